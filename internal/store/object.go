@@ -1,0 +1,24 @@
+package store
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+// Stored reports whether obj went through an API server, and so already has its
+// defaults and whatever admission adds. Other objects are hand-written.
+func Stored(obj Object) bool {
+	created := obj.GetCreationTimestamp()
+	return obj.GetUID() != "" && !created.IsZero()
+}
+
+// Name returns "namespace/name", or the bare name of an object with no namespace.
+func Name(obj Object) string {
+	if obj.GetNamespace() == "" {
+		return obj.GetName()
+	}
+	return obj.GetNamespace() + "/" + obj.GetName()
+}
+
+// Describe returns "Kind namespace/name" for an object of one of Kinds.
+func Describe(obj Object) string { return KindOf(obj).Kind + " " + Name(obj) }
+
+// Copy returns a deep copy of obj.
+func Copy[T runtime.Object](obj T) T { return obj.DeepCopyObject().(T) }
