@@ -1,0 +1,104 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// With returns a snapshot that also holds copies of the objects, each in place of its
+// namesake. It takes what [New] takes.
+func (s *Snapshot) With(objects ...runtime.Object) (*Snapshot, error) {
+	adopted, err := adopt(objects)
+	if err != nil {
+		return nil, err
+	}
+	return s.derive(s.objects().With(adopted...)), nil
+}
+
+// Without returns a snapshot that lacks the namesakes of the objects. Only their kinds,
+// namespaces and names are read. It is an error if the snapshot does not hold one of them.
+func (s *Snapshot) Without(objects ...runtime.Object) (*Snapshot, error) {
+	adopted, err := adopt(objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, obj := range adopted {
+		if s.objects().Twin(obj) == nil {
+			return nil, fmt.Errorf("the snapshot has no %s", store.Describe(obj))
+		}
+	}
+	return s.derive(s.objects().Without(adopted...)), nil
+}
+
+// LabelNode returns a snapshot in which the node has the label.
+func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
+	return s.editNode(name, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
+}
+
+// TaintNode returns a snapshot in which the node has the taint, in place of any with the
+// same key and effect. Pods stay on the node, even if the effect is NoExecute.
+func (s *Snapshot) TaintNode(name string, taint v1.Taint) (*Snapshot, error) {
+	return s.editNode(name, func(node *v1.Node) { setTaint(node, taint) })
+}
+
+// CordonNode returns a snapshot in which the node is unschedulable and has the taint that
+// a cluster then gives it. Its pods stay.
+func (s *Snapshot) CordonNode(name string) (*Snapshot, error) {
+	return s.editNode(name, func(node *v1.Node) {
+		node.Spec.Unschedulable = true
+		setTaint(node, v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule})
+	})
+}
+
+// WithoutNode returns a snapshot that lacks the node, its CSINode and the pods bound to it.
+// Finding those pods takes one pass over all pods.
+func (s *Snapshot) WithoutNode(name string) (*Snapshot, error) {
+	node, err := s.node(name)
+	if err != nil {
+		return nil, err
+	}
+	gone := []store.Object{node}
+	if csiNode := Get[*storagev1.CSINode](s, "", name); csiNode != nil {
+		gone = append(gone, csiNode)
+	}
+	for pod := range store.All[*v1.Pod](s.objects()) {
+		if pod.Spec.NodeName == name {
+			gone = append(gone, pod)
+		}
+	}
+	return s.derive(s.objects().Without(gone...)), nil
+}
+
+func (s *Snapshot) derive(objects store.Store) *Snapshot {
+	return (*Snapshot)(s.contents().Derive(objects))
+}
+
+func (s *Snapshot) node(name string) (*v1.Node, error) {
+	node := Get[*v1.Node](s, "", name)
+	if node == nil {
+		return nil, fmt.Errorf("the snapshot has no Node %s", name)
+	}
+	return node, nil
+}
+
+func (s *Snapshot) editNode(name string, edit func(*v1.Node)) (*Snapshot, error) {
+	node, err := s.node(name)
+	if err != nil {
+		return nil, err
+	}
+	node = node.DeepCopy()
+	edit(node)
+	return s.derive(s.objects().With(node)), nil
+}
+
+func setTaint(node *v1.Node, taint v1.Taint) {
+	others := slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.MatchTaint(&taint) })
+	node.Spec.Taints = append(others, *taint.DeepCopy())
+}

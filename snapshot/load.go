@@ -1,0 +1,71 @@
+package snapshot
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/read"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Load reads one snapshot from files, folders and archives of YAML or JSON.
+func Load(paths ...string) (*Snapshot, error) { return Loader{}.Load(context.Background(), paths...) }
+
+// LoadFS is [Load] on a file system, such as an embed.FS.
+func LoadFS(fsys fs.FS, paths ...string) (*Snapshot, error) {
+	return Loader{FS: fsys}.Load(context.Background(), paths...)
+}
+
+// Read is [Load] on the contents of one file.
+func Read(r io.Reader) (*Snapshot, error) { return Loader{Stdin: r}.Load(context.Background(), "-") }
+
+// LoadManifests reads objects that are about to be applied. See [Loader.Manifests].
+func LoadManifests(paths ...string) ([]runtime.Object, error) {
+	return Loader{}.Manifests(context.Background(), paths...)
+}
+
+// Loader reads snapshots and manifests. The zero value reads the operating system's files.
+type Loader struct {
+	// FS holds the paths, in place of the operating system's files.
+	FS fs.FS
+	// Stdin is what the path "-" reads. If it is nil, that path is an error.
+	Stdin io.Reader
+	// Progress is called now and then with the bytes read, after decompression, and the
+	// objects found. Calls never overlap.
+	Progress func(bytesRead int64, objects int)
+	Limits   Limits
+}
+
+// Limits bound what one call reads. A field left at zero has its default.
+type Limits struct {
+	// Bytes bounds all input together, after decompression. The default is 16 GiB.
+	Bytes int64
+	// ObjectBytes bounds the text of one object. The default is 16 MiB.
+	ObjectBytes int
+	// Objects bounds the number of objects kept. The default is 2,000,000.
+	Objects int
+}
+
+// Load reads one snapshot from files, folders and archives of YAML or JSON. An object that
+// appears twice counts once, in its newest version.
+func (l Loader) Load(ctx context.Context, paths ...string) (*Snapshot, error) {
+	objects, facts, err := read.Cluster(ctx, l.options(), paths)
+	if err != nil {
+		return nil, err
+	}
+	return (*Snapshot)(store.NewContents(objects, facts)), nil
+}
+
+// Manifests reads objects that are about to be applied, and returns them in order and as
+// written. It passes over kinds that play no part in scheduling. Whatever the API server
+// would reject in any cluster is an error, unknown and duplicate fields included.
+func (l Loader) Manifests(ctx context.Context, paths ...string) ([]runtime.Object, error) {
+	return read.Manifests(ctx, l.options(), paths)
+}
+
+func (l Loader) options() read.Options {
+	return read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits)}
+}

@@ -1,0 +1,78 @@
+// Package snapshot holds the state of a cluster: its nodes, pods and every other object
+// that plays a part in creating or scheduling a pod.
+//
+// A [Snapshot] comes from files ([Load], [LoadFS], [Read]), from Go objects ([New]) or from
+// a live cluster ([Capture]). It never changes and is safe for concurrent use. Methods such
+// as [Snapshot.With] and [Snapshot.CordonNode] return a changed copy, at a cost in
+// proportion to the change.
+//
+// Objects are kept as supplied, without API defaults. The one exception saves memory: a pod
+// that a cluster has stored and bound to a node loses what scheduling never reads, such as
+// its environment and probes. Objects that a Snapshot returns are shared, so copy one with
+// DeepCopy before changing it.
+package snapshot
+
+import (
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Snapshot is the immutable state of a cluster. The zero value is an empty cluster.
+type Snapshot store.Contents
+
+// Object is a Kubernetes object with standard metadata, such as *v1.Pod.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Warning says what a snapshot lacks. Code is stable; Message is for people.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// New returns a snapshot of copies of the objects, which may be typed objects, typed lists
+// or unstructured. A typed object needs no TypeMeta. Of two namesakes the later one stays,
+// and kinds that play no part in scheduling are passed over.
+func New(objects ...runtime.Object) (*Snapshot, error) {
+	adopted, err := adopt(objects)
+	if err != nil {
+		return nil, err
+	}
+	return (*Snapshot)(store.NewContents(store.Store{}.With(adopted...), store.Facts{})), nil
+}
+
+func (s *Snapshot) contents() *store.Contents { return (*store.Contents)(s) }
+
+func (s *Snapshot) objects() store.Store { return s.contents().Objects() }
+
+// List returns the objects of type T, by namespace and name.
+func List[T Object](s *Snapshot) []T { return store.List[T](s.objects(), "") }
+
+// Get returns the named object of type T, or nil. A cluster-scoped kind has the namespace "".
+func Get[T Object](s *Snapshot, namespace, name string) T {
+	return store.Get[T](s.objects(), namespace, name)
+}
+
+// Nodes returns the nodes by name.
+func (s *Snapshot) Nodes() []*v1.Node { return List[*v1.Node](s) }
+
+// Pods returns the pods by namespace and name, finished ones included.
+func (s *Snapshot) Pods() []*v1.Pod { return List[*v1.Pod](s) }
+
+// Warnings returns what went wrong, short of an error, while reading or capturing.
+func (s *Snapshot) Warnings() []Warning {
+	var warnings []Warning
+	for _, w := range s.contents().Facts().Warnings {
+		warnings = append(warnings, Warning(w))
+	}
+	return warnings
+}
+
+// ServerVersion returns the API server's version, such as "v1.34.3", or "" if the source
+// did not record it.
+func (s *Snapshot) ServerVersion() string { return s.contents().Facts().ServerVersion }
