@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,11 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
 
 // With returns a snapshot that also holds copies of the objects, each in place of its
-// namesake. It takes what [New] takes.
+// namesake. It takes what [New] takes, but what would be a warning there, such as an unknown
+// field in an unstructured object, is an error.
 func (s *Snapshot) With(objects ...runtime.Object) (*Snapshot, error) {
 	adopted, err := adopt(objects)
 	if err != nil {
@@ -74,6 +77,15 @@ func (s *Snapshot) WithoutNode(name string) (*Snapshot, error) {
 		}
 	}
 	return s.derive(s.objects().Without(gone...)), nil
+}
+
+// adopt turns a warning into an error, as a derived snapshot has its original's warnings.
+func adopt(objects []runtime.Object) ([]store.Object, error) {
+	found, err := decode.Adopt(objects...)
+	if err == nil && len(found.Warnings) > 0 {
+		err = errors.New(found.Warnings[0].Message)
+	}
+	return found.Objects, err
 }
 
 func (s *Snapshot) derive(objects store.Store) *Snapshot {

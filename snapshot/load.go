@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/read"
-	"github.com/podfit/podfit/internal/store"
 )
 
 // Load reads one snapshot from files, folders and archives of YAML or JSON.
@@ -56,7 +55,7 @@ func (l Loader) Load(ctx context.Context, paths ...string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Snapshot)(store.NewContents(objects, facts)), nil
+	return assemble(objects, facts), nil
 }
 
 // Manifests reads objects that are about to be applied, and returns them in order and as

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -39,11 +40,15 @@ type Warning struct {
 // or unstructured. A typed object needs no TypeMeta. Of two namesakes the later one stays,
 // and kinds that play no part in scheduling are passed over.
 func New(objects ...runtime.Object) (*Snapshot, error) {
-	adopted, err := adopt(objects)
+	found, err := decode.Adopt(objects...)
 	if err != nil {
 		return nil, err
 	}
-	return (*Snapshot)(store.NewContents(store.Store{}.With(adopted...), store.Facts{})), nil
+	return assemble(store.Store{}.With(found.Objects...), store.Facts{Warnings: found.Warnings}), nil
+}
+
+func assemble(objects store.Store, facts store.Facts) *Snapshot {
+	return (*Snapshot)(store.NewContents(objects, facts))
 }
 
 func (s *Snapshot) contents() *store.Contents { return (*store.Contents)(s) }

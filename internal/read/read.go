@@ -1,28 +1,25 @@
-// Package read turns files into Kubernetes objects.
+// Package read finds the Kubernetes objects in files, folders and archives.
+//
+// Files are walked and cut into pieces on the caller's goroutine. The pieces are decoded
+// on all cores, and their results taken in order, so that nothing depends on timing.
 package read
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
-	kjson "sigs.k8s.io/json"
 
-	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Options say where to read from.
+// Options are those of snapshot.Loader.
 type Options struct {
 	FS       fs.FS
 	Stdin    io.Reader
@@ -30,142 +27,122 @@ type Options struct {
 	Limits   Limits
 }
 
-// Limits bound what one call reads.
+// Limits are those of snapshot.Limits.
 type Limits struct {
 	Bytes       int64
 	ObjectBytes int
 	Objects     int
 }
 
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		Bytes:       cmp.Or(l.Bytes, 16<<30),
+		ObjectBytes: cmp.Or(l.ObjectBytes, 16<<20),
+		Objects:     cmp.Or(l.Objects, 2_000_000),
+	}
+}
+
+// saveCommand is the least that gives a useful snapshot.
+const saveCommand = "kubectl get nodes,pods,pv,pvc,storageclasses -A -o yaml"
+
 // Cluster reads the objects of a snapshot.
-func Cluster(_ context.Context, o Options, paths []string) (store.Store, store.Facts, error) {
-	var objects []store.Object
-	err := o.each(paths, false, func(obj store.Object) error {
-		objects = append(objects, place(obj))
-		return nil
-	})
-	return store.Store{}.With(objects...), store.Facts{}, err
+func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
+	cluster := newCluster()
+	inputs, err := run(ctx, options, decode.Snapshot, paths, cluster.add)
+	if err != nil {
+		return store.Store{}, store.Facts{}, err
+	}
+	var empty []string
+	for _, in := range inputs {
+		if !in.useful {
+			empty = append(empty, in.name)
+		}
+	}
+	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
+	if len(empty) == len(inputs) {
+		return store.Store{}, store.Facts{}, fmt.Errorf("%s: %s; save a cluster with: %s", strings.Join(empty, ", "), problem, saveCommand)
+	}
+	for _, name := range empty {
+		cluster.warn(name, store.Warning{Code: "empty-input", Message: problem})
+	}
+	objects, facts := cluster.finish()
+	return objects, facts, nil
 }
 
 // Manifests reads objects that are about to be applied.
-func Manifests(_ context.Context, o Options, paths []string) (objects []runtime.Object, err error) {
-	err = o.each(paths, true, func(obj store.Object) error {
-		objects = append(objects, obj)
-		return apiserver.Check(obj)
+func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.Object, error) {
+	var objects []runtime.Object
+	inputs, err := run(ctx, options, decode.Manifest, paths, func(_ string, found decode.Found) {
+		for _, obj := range found.Objects {
+			objects = append(objects, obj)
+		}
 	})
-	return objects, err
-}
-
-// Adopt copies objects for a snapshot.
-func Adopt(objects []runtime.Object) (adopted []store.Object, err error) {
-	keep := func(obj store.Object) error {
-		adopted = append(adopted, place(obj))
-		return nil
-	}
-	var visit func(runtime.Object) error
-	visit = func(obj runtime.Object) error {
-		if meta.IsListType(obj) {
-			return meta.EachListItem(obj, visit)
-		}
-		if store.KindOf(obj) != nil {
-			return keep(obj.DeepCopyObject().(store.Object))
-		}
-		data, err := json.Marshal(obj)
-		if err != nil {
-			return err
-		}
-		return decode(data, metav1.TypeMeta{}, false, keep)
-	}
-	for _, obj := range objects {
-		if err := visit(obj); err != nil {
-			return nil, err
-		}
-	}
-	return adopted, nil
-}
-
-func place(obj store.Object) store.Object {
-	kind := store.KindOf(obj)
-	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
-	if !kind.Namespaced {
-		obj.SetNamespace("")
-	} else if obj.GetNamespace() == "" {
-		obj.SetNamespace(metav1.NamespaceDefault)
-	}
-	return obj
-}
-
-func (o Options) each(paths []string, strict bool, keep func(store.Object) error) error {
-	walk, open := filepath.WalkDir, func(name string) (fs.File, error) { return os.Open(name) }
-	if o.FS != nil {
-		walk, open = func(root string, fn fs.WalkDirFunc) error { return fs.WalkDir(o.FS, root, fn) }, o.FS.Open
-	}
-	for _, root := range paths {
-		if root == "-" {
-			if err := stream(root, o.Stdin, strict, keep); err != nil {
-				return err
-			}
-			continue
-		}
-		err := walk(root, func(name string, entry fs.DirEntry, err error) error {
-			ext := filepath.Ext(name)
-			if err != nil || entry.IsDir() || name != root && ext != ".yaml" && ext != ".yml" && ext != ".json" {
-				return err
-			}
-			file, err := open(name)
-			if err != nil {
-				return err
-			}
-			return errors.Join(stream(name, file, strict, keep), file.Close())
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func stream(name string, r io.Reader, strict bool, keep func(store.Object) error) error {
-	for decoder := yaml.NewYAMLOrJSONDecoder(r, 4096); ; {
-		var data json.RawMessage
-		err := decoder.Decode(&data)
-		if err == io.EOF {
-			return nil
-		}
-		if err == nil && len(data) > 0 {
-			err = decode(data, metav1.TypeMeta{}, strict, keep)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-}
-
-func decode(data []byte, implied metav1.TypeMeta, strict bool, keep func(store.Object) error) error {
-	head := struct {
-		metav1.TypeMeta
-		Items []json.RawMessage
-	}{TypeMeta: implied}
-	if err := json.Unmarshal(data, &head); err != nil {
-		return err
-	}
-	for _, item := range head.Items {
-		implied := metav1.TypeMeta{APIVersion: head.APIVersion, Kind: strings.TrimSuffix(head.Kind, "List")}
-		if err := decode(item, implied, strict, keep); err != nil {
-			return err
-		}
-	}
-	kind := store.KindNamed(head.Kind)
-	if kind == nil || kind.GroupVersionKind != head.GroupVersionKind() {
-		return nil
-	}
-	obj := kind.New()
-	problems, err := kjson.UnmarshalStrict(data, obj)
-	if err == nil && strict {
-		err = errors.Join(problems...)
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", store.Describe(obj), err)
+		return nil, err
 	}
-	return keep(obj)
+	var names []string
+	for _, in := range inputs {
+		if in.kubernetes {
+			return objects, nil
+		}
+		names = append(names, in.name)
+	}
+	return nil, fmt.Errorf("%s: holds no Kubernetes objects", strings.Join(names, ", "))
+}
+
+// input is one of the caller's paths.
+type input struct {
+	name string
+	// kubernetes is set once it gave any Kubernetes object, and useful once it gave
+	// something that a snapshot keeps, or a list, if only an empty one.
+	kubernetes, useful bool
+}
+
+// run passes what the paths hold to sink, in order.
+func run(ctx context.Context, options Options, mode decode.Mode, paths []string, sink func(file string, found decode.Found)) ([]*input, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no file to read")
+	}
+	options.Limits = options.Limits.withDefaults()
+	w := walker{options: options, mode: mode, meter: &meter{ctx: ctx, limit: options.Limits.Bytes}}
+	w.pipeline = newPipeline(options, mode, w.meter, sink)
+	var inputs []*input
+	var err error
+	for _, path := range paths {
+		w.input = &input{name: path}
+		inputs = append(inputs, w.input)
+		if err = w.path(path); err != nil {
+			break
+		}
+	}
+	// An error in a piece comes earlier in the text than the one that stopped the walk.
+	return inputs, cmp.Or(w.pipeline.drain(), err, ctx.Err())
+}
+
+// meter counts the bytes of all inputs, and ends reading at the limit or on cancellation.
+type meter struct {
+	ctx         context.Context
+	read, limit int64
+}
+
+func (m *meter) count(n int) error {
+	if m.read += int64(n); m.read > m.limit {
+		return fmt.Errorf("the input is larger than the limit of %d bytes", m.limit)
+	}
+	return m.ctx.Err()
+}
+
+// metered remembers its error, which the buffers above it would report only once.
+type metered struct {
+	source io.Reader
+	meter  *meter
+	err    error
+}
+
+func (m *metered) Read(p []byte) (n int, err error) {
+	if m.err == nil {
+		n, err = m.source.Read(p)
+		m.err = cmp.Or(m.meter.count(n), err)
+	}
+	return n, m.err
 }

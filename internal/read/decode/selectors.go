@@ -1,0 +1,138 @@
+package decode
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kubernetes/pkg/apis/core"
+	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
+	"k8s.io/kubernetes/pkg/apis/core/validation"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// checkSelectors rejects the selectors that no API server would have stored. The scheduler
+// takes such a selector to match nothing, and says no more.
+func checkSelectors(obj store.Object) error {
+	c := selectorCheck{stored: store.Stored(obj)}
+	spec := field.NewPath("spec")
+	switch obj := obj.(type) {
+	case *v1.Pod:
+		c.pod(&obj.Spec, spec)
+	case *v1.ReplicationController:
+		if obj.Spec.Template != nil {
+			c.workload(nil, obj.Spec.Template, spec)
+		}
+	case *appsv1.Deployment:
+		c.workload(obj.Spec.Selector, &obj.Spec.Template, spec)
+	case *appsv1.ReplicaSet:
+		c.workload(obj.Spec.Selector, &obj.Spec.Template, spec)
+	case *appsv1.StatefulSet:
+		c.workload(obj.Spec.Selector, &obj.Spec.Template, spec)
+	case *appsv1.DaemonSet:
+		c.workload(obj.Spec.Selector, &obj.Spec.Template, spec)
+	case *batchv1.Job:
+		c.workload(obj.Spec.Selector, &obj.Spec.Template, spec)
+	case *batchv1.CronJob:
+		c.workload(nil, &obj.Spec.JobTemplate.Spec.Template, spec.Child("jobTemplate", "spec"))
+	case *policyv1.PodDisruptionBudget:
+		c.labels(obj.Spec.Selector, spec.Child("selector"))
+	case *v1.PersistentVolumeClaim:
+		c.labels(obj.Spec.Selector, spec.Child("selector"))
+	case *v1.PersistentVolume:
+		if affinity := obj.Spec.NodeAffinity; affinity != nil {
+			c.nodes(affinity.Required, spec.Child("nodeAffinity", "required"))
+		}
+	case *storagev1.CSIStorageCapacity:
+		c.labels(obj.NodeTopology, field.NewPath("nodeTopology"))
+	case *resourcev1.ResourceSlice:
+		c.nodes(obj.Spec.NodeSelector, spec.Child("nodeSelector"))
+		for i := range obj.Spec.Devices {
+			c.nodes(obj.Spec.Devices[i].NodeSelector, spec.Child("devices").Index(i).Child("nodeSelector"))
+		}
+	case *resourcev1.ResourceClaim:
+		if allocation := obj.Status.Allocation; allocation != nil {
+			c.nodes(allocation.NodeSelector, field.NewPath("status", "allocation", "nodeSelector"))
+		}
+	}
+	return c.errs.ToAggregate()
+}
+
+type selectorCheck struct {
+	// stored excuses values that are not label values, which earlier releases let in.
+	stored bool
+	errs   field.ErrorList
+}
+
+const (
+	required  = "requiredDuringSchedulingIgnoredDuringExecution"
+	preferred = "preferredDuringSchedulingIgnoredDuringExecution"
+)
+
+func (c *selectorCheck) workload(selector *metav1.LabelSelector, template *v1.PodTemplateSpec, spec *field.Path) {
+	c.labels(selector, spec.Child("selector"))
+	c.pod(&template.Spec, spec.Child("template", "spec"))
+}
+
+func (c *selectorCheck) pod(spec *v1.PodSpec, path *field.Path) {
+	for i, constraint := range spec.TopologySpreadConstraints {
+		c.labels(constraint.LabelSelector, path.Child("topologySpreadConstraints").Index(i).Child("labelSelector"))
+	}
+	if spec.Affinity == nil {
+		return
+	}
+	if a := spec.Affinity.NodeAffinity; a != nil {
+		path := path.Child("affinity", "nodeAffinity")
+		c.nodes(a.RequiredDuringSchedulingIgnoredDuringExecution, path.Child(required))
+		for i, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
+			c.nodeTerm(&term.Preference, true, path.Child(preferred).Index(i).Child("preference"))
+		}
+	}
+	if a := spec.Affinity.PodAffinity; a != nil {
+		c.podTerms(a, path.Child("affinity", "podAffinity"))
+	}
+	if a := spec.Affinity.PodAntiAffinity; a != nil {
+		c.podTerms((*v1.PodAffinity)(a), path.Child("affinity", "podAntiAffinity"))
+	}
+}
+
+func (c *selectorCheck) podTerms(affinity *v1.PodAffinity, path *field.Path) {
+	check := func(term v1.PodAffinityTerm, path *field.Path) {
+		c.labels(term.LabelSelector, path.Child("labelSelector"))
+		c.labels(term.NamespaceSelector, path.Child("namespaceSelector"))
+	}
+	for i, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution {
+		check(term, path.Child(required).Index(i))
+	}
+	for i, term := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
+		check(term.PodAffinityTerm, path.Child(preferred).Index(i).Child("podAffinityTerm"))
+	}
+}
+
+func (c *selectorCheck) labels(selector *metav1.LabelSelector, path *field.Path) {
+	options := metavalidation.LabelSelectorValidationOptions{AllowInvalidLabelValueInSelector: c.stored}
+	c.errs = append(c.errs, metavalidation.ValidateLabelSelector(selector, options, path)...)
+}
+
+func (c *selectorCheck) nodes(selector *v1.NodeSelector, path *field.Path) {
+	if selector == nil {
+		return
+	}
+	for i := range selector.NodeSelectorTerms {
+		c.nodeTerm(&selector.NodeSelectorTerms[i], c.stored, path.Child("nodeSelectorTerms").Index(i))
+	}
+}
+
+func (c *selectorCheck) nodeTerm(term *v1.NodeSelectorTerm, anyValue bool, path *field.Path) {
+	var internal core.NodeSelectorTerm
+	if err := corev1.Convert_v1_NodeSelectorTerm_To_core_NodeSelectorTerm(term, &internal, nil); err != nil {
+		c.errs = append(c.errs, field.InternalError(path, err))
+	}
+	c.errs = append(c.errs, validation.ValidateNodeSelectorTerm(internal, anyValue, path)...)
+}

@@ -1,0 +1,107 @@
+package read
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// fileError is an error that says where it happened.
+type fileError struct {
+	name string
+	err  error
+}
+
+func (e *fileError) Error() string { return e.name + ": " + e.err.Error() }
+func (e *fileError) Unwrap() error { return e.err }
+
+// sniffBytes is how much of a file's start is kept, to tell what it is if it does not parse.
+const sniffBytes = 4 << 10
+
+// file is a text that is being read.
+type file struct {
+	entry
+	input *input
+	start []byte
+	guess *store.Kind
+	// kubernetes is set once the file gave a Kubernetes object.
+	kubernetes bool
+}
+
+var (
+	mentionsType = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
+	// opensWithType is stricter, for files whose names promise nothing.
+	opensWithType = regexp.MustCompile(`^(\s*(#.*|---)\r?\n)*\s*(\{\s*")?(apiVersion|kind)"?:`)
+)
+
+// worthReading rules out notes and logs in a folder, which may quote an object.
+func (f *file) worthReading() bool {
+	return !f.incidental || isData(f.name) || opensWithType.Match(f.start)
+}
+
+// blame returns the error to report for a fault in the file's text, or nil if the file
+// merely lies among the objects and holds none.
+func (f *file) blame(err error) error {
+	if !f.kubernetes {
+		if f.incidental && !mentionsType.Match(f.start) {
+			return nil
+		}
+		if mistake := mistakenInput(f.start); mistake != nil && f.incidental {
+			return nil
+		} else if mistake != nil {
+			err = mistake
+		}
+	}
+	return f.wrap(err)
+}
+
+var (
+	describeText = regexp.MustCompile(`(?m)^Name: {2,}\S+\r?\n(Namespace|Roles|Labels|IsDefaultClass):`)
+	tableText    = regexp.MustCompile(`(?m)^(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]`)
+	failureText  = regexp.MustCompile(`^\s*((?:error:|Error from server|No resources found|The connection to the server|Unable to connect).*\S)`)
+)
+
+// mistakenInput recognises what people bring in place of objects.
+func mistakenInput(start []byte) error {
+	const instead = "; save the objects with: " + saveCommand
+	switch failure := failureText.FindSubmatch(start); {
+	case describeText.Match(start):
+		return errors.New("this is the output of kubectl describe, which leaves out too much to go by" + instead)
+	case tableText.Match(start):
+		return errors.New("this is a table printed by kubectl get, which leaves out too much to go by" + instead)
+	case failure != nil:
+		return fmt.Errorf("this is a message from kubectl (%.100q)%s", failure[1], instead)
+	case bytes.IndexByte(start, 0) >= 0:
+		return errors.New("this is not YAML or JSON in UTF-8, nor in UTF-16 with a byte-order mark, nor a gzip, tar or zip archive")
+	}
+	return nil
+}
+
+// bundleNames are the support bundle's names that are not the kind's plural.
+var bundleNames = map[string]string{"pvs": "persistentvolumes", "pvcs": "persistentvolumeclaims", "resourcequota": "resourcequotas"}
+
+// guessKind reads the kind off a name such as pods/default.json or nodes.json. Older
+// support bundles hold bare arrays of objects that do not give theirs.
+func guessKind(name string) *store.Kind {
+	dir, base := path.Split(strings.ReplaceAll(filepath.ToSlash(name), ":", "/"))
+	stem, _, _ := strings.Cut(base, ".")
+	for i, word := range []string{path.Base(dir), stem} {
+		resource := strings.ReplaceAll(word, "-", "")
+		if plural, ok := bundleNames[resource]; ok {
+			resource = plural
+		}
+		// Only a namespaced kind has a folder, with a file for each namespace.
+		matches := func(k *store.Kind) bool { return k.Resource == resource && (k.Namespaced || i > 0) }
+		if at := slices.IndexFunc(store.Kinds, matches); at >= 0 {
+			return store.Kinds[at]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+// Package split cuts a stream of YAML and JSON into pieces that can be decoded apart, so
+// that a list of any length is read in bounded memory and on all cores.
+//
+// It finds boundaries and nothing more: whoever decodes a piece checks its syntax.
+package split
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+)
+
+// Role says what part of a stream a Piece is.
+type Role int
+
+// A document comes as one Document, or as a Head, any number of Items, and a Tail.
+const (
+	Document Role = iota
+	// Head is a list as far as its items, closed so that it parses. It is empty for a bare array.
+	Head
+	Item
+	// Tail is the whole list but for its items.
+	Tail
+)
+
+// Piece is a part of a stream that parses by itself.
+type Piece struct {
+	Role Role
+	YAML bool
+	// Line is where the piece begins, counting from 1.
+	Line int
+	// Text keeps the lines of the source, except in a Tail.
+	Text []byte
+}
+
+// Error says why a stream cannot be cut into pieces.
+type Error struct {
+	Line    int
+	Problem string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
+
+// Pieces calls emit for each piece of the stream, in order. A piece's text is valid only
+// during the call. It passes over the container logs of "kubectl cluster-info dump".
+// The error is an *Error, or else came from in or emit.
+func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
+	s := splitter{in: in, maxPieceBytes: maxPieceBytes, emit: emit, line: 1}
+	for {
+		ahead, err := in.Peek(lookahead)
+		switch {
+		case err != nil && err != io.EOF:
+			return err
+		case len(ahead) == 0:
+			return nil
+		case bytes.HasPrefix(ahead, logsStart):
+			err = s.skipLogs()
+		case filler.Match(ahead):
+			_, err = s.readLine()
+		case jsonStart.Match(ahead):
+			err = s.jsonDocument()
+		default:
+			err = s.yamlDocument()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+const lookahead = 256
+
+var (
+	// filler matches a line between documents that says nothing.
+	filler = regexp.MustCompile(`^(%YAML |(---|\.\.\.)?[ \t\r]*\n|(---[ \t]|\.\.\.[ \t])?[ \t]*#|(---|\.\.\.)$)`)
+	// jsonStart leaves YAML's flow style, whose keys are rarely quoted, to the YAML parser.
+	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|["\]]))`)
+
+	logsStart = []byte("==== START logs for ")
+	logsEnd   = []byte("==== END logs for ")
+)
+
+type splitter struct {
+	in            *bufio.Reader
+	maxPieceBytes int
+	emit          func(Piece) error
+	line          int // of the next unread byte
+
+	document, item, lineBuffer []byte
+}
+
+func (s *splitter) tooLarge(line int) error {
+	return &Error{line, fmt.Sprintf("an object is larger than the limit of %d bytes", s.maxPieceBytes)}
+}
+
+// readLine returns the next line, ending in a bare line feed, or nil after the last one.
+// The line is valid until the next read.
+func (s *splitter) readLine() ([]byte, error) {
+	line, err := s.in.ReadSlice('\n')
+	if err == nil && !bytes.HasSuffix(line, []byte("\r\n")) {
+		s.line++
+		return line, nil
+	}
+	s.lineBuffer = append(s.lineBuffer[:0], line...)
+	for err == bufio.ErrBufferFull {
+		if len(s.lineBuffer) > s.maxPieceBytes {
+			return nil, s.tooLarge(s.line)
+		}
+		line, err = s.in.ReadSlice('\n')
+		s.lineBuffer = append(s.lineBuffer, line...)
+	}
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	if len(s.lineBuffer) == 0 {
+		return nil, nil
+	}
+	s.line++
+	s.lineBuffer = append(bytes.TrimRight(s.lineBuffer, "\r\n"), '\n')
+	return s.lineBuffer, nil
+}
+
+// skipLogs looks for the end marker anywhere in a line, as a log may lack its last newline.
+func (s *splitter) skipLogs() error {
+	for start := s.line; ; {
+		line, err := s.readLine()
+		if err != nil || bytes.Contains(line, logsEnd) {
+			return err
+		}
+		if line == nil {
+			return &Error{start, "the file ends within a container's log, so it was cut short; save it again"}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+// Package slim drops what no answer depends on from the objects of a snapshot.
+//
+// It sets an object's own fields and those of its containers and conditions. Maps and other
+// values, which the decoder shares between objects, are replaced and never written to.
+package slim
+
+import (
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Object drops the records of who applied what. A pod that a cluster stored and bound to a
+// node also loses what neither its share of that node nor scheduling it again depends on.
+func Object(obj store.Object) {
+	obj.SetManagedFields(nil)
+	if _, ok := obj.GetAnnotations()[v1.LastAppliedConfigAnnotation]; ok {
+		// The map stays, even if empty, so that a patch that adds to it fits the original.
+		annotations := maps.Clone(obj.GetAnnotations())
+		delete(annotations, v1.LastAppliedConfigAnnotation)
+		obj.SetAnnotations(annotations)
+	}
+	if pod, ok := obj.(*v1.Pod); ok && pod.Spec.NodeName != "" && store.Stored(pod) {
+		podStatus(pod)
+		podSpec(&pod.Spec)
+	}
+}
+
+func podSpec(spec *v1.PodSpec) {
+	spec.EphemeralContainers, spec.ImagePullSecrets, spec.HostAliases = nil, nil, nil
+	mountsMatter := slices.ContainsFunc(spec.InitContainers, hasMountOptions) ||
+		slices.ContainsFunc(spec.Containers, hasMountOptions)
+	if !mountsMatter {
+		spec.Volumes = without(spec.Volumes, madeByKubelet)
+	}
+	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			c.Command, c.Args, c.Env, c.EnvFrom = nil, nil, nil, nil
+			c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.Lifecycle = nil, nil, nil, nil
+			c.TerminationMessagePath = ""
+			if !mountsMatter {
+				c.VolumeMounts, c.VolumeDevices = nil, nil
+			}
+		}
+	}
+}
+
+// hasMountOptions finds the one use that the scheduler has for mounts: bind mount options
+// need a feature that the node must declare.
+func hasMountOptions(c v1.Container) bool {
+	return slices.ContainsFunc(c.VolumeMounts, func(m v1.VolumeMount) bool { return len(m.BindMountOptions) > 0 })
+}
+
+func madeByKubelet(v v1.Volume) bool {
+	return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil || v.EmptyDir != nil
+}
+
+// without returns a new slice, so that the dropped elements' memory goes too.
+func without[T any](all []T, drop func(T) bool) (kept []T) {
+	for _, element := range all {
+		if !drop(element) {
+			kept = append(kept, element)
+		}
+	}
+	return kept
+}
+
+func podStatus(pod *v1.Pod) {
+	status := &pod.Status
+	status.HostIP, status.HostIPs, status.PodIP, status.PodIPs = "", nil, "", nil
+	status.EphemeralContainerStatuses = nil
+	if len(status.Conditions) > 0 {
+		status.Conditions = slices.Clone(status.Conditions) // sheds spare capacity
+	}
+	for i := range status.Conditions {
+		status.Conditions[i].LastProbeTime = metav1.Time{}
+	}
+	resizing := resourcehelper.IsPodResizeInfeasible(pod) ||
+		differFromSpec(status.InitContainerStatuses, pod.Spec.InitContainers) ||
+		differFromSpec(status.ContainerStatuses, pod.Spec.Containers)
+	pending := status.Phase == v1.PodPending
+	status.InitContainerStatuses = containerStatuses(status.InitContainerStatuses, resizing, pending)
+	status.ContainerStatuses = containerStatuses(status.ContainerStatuses, resizing, pending)
+}
+
+func containerStatuses(statuses []v1.ContainerStatus, resizing, pending bool) (kept []v1.ContainerStatus) {
+	if !resizing && !pending {
+		return nil
+	}
+	for _, status := range statuses {
+		slim := v1.ContainerStatus{Name: status.Name, Image: status.Image}
+		if resizing {
+			slim.AllocatedResources, slim.Resources = status.AllocatedResources, status.Resources
+		}
+		if pending {
+			slim.State.Waiting = status.State.Waiting
+		}
+		kept = append(kept, slim)
+	}
+	return kept
+}
+
+func differFromSpec(statuses []v1.ContainerStatus, containers []v1.Container) bool {
+	for i := range statuses {
+		for j := range containers {
+			if status := &statuses[i]; status.Name == containers[j].Name && resized(status, &containers[j].Resources) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func resized(status *v1.ContainerStatus, spec *v1.ResourceRequirements) bool {
+	if overrides(status.AllocatedResources, spec.Requests) {
+		return true
+	}
+	actual := status.Resources
+	return actual != nil && (overrides(actual.Requests, spec.Requests) || overrides(actual.Limits, spec.Limits))
+}
+
+func overrides(status, spec v1.ResourceList) bool {
+	return status != nil && !maps.EqualFunc(status, spec, resource.Quantity.Equal)
+}

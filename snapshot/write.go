@@ -1,0 +1,25 @@
+package snapshot
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/podfit/podfit/internal/listfile"
+)
+
+// Write prints the snapshot as a Kubernetes List in YAML, which [Load] and kubectl read.
+// Equal snapshots give equal bytes. Only a snapshot from [Capture] is free of secrets.
+func (s *Snapshot) Write(w io.Writer) error {
+	return listfile.Write(w, s.objects(), s.contents().Facts())
+}
+
+// WriteFile is [Snapshot.Write] to a file, which it replaces whole or not at all.
+func (s *Snapshot) WriteFile(path string) error {
+	var text bytes.Buffer
+	if err := s.Write(&text); err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(path, text.Bytes(), 0o644)
+}
