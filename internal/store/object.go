@@ -1,6 +1,10 @@
 package store
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // Stored reports whether obj went through an API server, and so already has its
 // defaults and whatever admission adds. Other objects are hand-written.
@@ -22,3 +26,11 @@ func Describe(obj Object) string { return KindOf(obj).Kind + " " + Name(obj) }
 
 // Copy returns a deep copy of obj.
 func Copy[T runtime.Object](obj T) T { return obj.DeepCopyObject().(T) }
+
+// SplitName undoes Name.
+func SplitName(key string) (namespace, name string) {
+	if namespace, name, found := strings.Cut(key, "/"); found {
+		return namespace, name
+	}
+	return "", key
+}

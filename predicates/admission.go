@@ -1,0 +1,50 @@
+package predicates
+
+import (
+	"fmt"
+
+	"github.com/podfit/podfit/internal/prose"
+)
+
+// The API server's admission steps whose evidence is a name.
+const (
+	// NamespaceLifecycle refuses an object whose namespace is missing or terminating.
+	NamespaceLifecycle Name = "NamespaceLifecycle"
+	// ServiceAccount refuses a pod whose account is missing.
+	ServiceAccount Name = "ServiceAccount"
+	// Priority refuses a pod whose PriorityClass is missing or disagrees with its spec.
+	Priority Name = "Priority"
+	// RuntimeClass refuses a pod whose RuntimeClass is missing or disagrees with its spec.
+	RuntimeClass Name = "RuntimeClass"
+	// PodSecurity refuses a pod that breaks the level that its namespace enforces.
+	PodSecurity Name = "PodSecurity"
+	// Validation refuses an object that is invalid as its controller and admission left it.
+	Validation Name = "Validation"
+)
+
+// MissingObject is an object that is referred to and does not exist.
+type MissingObject struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (m MissingObject) String() string {
+	if m.Namespace != "" {
+		return fmt.Sprintf("%s %s does not exist in namespace %s", m.Kind, m.Name, m.Namespace)
+	}
+	return fmt.Sprintf("%s %s does not exist", m.Kind, m.Name)
+}
+
+// SecurityViolation is a Pod Security level and the checks of it that a pod fails.
+type SecurityViolation struct {
+	Level   string   `json:"level"`
+	Version string   `json:"version"`
+	Checks  []string `json:"checks"`
+	// Allowed is the strictest level that the pod meets.
+	Allowed string `json:"allowed"`
+}
+
+func (v SecurityViolation) String() string {
+	return fmt.Sprintf("the namespace enforces %s, which forbids %s", v.Level, prose.List(v.Checks))
+}

@@ -1,0 +1,57 @@
+package predicates
+
+import (
+	"fmt"
+
+	"github.com/podfit/podfit/internal/prose"
+)
+
+// DynamicResources rejects a node that cannot supply the devices of the pod's ResourceClaims.
+const DynamicResources Name = "DynamicResources"
+
+// DeviceFault is why a device request cannot be met.
+type DeviceFault string
+
+// The faults of a ResourceClaim.
+const (
+	DeviceClaimMissing    DeviceFault = "ClaimMissing"    // the claim does not exist, or is not the pod's to use
+	DeviceTemplateMissing DeviceFault = "TemplateMissing" // its template does not exist
+	DeviceClassMissing    DeviceFault = "ClassMissing"    // the DeviceClass does not exist
+	DeviceElsewhere       DeviceFault = "Elsewhere"       // the claim holds devices that the node cannot reach
+	DeviceTooFew          DeviceFault = "TooFew"          // too few matching devices are free
+	DeviceCombination     DeviceFault = "Combination"     // enough are free, but not in a combination that is allowed
+)
+
+// DeviceShortage is a device request that a node cannot meet.
+type DeviceShortage struct {
+	// Claim is the ResourceClaim, the missing template, or the extended resource.
+	Claim   string      `json:"claim"`
+	Fault   DeviceFault `json:"fault"`
+	Request string      `json:"request,omitempty"`
+	Class   string      `json:"class,omitempty"`
+	Wanted  int         `json:"wanted,omitempty"`
+	// InClass counts the node's devices of the class, Matching those that also pass the
+	// request's selectors, and Free those that are also unallocated and tolerated.
+	InClass  int `json:"inClass"`
+	Matching int `json:"matching"`
+	Free     int `json:"free"`
+}
+
+func (s DeviceShortage) String() string {
+	switch s.Fault {
+	case DeviceClaimMissing:
+		return fmt.Sprintf("ResourceClaim %s does not exist for this pod", s.Claim)
+	case DeviceTemplateMissing:
+		return fmt.Sprintf("ResourceClaimTemplate %s does not exist in the pod's namespace", s.Claim)
+	case DeviceClassMissing:
+		return fmt.Sprintf("DeviceClass %s does not exist", s.Class)
+	case DeviceElsewhere:
+		return fmt.Sprintf("ResourceClaim %s already holds devices that the node cannot reach", s.Claim)
+	}
+	text := fmt.Sprintf("request %s needs %s of class %s; the node has %d, %d matching and %d of those free",
+		s.Request, prose.Count(s.Wanted, "device"), s.Class, s.InClass, s.Matching, s.Free)
+	if s.Fault == DeviceCombination {
+		text += ", but constraints, capacity or the pod's other requests rule them out"
+	}
+	return text
+}
