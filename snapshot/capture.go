@@ -1,0 +1,23 @@
+package snapshot
+
+import (
+	"context"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podfit/podfit/internal/capture"
+)
+
+// Capture lists a live cluster's objects, in pages, and records the server's version. A
+// kind that is forbidden or not served becomes a warning.
+//
+// The snapshot is meant to be committed as a fixture. It has no Secrets or ConfigMaps, no
+// environment values, commands or arguments, and only those annotations that play a part.
+// A cluster that has not changed gives the same bytes, as long as its control plane is up.
+func Capture(ctx context.Context, client kubernetes.Interface) (*Snapshot, error) {
+	objects, facts, err := capture.Cluster(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	return assemble(objects, facts), nil
+}
