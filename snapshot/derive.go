@@ -8,7 +8,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podfit/podfit/internal/read/decode"
 	"github.com/podfit/podfit/internal/store"
@@ -42,12 +44,19 @@ func (s *Snapshot) Without(objects ...runtime.Object) (*Snapshot, error) {
 
 // LabelNode returns a snapshot in which the node has the label.
 func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
+	if errs := validation.ValidateLabels(map[string]string{key: value}, field.NewPath("metadata", "labels")); len(errs) > 0 {
+		return nil, fmt.Errorf("labelling Node %s: %w", name, errs.ToAggregate())
+	}
 	return s.editNode(name, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
 }
 
 // TaintNode returns a snapshot in which the node has the taint, in place of any with the
 // same key and effect. Pods stay on the node, even if the effect is NoExecute.
 func (s *Snapshot) TaintNode(name string, taint v1.Taint) (*Snapshot, error) {
+	effects := []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule, v1.TaintEffectNoExecute}
+	if taint.Key == "" || !slices.Contains(effects, taint.Effect) {
+		return nil, fmt.Errorf("tainting Node %s: %q needs a key and one of the effects %v", name, taint.ToString(), effects)
+	}
 	return s.editNode(name, func(node *v1.Node) { setTaint(node, taint) })
 }
 

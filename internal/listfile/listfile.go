@@ -4,10 +4,12 @@ package listfile
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -86,9 +88,20 @@ func Write(w io.Writer, objects store.Store, facts store.Facts) error {
 	return out.Flush()
 }
 
+// writeYAML avoids sigs.k8s.io/yaml, which parses the JSON as YAML and so fails on some
+// control characters and changes others.
 func writeYAML[T any](w io.Writer, prefix string, value T) error {
-	text, err := yaml.Marshal(value)
+	text, err := json.Marshal(value)
 	if err != nil {
+		return err
+	}
+	var tree any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
+		return err
+	}
+	if text, err = yaml.Marshal(tree); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(w, "%s%s", prefix, text)

@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -46,20 +47,21 @@ func (f *file) worthReading() bool {
 	return !f.incidental || isData(f.name) || opensWithType.Match(f.start)
 }
 
-// blame returns the error to report for a fault in the file's text, or nil if the file
+// blame returns the error to report for a fault in a piece of the file, or nil if the file
 // merely lies among the objects and holds none.
-func (f *file) blame(err error) error {
-	if !f.kubernetes {
-		if f.incidental && !mentionsType.Match(f.start) {
-			return nil
-		}
-		if mistake := mistakenInput(f.start); mistake != nil && f.incidental {
-			return nil
-		} else if mistake != nil {
-			err = mistake
-		}
+func (f *file) blame(err error, piece []byte) error {
+	if f.kubernetes {
+		return f.wrap(err)
 	}
-	return f.wrap(err)
+	if f.incidental && !f.seemsMeant(piece) {
+		return nil
+	}
+	return f.wrap(cmp.Or(mistakenInput(f.start), err))
+}
+
+func (f *file) seemsMeant(piece []byte) bool {
+	start := bytes.ReplaceAll(f.start, []byte{0}, nil) // UTF-16 without its mark
+	return mentionsType.Match(start) || mentionsType.Match(piece) || f.guess != nil && bytes.Contains(start, []byte(`"metadata"`))
 }
 
 var (

@@ -3,6 +3,7 @@ package read
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -59,7 +60,9 @@ func locate(piece split.Piece, err error) error {
 	case errors.As(err, &yaml):
 		line, problem = yaml.Line, "not valid YAML: "+yaml.Problem
 		if piece.Role != split.Document && yaml.UnknownAnchor() {
-			problem += fmt.Sprintf(" (the items of a list over %d MiB cannot share anchors)", split.MaxWholeYAML>>20)
+			problem += fmt.Sprintf("; the items of a list over %d MiB cannot share anchors", split.MaxWholeYAML>>20)
+		} else {
+			problem += likelyCause(piece.Text)
 		}
 	default:
 		return err
@@ -68,4 +71,25 @@ func locate(piece split.Piece, err error) error {
 		return fmt.Errorf("from line %d: %s", piece.Line, problem)
 	}
 	return fmt.Errorf("line %d: %s", piece.Line+line-1, problem)
+}
+
+// causes are slips that the YAML parser reports without naming them.
+var causes = []struct {
+	sign   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence (```)"},
+	{regexp.MustCompile(`(?m)(^ *|:)\x{A0}`), "the text has no-break spaces, as when copied from a web page"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`^\s*([{\[]\s*)?/[/*]`), "JSON allows no comments"},
+	{regexp.MustCompile(`\{\{-? *(\.|if |include |range |with )`), "this looks like a template, so render it first"},
+}
+
+func likelyCause(text []byte) string {
+	for _, cause := range causes {
+		if cause.sign.Match(text) {
+			return "; " + cause.advice
+		}
+	}
+	return ""
 }

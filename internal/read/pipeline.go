@@ -106,7 +106,7 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	})
 	var damage *split.Error
 	if errors.As(err, &damage) && p.drain() == nil {
-		return f.blame(err)
+		return f.blame(err, nil)
 	}
 	return err
 }
@@ -194,7 +194,7 @@ func (p *pipeline) collect(j *job) error {
 	}
 	f.kubernetes = f.kubernetes || found.Kubernetes
 	if j.err != nil {
-		return f.blame(j.err)
+		return f.blame(j.err, j.piece.Text)
 	}
 	if p.objects += len(found.Objects); p.objects > p.options.Limits.Objects {
 		return f.wrap(fmt.Errorf("the input has more objects than the limit of %d", p.options.Limits.Objects))
@@ -208,8 +208,7 @@ func (p *pipeline) collect(j *job) error {
 		found.Facts.Listed = map[*store.Kind]bool{kind: true}
 	}
 	f.input.kubernetes = f.input.kubernetes || found.Kubernetes
-	f.input.useful = f.input.useful || len(found.Objects) > 0 || found.List ||
-		found.Facts.ServerVersion != "" || len(found.Warnings) > 0
+	f.input.useful = f.input.useful || len(found.Objects) > 0 || found.List || found.Facts.ServerVersion != ""
 	p.sink(f.name, found)
 	return nil
 }

@@ -60,7 +60,11 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 	}
 	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
 	if len(empty) == len(inputs) {
-		return store.Store{}, store.Facts{}, fmt.Errorf("%s: %s; save a cluster with: %s", strings.Join(empty, ", "), problem, saveCommand)
+		advice := "save a cluster with: " + saveCommand
+		if warnings := cluster.facts.Warnings; len(warnings) > 0 {
+			advice = warnings[0].Message
+		}
+		return store.Store{}, store.Facts{}, fmt.Errorf("%s: %s; %s", strings.Join(empty, ", "), problem, advice)
 	}
 	for _, name := range empty {
 		cluster.warn(name, store.Warning{Code: "empty-input", Message: problem})

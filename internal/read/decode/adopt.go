@@ -40,7 +40,11 @@ func (d *Decoder) adopt(obj runtime.Object, found *Found) error {
 		return d.value(text, Place{}, found)
 	}
 	if meta.IsListType(obj) {
-		return meta.EachListItem(obj, func(item runtime.Object) error { return d.adopt(item, found) })
+		items, err := meta.ExtractList(obj)
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = d.adopt(items[i], found)
+		}
+		return err
 	}
 	types, _, err := scheme.ObjectKinds(obj)
 	if runtime.IsNotRegisteredError(err) {

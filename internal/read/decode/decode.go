@@ -4,6 +4,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podfit/podfit/internal/listfile"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -25,8 +25,6 @@ const (
 	// Manifest objects are checked as the API server would, and left as written.
 	Manifest
 )
-
-const maxListDepth = 8
 
 // Place says where a value was found.
 type Place struct {
@@ -118,10 +116,10 @@ func (d *Decoder) value(value jsontext.Value, place Place, found *Found) error {
 	}
 	declared := d.TypeOf(value)
 	switch {
-	case declared.Kind == "" && place.AwaitsKind:
+	case place.AwaitsKind && (declared.Kind == "" || declared.APIVersion == ""):
 		return ErrAwaitsKind
-	case declared.Kind == "" && implied.Kind != "", declared.APIVersion == "" && declared.Kind == implied.Kind:
-		declared = implied
+	case implied.Kind != "" && (declared.Kind == "" || declared.Kind == implied.Kind):
+		declared = metav1.TypeMeta{APIVersion: cmp.Or(declared.APIVersion, implied.APIVersion), Kind: implied.Kind}
 	}
 	if declared.APIVersion != "" && store.KindNamed(declared.Kind) != nil {
 		return d.object(value, declared, place, found)
@@ -177,124 +175,4 @@ func (d *Decoder) TypeOf(value []byte) (declared metav1.TypeMeta) {
 func loosely[T any](value jsontext.Value) (decoded T) {
 	_ = json.Unmarshal(value, &decoded, plain)
 	return decoded
-}
-
-func (d *Decoder) notObject(value jsontext.Value, place Place, found *Found) error {
-	if value.Kind() == '[' {
-		place.List = metav1.TypeMeta{}
-		return d.items(value, place, found)
-	}
-	if err := json.Unmarshal(value, new(jsontext.Value), plain); err != nil {
-		return err
-	}
-	if value.Kind() == 'n' || place.optional() {
-		return nil
-	}
-	return fmt.Errorf("%s is just %s, not a Kubernetes object", place, describeValue(value))
-}
-
-// optional reports whether the value may well be something other than an object.
-func (p Place) optional() bool { return p.Incidental && !strings.HasSuffix(p.List.Kind, "List") }
-
-func (d *Decoder) items(array jsontext.Value, place Place, found *Found) error {
-	var items []jsontext.Value
-	if err := json.Unmarshal(array, &items, plain); err != nil {
-		return err
-	}
-	if place.depth++; place.depth > maxListDepth && !place.optional() {
-		return fmt.Errorf("%s: lists are nested deeper than the limit of %d", place, maxListDepth)
-	} else if place.depth > maxListDepth {
-		return nil
-	}
-	place.InList, place.AwaitsKind = true, false
-	for i, item := range items {
-		place.item = i + 1
-		if err := d.value(item, place, found); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// outline holds the members that tell what a document is, when its type does not.
-type outline struct {
-	Metadata jsontext.Value `json:"metadata"`
-	Spec     jsontext.Value `json:"spec"`
-	Items    jsontext.Value `json:"items"`
-	Podfit   jsontext.Value `json:"podfit"`
-	// Info is from a support bundle's cluster_version.json, ServerVersion from "kubectl version".
-	Info          jsontext.Value `json:"info"`
-	ServerVersion jsontext.Value `json:"serverVersion"`
-}
-
-// other takes a list, an object of a kind that is not kept, or one that lacks its type.
-func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
-	var o outline
-	if err := json.Unmarshal(value, &o, plain); err != nil {
-		return err
-	}
-	switch {
-	case o.Items.Kind() == '[' || o.Items.Kind() == 'n':
-		return d.list(o, declared, place, found)
-	case declared.Kind == "List" && declared.APIVersion == "v1":
-		return fmt.Errorf("%s is a List with no sequence of items", place)
-	case declared.Kind == "":
-		return d.kindless(value, o, declared, place, found)
-	case declared.APIVersion == "" && o.Metadata == nil && place.optional():
-		return nil
-	}
-	return d.object(value, declared, place, found)
-}
-
-func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *Found) error {
-	if declared.Kind == "" && declared.APIVersion != "" {
-		return fmt.Errorf("the list at line %d has no kind; kubectl prints that last, so the file "+
-			"was probably cut short; save it again", place.Line)
-	}
-	if o.Podfit != nil && d.mode == Snapshot {
-		var header listfile.Header
-		if err := json.Unmarshal(o.Podfit, &header, plain); err != nil {
-			return fmt.Errorf("podfit.%w", fieldError(o.Podfit, err))
-		}
-		facts, err := header.Facts()
-		if err != nil {
-			return err
-		}
-		found.Facts = facts
-	}
-	itemKind, isList := strings.CutSuffix(declared.Kind, "List")
-	found.Kubernetes, found.List = found.Kubernetes || isList, found.List || isList
-	kind := store.KindNamed(itemKind)
-	if loosely[metav1.ListMeta](o.Metadata).Continue != "" && kind != nil {
-		found.warn("partial-list", "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
-	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
-		found.AllOf = kind
-	}
-	place.List = declared
-	return d.items(o.Items, place, found)
-}
-
-func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.TypeMeta, place Place, found *Found) error {
-	type version struct {
-		GitVersion string `json:"gitVersion"`
-	}
-	for _, member := range []jsontext.Value{o.Info, o.ServerVersion} {
-		if v := loosely[version](member).GitVersion; v != "" && d.mode == Snapshot {
-			found.Facts.ServerVersion = v
-			return nil
-		}
-	}
-	meta := loosely[metav1.ObjectMeta](o.Metadata)
-	if guess := place.Guess; guess != nil && declared.APIVersion == "" && place.List.Kind == "" && meta.UID != "" {
-		return d.object(value, metav1.TypeMeta{APIVersion: guess.GroupVersion().String(), Kind: guess.Kind}, place, found)
-	}
-	lostItsKind := declared.APIVersion != "" && (o.Metadata != nil || o.Spec != nil) ||
-		meta.Name != "" && o.Spec != nil && !place.InList
-	switch {
-	case place.optional() && !lostItsKind:
-		return nil
-	case meta.Name != "":
-		return fmt.Errorf("%s (%s) has no kind", place, meta.Name)
-	}
-	return fmt.Errorf("%s has no kind", place)
 }

@@ -22,16 +22,17 @@ import (
 // object takes a value that has a kind, whether or not it is one to keep.
 func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
 	found.Kubernetes = true
-	kind, err := resolve(declared, d.mode)
-	if kind == nil || err != nil {
+	kind, unreadable := resolve(declared, d.mode)
+	if kind == nil {
 		// A duplicate key may hide a second object inside one that is passed over.
 		if err := json.Unmarshal(value, new(jsontext.Value), plain); err != nil {
 			return err
 		}
-		if err != nil && d.mode == Manifest {
-			return fmt.Errorf("%s: %w", identify(value, declared.Kind, place), err)
-		} else if err != nil {
-			found.warn("unsupported-type", "%s was left out: %v", identify(value, declared.Kind, place), err)
+		if unreadable != nil && d.mode == Manifest {
+			return fmt.Errorf("%s: %w", identify(value, declared.Kind, place), unreadable)
+		}
+		if unreadable != nil {
+			found.warn("unsupported-type", "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
 		}
 		return nil
 	}
@@ -102,7 +103,7 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 		}
 		slim.Object(obj)
 	}
-	if err := checkSelectors(obj); err != nil {
+	if err := check(obj); err != nil {
 		return fmt.Errorf("%s: %w", store.Describe(obj), err)
 	}
 	found.Objects = append(found.Objects, obj)

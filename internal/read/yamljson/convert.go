@@ -87,7 +87,7 @@ func parse(document []byte) (*yamlv3.Node, error) {
 	}
 	switch err := decoder.Decode(&next); {
 	case err == nil:
-		return nil, errors.New("the line before --- does not end in a line feed")
+		return nil, errors.New("lines must end in LF or CRLF for --- to separate documents")
 	case err != io.EOF:
 		return nil, err
 	}

@@ -1,6 +1,9 @@
 package decode
 
 import (
+	"slices"
+	"strings"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
@@ -17,14 +20,19 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// checkSelectors rejects the selectors that no API server would have stored. The scheduler
-// takes such a selector to match nothing, and says no more.
-func checkSelectors(obj store.Object) error {
-	c := selectorCheck{stored: store.Stored(obj)}
+// check rejects the selectors and keywords that no API server would have stored. The
+// scheduler takes them to match nothing, and says no more.
+func check(obj store.Object) error {
+	c := checker{stored: store.Stored(obj)}
 	spec := field.NewPath("spec")
 	switch obj := obj.(type) {
 	case *v1.Pod:
 		c.pod(&obj.Spec, spec)
+		keyword(&c, obj.Status.Phase, phases, field.NewPath("status", "phase"))
+	case *v1.Node:
+		for i, taint := range obj.Spec.Taints {
+			keyword(&c, taint.Effect, effects[1:], spec.Child("taints").Index(i).Child("effect"))
+		}
 	case *v1.ReplicationController:
 		if obj.Spec.Template != nil {
 			c.workload(nil, obj.Spec.Template, spec)
@@ -64,8 +72,9 @@ func checkSelectors(obj store.Object) error {
 	return c.errs.ToAggregate()
 }
 
-type selectorCheck struct {
-	// stored excuses values that are not label values, which earlier releases let in.
+type checker struct {
+	// stored excuses values that are not label values, which earlier releases let in, and
+	// keywords that a later release may have added.
 	stored bool
 	errs   field.ErrorList
 }
@@ -75,14 +84,38 @@ const (
 	preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 )
 
-func (c *selectorCheck) workload(selector *metav1.LabelSelector, template *v1.PodTemplateSpec, spec *field.Path) {
+var (
+	effects   = []v1.TaintEffect{"", v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule, v1.TaintEffectNoExecute}
+	operators = []v1.TolerationOperator{"", v1.TolerationOpEqual, v1.TolerationOpExists, v1.TolerationOpLt, v1.TolerationOpGt}
+	actions   = []v1.UnsatisfiableConstraintAction{v1.DoNotSchedule, v1.ScheduleAnyway}
+	phases    = []v1.PodPhase{"", v1.PodPending, v1.PodRunning, v1.PodSucceeded, v1.PodFailed, v1.PodUnknown}
+)
+
+func keyword[T ~string](c *checker, value T, known []T, path *field.Path) {
+	if slices.Contains(known, value) {
+		return
+	}
+	misspells := func(word T) bool { return strings.EqualFold(strings.Trim(string(value), " ."), string(word)) }
+	if !c.stored || slices.ContainsFunc(known, misspells) {
+		c.errs = append(c.errs, field.NotSupported(path, value, known))
+	}
+}
+
+func (c *checker) workload(selector *metav1.LabelSelector, template *v1.PodTemplateSpec, spec *field.Path) {
 	c.labels(selector, spec.Child("selector"))
 	c.pod(&template.Spec, spec.Child("template", "spec"))
 }
 
-func (c *selectorCheck) pod(spec *v1.PodSpec, path *field.Path) {
+func (c *checker) pod(spec *v1.PodSpec, path *field.Path) {
+	for i, toleration := range spec.Tolerations {
+		path := path.Child("tolerations").Index(i)
+		keyword(c, toleration.Effect, effects, path.Child("effect"))
+		keyword(c, toleration.Operator, operators, path.Child("operator"))
+	}
 	for i, constraint := range spec.TopologySpreadConstraints {
-		c.labels(constraint.LabelSelector, path.Child("topologySpreadConstraints").Index(i).Child("labelSelector"))
+		path := path.Child("topologySpreadConstraints").Index(i)
+		keyword(c, constraint.WhenUnsatisfiable, actions, path.Child("whenUnsatisfiable"))
+		c.labels(constraint.LabelSelector, path.Child("labelSelector"))
 	}
 	if spec.Affinity == nil {
 		return
@@ -102,7 +135,7 @@ func (c *selectorCheck) pod(spec *v1.PodSpec, path *field.Path) {
 	}
 }
 
-func (c *selectorCheck) podTerms(affinity *v1.PodAffinity, path *field.Path) {
+func (c *checker) podTerms(affinity *v1.PodAffinity, path *field.Path) {
 	check := func(term v1.PodAffinityTerm, path *field.Path) {
 		c.labels(term.LabelSelector, path.Child("labelSelector"))
 		c.labels(term.NamespaceSelector, path.Child("namespaceSelector"))
@@ -115,12 +148,12 @@ func (c *selectorCheck) podTerms(affinity *v1.PodAffinity, path *field.Path) {
 	}
 }
 
-func (c *selectorCheck) labels(selector *metav1.LabelSelector, path *field.Path) {
+func (c *checker) labels(selector *metav1.LabelSelector, path *field.Path) {
 	options := metavalidation.LabelSelectorValidationOptions{AllowInvalidLabelValueInSelector: c.stored}
 	c.errs = append(c.errs, metavalidation.ValidateLabelSelector(selector, options, path)...)
 }
 
-func (c *selectorCheck) nodes(selector *v1.NodeSelector, path *field.Path) {
+func (c *checker) nodes(selector *v1.NodeSelector, path *field.Path) {
 	if selector == nil {
 		return
 	}
@@ -129,7 +162,7 @@ func (c *selectorCheck) nodes(selector *v1.NodeSelector, path *field.Path) {
 	}
 }
 
-func (c *selectorCheck) nodeTerm(term *v1.NodeSelectorTerm, anyValue bool, path *field.Path) {
+func (c *checker) nodeTerm(term *v1.NodeSelectorTerm, anyValue bool, path *field.Path) {
 	var internal core.NodeSelectorTerm
 	if err := corev1.Convert_v1_NodeSelectorTerm_To_core_NodeSelectorTerm(term, &internal, nil); err != nil {
 		c.errs = append(c.errs, field.InternalError(path, err))
