@@ -58,8 +58,11 @@ func Finished(pod *v1.Pod) bool {
 
 type change struct{ was, is store.Object }
 
-// With returns the state with the objects added or replaced.
+// With returns the state with the objects added or replaced, or s itself if there are none.
 func (s *State) With(objects ...store.Object) *State {
+	if len(objects) == 0 {
+		return s
+	}
 	changes := make([]change, len(objects))
 	for i, obj := range objects {
 		changes[i] = change{s.objects.Twin(obj), obj}

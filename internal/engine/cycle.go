@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,9 +33,9 @@ const (
 
 // Question says how much to find out.
 type Question struct {
-	// Matrix asks for every filter on every node, and for a choice among all feasible nodes.
-	// Without it the search stops, as the scheduler's does, once enough nodes are found.
-	Matrix bool
+	// Thorough asks for a matrix even if the pod fits, and for a choice among all feasible
+	// nodes. Without it the search stops, as the scheduler's does, once enough are found.
+	Thorough bool
 	// Start is the index of the node at which such a search begins.
 	Start int
 }
@@ -84,7 +85,28 @@ type verdict struct {
 
 // Judge runs one scheduling cycle for pod, and changes nothing. An error means that ctx
 // ended or a plugin panicked.
-func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (decision Decision, err error) {
+func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (Decision, error) {
+	return e.run(ctx, state, pod, func(c *cycle, served bool) (decision Decision) {
+		if !served {
+			decision = Decision{Outcome: NoScheduler}
+		} else if held := c.preEnqueue(ctx); held != nil {
+			decision = Decision{Outcome: Gated, Message: held.Message()}
+		} else {
+			decision = c.schedule(ctx, q)
+		}
+		if q.Thorough || decision.Outcome != Fits {
+			decision.Rejections = c.matrix(ctx)
+		}
+		return decision
+	})
+}
+
+// Matrix returns the rejections of a pod that the scheduler never sees, so none is counted.
+func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
+	return e.run(ctx, state, pod, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx)} })
+}
+
+func (e *Engine) run(ctx context.Context, state *cluster.State, pod *v1.Pod, decide func(c *cycle, served bool) Decision) (decision Decision, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a scheduler plugin panicked on Pod %s: %v", store.Name(pod), cause)
@@ -92,40 +114,15 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 	}()
 	e.world.state = state
 	e.view.Show(state.Objects())
-
-	p := e.profiles[pod.Spec.SchedulerName]
-	served := p != nil
+	p, served := e.profiles[cmp.Or(pod.Spec.SchedulerName, v1.DefaultSchedulerName)]
 	if !served {
 		p = e.profiles[e.config.scheduler.Profiles[0].SchedulerName]
 	}
 	c := &cycle{profile: p, engine: e, pod: pod, nodes: state.Nodes(), state: framework.NewCycleState()}
 	c.verdicts = make([]verdict, len(c.nodes))
-	if !served {
-		decision = Decision{Outcome: NoScheduler}
-	} else if held := c.preEnqueue(ctx); held != nil {
-		decision = Decision{Outcome: Gated, Message: held.Message()}
-	} else {
-		decision = c.schedule(ctx, q)
-	}
-	if q.Matrix {
-		decision.Rejections = c.matrix(ctx)
-	}
+	decision = decide(c, served)
 	decision.PluginArgs = p.args
 	return decision, ctx.Err()
-}
-
-// Matrix returns the rejections of a pod that the scheduler would never see.
-func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
-	if e.profiles[pod.Spec.SchedulerName] == nil {
-		return e.Judge(ctx, state, pod, Question{Matrix: true})
-	}
-	unseen := *pod
-	unseen.Spec.SchedulingGates = nil
-	decision, err := e.Judge(ctx, state, &unseen, Question{Matrix: true})
-	for i := range decision.Rejections {
-		decision.Rejections[i].Counted = false
-	}
-	return decision, err
 }
 
 func (c *cycle) preEnqueue(ctx context.Context) *fwk.Status {
@@ -184,7 +181,7 @@ func (c *cycle) nominatedNode() int {
 // search filters the nodes that PreFilter left, until enough are feasible.
 func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Question) (feasible []fwk.NodeInfo, examined int, _ *fwk.Status) {
 	enough := len(c.nodes)
-	if !q.Matrix {
+	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
 	}
 	for ; examined < len(c.nodes) && len(feasible) < enough && ctx.Err() == nil; examined++ {

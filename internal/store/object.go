@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -33,4 +34,9 @@ func SplitName(key string) (namespace, name string) {
 		return namespace, name
 	}
 	return "", key
+}
+
+// Compare orders objects by namespace and name, as a Store does.
+func Compare(a, b Object) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }

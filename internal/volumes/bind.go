@@ -135,14 +135,15 @@ func installed(objects store.Store, provisioner string) bool {
 		}
 	}
 	for csiNode := range store.All[*storagev1.CSINode](objects) {
-		if len(csiNode.OwnerReferences) > 0 && driverOn(csiNode, provisioner) != nil {
+		if len(csiNode.OwnerReferences) > 0 && DriverOn(csiNode, provisioner) != nil {
 			return true
 		}
 	}
 	return false
 }
 
-func driverOn(csiNode *storagev1.CSINode, name string) *storagev1.CSINodeDriver {
+// DriverOn returns the entry of a CSINode, which may be nil, for a driver, or nil.
+func DriverOn(csiNode *storagev1.CSINode, name string) *storagev1.CSINodeDriver {
 	if csiNode != nil {
 		for i := range csiNode.Spec.Drivers {
 			if csiNode.Spec.Drivers[i].Name == name {
@@ -174,7 +175,7 @@ func provision(claim *v1.PersistentVolumeClaim, class *storagev1.StorageClass) *
 // report, a volume that one node mounts is taken to be zonal.
 func reach(objects store.Store, claim *v1.PersistentVolumeClaim, node *v1.Node) *v1.VolumeNodeAffinity {
 	var keys []string
-	if driver := driverOn(store.Get[*storagev1.CSINode](objects, "", node.Name), Class(objects, claim).Provisioner); driver != nil {
+	if driver := DriverOn(store.Get[*storagev1.CSINode](objects, "", node.Name), Class(objects, claim).Provisioner); driver != nil {
 		keys = driver.TopologyKeys
 	} else if !slices.Contains(claim.Spec.AccessModes, v1.ReadWriteMany) {
 		keys = []string{v1.LabelTopologyZone}

@@ -1,0 +1,290 @@
+package explain
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// TextOptions shape WriteText. The zero value gives plain text for 100 columns.
+type TextOptions struct {
+	// Color adds ANSI colours.
+	Color bool
+	// Width is where prose wraps. The scheduler's message and commands stay on one line.
+	Width int
+}
+
+// What a screen shows of a long answer. JSON has it all.
+const (
+	shownGroups   = 3
+	shownRows     = 10
+	shownFacts    = 3
+	shownFindings = 8
+	shownChanges  = 6
+)
+
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+type textWriter struct {
+	*bufio.Writer
+	TextOptions
+}
+
+// WriteText writes the report for a terminal. Control characters in names and messages are escaped.
+func (r *Report) WriteText(w io.Writer, options TextOptions) error {
+	options.Width = max(40, cmp.Or(options.Width, 100))
+	t := textWriter{bufio.NewWriter(w), options}
+	if len(r.Subjects) == 0 {
+		t.line("", green, nothingToReport(r.Question))
+	}
+	for i := range r.Subjects {
+		if i > 0 {
+			t.blank()
+		}
+		t.subject(&r.Subjects[i], r.Subjects[:i])
+	}
+	if len(r.Warnings) > 0 {
+		t.blank()
+	}
+	for _, warning := range r.Warnings {
+		t.wrapped("Warning: ", yellow, warning.Message)
+	}
+	return t.Flush()
+}
+
+func nothingToReport(question simulate.Question) string {
+	switch question {
+	case simulate.QuestionInspect:
+		return "No pod is waiting for a node, and no workload lacks pods."
+	case simulate.QuestionApply:
+		return "The manifests hold no pod or workload."
+	}
+	return "No pod has to move."
+}
+
+func (t textWriter) paint(s style, text string) string {
+	if text = layout.Printable(text); !t.Color || s == plain {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// The writer keeps its first error for Flush.
+func (t textWriter) raw(text string) { _, _ = t.WriteString(strings.TrimRight(text, " ") + "\n") }
+
+func (t textWriter) blank() { t.raw("") }
+
+func (t textWriter) line(indent string, s style, text string) { t.raw(indent + t.paint(s, text)) }
+
+// wrapped writes prose that hangs from a painted lead.
+func (t textWriter) wrapped(lead string, s style, text string) {
+	lead = layout.Printable(lead)
+	indent := utf8.RuneCountInString(lead)
+	lead = t.paint(s, lead)
+	for line := range strings.SplitSeq(wordwrap.WrapString(layout.Printable(text), uint(max(30, t.Width-indent))), "\n") {
+		t.raw(lead + line)
+		lead = strings.Repeat(" ", indent)
+	}
+}
+
+func (t textWriter) subject(s *Subject, earlier []Subject) {
+	colour := green
+	if !s.OK {
+		colour = red
+	}
+	t.line("", bold+";"+colour, layout.Headline(&s.Subject))
+	t.findings(s.Findings)
+	if len(s.Refusals) > 0 {
+		t.blank()
+		t.line("  ", plain, prose.Pick(len(s.Refusals), "The API server refuses:", "The API server refuses, with the first of these:"))
+	}
+	for _, refusal := range s.Refusals {
+		t.line("  ", cyan, refusal.Message)
+	}
+	groups := layout.Groups(&s.Subject)
+	for i, group := range groups {
+		if placed := group.First.Placed(); placed || i < shownGroups {
+			t.group(group, len(groups) > 1 || len(group.Pods) > 1)
+		} else if i == shownGroups {
+			t.blank()
+			t.line("  ", faint, "Other pods fail in other ways; -o json lists them all.")
+		}
+	}
+	if s.Hold == simulate.NoMatchingNode {
+		t.table(s.SkippedNodes)
+	}
+	sameFixes := func(other Subject) bool { return len(s.Fixes) > 0 && s.Fixes[0].Verified && reflect.DeepEqual(other.Fixes, s.Fixes) }
+	if i := slices.IndexFunc(earlier, sameFixes); i >= 0 {
+		t.blank()
+		t.line("  ", plain, fmt.Sprintf("The fix for %s %s above covers this too.", earlier[i].Kind, earlier[i].Name))
+		return
+	}
+	for i, fix := range s.Fixes {
+		t.fix(fix, i)
+	}
+}
+
+func (t textWriter) findings(findings []Finding) {
+	if len(findings) > 0 {
+		t.blank()
+	}
+	for i, finding := range findings[:min(shownFindings, len(findings))] {
+		switch {
+		case finding.Severity == Trap:
+			t.wrapped("  ! ", yellow, finding.Summary)
+		case i == 0:
+			t.wrapped("  ", plain, finding.Summary)
+		default:
+			t.wrapped("  - ", faint, finding.Summary)
+		}
+	}
+	if hidden := len(findings) - shownFindings; hidden > 0 {
+		t.line("  ", faint, fmt.Sprintf("- and %d more in -o json", hidden))
+	}
+}
+
+func (t textWriter) group(group layout.Group, named bool) {
+	pod := group.First
+	matrix := layout.Matrix(pod)
+	blocked := slices.ContainsFunc(matrix, func(row simulate.Row) bool { return len(row.Rejections) > 0 }) &&
+		!slices.ContainsFunc(matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 })
+	t.blank()
+	switch sentence := group.Sentence(); {
+	case pod.Verdict == simulate.Unschedulable && !named:
+	case pod.Placed() || pod.Verdict == simulate.Unschedulable || pod.Verdict == simulate.Error || len(matrix) == 0:
+		t.wrapped("  ", plain, sentence)
+	case blocked:
+		t.wrapped("  ", plain, sentence+" Past that, no node would fit:")
+	case pod.Verdict != simulate.Bound:
+		t.wrapped("  ", plain, fmt.Sprintf("%s Past that, %s would fit.", sentence, prose.Few(pod.Feasible())))
+	}
+	if pod.Message != "" && pod.Verdict != simulate.Gated {
+		t.line("  ", cyan, pod.Message)
+	}
+	if blocked && !pod.Placed() {
+		t.table(matrix)
+	}
+}
+
+func (t textWriter) table(matrix []simulate.Row) {
+	table := layout.Fold(matrix)
+	if len(table.Columns) == 0 {
+		return
+	}
+	rows := table.Rows[:min(shownRows, len(table.Rows))]
+	pad := func(text string, width int) string {
+		text = layout.Printable(text)
+		return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text))+2)
+	}
+	width, titleWidth := len("NODES"), 0
+	for _, row := range rows {
+		width = max(width, len(row.Label()))
+	}
+	header := pad("NODES", width)
+	for _, title := range table.Columns {
+		header += pad(strings.ToUpper(title), 0)
+		titleWidth = max(titleWidth, len(title))
+	}
+	t.blank()
+	t.line("  ", bold, strings.TrimRight(header, " "))
+	counted := false
+	for _, row := range rows {
+		line := "  " + pad(row.Label(), width)
+		for i, cell := range row.Cells {
+			mark := []struct {
+				style
+				text string
+			}{layout.Pass: {faint, "·"}, layout.Fail: {red, "✗"}, layout.Counted: {red, "✗*"}}[cell]
+			line += t.paint(mark.style, mark.text) + pad("", len(table.Columns[i])-utf8.RuneCountInString(mark.text))
+			counted = counted || cell == layout.Counted
+		}
+		t.raw(line)
+	}
+	if hidden := table.Rows[len(rows):]; len(hidden) > 0 {
+		nodes := 0
+		for _, row := range hidden {
+			nodes += len(row.Nodes)
+		}
+		t.line("  ", faint, fmt.Sprintf("and %s, none nearer to fitting", prose.Count(nodes, "more node")))
+	}
+	if counted {
+		t.line("  ", faint, "* counted in the scheduler's message")
+	}
+	t.blank()
+	last := ""
+	for _, fact := range table.Facts(shownFacts) {
+		title := fact.Column
+		if title == last {
+			title = ""
+		}
+		if last = fact.Column; fact.Nodes != "" {
+			fact.Text = fact.Nodes + ": " + fact.Text
+		}
+		t.wrapped("  "+pad(title, titleWidth), bold, fact.Text)
+	}
+}
+
+func (t textWriter) fix(fix Fix, position int) {
+	title, colour := "Fix", green
+	if position > 0 {
+		title = "Or"
+	}
+	if fix.Verified {
+		title += " (simulated: " + fix.Result + ")"
+	} else {
+		title, colour = title+" (untested)", yellow
+	}
+	switch n := len(fix.Steps); {
+	case n == 2:
+		title += ". Both changes are needed"
+	case n > 2:
+		title += fmt.Sprintf(". All %d changes are needed", n)
+	}
+	t.blank()
+	t.line("  ", bold+";"+colour, title+":")
+	for i, step := range fix.Steps {
+		lead := "    "
+		if len(fix.Steps) > 1 {
+			lead += fmt.Sprintf("%d. ", i+1)
+		}
+		t.wrapped(lead, plain, step)
+	}
+	for _, change := range fix.Changes[:min(shownChanges, len(fix.Changes))] {
+		if len(change.Edits) > 0 {
+			t.line("      ", faint, fmt.Sprintf("in the manifest of %s %s:", change.Kind, change.Name))
+		}
+		for _, edit := range change.Edits {
+			t.line("        ", cyan, edit)
+		}
+		if change.Command != "" {
+			t.line("      ", cyan, change.Command)
+		}
+	}
+	if hidden := len(fix.Changes) - shownChanges; hidden > 0 && fix.Kind != AddCapacity {
+		t.line("      ", faint, fmt.Sprintf("and %d more in -o json", hidden))
+	}
+	for _, caution := range fix.Cautions {
+		t.wrapped("    ! ", yellow, caution)
+	}
+}

@@ -1,0 +1,131 @@
+// Package layout arranges a subject's facts for people, in the same way for every format.
+// Its strings are plain text from the user's objects: each format escapes them.
+package layout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Headline is a subject's first line, such as "Deployment shop/web: 3 of 5 pods can run".
+func Headline(s *simulate.Subject) string {
+	name := fmt.Sprintf("%s %s/%s: ", s.Kind, s.Namespace, s.Name)
+	placed := s.Running
+	for i := range s.Pods {
+		if s.Pods[i].Placed() {
+			placed++
+		}
+	}
+	switch {
+	case s.Headroom != nil && s.OK || s.Headroom != nil && placed >= s.Desired:
+		return name + "room for " + prose.Count(*s.Headroom, "more replica")
+	case s.Hold == simulate.NoMatchingNode:
+		return name + "matches no node"
+	case s.Hold == simulate.Finished:
+		return name + "has finished"
+	case s.Hold == simulate.ZeroReplicas:
+		return name + "wants no pods"
+	case s.Outage != nil && !s.OK && placed >= s.Desired:
+		return name + "would fit, but is not being started"
+	}
+	noun := prose.Pick(s.Desired, "pod", "pods")
+	if s.Outdated > 0 {
+		noun = "updated " + noun
+	}
+	return name + fmt.Sprintf("%d of %d %s can run", min(placed, s.Desired), s.Desired, noun)
+}
+
+// Group is pods of one subject that fare alike.
+type Group struct {
+	// First stands for them all.
+	First *simulate.PodResult
+	Pods  []string
+	// Nodes are those of the pods that have or get one, each once.
+	Nodes []string
+}
+
+// Groups returns a subject's pods by verdict and message, those that cannot run first.
+func Groups(s *simulate.Subject) []Group {
+	type key struct {
+		verdict simulate.Verdict
+		placed  bool
+		message string
+	}
+	var groups []Group
+	index := map[key]int{}
+	for i := range s.Pods {
+		pod := &s.Pods[i]
+		k := key{pod.Verdict, pod.Placed(), pod.Message}
+		if pod.Verdict == simulate.Preempts {
+			k.message = ""
+		}
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, Group{First: pod})
+		}
+		group := &groups[index[k]]
+		group.Pods = append(group.Pods, pod.Name)
+		if pod.Node != "" {
+			group.Nodes = append(group.Nodes, pod.Node)
+		}
+	}
+	for i := range groups {
+		slices.Sort(groups[i].Nodes)
+		groups[i].Nodes = slices.Compact(groups[i].Nodes)
+	}
+	stuck := slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return g.First.Placed() })
+	return append(stuck, slices.DeleteFunc(groups, func(g Group) bool { return !g.First.Placed() })...)
+}
+
+// Sentence says what becomes of a group, such as "2 pods would run on a and b."
+func (g Group) Sentence() string {
+	n := len(g.Pods)
+	who := g.Pods[0]
+	if n > 1 {
+		who = prose.Count(n, "pod")
+	}
+	is := prose.Pick(n, "is", "are")
+	switch g.First.Verdict {
+	case simulate.Schedulable:
+		if feasible := len(g.First.Feasible()); n == 1 && feasible > 1 {
+			return fmt.Sprintf("%s would run on %s, the best of %d nodes that fit.", who, g.First.Node, feasible)
+		}
+		return fmt.Sprintf("%s would run on %s.", who, prose.Few(g.Nodes))
+	case simulate.Preempts:
+		return fmt.Sprintf("%s would run on %s after preemption.", who, prose.Few(g.Nodes))
+	case simulate.Bound:
+		return fmt.Sprintf("%s %s bound to %s.", who, is, prose.Few(g.Nodes))
+	case simulate.Gated:
+		return fmt.Sprintf("%s %s held before scheduling: %s.", who, is, g.First.Detail)
+	case simulate.NoScheduler:
+		return fmt.Sprintf("%s %s waiting for another scheduler.", who, is)
+	case simulate.NotCreated:
+		return fmt.Sprintf("%s %s never created.", prose.Count(n, "pod"), is)
+	case simulate.Error:
+		return fmt.Sprintf("%s %s a scheduler error:", who, prose.Pick(n, "causes", "cause"))
+	}
+	return fmt.Sprintf("%s %s unschedulable:", who, is)
+}
+
+// Printable escapes the characters that would move a terminal's cursor, change its colours
+// or reorder text, so that a name or message cannot pose as anything else.
+func Printable(text string) string {
+	unsafe := func(r rune) bool { return !unicode.IsGraphic(r) }
+	if !strings.ContainsFunc(text, unsafe) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	var escaped strings.Builder
+	for _, r := range text {
+		if unsafe(r) {
+			escaped.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}

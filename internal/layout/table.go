@@ -1,0 +1,223 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Cell is how one rule treats one node.
+type Cell byte
+
+// The cells.
+const (
+	Pass    Cell = iota
+	Fail         // the scheduler's message does not show it
+	Counted      // the scheduler's message counts it
+)
+
+// Table is a matrix folded to fit a screen.
+type Table struct {
+	// Columns are short lower-case titles, such as "taints" or "cpu", for the rules that reject anything.
+	Columns []string
+	// Rows join the nodes that fail alike, those nearest to fitting first.
+	Rows []TableRow
+}
+
+// TableRow is nodes with the same cells.
+type TableRow struct {
+	Nodes []string
+	Cells []Cell
+	rows  []*simulate.Row
+}
+
+// Title returns the column that a rejection belongs in.
+func Title(r *simulate.Rejection) string {
+	if r.Predicate == predicates.NodeResourcesFit {
+		if name, found := strings.CutPrefix(r.Reason, "Insufficient "); found {
+			return name
+		}
+		return "pod slots"
+	}
+	if i := slices.IndexFunc(titles, func(t title) bool { return t.rule == r.Predicate }); i >= 0 {
+		return titles[i].text
+	}
+	return string(r.Predicate)
+}
+
+type title struct {
+	rule predicates.Name
+	text string
+}
+
+// titles is in the scheduler's order. The volume rules that trip over the same faults share a column.
+var titles = []title{
+	{predicates.NodeName, "name"}, {predicates.NodeUnschedulable, "cordon"}, {predicates.TaintToleration, "taints"},
+	{predicates.NodeAffinity, "selector"}, {predicates.NodePorts, "ports"}, {predicates.NodeResourcesFit, ""},
+	{predicates.VolumeRestrictions, "volumes"}, {predicates.NodeVolumeLimits, "volumes"}, {predicates.VolumeBinding, "volumes"},
+	{predicates.VolumeZone, "volumes"}, {predicates.PodTopologySpread, "spread"}, {predicates.InterPodAffinity, "affinity"},
+	{predicates.DynamicResources, "devices"}, {predicates.NodeDeclaredFeatures, "features"},
+}
+
+// Columns returns the titles of the rules that reject anything, in the scheduler's order.
+func Columns(matrix []simulate.Row) []string {
+	rank := map[string]int{}
+	for i := range matrix {
+		for j := range matrix[i].Rejections {
+			r := &matrix[i].Rejections[j]
+			if name := Title(r); rank[name] == 0 {
+				rank[name] = cmp.Or(slices.IndexFunc(titles, func(t title) bool { return t.rule == r.Predicate })+1, len(titles)+1)
+			}
+		}
+	}
+	var columns []string
+	for name := range rank {
+		columns = append(columns, name)
+	}
+	slices.SortFunc(columns, func(a, b string) int { return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b)) })
+	return columns
+}
+
+// Matrix returns the rows of a pod's matrix that matter: for a pod that is pinned by name, as
+// a DaemonSet's is, only its own node's.
+func Matrix(pod *simulate.PodResult) []simulate.Row {
+	if pod.Pod == nil {
+		return pod.Matrix
+	}
+	pinned := pod.Pod.Spec.NodeName
+	if owner := metav1.GetControllerOfNoCopy(pod.Pod); owner != nil && owner.Kind == "DaemonSet" {
+		pinned, _ = daemonutil.GetTargetNodeName(pod.Pod)
+	}
+	if i := slices.IndexFunc(pod.Matrix, func(row simulate.Row) bool { return row.Node == pinned }); i >= 0 {
+		return pod.Matrix[i : i+1]
+	}
+	return pod.Matrix
+}
+
+// Fold groups a matrix's rows.
+func Fold(matrix []simulate.Row) Table {
+	table := Table{Columns: Columns(matrix)}
+	index := map[string]int{}
+	cells := make([]byte, len(table.Columns))
+	for i := range matrix {
+		clear(cells)
+		for j := range matrix[i].Rejections {
+			r := &matrix[i].Rejections[j]
+			column, cell := slices.Index(table.Columns, Title(r)), Fail
+			if r.Counted {
+				cell = Counted
+			}
+			cells[column] = max(cells[column], byte(cell))
+		}
+		at, seen := index[string(cells)]
+		if !seen {
+			at, index[string(cells)] = len(table.Rows), len(table.Rows)
+			row := TableRow{}
+			for _, cell := range cells {
+				row.Cells = append(row.Cells, Cell(cell))
+			}
+			table.Rows = append(table.Rows, row)
+		}
+		table.Rows[at].Nodes = append(table.Rows[at].Nodes, matrix[i].Node)
+		table.Rows[at].rows = append(table.Rows[at].rows, &matrix[i])
+	}
+	slices.SortStableFunc(table.Rows, func(a, b TableRow) int { return cmp.Compare(a.failures(), b.failures()) })
+	return table
+}
+
+func (r TableRow) failures() (n int) {
+	for _, cell := range r.Cells {
+		if cell != Pass {
+			n++
+		}
+	}
+	return n
+}
+
+// Label names a row's nodes in about a third of a line.
+func (r TableRow) Label() string { return Nodes(r.Nodes, len(r.Nodes)) }
+
+// Nodes names the first of total nodes in about a third of a line.
+func Nodes(names []string, total int) string {
+	const width = 34
+	label, shown := names[0], 1
+	for ; shown < len(names) && len(label)+2+len(names[shown]) <= width; shown++ {
+		label += ", " + names[shown]
+	}
+	if shown < total {
+		return fmt.Sprintf("%s +%d", label, total-shown)
+	}
+	return label
+}
+
+// Fact is one piece of evidence and the nodes of which it is true.
+type Fact struct {
+	Column string
+	// Nodes is a short list, or "" if the fact holds on every node.
+	Nodes string
+	Text  string
+}
+
+// Facts returns the evidence of the nodes nearest to fitting: for each column, that of at
+// most perColumn sets of nodes.
+func (t Table) Facts(perColumn int) []Fact {
+	// Evidence is gathered only for so many nodes; beyond them a fact names just a sample.
+	const mostNodes = 24
+	total := 0
+	for _, row := range t.Rows {
+		total += len(row.Nodes)
+	}
+	var facts []Fact
+	for column, name := range t.Columns {
+		var texts []string
+		nodes := map[string][]string{}
+		looked := 0
+		for _, group := range t.Rows {
+			for i := 0; group.Cells[column] != Pass && i < len(group.rows) && looked < mostNodes; i, looked = i+1, looked+1 {
+				for _, text := range factsOf(group.rows[i], name) {
+					if nodes[text] == nil {
+						texts = append(texts, text)
+					}
+					nodes[text] = append(nodes[text], group.rows[i].Node)
+				}
+			}
+		}
+		for _, text := range texts[:min(perColumn, len(texts))] {
+			fact := Fact{Column: name, Text: text}
+			if len(nodes[text]) < total || total == 1 {
+				fact.Nodes = Nodes(nodes[text], len(nodes[text]))
+			}
+			if looked == mostNodes && len(nodes[text]) > 1 {
+				fact.Nodes = prose.List([]string{nodes[text][0], "others"})
+			}
+			facts = append(facts, fact)
+		}
+	}
+	return facts
+}
+
+func factsOf(row *simulate.Row, column string) []string {
+	var texts []string
+	for i := range row.Rejections {
+		if r := &row.Rejections[i]; Title(r) == column {
+			facts := r.Evidence().Facts()
+			if len(facts) == 0 {
+				facts = []string{r.Reason}
+			}
+			for _, text := range facts {
+				if !slices.Contains(texts, text) {
+					texts = append(texts, text)
+				}
+			}
+		}
+	}
+	return texts
+}

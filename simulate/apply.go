@@ -1,0 +1,224 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/predicates"
+)
+
+// Pod answers for one new pod. It is Apply with a single manifest.
+func (s *Simulator) Pod(ctx context.Context, pod *v1.Pod) (*PodResult, error) {
+	outcome, err := s.Apply(ctx, pod)
+	if err != nil {
+		return nil, err
+	}
+	return &outcome.Subjects[0].Pods[0], nil
+}
+
+// Apply answers what would become of manifests, which are typed k8s.io/api objects.
+//
+// The subjects are the pods and workloads among them, in order. Their replicas are placed one
+// after another, higher priorities first, and compete for the same room and quota. A workload
+// that the snapshot already has is rolled out as an update. Namespaces, accounts, claims,
+// classes and the like join the cluster first; kinds that play no part are passed over. An
+// object with no namespace goes to "default". A manifest that is invalid is an error.
+func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
+	return s.answer(ctx, QuestionApply, manifests, func(r *run) ([]Subject, error) {
+		if err := r.apply(manifests); err != nil {
+			return nil, err
+		}
+		return r.concludeAll()
+	})
+}
+
+// answer asks a question of a fresh run.
+func (s *Simulator) answer(ctx context.Context, question Question, manifests []runtime.Object, ask func(*run) ([]Subject, error)) (*Outcome, error) {
+	outcome := &Outcome{Question: question, KubernetesVersion: s.version, Manifests: manifests}
+	err := s.with(ctx, func(ctx context.Context, w *worker) (err error) {
+		r := s.newRun(ctx, w)
+		if outcome.Subjects, err = ask(r); err == nil {
+			outcome.Warnings = s.warningsFor(outcome.Subjects, r.assumed)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcome, nil
+}
+
+// manifest is an object as supplied and as it is sent to the API server.
+type manifest struct {
+	supplied runtime.Object
+	object   store.Object
+}
+
+func (r *run) apply(supplied []runtime.Object) error {
+	manifests, err := readManifests(supplied)
+	if err != nil {
+		return err
+	}
+	refusedClaims, err := r.join(manifests)
+	if err != nil {
+		return err
+	}
+	owners := map[string]*controller.Owners{}
+	before := r.objects()
+	for _, m := range manifests {
+		if !controller.IsWorkload(m.object) {
+			continue
+		}
+		namespace := m.object.GetNamespace()
+		if owners[namespace] == nil {
+			owners[namespace] = controller.OwnersIn(before, namespace)
+		}
+		stored, barred, err := r.submit(m.object)
+		if err != nil {
+			return err
+		}
+		subject := Subject{Kind: store.KindOf(stored).Kind, Namespace: namespace, Name: stored.GetName(), Object: m.supplied}
+		ro, err := r.start(subject, controller.For(stored, owners[namespace]), barred)
+		if err != nil {
+			return err
+		}
+		_, spec := controller.Template(stored)
+		for _, volume := range spec.Volumes {
+			if volume.PersistentVolumeClaim != nil {
+				ro.claimRefusals = append(ro.claimRefusals, refusedClaims[namespace+"/"+volume.PersistentVolumeClaim.ClaimName]...)
+			}
+		}
+	}
+	return nil
+}
+
+// readManifests checks the manifests. Of two namesakes the later one stands, as it would.
+func readManifests(supplied []runtime.Object) ([]manifest, error) {
+	var manifests []manifest
+	position := map[string]int{}
+	for i, obj := range supplied {
+		if value := reflect.ValueOf(obj); obj == nil || value.Kind() == reflect.Pointer && value.IsNil() {
+			return nil, errors.New("a manifest is nil")
+		}
+		if _, untyped := obj.(runtime.Unstructured); untyped {
+			return nil, errors.New("a manifest is unstructured: convert it to its k8s.io/api type")
+		}
+		kind := store.KindOf(obj)
+		if kind == nil {
+			continue
+		}
+		object := store.Copy(obj).(store.Object)
+		if err := apiserver.Check(object); err != nil {
+			return nil, err
+		}
+		object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
+		if !kind.Namespaced {
+			object.SetNamespace("")
+		}
+		if object.GetName() == "" {
+			object.SetName(apiserver.GenerateName(object.GetGenerateName(), i))
+		}
+		if earlier, repeated := position[store.Describe(object)]; repeated {
+			manifests[earlier] = manifest{obj, object}
+			continue
+		}
+		position[store.Describe(object)] = len(manifests)
+		manifests = append(manifests, manifest{obj, object})
+	}
+	return manifests, nil
+}
+
+// join adds the manifests that are not workloads. It returns the refusals of claims by name.
+func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
+	var joining, claims []store.Object
+	for _, m := range manifests {
+		earlier := r.objects().Twin(m.object)
+		if controller.IsWorkload(m.object) || inUse(earlier) {
+			continue
+		}
+		if q, ok := m.object.(*v1.ResourceQuota); ok && earlier != nil {
+			q.Status = earlier.(*v1.ResourceQuota).Status
+		}
+		if _, ok := m.object.(*v1.PersistentVolumeClaim); ok {
+			claims = append(claims, m.object)
+		} else {
+			joining = append(joining, m.object)
+		}
+	}
+	if len(joining) > 0 {
+		joined, err := r.sim.cluster.Become(r.ctx, r.worker.admission, r.sim.cluster.Supplied.With(joining...), r.sim.contents().Origin())
+		if err != nil {
+			return nil, err
+		}
+		r.state = joined.State
+	}
+	refused := map[string][]Refusal{}
+	for _, claim := range claims {
+		r.forget(claim)
+		var err error
+		if _, refused[store.Name(claim)], err = r.createObject(claim); err != nil {
+			return nil, err
+		}
+	}
+	return refused, nil
+}
+
+// inUse reports whether an object is bound or allocated, which applying it again leaves alone.
+func inUse(obj store.Object) bool {
+	switch obj := obj.(type) {
+	case *v1.PersistentVolumeClaim:
+		return volumes.Bound(obj)
+	case *v1.PersistentVolume:
+		return obj.Status.Phase == v1.VolumeBound
+	case *resourcev1.ResourceClaim:
+		return obj.Status.Allocation != nil
+	}
+	return false
+}
+
+// submit creates or updates a workload, and returns it as the API server would store it.
+func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
+	if pod, ok := obj.(*v1.Pod); ok {
+		// Its rollout creates it.
+		return pod, nil, nil
+	}
+	if store.Stored(obj) {
+		r.state = r.state.With(obj)
+		return obj, nil, nil
+	}
+	earlier := r.forget(obj)
+	created, refusals, err := r.createObject(obj)
+	if err != nil {
+		return nil, nil, fmt.Errorf("applying %w", err)
+	}
+	if job, ok := earlier.(*batchv1.Job); ok && !controller.JobEnded(job) {
+		created = store.Copy(created)
+		created.(*batchv1.Job).Status = job.Status
+	}
+	if earlier != nil {
+		// An update adds no object for a quota to count.
+		refusals = slices.DeleteFunc(refusals, func(refusal Refusal) bool { return refusal.Code == predicates.ResourceQuota })
+	}
+	return created, refusals, nil
+}
+
+func (s *Simulator) supplied(obj store.Object) runtime.Object {
+	if original := s.cluster.Supplied.Twin(obj); original != nil {
+		return original
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package simulate
+
+import (
+	"encoding/json"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/engine"
+	"github.com/podfit/podfit/internal/evidence"
+	"github.com/podfit/podfit/predicates"
+)
+
+// Row is every rule that rejects one node, in the scheduler's order.
+type Row struct {
+	Node       string      `json:"node"`
+	Rejections []Rejection `json:"rejections"`
+}
+
+// Rejection is one reason of one rule.
+type Rejection struct {
+	Predicate predicates.Name
+	// Reason is the plugin's own text.
+	Reason string
+	// Counted is set if the scheduler's message blames this rule for the node.
+	Counted bool
+	// Preemptible is set if the plugin says that evicting pods could cure it.
+	Preemptible bool
+
+	node   int32
+	source evidenceSource
+}
+
+type evidenceSource interface {
+	Of(rule predicates.Name, reason string, node int) predicates.Evidence
+}
+
+// Evidence gathers what lies behind the rejection. It costs nothing until it is called.
+func (r Rejection) Evidence() predicates.Evidence {
+	if r.source == nil {
+		return predicates.Evidence{}
+	}
+	return r.source.Of(r.Predicate, r.Reason, int(r.node))
+}
+
+type rejectionJSON struct {
+	Predicate   predicates.Name     `json:"predicate"`
+	Reason      string              `json:"reason"`
+	Counted     bool                `json:"counted"`
+	Preemptible bool                `json:"preemptible"`
+	Evidence    predicates.Evidence `json:"evidence"`
+}
+
+// MarshalJSON writes the rejection with its evidence.
+func (r Rejection) MarshalJSON() ([]byte, error) {
+	return json.Marshal(rejectionJSON{r.Predicate, r.Reason, r.Counted, r.Preemptible, r.Evidence()})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (r *Rejection) UnmarshalJSON(data []byte) error {
+	var stored rejectionJSON
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*r = Rejection{Predicate: stored.Predicate, Reason: stored.Reason, Counted: stored.Counted, Preemptible: stored.Preemptible, source: &stored}
+	return nil
+}
+
+func (r *rejectionJSON) Of(predicates.Name, string, int) predicates.Evidence { return r.Evidence }
+
+func matrixOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) []Row {
+	if decision.Rejections == nil {
+		return nil
+	}
+	source := evidence.For(state, pod, decision.PluginArgs)
+	// The rows are windows on one array.
+	all := make([]Rejection, 0, len(decision.Rejections)*5/4)
+	ends := make([]int, len(state.Nodes()))
+	for _, r := range decision.Rejections {
+		reasons := r.Status.Reasons()
+		if len(reasons) == 0 {
+			reasons = []string{""}
+		}
+		for _, reason := range reasons {
+			all = append(all, Rejection{
+				Predicate: predicates.Name(r.Plugin), Reason: reason, Counted: r.Counted,
+				Preemptible: r.Status.Code() == fwk.Unschedulable, node: int32(r.Node), source: source,
+			})
+		}
+		ends[r.Node] = len(all)
+	}
+	rows := make([]Row, len(ends))
+	start := 0
+	for i, info := range state.Nodes() {
+		end := max(start, ends[i])
+		rows[i], start = Row{Node: info.Node().Name, Rejections: all[start:end:end]}, end
+	}
+	return rows
+}

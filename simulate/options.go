@@ -1,0 +1,116 @@
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
+	fwk "k8s.io/kube-scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+
+	"github.com/podfit/podfit/internal/engine"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/release"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// Option sets up a Simulator.
+type Option func(*settings)
+
+type settings struct {
+	version string
+	config  []byte
+	plugins frameworkruntime.Registry
+	logger  logr.Logger
+}
+
+// WithKubernetesVersion words messages as a release does, such as "1.33" or "v1.34.3".
+// The default is the snapshot's server version, else its newest kubelet's, else v1.37.
+// The rules themselves are always v1.37's.
+func WithKubernetesVersion(version string) Option { return func(s *settings) { s.version = version } }
+
+// WithSchedulerConfig replaces the default profile with the profiles of a
+// KubeSchedulerConfiguration, in YAML or JSON. Its extenders are never called.
+func WithSchedulerConfig(file []byte) Option {
+	return func(s *settings) { s.config = append([]byte{}, file...) }
+}
+
+// WithPlugin registers an out-of-tree scheduler plugin, whose Filter becomes a column of
+// the matrix. It runs in every profile unless the scheduler configuration mentions it.
+//
+// The factory is called once per profile for each concurrent caller. The listers of its
+// handle read the simulated cluster, and its event handlers are never called. Nothing
+// after scoring runs. This is the one signature that follows the scheduler framework's.
+func WithPlugin(name string, factory func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error)) Option {
+	return func(s *settings) { s.plugins[name] = factory }
+}
+
+// WithLogger sends the plugins' logs to a logger. By default they are discarded.
+func WithLogger(logger logr.Logger) Option { return func(s *settings) { s.logger = logger } }
+
+func configure(snap *snapshot.Snapshot, options []Option) (*scheduler, error) {
+	chosen := settings{plugins: frameworkruntime.Registry{}, logger: logr.Discard()}
+	for _, option := range options {
+		option(&chosen)
+	}
+	s := &scheduler{logger: chosen.logger}
+	warn := func(code, format string, args ...any) {
+		s.setupWarnings = append(s.setupWarnings, snapshot.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+	}
+
+	words := release.Latest()
+	if chosen.version == "" {
+		chosen.version = clusterVersion(snap)
+	}
+	if chosen.version != "" {
+		var exact bool
+		var err error
+		if words, exact, err = release.For(chosen.version); err != nil {
+			return nil, err
+		} else if !exact {
+			warn("VersionOutOfRange", "Kubernetes %s is outside the releases whose wording podfit knows; messages are in the words of %s.", chosen.version, words.Version)
+		}
+	}
+	s.version = words.Version
+
+	var err error
+	if s.config, err = engine.NewConfig(chosen.config, chosen.plugins, words); err != nil {
+		return nil, err
+	}
+	if len(s.config.Extenders) > 0 {
+		warn("ExtendersNotCalled", "The scheduler's extenders (%s) are never called, and may reject more nodes.", prose.List(s.config.Extenders))
+	}
+	if len(s.config.Unregistered) > 0 {
+		warn("PluginsNotRun", "The scheduler configuration enables %s, which podfit does not have. Register a plugin with simulate.WithPlugin.", prose.List(s.config.Unregistered))
+	}
+	return s, nil
+}
+
+// clusterVersion passes over versions that do not parse, as redacted ones do not.
+func clusterVersion(snap *snapshot.Snapshot) string {
+	readable := func(text string) bool {
+		_, _, err := release.For(text)
+		return err == nil
+	}
+	if readable(snap.ServerVersion()) {
+		return snap.ServerVersion()
+	}
+	var kubelets []string
+	for node := range store.All[*v1.Node]((*store.Contents)(snap).Objects()) {
+		if text := node.Status.NodeInfo.KubeletVersion; !slices.Contains(kubelets, text) && readable(text) {
+			kubelets = append(kubelets, text)
+		}
+	}
+	newest, newestText := version.MajorMinor(0, 0), ""
+	for _, text := range kubelets {
+		if v, err := version.ParseGeneric(text); err == nil && v.GreaterThan(newest) {
+			newest, newestText = v, text
+		}
+	}
+	return newestText
+}

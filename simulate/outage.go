@@ -1,0 +1,160 @@
+package simulate
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Outage is evidence that a control-plane component is not doing its work. Ages are
+// measured from the newest timestamp in the snapshot, never from the clock.
+type Outage struct {
+	// Component is "kube-controller-manager" or "kube-scheduler".
+	Component  string     `json:"component"`
+	Confidence Confidence `json:"confidence"`
+	// IgnoredSeconds is the age of the workload or pod that the component has not touched.
+	IgnoredSeconds int64 `json:"ignoredSeconds"`
+	// LeaseAgeSeconds is nil if the snapshot lacks the component's lease.
+	LeaseAgeSeconds *int64 `json:"leaseAgeSeconds,omitempty"`
+}
+
+// Confidence is how sure the evidence of an outage is.
+type Confidence string
+
+// A subject is not OK if an outage is Certain or Likely.
+const (
+	Certain  Confidence = "Certain"  // its lease is stale while another is fresh
+	Likely   Confidence = "Likely"   // its lease is stale, or it has ignored the object for a minute
+	Possible Confidence = "Possible" // the snapshot may have been taken too soon
+)
+
+const (
+	controllerManager = "kube-controller-manager"
+	kubeScheduler     = "kube-scheduler"
+)
+
+// clock holds the newest timestamps in a snapshot: of anything, and of a lease renewal.
+type clock struct{ now, lastRenewal time.Time }
+
+func (s *Simulator) readClock() clock {
+	var c clock
+	see := func(t time.Time) {
+		if t.After(c.now) {
+			c.now = t
+		}
+	}
+	for _, kind := range store.Kinds {
+		for obj := range s.cluster.Supplied.Objects(kind, "") {
+			see(obj.GetCreationTimestamp().Time)
+			switch obj := obj.(type) {
+			case *coordinationv1.Lease:
+				if renewed := obj.Spec.RenewTime; renewed != nil && renewed.After(c.lastRenewal) {
+					c.lastRenewal = renewed.Time
+				}
+			case *v1.Node:
+				for _, condition := range obj.Status.Conditions {
+					see(condition.LastHeartbeatTime.Time)
+				}
+			case *v1.Pod:
+				for _, condition := range obj.Status.Conditions {
+					see(condition.LastTransitionTime.Time)
+				}
+			}
+		}
+	}
+	see(c.lastRenewal)
+	return c
+}
+
+// unobserved reports whether a dumped workload's controller has not seen its present spec.
+func unobserved(obj store.Object) bool {
+	if apiserver.Simulated(obj) {
+		return false
+	}
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		return obj.Status.ObservedGeneration < obj.Generation
+	case *appsv1.ReplicaSet:
+		return obj.Status.ObservedGeneration < obj.Generation
+	case *v1.ReplicationController:
+		return obj.Status.ObservedGeneration < obj.Generation
+	case *appsv1.StatefulSet:
+		return obj.Status.ObservedGeneration < obj.Generation
+	case *appsv1.DaemonSet:
+		return obj.Status.ObservedGeneration < obj.Generation
+	case *batchv1.Job:
+		return obj.Status.StartTime == nil && len(obj.Status.Conditions) == 0 && obj.Spec.ManagedBy == nil
+	}
+	return false
+}
+
+func (in *inspection) outage(c *inspectionCase) *Outage {
+	subject := &c.subject
+	wouldRun := slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Placed() && r.Verdict != Bound })
+	wouldCreate := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
+		return r.Verdict != NotCreated && in.cluster.Supplied.Twin(r.Pod) == nil
+	})
+	for _, workload := range c.workloads {
+		if apiserver.Simulated(workload) || !unobserved(workload) && !wouldCreate {
+			continue
+		}
+		// A controller that has seen the workload, or that refusals hold up, is accused only by its lease.
+		// The age of a later generation is unknown.
+		ignored := unobserved(workload) && len(subject.Refusals) == 0
+		outage := in.weigh(controllerManager, workload, workload.GetGeneration() <= 1 && ignored)
+		if outage != nil && (outage.LeaseAgeSeconds != nil || ignored) {
+			return outage
+		}
+	}
+	for _, result := range subject.Pods {
+		_, attempt := podutil.GetPodCondition(&result.Pod.Status, v1.PodScheduled)
+		reachesQueue := result.Verdict == Schedulable || result.Verdict == Preempts || result.Verdict == Unschedulable
+		if !reachesQueue || apiserver.Simulated(result.Pod) || attempt != nil && result.Verdict == Unschedulable {
+			continue
+		}
+		// With no lease to go by, silence is worth a word only about a pod that would run.
+		outage := in.weigh(kubeScheduler, result.Pod, attempt == nil)
+		if outage != nil && (outage.LeaseAgeSeconds != nil || attempt == nil && wouldRun) {
+			return outage
+		}
+	}
+	return nil
+}
+
+// weigh returns nil if the component's lease is fresh.
+func (in *inspection) weigh(component string, waiting store.Object, ignoredSinceCreation bool) *Outage {
+	c := in.clock()
+	outage := &Outage{Component: component, Confidence: Possible}
+	if ignoredSinceCreation {
+		outage.IgnoredSeconds = int64(c.now.Sub(waiting.GetCreationTimestamp().Time).Seconds())
+	}
+	lease := store.Get[*coordinationv1.Lease](in.cluster.Supplied, metav1.NamespaceSystem, component)
+	if lease == nil || lease.Spec.RenewTime == nil {
+		if outage.IgnoredSeconds >= 60 {
+			outage.Confidence = Likely
+		}
+		return outage
+	}
+	// Twice the duration leaves time for a standby to take over.
+	patience := 2 * time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 15)) * time.Second
+	age := c.now.Sub(lease.Spec.RenewTime.Time)
+	if age <= patience {
+		return nil
+	}
+	outage.LeaseAgeSeconds, outage.Confidence = new(int64(age.Seconds())), Likely
+	// A slow dump can make a lease look old beside other kinds, but not beside another lease.
+	if c.lastRenewal.Sub(lease.Spec.RenewTime.Time) > patience {
+		outage.Confidence = Certain
+	}
+	return outage
+}

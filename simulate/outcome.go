@@ -1,0 +1,164 @@
+package simulate
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// Question is what an Outcome answers.
+type Question string
+
+// The questions, one for each method of Simulator that returns an Outcome.
+const (
+	QuestionInspect  Question = "Inspect"
+	QuestionApply    Question = "Apply"
+	QuestionHeadroom Question = "Headroom"
+	QuestionDrain    Question = "Drain"
+	QuestionLoseZone Question = "LoseZone"
+)
+
+// Outcome is the answer to one question.
+type Outcome struct {
+	Question Question
+	// KubernetesVersion is the release in whose words the messages are.
+	KubernetesVersion string
+	// Warnings say what the snapshot lacks and what is not modelled.
+	Warnings []snapshot.Warning
+	Subjects []Subject
+	// Manifests are those given to Apply or Headroom.
+	Manifests []runtime.Object
+}
+
+// OK reports whether every subject is.
+func (o *Outcome) OK() bool {
+	return !slices.ContainsFunc(o.Subjects, func(s Subject) bool { return !s.OK })
+}
+
+// Subject is a workload, or a pod that has no owner.
+type Subject struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// OK is set when every pod that the subject should have runs or would be placed.
+	OK bool `json:"ok"`
+	// Desired is the number of pods that it should have, and Running the number that had a
+	// node already and keep it. Running pods are not in Pods, unless one is the subject.
+	Desired int `json:"desired"`
+	Running int `json:"running"`
+	// Outdated counts the pods of an earlier template that a rollout cannot replace.
+	Outdated int `json:"outdated,omitempty"`
+	// Headroom is the number of further replicas that fit, in an answer from Simulator.Headroom.
+	Headroom *int `json:"headroom,omitempty"`
+	Hold     Hold `json:"hold,omitempty"`
+	// WaitingOn is the pod that a StatefulSet needs ready, or gone, before it creates the next.
+	WaitingOn string `json:"waitingOn,omitempty"`
+	// MustDelete are outdated pods that no controller replaces. They were simulated as deleted.
+	MustDelete []string `json:"mustDelete,omitempty"`
+	Outage     *Outage  `json:"outage,omitempty"`
+	// Refusals are all those of the first creation to fail. The API server returns the first.
+	Refusals []Refusal `json:"refusals"`
+	// Defaults are the requests and limits that its new pods get without having set them.
+	Defaults []predicates.InjectedDefault `json:"defaults,omitempty"`
+	// SkippedNodes are those that get no pod of a DaemonSet, and why.
+	SkippedNodes []Row       `json:"skippedNodes,omitempty"`
+	Pods         []PodResult `json:"pods"`
+
+	// Object is the subject as it was supplied, or nil for an owner that the snapshot lacks.
+	Object runtime.Object `json:"-"`
+	// After is the cluster once all that can be placed is, with defaults applied and claims bound.
+	After *snapshot.Snapshot `json:"-"`
+}
+
+// Hold is why a controller creates no pod although nothing refuses one.
+type Hold string
+
+// The holds. A subject with ZeroReplicas or Finished is OK.
+const (
+	Paused         Hold = "Paused"
+	Suspended      Hold = "Suspended"
+	ZeroReplicas   Hold = "ZeroReplicas"
+	NoMatchingNode Hold = "NoMatchingNode"
+	Finished       Hold = "Finished"
+)
+
+// Refusal is the API server's no to one creation.
+type Refusal struct {
+	// Code is the admission step.
+	Code predicates.Name `json:"code"`
+	// Kind is that of the refused object: a pod, a claim, a ReplicaSet, the workload itself.
+	Kind     string              `json:"kind"`
+	Message  string              `json:"message"`
+	Evidence predicates.Evidence `json:"evidence"`
+}
+
+// Verdict is what becomes of a pod.
+type Verdict string
+
+// The verdicts.
+const (
+	Bound         Verdict = "Bound"         // it has a node already
+	Schedulable   Verdict = "Schedulable"   // the scheduler would place it
+	Preempts      Verdict = "Preempts"      // it would be placed after evicting others
+	Unschedulable Verdict = "Unschedulable" // no node fits
+	Gated         Verdict = "Gated"         // it is held before the scheduler's queue
+	NoScheduler   Verdict = "NoScheduler"   // no profile serves its schedulerName
+	NotCreated    Verdict = "NotCreated"    // it is refused, or its controller is waiting
+	Error         Verdict = "Error"         // a plugin failed, as it would in the scheduler
+)
+
+// PodResult is the answer for one pod.
+type PodResult struct {
+	Namespace string  `json:"namespace"`
+	Name      string  `json:"name"`
+	Verdict   Verdict `json:"verdict"`
+	// Node is the one that the pod has, or that the scorers or preemption choose.
+	Node string `json:"node,omitempty"`
+	// Message is the text of the pod's PodScheduled condition, byte for byte.
+	Message string `json:"message,omitempty"`
+	// Detail says what holds a pod that is Gated, NoScheduler or NotCreated.
+	Detail string `json:"detail,omitempty"`
+	// Recorded is the message that the real scheduler left on a dumped pod.
+	Recorded string `json:"recorded,omitempty"`
+	// Victims are the pods, as "namespace/name", that preemption would evict.
+	Victims []string `json:"victims,omitempty"`
+	// Kubelet is set for a Bound pod that has not started.
+	Kubelet *KubeletWait `json:"kubelet,omitempty"`
+	// Matrix has a row for each node, by name. Of a workload's Schedulable replicas only
+	// the first has one, and of those that are NotCreated only the first hundred.
+	Matrix []Row `json:"matrix,omitempty"`
+
+	// Pod is the pod as the scheduler sees it, after admission.
+	Pod *v1.Pod `json:"-"`
+}
+
+// Placed reports whether the pod has a node or would get one, and nothing stops it there.
+func (r *PodResult) Placed() bool {
+	return r.Verdict == Schedulable || r.Verdict == Preempts || r.Verdict == Bound && (r.Kubelet == nil || !r.Kubelet.Stuck)
+}
+
+// Feasible returns the nodes of the matrix that no rule rejects.
+func (r *PodResult) Feasible() []string {
+	var nodes []string
+	for _, row := range r.Matrix {
+		if len(row.Rejections) == 0 {
+			nodes = append(nodes, row.Node)
+		}
+	}
+	return nodes
+}
+
+// KubeletWait is why a pod that has a node is still Pending.
+type KubeletWait struct {
+	Container string `json:"container,omitempty"`
+	// Reason is the container's waiting reason, "NodeMissing", "Rejected" if the kubelet
+	// would turn the pod away, or "" if it has reported nothing.
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Stuck is set unless the reason is a normal step of starting.
+	Stuck bool `json:"stuck"`
+}

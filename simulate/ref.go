@@ -1,0 +1,63 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Ref names a pod or workload in the snapshot.
+type Ref struct {
+	// Kind is spelt in any way that kubectl takes: "Deployment", "deployments.apps" or "deploy".
+	Kind string
+	// Namespace may be empty if the name is in "default" or in only one namespace.
+	Namespace string
+	Name      string
+}
+
+var shortNames = map[string]string{
+	"po": "Pod", "deploy": "Deployment", "rs": "ReplicaSet", "rc": "ReplicationController",
+	"sts": "StatefulSet", "ds": "DaemonSet", "cj": "CronJob",
+}
+
+func (r Ref) kind() (*store.Kind, error) {
+	spelling, _, _ := strings.Cut(strings.ToLower(r.Kind), ".")
+	names := append([]string{"Pod"}, workloadKinds...)
+	for _, name := range names {
+		if kind := store.KindNamed(name); strings.EqualFold(spelling, name) || spelling == kind.Resource || shortNames[spelling] == name {
+			return kind, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not a kind that runs pods; those are %s", r.Kind, prose.List(names))
+}
+
+func (r Ref) find(objects store.Store) (store.Object, error) {
+	kind, err := r.kind()
+	if err != nil {
+		return nil, err
+	}
+	var namespaces []string
+	for obj := range objects.Objects(kind, "") {
+		if obj.GetName() == r.Name {
+			namespaces = append(namespaces, obj.GetNamespace())
+		}
+	}
+	switch {
+	case len(namespaces) == 0:
+		return nil, fmt.Errorf("the snapshot has no %s named %q", kind.Kind, r.Name)
+	case slices.Contains(namespaces, r.Namespace):
+		return objects.Get(kind, r.Namespace, r.Name), nil
+	case r.Namespace != "":
+		return nil, fmt.Errorf("the snapshot has no %s named %q in namespace %s, but has one in %s", kind.Kind, r.Name, r.Namespace, prose.Few(namespaces))
+	case len(namespaces) == 1:
+		return objects.Get(kind, namespaces[0], r.Name), nil
+	case slices.Contains(namespaces, metav1.NamespaceDefault):
+		return objects.Get(kind, metav1.NamespaceDefault, r.Name), nil
+	}
+	return nil, fmt.Errorf("%s %q is in the namespaces %s: name one", kind.Kind, r.Name, prose.Few(namespaces))
+}

@@ -1,0 +1,257 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/podfit/podfit/internal/admit"
+	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/predicates"
+)
+
+// MaxReplicas is the most pods that one question may ask for.
+const MaxReplicas = 500_000
+
+// rollout is one workload within a run.
+type rollout struct {
+	subject  Subject
+	workload *controller.Workload
+	members  []*member
+	// plan is the controller's latest.
+	plan controller.Plan
+	// barred are the refusals of the workload itself or of its ReplicaSet or Job.
+	barred []Refusal
+	// claimRefusals are those of the claims generated for pods that exist.
+	claimRefusals []Refusal
+	// model is the admitted pod from which twins are copied.
+	model *admit.Result
+
+	names      int
+	hasPlaced  bool
+	mayPreempt bool
+}
+
+// start adds a workload to the run, and creates what its controller needs before any pod.
+func (r *run) start(subject Subject, workload *controller.Workload, barred []Refusal) (*rollout, error) {
+	ro := &rollout{subject: subject, workload: workload, barred: barred, mayPreempt: true}
+	r.rollouts = append(r.rollouts, ro)
+	total := 0
+	for _, other := range r.rollouts {
+		total += other.workload.Desired
+	}
+	if total > MaxReplicas {
+		return nil, fmt.Errorf("%s %s/%s takes the run to %d pods, and the limit is %d", subject.Kind, subject.Namespace, subject.Name, total, MaxReplicas)
+	}
+	for _, child := range workload.Children {
+		_, refusals, err := r.createObject(child)
+		if err != nil {
+			return nil, err
+		}
+		if len(ro.barred) == 0 {
+			ro.barred = refusals
+		}
+	}
+	for i, pod := range slices.Concat(workload.Current, workload.Old) {
+		m, err := r.enrol(ro, pod)
+		if err != nil {
+			return nil, err
+		}
+		m.outdated = i >= len(workload.Current)
+	}
+	return ro, nil
+}
+
+// enrol makes a pod of the state a member. One that has no node gets its generated claims.
+func (r *run) enrol(ro *rollout, pod *v1.Pod) (*member, error) {
+	m := &member{pod: pod, rollout: ro, final: pod.Spec.NodeName != ""}
+	ro.members = append(ro.members, m)
+	r.members[store.Name(pod)] = m
+	if m.final {
+		return m, nil
+	}
+	for _, claim := range controller.MissingClaims(r.objects(), pod) {
+		created, refusals, err := r.createObject(claim)
+		if err != nil {
+			return nil, err
+		}
+		if len(ro.claimRefusals) == 0 {
+			ro.claimRefusals = refusals
+		}
+		if claim, ok := created.(*resourcev1.ResourceClaim); ok && len(refusals) == 0 {
+			m.pod = controller.WithClaim(m.pod, claim)
+			r.state = r.state.With(m.pod)
+		}
+	}
+	m.likeness = r.sim.likenessOf(m.pod)
+	return m, nil
+}
+
+func (ro *rollout) pods() (current, old []*v1.Pod) {
+	ro.members = slices.DeleteFunc(ro.members, func(m *member) bool { return m.gone })
+	for _, m := range ro.members {
+		if m.outdated {
+			old = append(old, m.pod)
+		} else {
+			current = append(current, m.pod)
+		}
+	}
+	return current, old
+}
+
+// sync carries out one step of a controller.
+func (r *run) sync(ro *rollout) error {
+	ro.plan = ro.workload.Sync(ro.pods())
+	if len(ro.barred) > 0 {
+		return nil
+	}
+	if !r.observing {
+		for _, pod := range slices.Concat(ro.plan.Delete, ro.plan.Stuck) {
+			r.remove(pod)
+		}
+		for _, pod := range ro.plan.Stuck {
+			ro.subject.MustDelete = append(ro.subject.MustDelete, pod.Name)
+		}
+	} else if len(ro.plan.Delete)+len(ro.plan.Stuck) > 0 {
+		// Its creations count on the room that the deletions would make.
+		ro.plan.Create = nil
+	}
+	ro.subject.Refusals = nil
+	if ro.plan.Create == nil {
+		return nil
+	}
+	for creation := range ro.plan.Create {
+		_, refusals, err := r.create(ro, creation)
+		if err != nil {
+			return err
+		}
+		if len(ro.subject.Refusals) == 0 {
+			ro.subject.Refusals = refusals
+		}
+		if len(refusals) > 0 && creation.Twin {
+			break
+		}
+	}
+	return nil
+}
+
+// create sends a pod and its claims to the API server. It returns the pod as admission
+// left it, and enrols it unless something was refused.
+func (r *run) create(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	var refusals []Refusal
+	for _, claim := range creation.Claims {
+		if r.objects().Twin(claim) == nil {
+			_, refused, err := r.createObject(claim)
+			if err != nil {
+				return nil, nil, err
+			}
+			refusals = append(refusals, refused...)
+		}
+	}
+	pod, refused, err := r.admitPod(ro, creation)
+	if refusals = append(refusals, refused...); err != nil || len(refusals) > 0 {
+		return pod, refusals, err
+	}
+
+	var bound *PodResult
+	if pod.Spec.NodeName != "" {
+		if bound, err = r.judgeBound(pod); err != nil {
+			return nil, nil, err
+		}
+	}
+	if bound == nil || bound.Kubelet == nil {
+		r.add(pod)
+	}
+	m, err := r.enrol(ro, pod)
+	if err == nil {
+		m.result = bound
+	}
+	return pod, nil, err
+}
+
+// judgeBound answers for a new pod that names its node, and so never meets the scheduler.
+func (r *run) judgeBound(pod *v1.Pod) (*PodResult, error) {
+	decision, err := r.worker.engine.Matrix(r.ctx, r.state, pod)
+	result := PodResult{Verdict: Bound, Node: pod.Spec.NodeName, Matrix: matrixOf(r.state, pod, decision)}.of(pod)
+	result.Kubelet = kubeletObjection(pod, result.Matrix)
+	return &result, err
+}
+
+func (r *run) admitPod(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+	if store.Stored(creation.Pod) && creation.Pod.Name != "" {
+		return creation.Pod, nil, nil
+	}
+	name := creation.Pod.Name
+	for name == "" || creation.Pod.Name == "" && store.Get[*v1.Pod](r.objects(), creation.Pod.Namespace, name) != nil {
+		name = apiserver.GenerateName(creation.Pod.GenerateName, ro.names)
+		ro.names++
+	}
+	if creation.Twin && ro.model != nil {
+		twin := *ro.model.Object.(*v1.Pod)
+		twin.Name, twin.UID = name, ""
+		apiserver.Identify(&twin)
+		return &twin, refusalsOf(&twin, admit.CheckQuotas(r.objects(), *ro.model, &twin)), nil
+	}
+	named := *creation.Pod
+	named.Name = name
+	result, err := r.admit(&named)
+	if err != nil {
+		return nil, nil, err
+	}
+	ro.subject.Defaults = result.Defaults
+	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool { return refusal.Step != predicates.ResourceQuota })
+	if creation.Twin && onlyQuotas {
+		ro.model = &result
+	}
+	return result.Object.(*v1.Pod), refusalsOf(result.Object, result.Refusals), nil
+}
+
+func (r *run) admit(obj store.Object) (admit.Result, error) {
+	result, err := r.worker.admission.Create(r.ctx, r.objects(), r.unchecked, obj)
+	for _, assumed := range result.Assumed {
+		if !slices.Contains(r.assumed, assumed) {
+			r.assumed = append(r.assumed, assumed)
+		}
+	}
+	return result, err
+}
+
+// createObject admits anything but a pod, and stores it unless it is refused.
+func (r *run) createObject(obj store.Object) (store.Object, []Refusal, error) {
+	result, err := r.admit(obj)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
+	}
+	if len(result.Refusals) == 0 {
+		r.store(result.Object)
+	}
+	return result.Object, refusalsOf(result.Object, result.Refusals), nil
+}
+
+// store adds a new object, and binds it if it is a claim that can be bound.
+func (r *run) store(obj store.Object) {
+	r.add(obj)
+	if claim, ok := obj.(*v1.PersistentVolumeClaim); ok {
+		bound := volumes.SyncClaim(r.objects(), claim)
+		if len(bound) == 0 {
+			bound = volumes.Provision(r.objects(), claim)
+		}
+		r.state = r.state.With(bound...)
+	}
+}
+
+func refusalsOf(obj store.Object, refusals []admit.Refusal) []Refusal {
+	var public []Refusal
+	for _, refusal := range refusals {
+		public = append(public, Refusal{Code: refusal.Step, Kind: store.KindOf(obj).Kind, Message: refusal.Message, Evidence: refusal.Evidence})
+	}
+	return public
+}

@@ -1,0 +1,205 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/podfit/podfit/internal/admit"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/engine"
+	"github.com/podfit/podfit/internal/quota"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// run is one simulation: controllers, admission and the scheduler take turns on a state
+// until nothing moves.
+type run struct {
+	ctx       context.Context
+	sim       *Simulator
+	worker    *worker
+	state     *cluster.State
+	unchecked admit.Unchecked
+	rollouts  []*rollout
+	// members finds the rollouts' pods by "namespace/name".
+	members map[string]*member
+	// observing forbids what a dump's controllers have not done: deleting pods.
+	observing bool
+	// evicted is called with each victim of preemption.
+	evicted func(*v1.Pod)
+	// cursor is where the scheduler's next search for nodes begins.
+	cursor  int
+	assumed []predicates.MissingObject
+}
+
+// member is one pod of a rollout.
+type member struct {
+	pod *v1.Pod
+	// result is nil for a pod that was running, and for one not yet judged.
+	result *PodResult
+	// judgedIn is the state in which a pod that is still waiting got its result.
+	judgedIn *cluster.State
+	// final is set once the result stands.
+	final    bool
+	gone     bool
+	outdated bool
+	likeness likeness
+	rollout  *rollout
+}
+
+func (s *Simulator) newRun(ctx context.Context, w *worker) *run {
+	return &run{ctx: ctx, sim: s, worker: w, state: s.cluster.State, unchecked: s.unchecked(), members: map[string]*member{}}
+}
+
+func (r *run) objects() store.Store { return r.state.Objects() }
+
+// after returns the present state as a snapshot.
+func (r *run) after() *snapshot.Snapshot {
+	return (*snapshot.Snapshot)(store.NewContents(r.objects(), r.sim.contents().Facts()))
+}
+
+// settle runs rounds until one changes nothing. Pods that are left over have then been
+// judged in the final state.
+func (r *run) settle() error {
+	for {
+		before := r.state
+		for _, ro := range r.rollouts {
+			if err := r.sync(ro); err != nil {
+				return err
+			}
+		}
+		if err := r.schedule(); err != nil {
+			return err
+		}
+		if r.state == before {
+			return r.ctx.Err()
+		}
+	}
+}
+
+// schedule tries each waiting pod once, higher priorities first.
+func (r *run) schedule() error {
+	var queue []*member
+	for _, ro := range r.rollouts {
+		for _, m := range ro.members {
+			if !m.gone && !m.final && m.judgedIn != r.state {
+				queue = append(queue, m)
+			}
+		}
+	}
+	slices.SortStableFunc(queue, func(a, b *member) int {
+		return cmp.Compare(corehelpers.PodPriority(b.pod), corehelpers.PodPriority(a.pod))
+	})
+	failed := map[likeness]*member{}
+	for _, m := range queue {
+		if twin := failed[m.likeness]; twin != nil && m.likeness != "" {
+			m.result, m.judgedIn = new(twin.result.of(m.pod)), twin.judgedIn
+			continue
+		}
+		if err := r.attempt(m); err != nil {
+			return err
+		}
+		if !m.final {
+			failed[m.likeness] = m
+		}
+	}
+	return nil
+}
+
+// attempt judges a pod, and places it if it can be.
+func (r *run) attempt(m *member) error {
+	decision, err := r.worker.engine.Judge(r.ctx, r.state, m.pod, engine.Question{Thorough: !m.rollout.hasPlaced, Start: r.cursor})
+	if err != nil {
+		return err
+	}
+	m.result, m.judgedIn = new(r.sim.resultOf(r.state, m.pod, decision)), r.state
+	if decision.Outcome == engine.Preempts && m.rollout.mayPreempt {
+		if decision, err = r.preempt(m.pod, decision); err != nil {
+			return err
+		}
+	} else if decision.Outcome != engine.Fits {
+		return nil
+	}
+	r.cursor = (r.cursor + decision.Examined) % len(r.state.Nodes())
+	m.pod, m.final, m.rollout.hasPlaced = r.place(m.pod, decision), true, true
+	return nil
+}
+
+// preempt evicts the victims, and asks again for the devices that the pod gets on their node.
+func (r *run) preempt(pod *v1.Pod, decision engine.Decision) (engine.Decision, error) {
+	for _, victim := range decision.Victims {
+		r.remove(victim)
+		if r.evicted != nil {
+			r.evicted(victim)
+		}
+	}
+	nominated := *pod
+	nominated.Status.NominatedNodeName = decision.Node
+	again, err := r.worker.engine.Judge(r.ctx, r.state, &nominated, engine.Question{})
+	if again.Outcome == engine.Fits && again.Node == decision.Node {
+		decision.Claims = again.Claims
+	}
+	return decision, err
+}
+
+// place binds a pod, with its volumes and devices, and takes it to become ready.
+func (r *run) place(pod *v1.Pod, decision engine.Decision) *v1.Pod {
+	placed := *pod
+	placed.Spec.NodeName, placed.Status.NominatedNodeName = decision.Node, ""
+	placed.Status.Phase = v1.PodRunning
+	placed.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
+
+	for _, claim := range decision.Claims {
+		if r.objects().Twin(claim) == nil {
+			// The scheduler's own claim for extended resources has no name yet.
+			claim.Namespace, claim.Name = pod.Namespace, pod.Name+"-extended-resources"
+			claim.UID, claim.CreationTimestamp = pod.UID+"-extended-resources", pod.CreationTimestamp
+			claim.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(pod, v1.SchemeGroupVersion.WithKind("Pod"))}
+			placed.Status.ExtendedResourceClaimStatus = &v1.PodExtendedResourceClaimStatus{ResourceClaimName: claim.Name}
+		}
+		r.state = r.state.With(claim)
+	}
+	changed := volumes.Reserve(r.objects(), pod, r.state.Node(decision.Node).Node())
+	for _, claim := range controller.ResourceClaims(r.objects(), &placed) {
+		claim = claim.DeepCopy()
+		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourcev1.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID})
+		changed = append(changed, claim)
+	}
+	r.state = r.state.With(append(changed, &placed)...)
+	return &placed
+}
+
+// add stores an object and charges it to the quotas.
+func (r *run) add(obj store.Object) {
+	r.state = r.state.With(append(quota.Charge(r.objects(), obj), obj)...)
+}
+
+// remove deletes a pod with what it owns, and frees their quota.
+func (r *run) remove(pod *v1.Pod) {
+	if m := r.members[store.Name(pod)]; m != nil {
+		m.gone = true
+	}
+	deleted, changed := controller.Collect(r.objects(), pod)
+	for _, obj := range append(deleted, pod) {
+		r.forget(obj)
+	}
+	r.state = r.state.With(changed...)
+}
+
+// forget deletes the namesake of an object, if there is one, frees its quota and returns it.
+func (r *run) forget(obj store.Object) store.Object {
+	earlier := r.objects().Twin(obj)
+	if earlier != nil {
+		r.state = r.state.Without(earlier).With(quota.Release(r.objects(), earlier)...)
+	}
+	return earlier
+}

@@ -1,0 +1,187 @@
+package simulate
+
+import (
+	"iter"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/predicates"
+)
+
+// mostUncreatedMatrices bounds the work spent on pods that do not exist.
+const mostUncreatedMatrices = 100
+
+// conclude sums up a rollout once the run has settled.
+func (r *run) conclude(ro *rollout) (Subject, error) {
+	subject := ro.subject
+	subject.Desired, subject.Hold, subject.WaitingOn = ro.workload.Desired, Hold(ro.workload.Hold), ro.plan.WaitingOn
+	subject.Pods, subject.After = []PodResult{}, r.after()
+	_, old := ro.pods()
+	for _, m := range ro.members {
+		if m.result != nil {
+			subject.Pods = append(subject.Pods, *m.result)
+		} else if _, isPod := subject.Object.(*v1.Pod); isPod || stuckOnKubelet(m.pod) {
+			subject.Pods = append(subject.Pods, boundResult(m.pod))
+		} else {
+			subject.Running++
+		}
+	}
+
+	uncreated, hidden, err := r.uncreated(ro)
+	if err != nil {
+		return Subject{}, err
+	}
+	subject.Pods = append(subject.Pods, uncreated...)
+	if len(subject.Refusals) == 0 {
+		subject.Refusals = hidden
+	}
+	subject.Refusals = slices.Concat(ro.barred, ro.claimRefusals, subject.Refusals)
+	subject.Refusals = slices.CompactFunc(append([]Refusal{}, subject.Refusals...), func(a, b Refusal) bool { return a.Message == b.Message })
+
+	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
+		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
+	if !subject.OK {
+		running := slices.DeleteFunc(old, func(pod *v1.Pod) bool { return pod.Spec.NodeName == "" || stuckOnKubelet(pod) })
+		subject.Outdated = len(running)
+		subject.Running -= len(running)
+	}
+	subject.SkippedNodes, err = r.skippedNodes(ro.workload)
+	return subject, err
+}
+
+func stuckOnKubelet(pod *v1.Pod) bool {
+	return pod.Spec.NodeName != "" && pod.Status.Phase == v1.PodPending && boundResult(pod).Kubelet.Stuck
+}
+
+// uncreated answers for the pods that a controller wants and does not have, as if they had
+// been created. It also returns the refusals that the first would meet.
+func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, err error) {
+	// Creations are tried on a copy, since the state belongs to all subjects.
+	trial := *r
+	var model *PodResult
+	for _, creations := range []iter.Seq[controller.Creation]{r.refused(ro), ro.plan.Later} {
+		if creations == nil {
+			continue
+		}
+		for creation := range creations {
+			trial.state = r.state
+			pod, refused, err := trial.imagine(ro, creation)
+			if err != nil {
+				return nil, nil, err
+			}
+			if len(results) == 0 {
+				refusals = refused
+			}
+			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, refused)}
+			if creation.Twin && model != nil && r.sim.likenessOf(pod) != "" {
+				result.Matrix = model.Matrix
+			} else if len(results) < mostUncreatedMatrices {
+				decision, err := r.worker.engine.Matrix(r.ctx, trial.state, pod)
+				if err != nil {
+					return nil, nil, err
+				}
+				result.Matrix = matrixOf(trial.state, pod, decision)
+			}
+			if model = &result; len(results) >= mostUncreatedMatrices {
+				result.Matrix = nil
+			}
+			results = append(results, result.of(pod))
+		}
+	}
+	r.assumed = trial.assumed
+	return results, refusals, nil
+}
+
+// refused yields the creations of the last plan, all of which failed, or the run would have gone on.
+func (r *run) refused(ro *rollout) iter.Seq[controller.Creation] {
+	if len(ro.barred)+len(ro.subject.Refusals) == 0 {
+		return nil
+	}
+	return ro.plan.Create
+}
+
+// imagine stores a pod's claims whatever admission says of them, and returns the pod.
+func (r *run) imagine(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	pod, refusals, err := r.admitPod(ro, creation)
+	if err != nil {
+		return nil, nil, err
+	}
+	claims := controller.MissingClaims(r.objects(), pod)
+	for _, claim := range creation.Claims {
+		if r.objects().Twin(claim) == nil {
+			claims = append(claims, claim)
+		}
+	}
+	for _, claim := range claims {
+		created, refused, err := r.createObject(claim)
+		if err != nil {
+			return nil, nil, err
+		}
+		if refusals = append(refusals, refused...); len(refused) > 0 {
+			r.store(created)
+		}
+		if claim, ok := created.(*resourcev1.ResourceClaim); ok {
+			pod = controller.WithClaim(pod, claim)
+		}
+	}
+	return pod, refusals, nil
+}
+
+func whyUncreated(ro *rollout, refused []Refusal) string {
+	switch {
+	case len(ro.barred) > 0:
+		return ro.barred[0].Message
+	case ro.workload.Hold == controller.Paused:
+		return "the Deployment is paused"
+	case ro.workload.Hold == controller.Suspended:
+		return "the " + ro.subject.Kind + " is suspended"
+	case len(refused) > 0:
+		return refused[0].Message
+	}
+	return "the StatefulSet is waiting on " + ro.plan.WaitingOn
+}
+
+// skippedNodes asks the two plugins whose rules the DaemonSet controller applies.
+func (r *run) skippedNodes(workload *controller.Workload) ([]Row, error) {
+	if len(workload.SkippedNodes) == 0 {
+		return nil, nil
+	}
+	spec := workload.Unpinned.Spec
+	pod := &v1.Pod{ObjectMeta: workload.Unpinned.ObjectMeta, Spec: v1.PodSpec{
+		NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, SchedulerName: spec.SchedulerName,
+	}}
+	if spec.Affinity != nil {
+		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+	}
+	decision, err := r.worker.engine.Matrix(r.ctx, r.state, pod)
+	var rows []Row
+	for _, row := range matrixOf(r.state, pod, decision) {
+		if workload.SkippedNodes[row.Node] {
+			row.Rejections = slices.DeleteFunc(row.Rejections, func(r Rejection) bool {
+				return r.Predicate != predicates.NodeName && r.Predicate != predicates.NodeAffinity && r.Predicate != predicates.TaintToleration
+			})
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
+}
+
+func (r *run) concludeAll() ([]Subject, error) {
+	if err := r.settle(); err != nil {
+		return nil, err
+	}
+	subjects := make([]Subject, len(r.rollouts))
+	for i, ro := range r.rollouts {
+		var err error
+		if subjects[i], err = r.conclude(ro); err != nil {
+			return nil, err
+		}
+	}
+	return subjects, nil
+}
