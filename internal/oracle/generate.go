@@ -23,6 +23,9 @@ type Cluster struct {
 	Objects []runtime.Object
 	// Pending holds the pods among Objects that have no node.
 	Pending []*corev1.Pod
+	// Pinned is the manifest of a new pod that names its node. Only such a pod can
+	// fail the NodeName filter, and it never enters the scheduler's queue.
+	Pinned *corev1.Pod
 }
 
 // Generate returns the cluster of a seed, with the given number of pending pods.
@@ -39,6 +42,8 @@ func Generate(seed uint64, pending int) Cluster {
 	for len(g.cluster.Pending) < pending {
 		g.addPendingFamily(pending - len(g.cluster.Pending))
 	}
+	g.cluster.Pinned = g.blueprint(pinnedTraits)
+	g.cluster.Pinned.Name, g.cluster.Pinned.Spec.NodeName, g.cluster.Pinned.Spec.Priority = "pinned", g.nodeName(), nil
 	return g.cluster
 }
 

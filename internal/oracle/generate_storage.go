@@ -28,7 +28,11 @@ func (g *generator) addStorage() {
 		pv := g.newVolume(localClass, fmt.Sprintf("%dGi", 4+3*i))
 		pv.Spec.PersistentVolumeSource = corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/mnt/disk"}}
 		pv.Spec.NodeAffinity = volumeAffinity(corev1.LabelHostname, g.nodeName())
-		pv.Status.Phase = pick(g, corev1.VolumeAvailable, corev1.VolumeAvailable, corev1.VolumeReleased)
+		pv.Status.Phase = corev1.VolumeAvailable
+		if g.chance(30) {
+			pv.Status.Phase = corev1.VolumeReleased
+			pv.Spec.ClaimRef = &corev1.ObjectReference{Kind: "PersistentVolumeClaim", Namespace: namespaces[0], Name: "data-0", UID: "uid-of-a-deleted-claim"}
+		}
 	}
 	g.volumeClaims = map[string][]string{}
 	for _, namespace := range namespaces {

@@ -18,6 +18,8 @@ var runningTraits = []trait{
 	{5, addOverhead}, {5, requestAtPodLevel}, {25, mountClaim}, {8, mountDisk}, {5, mountEphemeralVolume},
 }
 
+var pinnedTraits = []trait{{40, tolerate}, {20, selectNodes}, {20, useHostPort}, {20, requestMuch}, {20, repelPods}}
+
 var pendingTraits = []trait{
 	{40, tolerate}, {15, selectNodes}, {15, requireNodes}, {6, requireNodeNames}, {10, preferNodes}, {15, useHostPort},
 	{25, requestMuch}, {8, requestWidgets}, {10, addInitContainer}, {5, addOverhead}, {5, requestAtPodLevel},

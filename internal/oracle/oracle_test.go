@@ -36,7 +36,7 @@ func TestTheOracleRepeatsItself(t *testing.T) {
 				answer, err := o.Judge(ctx, pod)
 				require.NoError(t, err)
 				if answer.Verdict == oracle.Error {
-					answer.Message = "" // see sameError
+					answer.Message = withoutDevice(answer.Message)
 				}
 				rounds[round] = append(rounds[round], answer)
 			}
