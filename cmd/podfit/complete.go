@@ -1,0 +1,69 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/snapshot"
+)
+
+func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
+	var formatNames []string
+	for _, name := range formats {
+		formatNames = append(formatNames, string(name))
+	}
+	nodes := f.completeFrom("Node", snapshot.Object.GetName)
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"output":             cobra.FixedCompletions(formatNames, cobra.ShellCompDirectiveNoFileComp),
+		"namespace":          f.completeFrom("Namespace", snapshot.Object.GetName),
+		"lose-zone":          f.completeFrom("Node", func(node snapshot.Object) string { return node.GetLabels()[v1.LabelTopologyZone] }),
+		"drain":              nodes,
+		"cordon":             nodes,
+		"remove-node":        nodes,
+		"taint":              cobra.NoFileCompletions,
+		"label":              cobra.NoFileCompletions,
+		"remove":             cobra.NoFileCompletions,
+		"kubernetes-version": cobra.NoFileCompletions,
+	} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+	}
+}
+
+func (f *explainFlags) completeSubjects(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	word, _, hasKind := strings.Cut(typed, "/")
+	if kind := kindSpelt(word); hasKind && kind != nil {
+		return f.completeFrom(kind.Kind, func(obj snapshot.Object) string { return word + "/" + obj.GetName() })(cmd, args, typed)
+	}
+	kinds := []string{"cronjob/", "daemonset/", "deployment/", "job/", "pod/", "replicaset/", "statefulset/"}
+	return kinds, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
+
+// completeFrom offers a word for each object of a kind in the snapshots that -s has named so far.
+func (f *explainFlags) completeFrom(kindName string, word func(snapshot.Object) string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		snap, err := snapshot.Loader{}.Load(cmd.Context(), slices.Compact(slices.Sorted(slices.Values(f.snapshots)))...)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		kind, namespace := store.KindNamed(kindName), ""
+		if kind.Namespaced {
+			namespace = f.namespace
+		}
+		var words []string
+		for obj := range objectsOf(snap).Objects(kind, namespace) {
+			// Completion scripts evaluate what they are offered, so only plain names are.
+			if text := word(obj); plainWord.MatchString(text) && strings.HasPrefix(text, typed) {
+				words = append(words, text)
+			}
+		}
+		slices.Sort(words)
+		return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)

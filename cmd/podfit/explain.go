@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/pprof"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
+)
+
+type explainFlags struct {
+	question
+	whatIf
+	snapshots         []string
+	nodeTemplates     []string
+	output            format
+	kubernetesVersion string
+	schedulerConfig   string
+	noFixes, noMatrix bool
+	cpuProfile        string
+}
+
+func newExplain(name string) *cobra.Command {
+	f := explainFlags{output: formatText}
+	cmd := &cobra.Command{
+		Use:   "explain [KIND/NAME...] -s SNAPSHOT... [-f MANIFEST...]",
+		Short: "Explain why pods are Pending or missing, or whether manifests would fit",
+		Long: `Explain why pods are Pending or missing, or whether manifests would fit.
+
+-s is the cluster as it stands and -f is what is about to be applied. Both repeat, and take a
+file, a folder, an archive or "-". With -f the subjects are its workloads. Otherwise they are
+the named objects, or else every unscheduled pod and every workload that lacks pods.
+
+Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no answer.`,
+		Example: examples(name, `
+  # Everything that is stuck, then one workload
+  podfit explain -s cluster.yaml
+  podfit explain deploy/web -n shop -s cluster.yaml
+
+  # Would this release fit? As a pull-request comment
+  helm template ./chart | podfit explain -s cluster.yaml -f - -n shop -o markdown
+
+  # Would it run if a node had a label?
+  podfit explain -s cluster.yaml --label worker-1=disk=ssd
+
+  # How many more replicas fit? Does everything survive a drain?
+  podfit explain deploy/web -n shop -s cluster.yaml --headroom
+  podfit explain -s cluster.yaml --drain worker-1`),
+		ValidArgsFunction: f.completeSubjects,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(args); err != nil {
+				return err
+			}
+			return profiled(f.cpuProfile, func() error { return f.run(cmd) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "`PATH` of the cluster as it stands")
+	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "`PATH` of manifests that are about to be applied")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "`NAMESPACE` of the subjects, and of manifests that give none")
+	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
+	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
+	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
+	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
+	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "`FILE` with the cluster's KubeSchedulerConfiguration")
+	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "`FILE` with a Node for each pool that is scaled to zero")
+	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
+	flags.StringSliceVar(&f.drain, "drain", nil, "ask whether all that runs on this `NODE` finds another place")
+	flags.StringVar(&f.loseZone, "lose-zone", "", "ask the same of all nodes in a `ZONE`")
+	flags.StringSliceVar(&f.cordon, "cordon", nil, "what if this `NODE` were cordoned")
+	flags.StringArrayVar(&f.taint, "taint", nil, "what if a node had a taint: `NODE=KEY[=VALUE]:EFFECT`")
+	flags.StringArrayVar(&f.label, "label", nil, "what if a node had a label: `NODE=KEY=VALUE`")
+	flags.StringSliceVar(&f.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
+	flags.StringArrayVar(&f.remove, "remove", nil, "what if an object were gone: `KIND/[NAMESPACE/]NAME`")
+	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this `FILE`")
+	flags.Lookup("cpuprofile").Hidden = true
+	f.registerCompletions(cmd)
+	return cmd
+}
+
+// check finds mistakes in the command line before anything is read.
+func (f *explainFlags) check(args []string) error {
+	if len(f.snapshots) == 0 {
+		return usagef("name the cluster's snapshot with -s; 'podfit capture -o cluster.yaml' takes one")
+	}
+	paths := slices.Concat(f.snapshots, f.manifests, f.nodeTemplates)
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return usagef(`"-" is given twice, and standard input can be read only once`)
+	}
+	if err := f.parseQuestion(args); err != nil {
+		return err
+	}
+	return f.parseWhatIf(f.namespace)
+}
+
+func (f *explainFlags) run(cmd *cobra.Command) error {
+	status := newStatusLine(cmd.ErrOrStderr())
+	report, err := f.report(cmd.Context(), cmd.InOrStdin(), status)
+	status.clear()
+	if err != nil {
+		return err
+	}
+	if f.noMatrix {
+		report = report.WithoutMatrix()
+	}
+	if err := f.output.write(cmd.OutOrStdout(), report); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	if !report.OK() {
+		return errNotOK
+	}
+	return nil
+}
+
+func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *statusLine) (*explain.Report, error) {
+	// The small files come first, so that a mistake in one does not wait for a long load.
+	loader := snapshot.Loader{Stdin: stdin}
+	manifests, err := f.readManifests(ctx, loader)
+	if err != nil {
+		return nil, err
+	}
+	explainOptions, err := f.explainOptions(ctx, loader)
+	if err != nil {
+		return nil, err
+	}
+	simulateOptions, err := f.simulateOptions()
+	if err != nil {
+		return nil, err
+	}
+
+	loader.Progress = status.loading
+	snap, err := loader.Load(ctx, f.snapshots...)
+	if err != nil {
+		return nil, err
+	}
+	if snap, err = f.derive(snap); err != nil {
+		return nil, err
+	}
+	status.show("Simulating")
+	sim, err := simulate.New(snap, simulateOptions...)
+	if err != nil {
+		return nil, err
+	}
+	defer sim.Close()
+	outcome, err := f.ask(ctx, sim, manifests)
+	if err != nil {
+		return nil, err
+	}
+	status.show("Looking for causes and fixes")
+	return explain.Explain(ctx, sim, outcome, explainOptions...)
+}
+
+func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
+	var options []simulate.Option
+	if f.kubernetesVersion != "" {
+		options = append(options, simulate.WithKubernetesVersion(f.kubernetesVersion))
+	}
+	if f.schedulerConfig != "" {
+		config, err := os.ReadFile(f.schedulerConfig)
+		if err != nil {
+			return nil, fmt.Errorf("--scheduler-config: %w", err)
+		}
+		options = append(options, simulate.WithSchedulerConfig(config))
+	}
+	return options, nil
+}
+
+func (f *explainFlags) explainOptions(ctx context.Context, loader snapshot.Loader) ([]explain.Option, error) {
+	var options []explain.Option
+	if f.noFixes {
+		options = append(options, explain.WithoutFixes())
+	}
+	for _, path := range f.nodeTemplates {
+		templates, err := loader.Load(ctx, path)
+		if err != nil {
+			return nil, fmt.Errorf("--node-template: %w", err)
+		}
+		nodes := templates.Nodes()
+		if len(nodes) == 0 {
+			return nil, fmt.Errorf("--node-template: %s holds no Node", path)
+		}
+		options = append(options, explain.WithNodeTemplates(nodes...))
+	}
+	return options, nil
+}
+
+// profiled runs work under the CPU profiler, unless path is empty.
+func profiled(path string, work func() error) error {
+	if path == "" {
+		return work()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	err = work()
+	pprof.StopCPUProfile()
+	if closeErr := file.Close(); closeErr != nil {
+		return closeErr
+	}
+	return err
+}

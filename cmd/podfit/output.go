@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/podfit/podfit/explain"
+)
+
+// format is the value of -o.
+type format string
+
+const (
+	formatText     format = "text"
+	formatJSON     format = "json"
+	formatMarkdown format = "markdown"
+	formatHTML     format = "html"
+)
+
+var formats = []format{formatText, formatJSON, formatMarkdown, formatHTML}
+
+func (f *format) String() string { return string(*f) }
+
+func (f *format) Type() string { return "FORMAT" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(formats, format(value)) {
+		return errors.New("the formats are text, json, markdown and html")
+	}
+	*f = format(value)
+	return nil
+}
+
+func (f *format) write(w io.Writer, report *explain.Report) error {
+	switch *f {
+	case formatJSON:
+		return report.WriteJSON(w)
+	}
+	// Prose is hard to follow on longer lines.
+	const widest = 120
+	width, isTerminal := terminalWidth(w)
+	return report.WriteText(w, explain.TextOptions{
+		Color: isTerminal && os.Getenv("NO_COLOR") == "",
+		Width: min(width, widest),
+	})
+}
+
+// terminalWidth reports whether w is a terminal that understands escape sequences.
+// The width is 0 if it is unknown.
+func terminalWidth(w io.Writer) (width int, isTerminal bool) {
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return 0, false
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return 0, false
+	}
+	return width, os.Getenv("TERM") != "dumb"
+}

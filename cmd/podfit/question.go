@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// question is the part of a command line that chooses a method of the simulator.
+type question struct {
+	names     []simulate.Ref
+	manifests []string
+	namespace string
+	headroom  bool
+	drain     []string
+	loseZone  string
+}
+
+func (q *question) parseQuestion(args []string) error {
+	for _, arg := range args {
+		kind, name, _ := strings.Cut(arg, "/")
+		if kind == "" || name == "" || strings.Contains(name, "/") || strings.HasPrefix(kind, ".") {
+			return usagef("%q is not KIND/NAME, such as deploy/web; a file goes after -s or -f, and a namespace after -n", arg)
+		}
+		q.names = append(q.names, simulate.Ref{Kind: kind, Namespace: q.namespace, Name: name})
+	}
+	var asked []string
+	note := func(given bool, what string) {
+		if given {
+			asked = append(asked, what)
+		}
+	}
+	note(len(q.manifests) > 0, "-f")
+	note(len(q.names) > 0, "KIND/NAME")
+	note(len(q.drain) > 0, "--drain")
+	note(q.loseZone != "", "--lose-zone")
+	if len(asked) > 1 {
+		return usagef("%s each choose the subjects: give one of them", prose.List(asked))
+	}
+	if q.headroom && len(q.manifests) == 0 && len(q.names) != 1 {
+		return usagef("--headroom needs one workload, from -f or as KIND/NAME")
+	}
+	return nil
+}
+
+func (q *question) readManifests(ctx context.Context, loader snapshot.Loader) ([]runtime.Object, error) {
+	if len(q.manifests) == 0 {
+		return nil, nil
+	}
+	manifests, err := loader.Manifests(ctx, q.manifests...)
+	for _, manifest := range manifests {
+		if obj, ok := manifest.(snapshot.Object); ok && obj.GetNamespace() == "" {
+			if kind := store.KindOf(obj); kind != nil && kind.Namespaced {
+				obj.SetNamespace(q.namespace)
+			}
+		}
+	}
+	return manifests, err
+}
+
+func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests []runtime.Object) (*simulate.Outcome, error) {
+	switch {
+	case len(q.manifests) > 0 && q.headroom:
+		return sim.Headroom(ctx, manifests...)
+	case len(q.manifests) > 0:
+		return sim.Apply(ctx, manifests...)
+	case q.headroom:
+		named, err := sim.Inspect(ctx, q.names...)
+		if err != nil {
+			return nil, err
+		}
+		return sim.Headroom(ctx, named.Subjects[0].Object)
+	case len(q.names) > 0:
+		return sim.Inspect(ctx, q.names...)
+	}
+
+	// A misspelt namespace would otherwise read as one in which all is well.
+	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) {
+		return nil, fmt.Errorf("the snapshot has nothing in namespace %q", q.namespace)
+	}
+	outcome, err := q.askOfCluster(ctx, sim)
+	if err == nil && q.namespace != "" {
+		outcome.Subjects = slices.DeleteFunc(outcome.Subjects, func(s simulate.Subject) bool { return s.Namespace != q.namespace })
+	}
+	return outcome, err
+}
+
+func (q *question) askOfCluster(ctx context.Context, sim *simulate.Simulator) (*simulate.Outcome, error) {
+	switch {
+	case len(q.drain) > 0:
+		return sim.Drain(ctx, q.drain...)
+	case q.loseZone != "":
+		return sim.LoseZone(ctx, q.loseZone)
+	}
+	return sim.Inspect(ctx)
+}
+
+func objectsOf(snap *snapshot.Snapshot) store.Store { return (*store.Contents)(snap).Objects() }
+
+func holdsNamespace(snap *snapshot.Snapshot, namespace string) bool {
+	for _, kind := range store.Kinds {
+		if kind.Namespaced {
+			for range objectsOf(snap).Objects(kind, namespace) {
+				return true
+			}
+		}
+	}
+	return objectsOf(snap).Get(store.KindNamed("Namespace"), "", namespace) != nil
+}
