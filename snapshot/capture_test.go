@@ -24,7 +24,7 @@ import (
 
 func capture(t *testing.T, objects ...runtime.Object) *snapshot.Snapshot {
 	t.Helper()
-	snap, err := snapshot.Capture(t.Context(), fake.NewClientset(objects...))
+	snap, err := snapshot.Capture(t.Context(), fake.NewSimpleClientset(objects...))
 	require.NoError(t, err)
 	return snap
 }
@@ -93,9 +93,9 @@ func TestCaptureRecordsWhatItCouldNotList(t *testing.T) {
 	snap := mustLoad(t, written(t, captured))
 	assert.Equal(t, []string{"DeviceClass gpu"}, inventory(snap))
 	assert.Equal(t, []snapshot.Warning{
-		{Code: "capture-forbidden", Message: "the capture was not allowed to list resourcequotas, so the snapshot has none"},
-		{Code: "capture-not-served", Message: "the cluster does not serve devicetaintrules.resource.k8s.io in a version that podfit reads"},
-		{Code: "capture-forbidden", Message: "the capture was not allowed to list leases.coordination.k8s.io in kube-system, so the snapshot has none"},
+		{Code: "CaptureForbidden", Message: "the capture was not allowed to list resourcequotas, so the snapshot has none"},
+		{Code: "CaptureNotServed", Message: "the cluster does not serve devicetaintrules.resource.k8s.io in a version that podfit reads"},
+		{Code: "CaptureForbidden", Message: "the capture was not allowed to list leases.coordination.k8s.io in kube-system, so the snapshot has none"},
 	}, snap.Warnings())
 	assert.Len(t, listed(snap), len(store.Kinds)-2)
 	assert.NotContains(t, listed(snap), "ResourceQuota")

@@ -120,7 +120,7 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 	assert.Regexp(t, `^v1\.\d+\.\d+`, snap.ServerVersion())
 	assert.Len(t, listed(snap), len(store.Kinds))
 	for _, warning := range snap.Warnings() {
-		assert.Equal(t, "capture-not-served", warning.Code)
+		assert.Equal(t, "CaptureNotServed", warning.Code)
 	}
 
 	t.Run("a heartbeat changes no byte", func(t *testing.T) {
@@ -141,7 +141,7 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 		assert.Empty(t, inventory(denied))
 		assert.Empty(t, listed(denied))
 		assert.Contains(t, denied.Warnings(), snapshot.Warning{
-			Code: "capture-forbidden", Message: "the capture was not allowed to list nodes, so the snapshot has none",
+			Code: "CaptureForbidden", Message: "the capture was not allowed to list nodes, so the snapshot has none",
 		})
 	})
 }

@@ -156,16 +156,16 @@ status: {phase: Succeeded}
 
 func TestWarnings(t *testing.T) {
 	for _, test := range []struct{ text, code, message string }{
-		{nodeYAML("a") + "  Labels: {}\nspec: {taint: []}\n", "unknown-field",
+		{nodeYAML("a") + "  Labels: {}\nspec: {taint: []}\n", "UnknownField",
 			`in.yaml: Node a: ignored unknown field "metadata.Labels", unknown field "spec.taint"`},
 		{"{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: r, " + stored + "}, spec: {deviceSelector: {deviceClassName: gpu}}}",
-			"unknown-field", `in.yaml: DeviceTaintRule r: ignored unknown field "spec.deviceSelector.deviceClassName"`},
-		{"{apiVersion: resource.k8s.io/v1alpha2, kind: ResourceClaim, metadata: {name: c}}", "unsupported-type",
+			"UnknownField", `in.yaml: DeviceTaintRule r: ignored unknown field "spec.deviceSelector.deviceClassName"`},
+		{"{apiVersion: resource.k8s.io/v1alpha2, kind: ResourceClaim, metadata: {name: c}}", "UnsupportedType",
 			`in.yaml: ResourceClaim c was left out: apiVersion "resource.k8s.io/v1alpha2" is misspelt, removed or not supported; use resource.k8s.io/v1`},
-		{"{apiVersion: v1, kind: node, metadata: {name: a}}", "unsupported-type", `in.yaml: node a was left out: v1 has no kind "node"`},
-		{`{"kind":"NodeList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "partial-list",
+		{"{apiVersion: v1, kind: node, metadata: {name: a}}", "UnsupportedType", `in.yaml: node a was left out: v1 has no kind "node"`},
+		{`{"kind":"NodeList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "PartialList",
 			"in.yaml: the NodeList is one page of a longer list; fetch it without a limit"},
-		{nodeYAML("a") + "---\n" + nodeYAML("a") + "spec: {unschedulable: true}\n", "duplicate-object",
+		{nodeYAML("a") + "---\n" + nodeYAML("a") + "spec: {unschedulable: true}\n", "DuplicateObject",
 			"in.yaml: Node a replaces an earlier, different object of that name"},
 	} {
 		assert.Equal(t, []snapshot.Warning{{Code: test.code, Message: test.message}}, mustLoad(t, test.text+"\n---\n"+nodeYAML("other")).Warnings())
@@ -176,13 +176,13 @@ func TestAnEmptyFileAmongOthersGetsAWarning(t *testing.T) {
 	snap, err := snapshot.LoadFS(files(map[string]string{"nodes.yaml": nodeYAML("a"), "pods.yaml": ""}), "nodes.yaml", "./pods.yaml")
 	require.NoError(t, err)
 	require.Len(t, snap.Warnings(), 1)
-	assert.Equal(t, "empty-input", snap.Warnings()[0].Code)
+	assert.Equal(t, "EmptyInput", snap.Warnings()[0].Code)
 }
 
 func TestRepeatedWarningsAreCounted(t *testing.T) {
 	warnings := mustLoad(t, strings.Repeat(nodeYAML("a")+"typo: 1\n---\n", 25)).Warnings()
 	require.Len(t, warnings, 21)
-	assert.Equal(t, "5 more unknown-field warnings are not shown", warnings[20].Message)
+	assert.Equal(t, "5 more UnknownField warnings are not shown", warnings[20].Message)
 }
 
 func TestADumpMayComeFromANewerRelease(t *testing.T) {

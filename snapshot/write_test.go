@@ -21,7 +21,7 @@ func TestFormatOneIsStillReadAndWritten(t *testing.T) {
 	assert.Equal(t, []string{"Node", "Pod", "StorageClass"}, listed(snap))
 	assert.Equal(t, "v1.34.3", snap.ServerVersion())
 	require.Len(t, snap.Warnings(), 1)
-	assert.Equal(t, "capture-forbidden", snap.Warnings()[0].Code)
+	assert.Equal(t, "CaptureForbidden", snap.Warnings()[0].Code)
 	assert.YAMLEq(t, string(frozen), written(t, snap))
 
 	itemByItem, err := snapshot.Loader{Stdin: strings.NewReader(string(frozen)), Limits: snapshot.Limits{ObjectBytes: 400}}.Load(t.Context(), "-")

@@ -25,7 +25,7 @@ func Cluster(ctx context.Context, client kubernetes.Interface) (store.Store, sto
 	case err == nil:
 		facts.ServerVersion = version.GitVersion
 	case apierrors.IsForbidden(err):
-		warn("capture-forbidden", "the capture was not allowed to read the server's version")
+		warn("CaptureForbidden", "the capture was not allowed to read the server's version")
 	default:
 		return store.Store{}, store.Facts{}, fmt.Errorf("reading the server's version: %w", err)
 	}
@@ -37,9 +37,9 @@ func Cluster(ctx context.Context, client kubernetes.Interface) (store.Store, sto
 			facts.Listed[kind] = (i == 0 || facts.Listed[kind]) && !apierrors.IsForbidden(err)
 			switch what := describe(kind, namespace); {
 			case apierrors.IsForbidden(err):
-				warn("capture-forbidden", "the capture was not allowed to list %s, so the snapshot has none", what)
+				warn("CaptureForbidden", "the capture was not allowed to list %s, so the snapshot has none", what)
 			case apierrors.IsNotFound(err):
-				warn("capture-not-served", "the cluster does not serve %s in a version that podfit reads", what)
+				warn("CaptureNotServed", "the cluster does not serve %s in a version that podfit reads", what)
 			case err != nil:
 				return store.Store{}, store.Facts{}, fmt.Errorf("listing %s: %w", what, err)
 			}

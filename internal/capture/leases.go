@@ -6,27 +6,24 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/store"
 )
 
 // settleLeases takes the heartbeats out of a healthy cluster, so that it gives the same
-// bytes each time: the control plane's leases lose their renewal times, and the nodes'
-// leases go. If a control-plane lease has lapsed, those times are the evidence, and all stay.
+// bytes each time. The nodes' leases go, and the control plane's are dated to the cluster's
+// last change, beside which they are still fresh. If one of those has lapsed, the real
+// times are the evidence, and all stay.
 func settleLeases(objects []store.Object) []store.Object {
+	changed := lastChange(objects)
+	now := changed
 	var controlPlane []*coordinationv1.Lease
-	var now time.Time // by the cluster's clocks
-	observe := func(t time.Time) {
-		if t.After(now) {
-			now = t
-		}
-	}
 	for _, obj := range objects {
-		observe(obj.GetCreationTimestamp().Time)
 		if lease, ok := obj.(*coordinationv1.Lease); ok {
 			if lease.Spec.RenewTime != nil {
-				observe(lease.Spec.RenewTime.Time)
+				now = later(now, lease.Spec.RenewTime.Time)
 			}
 			if !isNodeLease(lease) {
 				controlPlane = append(controlPlane, lease)
@@ -37,9 +34,29 @@ func settleLeases(objects []store.Object) []store.Object {
 		return objects
 	}
 	for _, lease := range controlPlane {
-		lease.Spec.RenewTime = nil
+		lease.Spec.RenewTime = new(metav1.NewMicroTime(changed))
 	}
 	return slices.DeleteFunc(objects, isNodeLease)
+}
+
+// lastChange must see every time, heartbeats aside, by which package simulate dates a snapshot.
+func lastChange(objects []store.Object) (last time.Time) {
+	for _, obj := range objects {
+		last = later(last, obj.GetCreationTimestamp().Time)
+		if pod, ok := obj.(*v1.Pod); ok {
+			for _, condition := range pod.Status.Conditions {
+				last = later(last, condition.LastTransitionTime.Time)
+			}
+		}
+	}
+	return last
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 func isNodeLease(obj store.Object) bool {

@@ -44,7 +44,7 @@ func (c *cluster) add(file string, found decode.Found) {
 		}
 		order := compareAge(obj, c.objects[at])
 		if order == 0 && !equality.Semantic.DeepEqual(obj, c.objects[at]) {
-			c.warn(file, store.Warning{Code: "duplicate-object",
+			c.warn(file, store.Warning{Code: "DuplicateObject",
 				Message: store.Describe(obj) + " replaces an earlier, different object of that name"})
 		}
 		if order >= 0 {

@@ -67,7 +67,7 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 		return store.Store{}, store.Facts{}, fmt.Errorf("%s: %s; %s", strings.Join(empty, ", "), problem, advice)
 	}
 	for _, name := range empty {
-		cluster.warn(name, store.Warning{Code: "empty-input", Message: problem})
+		cluster.warn(name, store.Warning{Code: "EmptyInput", Message: problem})
 	}
 	objects, facts := cluster.finish()
 	return objects, facts, nil

@@ -7,7 +7,7 @@ podfit:
   - StorageClass
   serverVersion: v1.34.3
   warnings:
-  - code: capture-forbidden
+  - code: CaptureForbidden
     message: the capture was not allowed to list resourcequotas, so the snapshot has
       none
 items:

@@ -99,7 +99,7 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	found.Kubernetes, found.List = found.Kubernetes || isList, found.List || isList
 	kind := store.KindNamed(itemKind)
 	if loosely[metav1.ListMeta](o.Metadata).Continue != "" && kind != nil {
-		found.warn("partial-list", "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
+		found.warn("PartialList", "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
 	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
 		found.AllOf = kind
 	}

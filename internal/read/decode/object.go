@@ -32,7 +32,7 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 			return fmt.Errorf("%s: %w", identify(value, declared.Kind, place), unreadable)
 		}
 		if unreadable != nil {
-			found.warn("unsupported-type", "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
+			found.warn("UnsupportedType", "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
 		}
 		return nil
 	}
@@ -136,6 +136,6 @@ func (d *Decoder) unknownFields(text jsontext.Value, obj runtime.Object, kind st
 	if d.mode == Manifest {
 		return errors.New(strings.Join(problems, ", "))
 	}
-	found.warn("unknown-field", "%s: ignored %s", identify(text, kind, place), strings.Join(problems, ", "))
+	found.warn("UnknownField", "%s: ignored %s", identify(text, kind, place), strings.Join(problems, ", "))
 	return nil
 }
