@@ -107,6 +107,9 @@ func run(ctx context.Context, options Options, mode decode.Mode, paths []string,
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
 	}
+	if l := options.Limits; l.Bytes < 0 || l.ObjectBytes < 0 || l.Objects < 0 {
+		return nil, fmt.Errorf("a limit is negative: %+v", l)
+	}
 	options.Limits = options.Limits.withDefaults()
 	w := walker{options: options, mode: mode, meter: &meter{ctx: ctx, limit: options.Limits.Bytes}}
 	w.pipeline = newPipeline(options, mode, w.meter, sink)
