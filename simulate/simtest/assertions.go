@@ -1,0 +1,215 @@
+package simtest
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// Schedules asserts that every pod runs or would be placed, by preemption if need be.
+// It holds when there is no subject, as when a drained node has nothing to move.
+func (r *Result) Schedules() *Result {
+	r.t.Helper()
+	return r.check(func(s *simulate.Subject) string {
+		if s.OK {
+			return ""
+		}
+		return "want every pod to run"
+	})
+}
+
+// OnlyOn asserts that the pods are on nodes that match a label selector, such as "disk=ssd"
+// or "pool in (a, b)", and that no other node would have taken one. A node that is merely
+// full counts as not taking it. At least one pod must have a node.
+func (r *Result) OnlyOn(selector string) *Result {
+	r.t.Helper()
+	wanted, err := labels.Parse(selector)
+	if err != nil || wanted.Empty() {
+		r.t.Fatalf("simtest: %q is not a label selector such as disk=ssd", selector)
+	}
+	return r.checkSome(func(s *simulate.Subject) string {
+		nodes := nodesOf(s)
+		if nodes.Len() == 0 {
+			return fmt.Sprintf("want pods only on nodes with %s, but no pod has a node", selector)
+		}
+		for i := range s.Pods {
+			if s.Pods[i].Verdict == simulate.Schedulable {
+				nodes.Insert(s.Pods[i].Feasible()...)
+			}
+		}
+		strays := slices.DeleteFunc(sets.List(nodes), func(node string) bool { return wanted.Matches(labelsOf(s, node)) })
+		if len(strays) == 0 {
+			return ""
+		}
+		return fmt.Sprintf("want pods only on nodes with %s, but they can run on %s", selector, listOr(strays, ""))
+	})
+}
+
+// SpreadsOver asserts that the pods, running and new, are on nodes with at least so many
+// values of a label, such as three of [v1.LabelTopologyZone].
+func (r *Result) SpreadsOver(topologyKey string, domains int) *Result {
+	r.t.Helper()
+	return r.checkSome(func(s *simulate.Subject) string {
+		values := sets.New[string]()
+		for node := range nodesOf(s) {
+			if value, found := labelsOf(s, node)[topologyKey]; found {
+				values.Insert(value)
+			}
+		}
+		if values.Len() >= domains {
+			return ""
+		}
+		return fmt.Sprintf("want pods in %s of %s, got %s", prose.Count(domains, "value"), topologyKey, listOr(sets.List(values), "none"))
+	})
+}
+
+// RejectedBy asserts that a rule rejects exactly these nodes, or every node if none is given.
+// It looks at the first pod that cannot run, or else at the first that has a matrix.
+func (r *Result) RejectedBy(rule predicates.Name, nodes ...string) *Result {
+	r.t.Helper()
+	return r.checkSome(func(s *simulate.Subject) string {
+		matrix := tellingMatrix(s)
+		if len(matrix) == 0 {
+			return fmt.Sprintf("want %s to reject nodes, but no pod was tried on a node", rule)
+		}
+		want, got := sets.New(nodes...), sets.New[string]()
+		for _, row := range matrix {
+			if len(nodes) == 0 {
+				want.Insert(row.Node)
+			}
+			if slices.ContainsFunc(row.Rejections, func(r simulate.Rejection) bool { return r.Predicate == rule }) {
+				got.Insert(row.Node)
+			}
+		}
+		if want.Equal(got) {
+			return ""
+		}
+		return fmt.Sprintf("want %s to reject %s, but it rejects %s", rule, listOr(sets.List(want), ""), listOr(sets.List(got), "no node"))
+	})
+}
+
+// RefusedBy asserts that an admission step, such as [predicates.ResourceQuota], refuses a creation.
+func (r *Result) RefusedBy(step predicates.Name) *Result {
+	r.t.Helper()
+	return r.checkSome(func(s *simulate.Subject) string {
+		steps := refusingSteps(s)
+		if slices.Contains(steps, string(step)) {
+			return ""
+		}
+		return fmt.Sprintf("want a refusal by %s, got %s", step, listOr(steps, "none"))
+	})
+}
+
+// HasMessage asserts that the scheduler gives a pod exactly this message, or that the API
+// server refuses with it. The words depend on the cluster's Kubernetes version.
+func (r *Result) HasMessage(message string) *Result {
+	r.t.Helper()
+	return r.checkSome(func(s *simulate.Subject) string {
+		messages := sets.New[string]()
+		for _, refusal := range s.Refusals {
+			messages.Insert(refusal.Message)
+		}
+		for i := range s.Pods {
+			messages.Insert(s.Pods[i].Message)
+		}
+		if messages.Delete("").Has(message) {
+			return ""
+		}
+		if messages.Len() == 0 {
+			return fmt.Sprintf("want the message %q, got none", message)
+		}
+		return fmt.Sprintf("want the message %q, got %q", message, sets.List(messages)[0])
+	})
+}
+
+// Preempts asserts that placing the pods evicts exactly these, each as "namespace/name".
+// With no argument it asserts that nothing is evicted.
+func (r *Result) Preempts(victims ...string) *Result {
+	r.t.Helper()
+	complain := func(s *simulate.Subject) string {
+		want, got := sets.New(victims...), sets.New[string]()
+		for i := range s.Pods {
+			got.Insert(s.Pods[i].Victims...)
+		}
+		if want.Equal(got) {
+			return ""
+		}
+		return fmt.Sprintf("want it to preempt %s, but it preempts %s", listOr(sets.List(want), "no pod"), listOr(sets.List(got), "no pod"))
+	}
+	if len(victims) == 0 {
+		return r.check(complain)
+	}
+	return r.checkSome(complain)
+}
+
+// HasRoomFor asserts that at least so many more replicas fit. The result must be from [Headroom].
+func (r *Result) HasRoomFor(replicas int) *Result {
+	r.t.Helper()
+	if r.outcome.Question != simulate.QuestionHeadroom {
+		r.t.Fatalf("simtest: HasRoomFor needs the result of Headroom, not of %s", r.outcome.Question)
+	}
+	return r.checkSome(func(s *simulate.Subject) string {
+		if *s.Headroom >= replicas {
+			return ""
+		}
+		return fmt.Sprintf("want room for %s, got room for %d", prose.Count(replicas, "more replica"), *s.Headroom)
+	})
+}
+
+// nodesOf returns the nodes of a subject's pods, those that ran there already included.
+func nodesOf(s *simulate.Subject) sets.Set[string] {
+	nodes := sets.New[string]()
+	for i := range s.Pods {
+		if s.Pods[i].Placed() {
+			nodes.Insert(s.Pods[i].Node)
+		}
+	}
+	objects := (*store.Contents)(s.After).Objects()
+	if kind := store.KindNamed(s.Kind); kind != nil && s.Kind != "Pod" {
+		if workload := objects.Get(kind, s.Namespace, s.Name); workload != nil {
+			for _, pod := range controller.OwnersIn(objects, s.Namespace).Pods(workload) {
+				nodes.Insert(pod.Spec.NodeName)
+			}
+		}
+	}
+	return nodes.Delete("")
+}
+
+func labelsOf(s *simulate.Subject, name string) labels.Set {
+	if node := snapshot.Get[*v1.Node](s.After, "", name); node != nil {
+		return node.Labels
+	}
+	return nil
+}
+
+func tellingMatrix(s *simulate.Subject) []simulate.Row {
+	var first []simulate.Row
+	for i := range s.Pods {
+		pod := &s.Pods[i]
+		if len(pod.Matrix) > 0 && !pod.Placed() {
+			return pod.Matrix
+		}
+		if len(first) == 0 {
+			first = pod.Matrix
+		}
+	}
+	return first
+}
+
+func refusingSteps(s *simulate.Subject) []string {
+	var steps []string
+	for _, refusal := range s.Refusals {
+		steps = append(steps, string(refusal.Code))
+	}
+	return slices.Compact(steps)
+}

@@ -1,0 +1,144 @@
+package simtest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Result is the answer to a question. Its assertions chain, and each must hold for every
+// subject; [Result.Subject] picks one. A Result belongs to the test that asked.
+type Result struct {
+	t       testing.TB
+	sim     *simulate.Simulator
+	outcome *simulate.Outcome
+	// chosen are indexes into the outcome's subjects.
+	chosen []int
+	shown  *shownReport
+}
+
+// shownReport is shared by the Results of one question, so that fixes are searched for
+// once and a subject is printed once.
+type shownReport struct {
+	report   *explain.Report
+	subjects []int
+}
+
+func newResult(t testing.TB, sim *simulate.Simulator, outcome *simulate.Outcome) *Result {
+	r := &Result{t: t, sim: sim, outcome: outcome, shown: &shownReport{}}
+	for i := range outcome.Subjects {
+		r.chosen = append(r.chosen, i)
+	}
+	return r
+}
+
+// Outcome returns the facts about all subjects, for assertions of your own.
+func (r *Result) Outcome() *simulate.Outcome { return r.outcome }
+
+// Subject narrows the result to one subject, named "web", "shop/web" or "Deployment shop/web".
+// It stops the test unless exactly one has that name.
+func (r *Result) Subject(name string) *Result {
+	r.t.Helper()
+	narrow := *r
+	narrow.chosen = nil
+	var all []string
+	for _, i := range r.chosen {
+		s := &r.outcome.Subjects[i]
+		if all = append(all, title(s)); name == s.Name || name == s.Namespace+"/"+s.Name || name == title(s) {
+			narrow.chosen = append(narrow.chosen, i)
+		}
+	}
+	if len(narrow.chosen) != 1 {
+		r.t.Fatalf("simtest: want one subject named %q, got %d; the subjects are: %s", name, len(narrow.chosen), layout.Printable(listOr(all, "none")))
+	}
+	return &narrow
+}
+
+// After returns a simulator for the cluster once all that can be placed is,
+// for a next question such as [Drain]. It is closed along with the one that was asked.
+func (r *Result) After() *simulate.Simulator {
+	r.t.Helper()
+	if len(r.chosen) == 0 {
+		return r.sim
+	}
+	sim, err := r.sim.On(r.outcome.Subjects[r.chosen[len(r.chosen)-1]].After)
+	must(r.t, err)
+	return sim
+}
+
+// check fails the test for each subject about which complain has something to say.
+func (r *Result) check(complain func(*simulate.Subject) string) *Result {
+	r.t.Helper()
+	var complaints []string
+	var failed []int
+	for _, i := range r.chosen {
+		s := &r.outcome.Subjects[i]
+		if complaint := complain(s); complaint != "" {
+			complaints, failed = append(complaints, title(s)+": "+complaint), append(failed, i)
+		}
+	}
+	if len(failed) > 0 {
+		r.fail(complaints, failed)
+	}
+	return r
+}
+
+// checkSome is check for a claim that would hold of no subjects only by accident.
+func (r *Result) checkSome(complain func(*simulate.Subject) string) *Result {
+	r.t.Helper()
+	if len(r.chosen) == 0 {
+		r.t.Errorf("the result has no subject to assert on")
+	}
+	return r.check(complain)
+}
+
+func (r *Result) fail(complaints []string, subjects []int) {
+	r.t.Helper()
+	var text strings.Builder
+	for _, complaint := range complaints {
+		text.WriteString(layout.Printable(complaint) + "\n")
+	}
+	if err := r.writeReport(&text, subjects); err != nil {
+		text.WriteString("simtest: explaining the failure: " + layout.Printable(err.Error()))
+	}
+	r.t.Errorf("%s", strings.TrimSpace(text.String()))
+}
+
+func (r *Result) writeReport(text *strings.Builder, subjects []int) (err error) {
+	if r.shown.report == nil {
+		if r.shown.report, err = explain.Explain(r.t.Context(), r.sim, r.outcome); err != nil {
+			return err
+		}
+	}
+	part := *r.shown.report
+	part.Subjects = nil
+	for _, i := range subjects {
+		if !slices.Contains(r.shown.subjects, i) {
+			r.shown.subjects = append(r.shown.subjects, i)
+			part.Subjects = append(part.Subjects, r.shown.report.Subjects[i])
+		}
+	}
+	if len(part.Subjects) == 0 {
+		return nil
+	}
+	text.WriteString("\n")
+	return part.WriteText(text, explain.TextOptions{})
+}
+
+func title(s *simulate.Subject) string { return s.Kind + " " + s.Namespace + "/" + s.Name }
+
+func listOr(items []string, none string) string {
+	const most = 12
+	switch {
+	case len(items) == 0:
+		return none
+	case len(items) > most:
+		return prose.Few(items)
+	}
+	return prose.List(items)
+}
