@@ -18,6 +18,7 @@ const (
 	DeviceTemplateMissing DeviceFault = "TemplateMissing" // its template does not exist
 	DeviceClassMissing    DeviceFault = "ClassMissing"    // the DeviceClass does not exist
 	DeviceElsewhere       DeviceFault = "Elsewhere"       // the claim holds devices that the node cannot reach
+	DeviceNotServed       DeviceFault = "NotServed"       // neither the node nor a DeviceClass offers the extended resource
 	DeviceTooFew          DeviceFault = "TooFew"          // too few matching devices are free
 	DeviceCombination     DeviceFault = "Combination"     // enough are free, but not in a combination that is allowed
 )
@@ -45,6 +46,8 @@ func (s DeviceShortage) String() string {
 		return fmt.Sprintf("ResourceClaimTemplate %s does not exist in the pod's namespace", s.Claim)
 	case DeviceClassMissing:
 		return fmt.Sprintf("DeviceClass %s does not exist", s.Class)
+	case DeviceNotServed:
+		return fmt.Sprintf("the node does not offer %s, and no DeviceClass serves it", s.Claim)
 	case DeviceElsewhere:
 		return fmt.Sprintf("ResourceClaim %s already holds devices that the node cannot reach", s.Claim)
 	}

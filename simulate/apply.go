@@ -192,7 +192,7 @@ func inUse(obj store.Object) bool {
 
 // submit creates or updates a workload, and returns it as the API server would store it.
 func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
-	if pod, ok := obj.(*v1.Pod); ok {
+	if pod, ok := obj.(*v1.Pod); ok && (!store.Stored(pod) || r.objects().Twin(pod) == nil) {
 		// Its rollout creates it.
 		return pod, nil, nil
 	}

@@ -111,9 +111,10 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 		// A controller that has seen the workload, or that refusals hold up, is accused only by its lease.
 		// The age of a later generation is unknown.
 		ignored := unobserved(workload) && len(subject.Refusals) == 0
-		outage := in.weigh(controllerManager, workload, workload.GetGeneration() <= 1 && ignored)
-		if outage != nil && (outage.LeaseAgeSeconds != nil || ignored) {
-			return outage
+		if in.lease(controllerManager) != nil || ignored {
+			if outage := in.weigh(controllerManager, workload, workload.GetGeneration() <= 1 && ignored); outage != nil {
+				return outage
+			}
 		}
 	}
 	for _, result := range subject.Pods {
@@ -123,12 +124,19 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 			continue
 		}
 		// With no lease to go by, silence is worth a word only about a pod that would run.
-		outage := in.weigh(kubeScheduler, result.Pod, attempt == nil)
-		if outage != nil && (outage.LeaseAgeSeconds != nil || attempt == nil && wouldRun) {
-			return outage
+		if in.lease(kubeScheduler) != nil || attempt == nil && wouldRun {
+			return in.weigh(kubeScheduler, result.Pod, attempt == nil)
 		}
 	}
 	return nil
+}
+
+func (in *inspection) lease(component string) *coordinationv1.Lease {
+	lease := store.Get[*coordinationv1.Lease](in.cluster.Supplied, metav1.NamespaceSystem, component)
+	if lease == nil || lease.Spec.RenewTime == nil {
+		return nil
+	}
+	return lease
 }
 
 // weigh returns nil if the component's lease is fresh.
@@ -138,8 +146,8 @@ func (in *inspection) weigh(component string, waiting store.Object, ignoredSince
 	if ignoredSinceCreation {
 		outage.IgnoredSeconds = int64(c.now.Sub(waiting.GetCreationTimestamp().Time).Seconds())
 	}
-	lease := store.Get[*coordinationv1.Lease](in.cluster.Supplied, metav1.NamespaceSystem, component)
-	if lease == nil || lease.Spec.RenewTime == nil {
+	lease := in.lease(component)
+	if lease == nil {
 		if outage.IgnoredSeconds >= 60 {
 			outage.Confidence = Likely
 		}

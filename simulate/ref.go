@@ -1,8 +1,8 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +41,9 @@ func (r Ref) find(objects store.Store) (store.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if obj := objects.Get(kind, cmp.Or(r.Namespace, metav1.NamespaceDefault), r.Name); obj != nil {
+		return obj, nil
+	}
 	var namespaces []string
 	for obj := range objects.Objects(kind, "") {
 		if obj.GetName() == r.Name {
@@ -50,14 +53,10 @@ func (r Ref) find(objects store.Store) (store.Object, error) {
 	switch {
 	case len(namespaces) == 0:
 		return nil, fmt.Errorf("the snapshot has no %s named %q", kind.Kind, r.Name)
-	case slices.Contains(namespaces, r.Namespace):
-		return objects.Get(kind, r.Namespace, r.Name), nil
 	case r.Namespace != "":
 		return nil, fmt.Errorf("the snapshot has no %s named %q in namespace %s, but has one in %s", kind.Kind, r.Name, r.Namespace, prose.Few(namespaces))
 	case len(namespaces) == 1:
 		return objects.Get(kind, namespaces[0], r.Name), nil
-	case slices.Contains(namespaces, metav1.NamespaceDefault):
-		return objects.Get(kind, metav1.NamespaceDefault, r.Name), nil
 	}
 	return nil, fmt.Errorf("%s %q is in the namespaces %s: name one", kind.Kind, r.Name, prose.Few(namespaces))
 }

@@ -76,12 +76,18 @@ func (r *run) enrol(ro *rollout, pod *v1.Pod) (*member, error) {
 		return m, nil
 	}
 	for _, claim := range controller.MissingClaims(r.objects(), pod) {
+		before := r.state
 		created, refusals, err := r.createObject(claim)
 		if err != nil {
 			return nil, err
 		}
 		if len(ro.claimRefusals) == 0 {
 			ro.claimRefusals = refusals
+		}
+		if r.observing && !apiserver.Simulated(pod) {
+			// A dumped pod is judged as it stands: trying its claim only shows whether it is refused.
+			r.state = before
+			continue
 		}
 		if claim, ok := created.(*resourcev1.ResourceClaim); ok && len(refusals) == 0 {
 			m.pod = controller.WithClaim(m.pod, claim)

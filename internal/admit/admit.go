@@ -192,6 +192,7 @@ func (r *request) mutatePod(ctx context.Context, pod *core.Pod) {
 
 	if pod.Spec.ServiceAccountName == "" {
 		pod.Spec.ServiceAccountName = serviceaccount.DefaultServiceAccountName
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName //nolint:staticcheck // validation wants them equal
 	}
 	absent := r.missing("ServiceAccount", pod.Namespace, pod.Spec.ServiceAccountName)
 	switch {

@@ -22,12 +22,17 @@ func forReplicas(obj store.Object, replicas int32, owners *Owners) *Workload {
 	return w
 }
 
-// forPod creates a bare pod once, in place of its namesake.
+// forPod creates a bare pod once, in place of its namesake. A dumped pod stays itself.
 func forPod(pod *v1.Pod, owners *Owners) *Workload {
 	another := pod.DeepCopy()
 	another.GenerateName, another.Name, another.UID = pod.Name+"-", "", ""
+	if store.Stored(pod) {
+		another.Spec.NodeName = ""
+	}
 	w := &Workload{Desired: 1, Extra: twins(another)}
-	if earlier, exists := owners.objects.Twin(pod).(*v1.Pod); exists {
+	if earlier, exists := owners.objects.Twin(pod).(*v1.Pod); exists && store.Stored(pod) {
+		w.Current = []*v1.Pod{pod}
+	} else if exists {
 		w.Old = []*v1.Pod{earlier}
 	}
 	created := false

@@ -97,6 +97,10 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 		if q.Thorough || decision.Outcome != Fits {
 			decision.Rejections = c.matrix(ctx)
 		}
+		if decision.Outcome == Fits {
+			// Last, because DynamicResources stops filtering a claim that it has reserved.
+			return c.reserve(ctx, decision)
+		}
 		return decision
 	})
 }
@@ -149,22 +153,28 @@ func (c *cycle) schedule(ctx context.Context, q Question) Decision {
 	c.preFiltered = true
 	c.active = slices.DeleteFunc(slices.Clone(c.filters), func(f filter) bool { return c.state.GetSkipFilterPlugins().Has(f.name) })
 
-	if i := c.nominatedNode(); i >= 0 && c.examine(ctx, i).IsSuccess() {
-		return c.reserve(ctx, c.nodes[i], 1)
+	// The scheduler's text for excluded nodes also names the plugin that rejected the nominated one.
+	blamed := narrowers.Clone()
+	if i := c.nominatedNode(); i >= 0 {
+		if status := c.examine(ctx, i); status.IsSuccess() {
+			return Decision{Outcome: Fits, Node: c.nodes[i].Node().Name, Examined: 1}
+		} else if status.IsRejected() {
+			blamed.Insert(status.Plugin())
+		}
 	}
 	feasible, examined, status := c.search(ctx, narrowed, q)
 	if !status.IsSuccess() {
 		return failure(status)
 	}
 	if len(feasible) == 0 {
-		excluded := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", sets.List(narrowers))
+		excluded := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", sets.List(blamed))
 		return c.postFilter(ctx, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, excluded))
 	}
 	best, status := c.prefer(ctx, feasible)
 	if !status.IsSuccess() {
 		return failure(status)
 	}
-	return c.reserve(ctx, best, examined)
+	return Decision{Outcome: Fits, Node: best.Node().Name, Examined: examined}
 }
 
 func failure(status *fwk.Status) Decision {
@@ -261,13 +271,16 @@ func (c *cycle) postFilter(ctx context.Context, absent *fwk.Status) Decision {
 
 // reserve collects the devices that the pod takes. Volumes are bound by the caller, since
 // VolumeBinding would keep what it assumed for every later state.
-func (c *cycle) reserve(ctx context.Context, info fwk.NodeInfo, examined int) Decision {
+func (c *cycle) reserve(ctx context.Context, fits Decision) Decision {
 	c.engine.dra.reserved = nil
 	plugin, enabled := c.plugins[names.DynamicResources].(fwk.ReservePlugin)
 	if enabled && c.preFilters[names.DynamicResources] != nil {
-		if status := plugin.Reserve(ctx, c.state, c.pod, info.Node().Name); !status.IsSuccess() {
-			return failure(status)
+		if status := plugin.Reserve(ctx, c.state, c.pod, fits.Node); !status.IsSuccess() {
+			failed := failure(status)
+			failed.Rejections = fits.Rejections
+			return failed
 		}
 	}
-	return Decision{Outcome: Fits, Node: info.Node().Name, Claims: c.engine.dra.reserved, Examined: examined}
+	fits.Claims = c.engine.dra.reserved
+	return fits
 }

@@ -61,7 +61,8 @@ func (s *Source) soleUser(source *v1.PersistentVolumeClaimVolumeSource, info fwk
 	if claim == nil || !slices.Contains(claim.Spec.AccessModes, v1.ReadWriteOncePod) {
 		return nil
 	}
-	candidates, key := s.nominees(info), store.Name(claim)
+	var candidates []fwk.PodInfo
+	key := store.Name(claim)
 	for _, node := range s.state.Nodes() {
 		if node.GetPVCRefCounts()[key] > 0 {
 			candidates = append(candidates, node.GetPods()...)
@@ -70,6 +71,14 @@ func (s *Source) soleUser(source *v1.PersistentVolumeClaimVolumeSource, info fwk
 	for _, other := range candidates {
 		if slices.Contains(volumes.Claims(s.state.Objects(), other.GetPod()), claim) {
 			return other.GetPod()
+		}
+	}
+	// The plugin compares a nominee's claims by name alone, whatever its namespace.
+	for _, nominee := range s.nominees(info) {
+		if slices.ContainsFunc(nominee.GetPod().Spec.Volumes, func(v v1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+		}) {
+			return nominee.GetPod()
 		}
 	}
 	return nil
@@ -109,14 +118,22 @@ func (s *Source) attachments(pod *v1.Pod) sets.Set[attachment] {
 	return found.Delete(attachment{})
 }
 
+// attachLimits counts with nominees and then without, as the scheduler does.
 func (s *Source) attachLimits(info fwk.NodeInfo) []predicates.AttachLimit {
+	if limits := s.attachLimitsBeside(s.occupants(info), info); len(limits) > 0 {
+		return limits
+	}
+	return s.attachLimitsBeside(info.GetPods(), info)
+}
+
+func (s *Source) attachLimitsBeside(others []fwk.PodInfo, info fwk.NodeInfo) []predicates.AttachLimit {
 	objects := s.state.Objects()
 	needed, attached := s.attachments(s.pod), sets.New[attachment]()
 	byDriver := map[string]*predicates.AttachLimit{}
 	for a := range needed {
 		byDriver[a.driver] = &predicates.AttachLimit{Driver: a.driver}
 	}
-	for _, other := range s.occupants(info) {
+	for _, other := range others {
 		for a := range s.attachments(other.GetPod()) {
 			attached.Insert(a)
 			needed.Delete(a)

@@ -112,7 +112,7 @@ func (s *Source) zones(node *v1.Node) []predicates.ClaimProblem {
 			if found == nil {
 				found = match.Label(node, keys[1])
 			}
-			if wanted := strings.Split(value, "__"); labelled && (found == nil || !slices.Contains(wanted, *found)) {
+			if wanted := volumes.Zones(value); labelled && (found == nil || !slices.Contains(wanted, *found)) {
 				unmet = append(unmet, predicates.LabelMismatch{Source: predicates.FromVolume, Key: keys[0], Operator: v1.NodeSelectorOpIn, Wanted: wanted, Found: found})
 			}
 		}
@@ -123,7 +123,14 @@ func (s *Source) zones(node *v1.Node) []predicates.ClaimProblem {
 // delayed lists the WaitForFirstConsumer claims that get no volume on a node.
 func (s *Source) delayed(node *v1.Node) []predicates.ClaimProblem {
 	objects := s.state.Objects()
-	claims := slices.DeleteFunc(volumes.Claims(objects, s.pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Delayed(objects, c) })
+	// The binder wants a volume for each mention of a claim, so each gets a copy.
+	var claims []*v1.PersistentVolumeClaim
+	for i := range s.pod.Spec.Volumes {
+		claim := store.Get[*v1.PersistentVolumeClaim](objects, s.pod.Namespace, volumes.ClaimName(s.pod, &s.pod.Spec.Volumes[i]))
+		if claim != nil && volumes.Delayed(objects, claim) {
+			claims = append(claims, new(*claim))
+		}
+	}
 	matches := volumes.Match(objects, claims, node)
 	var problems []predicates.ClaimProblem
 	for _, claim := range claims {

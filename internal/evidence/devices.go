@@ -12,6 +12,7 @@ import (
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/dynamic-resource-allocation/structured"
 	fwk "k8s.io/kube-scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/devices"
@@ -27,10 +28,19 @@ func (s *Source) devices(info fwk.NodeInfo) []predicates.DeviceShortage {
 		shortages = append(shortages, s.claimShortages(&s.pod.Spec.ResourceClaims[i], info.Node())...)
 	}
 	backed := devices.ExtendedResources(s.state.Objects())
+	usesDevices := false
 	for _, name := range slices.Sorted(maps.Keys(s.requests())) {
+		usesDevices = usesDevices || backed.GetDeviceClass(name) != nil
 		if class := backed.GetDeviceClass(name); class != nil && amountOf(info.GetAllocatable(), name) == 0 {
 			request := resourcev1.ExactDeviceRequest{DeviceClassName: class.Name, Count: Units(name, s.requests()[name])}
 			shortages = append(shortages, s.countDevices(string(name), string(name), request, info.Node()))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.requests())) {
+		// Once one resource comes from devices, the plugin also rejects any that nothing serves.
+		_, listed := info.GetAllocatable().GetScalarResources()[name]
+		if usesDevices && !listed && backed.GetDeviceClass(name) == nil && schedutil.IsDRAExtendedResourceName(name) {
+			shortages = append(shortages, predicates.DeviceShortage{Claim: string(name), Fault: predicates.DeviceNotServed})
 		}
 	}
 	// A request that could be met alone is to blame only when nothing else is.

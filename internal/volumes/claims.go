@@ -5,6 +5,7 @@ package volumes
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -104,3 +105,6 @@ func Match(objects store.Store, claims []*v1.PersistentVolumeClaim, node *v1.Nod
 	}
 	return matches
 }
+
+// Zones splits the value of a volume's zone or region label, which may list several.
+func Zones(label string) []string { return strings.Split(label, "__") }
