@@ -32,14 +32,23 @@ func unmarshalQuantity(text []byte, q *resource.Quantity) error {
 	return nil
 }
 
+// unmarshalTime spares the common case the second JSON decoder that metav1.Time starts.
+func unmarshalTime(text []byte, t *metav1.Time) error {
+	if text[0] != '"' || t.Time.UnmarshalJSON(text) != nil {
+		return t.UnmarshalJSON(text)
+	}
+	t.Time = t.Local()
+	return nil
+}
+
 // sharing is plain, but for the parts that replicas have in common: text that was seen
 // before gives the value that it gave then. That saves both the decoding and the memory.
 func sharing() json.Options {
 	return json.JoinOptions(plain, json.WithUnmarshalers(json.JoinUnmarshalers(
 		quantities,
+		json.UnmarshalFunc(unmarshalTime),
 		json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *metav1.FieldsV1) error { return in.SkipValue() }),
 		shared[map[string]string](),
-		shared[metav1.Time](),
 		shared[[]metav1.OwnerReference](),
 		shared[v1.Affinity](),
 		shared[v1.ContainerImage](),
