@@ -39,6 +39,10 @@ func (f *format) write(w io.Writer, report *explain.Report) error {
 	switch *f {
 	case formatJSON:
 		return report.WriteJSON(w)
+	case formatMarkdown:
+		return report.WriteMarkdown(w)
+	case formatHTML:
+		return report.WriteHTML(w)
 	}
 	// Prose is hard to follow on longer lines.
 	const widest = 120

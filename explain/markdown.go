@@ -1,0 +1,225 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// These are in bytes, of which a character has at least one.
+const (
+	// markdownLimit leaves room, below the 65,536 characters of a GitHub comment, for a caller's own lines.
+	markdownLimit         = 64_000
+	markdownWarningsLimit = 8_000
+	markdownTextLimit     = 3_000
+)
+
+// WriteMarkdown writes the report as GitHub-flavoured Markdown of under 65,000 characters, for a
+// pull-request comment. Subjects that are not OK come first, and it says what it left out.
+// No name or message becomes markup, a link or a mention.
+func (r *Report) WriteMarkdown(w io.Writer) error {
+	warnings := markdownWriter{limit: markdownWarningsLimit}
+	for i, warning := range r.Warnings {
+		if warnings.paragraph("> **Warning:** " + markdownProse(warning.Message)); warnings.full {
+			fmt.Fprintf(&warnings, "\n> The JSON report has %s.\n", prose.Count(len(r.Warnings)-i, "more warning"))
+			break
+		}
+	}
+
+	m := markdownWriter{limit: markdownLimit - warnings.Len()}
+	m.add("## podfit: " + overview(r) + "\n")
+	subjects := failingFirst(r)
+	for i := range subjects {
+		if m.subject(&subjects[i], subjects[:i]); m.full {
+			fmt.Fprintf(&m, "\n_Cut short to fit a comment, with %d of %s shown in full. The HTML and JSON reports have the rest._\n", i, prose.Count(len(subjects), "workload"))
+			break
+		}
+	}
+	_, err := io.WriteString(w, m.String()+warnings.String())
+	return err
+}
+
+// markdownWriter takes whole lines and blocks until one does not fit, and then no more.
+type markdownWriter struct {
+	strings.Builder
+	limit int
+	full  bool
+}
+
+func (m *markdownWriter) add(text string) {
+	if m.full = m.full || m.Len()+len(text) > m.limit; !m.full {
+		m.WriteString(text)
+	}
+}
+
+func (m *markdownWriter) paragraph(text string) { m.add("\n" + text + "\n") }
+
+// code never shortens a line, as half a command is worse than none.
+func (m *markdownWriter) code(language string, lines ...string) {
+	printable := make([]string, len(lines))
+	for i, line := range lines {
+		printable[i] = layout.Printable(line)
+	}
+	text := strings.Join(printable, "\n")
+	if len(text) > markdownTextLimit {
+		m.paragraph("_This is too long for a comment; the JSON report has it._")
+		return
+	}
+	fence := backticksAround(text, 3)
+	m.paragraph(fence + language + "\n" + text + "\n" + fence)
+}
+
+func (m *markdownWriter) subject(s *Subject, earlier []Subject) {
+	mark := "✅"
+	if !s.OK {
+		mark = "❌"
+	}
+	m.paragraph("### " + mark + " " + markdownProse(layout.Headline(&s.Subject)))
+	m.findings(s.Findings)
+	if len(s.Refusals) > 0 {
+		m.paragraph(refusalsLead(s))
+	}
+	for _, refusal := range s.Refusals {
+		m.code("text", refusal.Message)
+	}
+	for _, p := range passages(s, shownGroups) {
+		if p.Sentence != "" {
+			m.paragraph(markdownProse(p.Sentence))
+		}
+		if p.Message != "" {
+			m.code("text", p.Message)
+		}
+		if p.Blocked && !m.full {
+			m.table(p.Matrix)
+		}
+	}
+	if note := sharedFixNote(s, earlier); note != "" {
+		m.paragraph(markdownProse(note))
+		return
+	}
+	for i, fix := range s.Fixes {
+		m.fix(fix, i)
+	}
+}
+
+func (m *markdownWriter) findings(findings []Finding) {
+	if len(findings) > 0 {
+		m.add("\n")
+	}
+	for _, finding := range findings[:min(shownFindings, len(findings))] {
+		lead := "- "
+		if finding.Severity == Trap {
+			lead += "⚠️ "
+		}
+		m.add(lead + markdownProse(finding.Summary) + "\n")
+	}
+	if hidden := len(findings) - shownFindings; hidden > 0 {
+		m.add(fmt.Sprintf("- and %d more in the JSON report\n", hidden))
+	}
+}
+
+func (m *markdownWriter) table(matrix []simulate.Row) {
+	table := layout.Fold(matrix)
+	// Parsers disagree on an escaped bar inside a code span, so a cell has none.
+	cell := func(text string) string { return markdownProse(strings.ReplaceAll(text, "|", `\x7c`)) }
+	header, rule := "| nodes |", "|:--|"
+	for _, column := range table.Columns {
+		header, rule = header+" "+cell(column)+" |", rule+":-:|"
+	}
+	m.paragraph(header + "\n" + rule)
+	hidden, counted := 0, false
+	for i, row := range table.Rows {
+		if i >= shownRows {
+			hidden += len(row.Nodes)
+			continue
+		}
+		line := "| " + cell(row.Label()) + " |"
+		for _, state := range row.Cells {
+			line += []string{layout.Pass: " · |", layout.Fail: " ✗ |", layout.Counted: ` ✗\* |`}[state]
+			counted = counted || state == layout.Counted
+		}
+		m.add(line + "\n")
+	}
+	if hidden > 0 {
+		m.paragraph(fmt.Sprintf("And %s, none nearer to fitting.", prose.Count(hidden, "more node")))
+	}
+	if counted {
+		m.paragraph(`\* counted in the scheduler's message`)
+	}
+	m.add("\n")
+	for _, fact := range table.Facts(shownFacts) {
+		if fact.Nodes != "" {
+			fact.Text = fact.Nodes + ": " + fact.Text
+		}
+		m.add("- **" + markdownProse(fact.Column) + "** — " + markdownProse(fact.Text) + "\n")
+	}
+}
+
+func (m *markdownWriter) fix(fix Fix, position int) {
+	// A fix is shown whole or not at all, so that none loses a step or a caution.
+	whole := markdownWriter{limit: m.limit}
+	whole.paragraph("#### " + markdownProse(fixHeading(fix, position)))
+	whole.add("\n")
+	for i, step := range fix.Steps {
+		whole.add(fmt.Sprintf("%d. %s\n", i+1, markdownProse(step)))
+	}
+	for _, change := range fix.Changes[:min(shownChanges, len(fix.Changes))] {
+		if len(change.Edits) > 0 {
+			whole.paragraph(markdownProse(fmt.Sprintf("In the manifest of %s %s:", change.Kind, change.Name)))
+			whole.code("text", change.Edits...)
+		}
+		if change.Command != "" {
+			whole.code("sh", change.Command)
+		}
+	}
+	if hidden := len(fix.Changes) - shownChanges; hidden > 0 && fix.Kind != AddCapacity {
+		whole.paragraph(fmt.Sprintf("And %d more in the JSON report.", hidden))
+	}
+	for _, caution := range fix.Cautions {
+		whole.paragraph("⚠️ " + markdownProse(caution))
+	}
+	m.full = m.full || whole.full
+	m.add(whole.String())
+}
+
+var (
+	markdownInert = regexp.MustCompile(`^[\pL\pN.,;:'"/%=+()?!…-]+$`)
+	// markdownLinked is what GitHub makes a link or an emoji of, even from inert characters.
+	markdownLinked = regexp.MustCompile(`(?i)://|www\.|gh-\d|:[\w+-]+:`)
+	// markdownOpener is a first word that would begin a list or a rule.
+	markdownOpener = regexp.MustCompile(`^([+=-]+|\d+[.)])$`)
+	backtickRuns   = regexp.MustCompile("`+")
+)
+
+// markdownProse puts each word that could mean something in a code span.
+// Backslashes would not do: GitHub finds mentions and links after it has removed them.
+func markdownProse(text string) string {
+	if text = layout.Printable(text); len(text) > markdownTextLimit {
+		text = strings.ToValidUTF8(text[:markdownTextLimit], "") + "…"
+	}
+	words := strings.Fields(text)
+	for i, word := range words {
+		if markdownInert.MatchString(word) && !markdownLinked.MatchString(word) && (i > 0 || !markdownOpener.MatchString(word)) {
+			continue
+		}
+		ticks := backticksAround(word, 1)
+		if len(ticks) > 1 {
+			word = " " + word + " "
+		}
+		words[i] = ticks + word + ticks
+	}
+	return strings.Join(words, " ")
+}
+
+// backticksAround returns a run of backticks that is longer than any in text.
+func backticksAround(text string, least int) string {
+	for _, run := range backtickRuns.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
