@@ -1,0 +1,263 @@
+package explain
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+	resourcehelpers "k8s.io/component-helpers/resource"
+
+	"github.com/podfit/podfit/internal/evidence"
+	"github.com/podfit/podfit/internal/pools"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// probe is a new node of one pool in one zone, and what the stuck pod makes of it.
+type probe struct {
+	pool  *pools.Pool
+	model *v1.Node
+	// class has the new node and its blockers.
+	class
+	daemons []store.Object
+}
+
+// probes adds a node to every pool in every zone at once, and judges the stuck pod again.
+func (b *blockage) probes(ctx context.Context) []*probe {
+	if b.probed != nil || b.result == nil || b.result.Verdict != simulate.Unschedulable || b.subject.Kind == "DaemonSet" || b.awaitsVictims() {
+		return b.probed
+	}
+	b.probed = []*probe{}
+	var probes []*probe
+	var added []runtime.Object
+	for _, pool := range b.pools() {
+		for _, model := range pool.Models {
+			node, published := pools.NewNode(b.objects, model, fmt.Sprintf("podfit-probe-%d", len(probes)))
+			p := &probe{pool: pool, model: model, class: class{node: node}, daemons: pools.Daemons(b.objects, b.daemons()[model.Name], node)}
+			probes, added = append(probes, p), append(added, node)
+			for _, obj := range slices.Concat(published, p.daemons) {
+				added = append(added, obj)
+			}
+		}
+	}
+	// Pools are an extra: if they cannot be simulated, the report goes without.
+	sim, err := derive(b.sim, b.subject.After, added, nil)
+	if err != nil {
+		return b.probed
+	}
+	outcome, err := sim.Inspect(ctx, simulate.Ref{Kind: "Pod", Namespace: b.pod.Namespace, Name: b.pod.Name})
+	if err != nil {
+		return b.probed
+	}
+	matrix := outcome.Subjects[0].Pods[0].Matrix
+	for _, p := range probes {
+		i, _ := slices.BinarySearchFunc(matrix, p.node.Name, func(row simulate.Row, name string) int { return strings.Compare(row.Node, name) })
+		p.blockers = blockersOf(&matrix[i])
+	}
+	b.probed = probes
+	return probes
+}
+
+// poolReport answers, for each pool, whether scaling it up would help.
+func (b *blockage) poolReport(ctx context.Context) []Pool {
+	if b.result == nil || b.result.Verdict != simulate.Unschedulable {
+		return nil
+	}
+	var report []Pool
+	for _, pool := range b.pools() {
+		entry := Pool{Name: pool.Name, Label: pool.Label, Nodes: pool.Size}
+		var nearest *probe
+		for _, p := range b.probes(ctx) {
+			if p.pool == pool && (nearest == nil || len(p.blockers) < len(nearest.blockers)) {
+				nearest = p
+			}
+			if zone := pools.Zone(p.node); p.pool == pool && len(p.blockers) == 0 && zone != "" {
+				entry.Zones = append(entry.Zones, zone)
+			}
+		}
+		switch {
+		case b.subject.Kind == "DaemonSet":
+			entry.Reason, entry.Detail = "DaemonSetPod", "a DaemonSet pod can run only on its own node"
+		case nearest == nil:
+			continue
+		case len(nearest.blockers) == 0:
+			entry.Helps = true
+		default:
+			entry.Reason, entry.Detail = poolReason(nearest.blockers[0]), strings.ReplaceAll(nearest.blockers[0].Evidence.String(), nearest.node.Name, "a new name")
+		}
+		report = append(report, entry)
+	}
+	return report
+}
+
+func poolReason(x blocker) string {
+	zonal := func(key string) bool { return strings.HasSuffix(key, "zone") }
+	switch {
+	case x.Shortage != nil:
+		return "TooSmall"
+	case len(x.Taints) > 0:
+		return "Tainted"
+	case len(x.Labels) > 0 && !zonal(x.Labels[0].Key), len(x.Spread) > 0 && x.Spread[0].MissingLabel:
+		return "LacksLabel"
+	case len(x.Labels) > 0, len(x.Spread) > 0 && zonal(x.Spread[0].TopologyKey), len(x.Affinity) > 0 && zonal(x.Affinity[0].TopologyKey),
+		len(x.Claims) > 0 && len(x.Claims[0].Labels) > 0 && zonal(x.Claims[0].Labels[0].Key):
+		return "WrongZone"
+	}
+	return "OtherRule"
+}
+
+var poolReasons = map[string]string{
+	"TooSmall": "would be too small", "Tainted": "would be tainted", "LacksLabel": "would lack a label that it needs",
+	"WrongZone": "would be in the wrong zone", "OtherRule": "would be rejected too",
+}
+
+func poolFinding(report []Pool) []cause {
+	if len(report) == 0 {
+		return nil
+	}
+	var helpful, useless []string
+	for _, entry := range report {
+		title := (&pools.Pool{Label: entry.Label, Name: entry.Name}).Title()
+		if entry.Helps {
+			helpful = append(helpful, title)
+		} else if entry.Reason != "OtherRule" {
+			useless = append(useless, fmt.Sprintf("a new node in %s %s", title, poolReasons[entry.Reason]))
+		}
+	}
+	switch {
+	case len(helpful) > 0:
+		return []cause{found(ScaleUpHelps, rankNote, "A new node in %s would take it.", strings.Replace(prose.Few(helpful), " and ", " or ", 1))}
+	case report[0].Reason == "DaemonSetPod":
+		return []cause{found(ScaleUpCannotHelp, rankNote, "Adding nodes cannot help: %s.", report[0].Detail)}
+	case len(useless) < len(report):
+		return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: new nodes would be rejected too.")}
+	}
+	return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: %s.", prose.Few(useless))}
+}
+
+// capacityBundles proposes to grow each pool that helps or, if none does, to add a node made to measure.
+func (b *blockage) capacityBundles(ctx context.Context) []plan {
+	const mostPools, mostNodes = 3, 200
+	var bundles []plan
+	for _, pool := range b.pools() {
+		zones := slices.DeleteFunc(slices.Clone(b.probes(ctx)), func(p *probe) bool { return p.pool != pool || len(p.blockers) > 0 })
+		if len(zones) == 0 || len(bundles) == mostPools {
+			continue
+		}
+		var bundle plan
+		perNode := b.replicasPerNode(zones[0])
+		for i := range min(mostNodes, (b.unplaced()+perNode-1)/perNode) {
+			bundle = append(bundle, b.adding(zones[i%len(zones)], i, costNode, pool.Title(), func(*v1.Node) {}))
+		}
+		bundles = append(bundles, bundle)
+	}
+	if len(bundles) > 0 {
+		return bundles
+	}
+	return b.madeToMeasure(b.probes(ctx))
+}
+
+// replicasPerNode estimates how many of the subject's pods a new node takes.
+func (b *blockage) replicasPerNode(p *probe) int {
+	perNode := int64(b.unplaced())
+	for name, each := range resourcehelpers.PodRequests(b.pod, resourcehelpers.PodResourcesOptions{}) {
+		free := evidence.Units(name, p.node.Status.Allocatable[name]) - p.daemonUse(name)
+		if units := evidence.Units(name, each); units > 0 {
+			perNode = min(perNode, free/units)
+		}
+	}
+	exclusive := slices.ContainsFunc(*podTerms(&b.pod.Spec, predicates.OwnAntiAffinity), func(t v1.PodAffinityTerm) bool { return selects(t, b.pod) })
+	if exclusive || b.pod.Spec.HostNetwork {
+		return 1
+	}
+	return int(max(1, perNode))
+}
+
+func (p *probe) daemonUse(name v1.ResourceName) (units int64) {
+	for _, obj := range p.daemons {
+		units += evidence.Units(name, resourcehelpers.PodRequests(obj.(*v1.Pod), resourcehelpers.PodResourcesOptions{})[name])
+	}
+	return units
+}
+
+// adding returns the step for the nth further node like a probe's.
+func (b *blockage) adding(p *probe, n int, c cost, title string, tailor func(*v1.Node)) step {
+	stem := strings.ToLower(p.pool.Name)
+	if len(validation.IsDNS1123Label(stem+"-new-000")) > 0 {
+		stem = "node"
+	}
+	name := ""
+	for i := 1; n >= 0; i++ {
+		if name = fmt.Sprintf("%s-new-%d", stem, i); b.node(name) == nil {
+			n--
+		}
+	}
+	node, published := pools.NewNode(b.objects, p.model, name)
+	tailor(node)
+	s := propose(AddCapacity, c, "add node %s to %s", name, title).doing(creating(node))
+	s.pool = &growth{title, pools.Zone(node)}
+	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.daemons()[p.model.Name], node)) {
+		// Devices are part of the machine. The rest arrives by itself and only takes room away.
+		s = s.doing(edit{object: obj, implied: store.KindOf(obj).Kind != "ResourceSlice"})
+	}
+	return s
+}
+
+// madeToMeasure takes the new node that comes nearest, and gives it the size and labels that it lacks.
+func (b *blockage) madeToMeasure(probes []*probe) []plan {
+	probes = slices.Clone(probes)
+	slices.SortStableFunc(probes, func(x, y *probe) int { return len(x.blockers) - len(y.blockers) })
+	for _, p := range probes {
+		labels, sizes, fits := b.measurements(p)
+		if !fits {
+			continue
+		}
+		var traits []string
+		for _, name := range slices.Sorted(maps.Keys(sizes)) {
+			traits = append(traits, fmt.Sprintf("%s allocatable %s", prose.Amount(sizes[name]), name))
+		}
+		for _, m := range labels {
+			traits = append(traits, m.Requirement())
+		}
+		return []plan{{b.adding(p, 0, costNewPool, "a new pool with "+prose.List(traits), func(node *v1.Node) {
+			for name, size := range sizes {
+				node.Status.Capacity[name], node.Status.Allocatable[name] = size, size
+			}
+			for _, m := range labels {
+				node.Labels[m.Key] = append(slices.Clip(m.Wanted), "")[0]
+			}
+		})}}
+	}
+	return nil
+}
+
+func (b *blockage) measurements(p *probe) (labels []predicates.LabelMismatch, sizes v1.ResourceList, possible bool) {
+	labels, sizes = b.mismatches(&p.class), v1.ResourceList{}
+	for _, x := range p.blockers {
+		switch {
+		case x.Shortage != nil && p.node.Status.Capacity != nil:
+			each := evidence.Units(x.Shortage.Resource, x.Shortage.Requested)
+			sizes[x.Shortage.Resource] = evidence.Quantity(x.Shortage.Resource, evidence.Units(x.Shortage.Resource, x.Shortage.Used)+each)
+		case len(x.Claims) == 1 && len(x.Claims[0].Labels) > 0:
+			labels = append(labels, x.Claims[0].Labels[0])
+		case len(x.Labels) == 0:
+			return nil, nil, false
+		}
+	}
+	for i, m := range labels {
+		_, mistake := b.correction(m, p.node)
+		unique := m.Key == v1.LabelHostname || m.Key == "" || strings.HasPrefix(m.Key, "metadata.") || strings.HasPrefix(m.Key, "node-role.") || mistake != ""
+		clashes := slices.ContainsFunc(labels[:i], func(other predicates.LabelMismatch) bool { return other.Key == m.Key })
+		if unique || clashes || m.Operator != v1.NodeSelectorOpIn && m.Operator != v1.NodeSelectorOpExists {
+			return nil, nil, false
+		}
+	}
+	return labels, sizes, true
+}

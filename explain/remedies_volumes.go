@@ -1,0 +1,239 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/nearmiss"
+	"github.com/podfit/podfit/internal/pools"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/predicates"
+)
+
+func (b *blockage) volumeChoices(c *class) []choice {
+	var choices []choice
+	for _, problem := range c.claims() {
+		choices = append(choices, b.claimChoice(c, problem))
+	}
+	for _, blocker := range c.blockers {
+		for _, conflict := range blocker.VolumesInUse {
+			choices = append(choices, b.evicting("which has the volume", conflict.Holder))
+		}
+		for _, limit := range blocker.AttachLimits {
+			excess := min(len(limit.Holders), limit.Attached+limit.Needed-limit.Limit)
+			choices = append(choices, b.evicting("to detach volumes from "+c.node.Name, limit.Holders[:excess]...))
+		}
+	}
+	return choices
+}
+
+func (b *blockage) claimChoice(c *class, p predicates.ClaimProblem) choice {
+	claim := store.Get[*v1.PersistentVolumeClaim](b.objects, b.subject.Namespace, p.Claim)
+	switch p.Fault {
+	case predicates.ClaimMissing:
+		return b.missingClaimChoice(p.Claim)
+	case predicates.ClaimDeleting, predicates.ClaimNotOwned, predicates.ClaimOtherNode:
+		return nil
+	case predicates.ClaimElsewhere:
+		var options choice
+		if len(p.Labels) == 1 && len(b.labels()[p.Labels[0].Key]) == 0 {
+			options = b.labelling(c.node, p.Labels[0])
+		}
+		return append(options, b.relocating(claim, c.node))
+	case predicates.ClaimVolumeMissing:
+		return choice{b.supplying(claim, nil)}
+	}
+	options := slices.Concat(b.reclassing(claim, p), choice{b.supplying(claim, c.node)})
+	if p.Available != nil && !p.Available.IsZero() {
+		options = append(options, b.resizing(p.Claim, *p.Available))
+	}
+	for _, near := range p.Nearest {
+		if len(near.Differences) == 1 {
+			options = append(options, b.reconciling(claim, near.Name, near.Differences[0])...)
+		}
+	}
+	return options
+}
+
+func (b *blockage) missingClaimChoice(name string) choice {
+	claim := &v1.PersistentVolumeClaim{ObjectMeta: b.meta(name), Spec: v1.PersistentVolumeClaimSpec{
+		AccessModes: []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce},
+		Resources:   v1.VolumeResourceRequirements{Requests: v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}
+	options := choice{propose(ChangeCluster, costCluster, "create claim %s", name).doing(creating(claim)).warning("The new claim is empty, and its size is a placeholder.")}
+	if meant := b.intendedClaim(name); meant != "" {
+		options = append(options, b.remounting(propose(ChangeWorkload, costTypo, "mount claim %s instead of %s", meant, name), name, meant))
+	}
+	return options
+}
+
+func (b *blockage) remounting(s step, from, to string) step {
+	return b.onPod(s, func(spec *v1.PodSpec) {
+		for _, source := range spec.Volumes {
+			if source.PersistentVolumeClaim != nil && source.PersistentVolumeClaim.ClaimName == from {
+				source.PersistentVolumeClaim.ClaimName = to
+			}
+		}
+	})
+}
+
+// onClaim makes a step change a claim where it was written: on its own, in a StatefulSet's
+// template or in an ephemeral volume. A generated claim that exists is deleted, to be made anew.
+func (b *blockage) onClaim(s step, name string, change func(*v1.PersistentVolumeClaimSpec)) step {
+	template, generated := strings.CutSuffix(name, "-"+b.pod.Name)
+	_, isSet := b.subject.Object.(*appsv1.StatefulSet)
+	ephemeral := slices.IndexFunc(b.written().Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil && b.pod.Name+"-"+v.Name == name })
+	if generated = generated && isSet; !generated && ephemeral < 0 {
+		return s.doing(changing(&v1.PersistentVolumeClaim{ObjectMeta: b.meta(name)}, func(claim *v1.PersistentVolumeClaim) { change(&claim.Spec) }))
+	}
+	if existing := store.Get[*v1.PersistentVolumeClaim](b.supplied, b.subject.Namespace, name); existing != nil && generated {
+		s = s.doing(deleting(existing))
+	}
+	return b.onWorkload(s, func(obj store.Object) {
+		if _, spec := controller.Template(obj); !generated {
+			change(&spec.Volumes[ephemeral].Ephemeral.VolumeClaimTemplate.Spec)
+			return
+		}
+		templates := obj.(*appsv1.StatefulSet).Spec.VolumeClaimTemplates
+		if i := slices.IndexFunc(templates, func(t v1.PersistentVolumeClaim) bool { return t.Name == template }); i >= 0 {
+			change(&templates[i].Spec)
+		}
+	})
+}
+
+// claimTitle names a claim by its volume when its own name has the pod's in it.
+func (b *blockage) claimTitle(name string) string {
+	if template, generated := strings.CutSuffix(name, "-"+b.pod.Name); generated {
+		return "the claim template " + template
+	} else if source, generated := strings.CutPrefix(name, b.pod.Name+"-"); generated && b.subject.Kind != "Pod" {
+		return "the ephemeral volume " + source
+	}
+	return "claim " + name
+}
+
+func (b *blockage) resizing(claim string, to resource.Quantity) step {
+	s := propose(ChangeWorkload, costAdjust, "request %s in %s", &to, b.claimTitle(claim)).in("size", b.claimTitle(claim))
+	return b.onClaim(s, claim, func(spec *v1.PersistentVolumeClaimSpec) { spec.Resources.Requests[v1.ResourceStorage] = to })
+}
+
+func (b *blockage) settingClass(claim, class string, c cost) step {
+	s := propose(ChangeWorkload, c, "set the storage class of %s to %q", b.claimTitle(claim), class).in("class", b.claimTitle(claim))
+	return b.onClaim(s, claim, func(spec *v1.PersistentVolumeClaimSpec) { spec.StorageClassName = &class })
+}
+
+// reclassing proposes the class that was probably meant, and those that provision on demand.
+func (b *blockage) reclassing(claim *v1.PersistentVolumeClaim, p predicates.ClaimProblem) []step {
+	if claim.Spec.VolumeName != "" {
+		return nil
+	}
+	var steps []step
+	for class := range store.All[*storagev1.StorageClass](b.objects) {
+		onDemand := volumes.Provisioner(class) != "" && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
+		if p.Fault == predicates.ClaimClassMissing && nearmiss.Name(p.Class, class.Name) {
+			steps = append(steps, b.settingClass(claim.Name, class.Name, costTypo))
+		} else if onDemand && class.Name != p.Class && len(steps) < 2 {
+			steps = append(steps, b.settingClass(claim.Name, class.Name, costCluster+2))
+		}
+	}
+	return steps
+}
+
+// reconciling proposes to remove the one difference between a claim and a volume, on either side.
+func (b *blockage) reconciling(claim *v1.PersistentVolumeClaim, name string, d predicates.Difference) []step {
+	pv := store.Get[*v1.PersistentVolume](b.objects, "", name)
+	switch d.Field {
+	case "claimRef.uid":
+		return []step{propose(ChangeCluster, costSupply, "remove the old UID from the claimRef of volume %s", name).
+			doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef.UID, pv.Spec.ClaimRef.ResourceVersion = "", "" })).
+			warning("The new claim then sees the earlier one's data.")}
+	case "capacity":
+		return []step{b.resizing(claim.Name, *pv.Spec.Capacity.Storage())}
+	case "storageClassName":
+		return []step{b.settingClass(claim.Name, d.Found, costTolerate)}
+	case "accessModes":
+		return []step{propose(ChangeCluster, costAdjust, "add %s to the access modes of volume %s", d.Wanted, name).doing(changing(pv, func(pv *v1.PersistentVolume) {
+			for _, mode := range claim.Spec.AccessModes {
+				if !slices.Contains(pv.Spec.AccessModes, mode) {
+					pv.Spec.AccessModes = append(pv.Spec.AccessModes, mode)
+				}
+			}
+		})).warning("The storage behind the volume must support that mode.")}
+	case "labels":
+		return []step{propose(ChangeCluster, costTolerate, "label volume %s with %s", name, d.Wanted).
+			doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Labels = labels.Merge(pv.Labels, claim.Spec.Selector.MatchLabels) }))}
+	}
+	return nil
+}
+
+// volumeFor returns a volume that suits a claim, on a node if one is given. Its path is a placeholder.
+func (b *blockage) volumeFor(claim *v1.PersistentVolumeClaim, name string, node *v1.Node) *v1.PersistentVolume {
+	pv := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.PersistentVolumeSpec{
+		Capacity:    v1.ResourceList{v1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
+		AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode, StorageClassName: volume.GetPersistentVolumeClaimClass(claim),
+	}}
+	if claim.Spec.Selector != nil {
+		pv.Labels = claim.Spec.Selector.MatchLabels
+	}
+	if node == nil {
+		pv.Spec.NFS = &v1.NFSVolumeSource{Server: "nfs.example", Path: "/" + name}
+		return pv
+	}
+	key, value := v1.LabelHostname, node.Labels[v1.LabelHostname]
+	if provisioner := volumes.Provisioner(volumes.Class(b.objects, claim)); provisioner != "" && node.Labels[v1.LabelTopologyZone] != "" {
+		key, value = v1.LabelTopologyZone, node.Labels[v1.LabelTopologyZone]
+		pv.Spec.CSI = &v1.CSIPersistentVolumeSource{Driver: strings.ReplaceAll(provisioner, "/", "."), VolumeHandle: name}
+	} else {
+		pv.Spec.Local = &v1.LocalVolumeSource{Path: "/mnt/" + name}
+	}
+	pv.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{{
+		MatchExpressions: []v1.NodeSelectorRequirement{{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}}},
+	}}}}
+	return pv
+}
+
+const placeholderSource = "The new volume's source is a placeholder: point it at real storage."
+
+func (b *blockage) supplying(claim *v1.PersistentVolumeClaim, node *v1.Node) step {
+	if !volumes.Delayed(b.objects, claim) {
+		node = nil
+	}
+	// Named after what stays the same when the pod's name changes.
+	stem := b.subject.Name + "-" + claim.Name[strings.LastIndex(claim.Name, "-")+1:]
+	pv := b.volumeFor(claim, cmp.Or(claim.Spec.VolumeName, b.freshName("PersistentVolume", "", stem)), node)
+	where := ""
+	if node != nil {
+		where = " for " + node.Name
+	}
+	s := propose(ChangeCluster, costCluster+5, "create volume %s (%s, class %q)%s", pv.Name, pv.Spec.Capacity.Storage(), pv.Spec.StorageClassName, where)
+	if volumes.Provisioner(volumes.Class(b.objects, claim)) != "" {
+		s.cost = costNewPool // its provisioner is meant to do that
+	}
+	return s.doing(creating(pv)).warning(placeholderSource)
+}
+
+// relocating proposes a copy of a bound claim's volume where a node can reach it.
+func (b *blockage) relocating(claim *v1.PersistentVolumeClaim, node *v1.Node) step {
+	name := b.freshName("PersistentVolumeClaim", claim.Namespace, claim.Name+"-moved")
+	pv := b.volumeFor(claim, b.freshName("PersistentVolume", "", name), node)
+	moved := &v1.PersistentVolumeClaim{ObjectMeta: b.meta(name), Spec: v1.PersistentVolumeClaimSpec{
+		AccessModes: claim.Spec.AccessModes, Resources: claim.Spec.Resources, VolumeMode: claim.Spec.VolumeMode,
+		StorageClassName: &pv.Spec.StorageClassName, VolumeName: pv.Name,
+	}}
+	place := node.Name
+	if pv.Spec.CSI != nil {
+		place = pools.Zone(node)
+	}
+	s := propose(ChangeCluster, costUnsafe, "copy the data of claim %s to a new volume in %s, and mount that as %s", claim.Name, place, name).in("move", claim.Name)
+	return b.remounting(s.doing(creating(pv), creating(moved)), claim.Name, name).warning("Nothing copies the data for you. " + placeholderSource)
+}

@@ -1,0 +1,97 @@
+package explain
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/pools"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// survey is what all the subjects of a report share: the nodes, looked over once.
+type survey struct {
+	settings
+	sim      *simulate.Simulator
+	outcome  *simulate.Outcome
+	supplied store.Store
+	nodes    []*v1.Node
+
+	// labels has the sorted values of each label on the nodes.
+	labels func() map[string][]string
+	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
+	families func() map[string]int
+	pools    func() []*pools.Pool
+	daemons  func() map[string][]*v1.Pod
+}
+
+func newSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, chosen settings) *survey {
+	s := &survey{settings: chosen, sim: sim, outcome: outcome, supplied: (*store.Contents)(sim.Snapshot()).Objects(), nodes: sim.Snapshot().Nodes()}
+	s.labels = sync.OnceValue(s.collectLabels)
+	s.families = sync.OnceValue(s.numberFamilies)
+	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.templates) })
+	s.daemons = sync.OnceValue(s.findDaemons)
+	return s
+}
+
+func (s *survey) collectLabels() map[string][]string {
+	labels := map[string][]string{}
+	for _, node := range s.nodes {
+		for key, value := range node.Labels {
+			if values := labels[key]; len(values) == 0 || values[len(values)-1] != value {
+				labels[key] = append(values, value)
+			}
+		}
+	}
+	for key, values := range labels {
+		slices.Sort(values)
+		labels[key] = slices.Compact(values)
+	}
+	return labels
+}
+
+func (s *survey) labelKeys() []string { return slices.Sorted(maps.Keys(s.labels())) }
+
+func (s *survey) numberFamilies() map[string]int {
+	// In a small cluster every node is looked at on its own.
+	const small = 40
+	type traits struct {
+		pool         pools.ID
+		zone, taints string
+	}
+	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
+	for i, node := range s.nodes {
+		families[node.Name] = i + 1
+		if len(s.nodes) > small {
+			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
+			for _, taint := range node.Spec.Taints {
+				key.taints += taint.ToString() + " "
+			}
+			if numbers[key] == 0 {
+				numbers[key] = i + 1
+			}
+			families[node.Name] = numbers[key]
+		}
+	}
+	return families
+}
+
+// findDaemons returns the DaemonSet pods on the pools' model nodes.
+func (s *survey) findDaemons() map[string][]*v1.Pod {
+	daemons := map[string][]*v1.Pod{}
+	for _, pool := range s.pools() {
+		for _, model := range pool.Models {
+			daemons[model.Name] = nil
+		}
+	}
+	for pod := range store.All[*v1.Pod](s.supplied) {
+		if _, isModel := daemons[pod.Spec.NodeName]; isModel && controller.OwnerOf(pod).Kind == "DaemonSet" {
+			daemons[pod.Spec.NodeName] = append(daemons[pod.Spec.NodeName], pod)
+		}
+	}
+	return daemons
+}

@@ -1,0 +1,100 @@
+// Package nearmiss recognises names that were probably meant as others.
+package nearmiss
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	v1 "k8s.io/api/core/v1"
+)
+
+// ControlPlane is the label and taint key of control-plane nodes.
+const ControlPlane = "node-role.kubernetes.io/control-plane"
+
+var successors = map[string]string{
+	"node-role.kubernetes.io/master": ControlPlane,
+	"beta.kubernetes.io/os":          v1.LabelOSStable,
+	"beta.kubernetes.io/arch":        v1.LabelArchStable,
+	v1.LabelInstanceType:             v1.LabelInstanceTypeStable,
+	v1.LabelFailureDomainBetaZone:    v1.LabelTopologyZone,
+	v1.LabelFailureDomainBetaRegion:  v1.LabelTopologyRegion,
+}
+
+// Successor returns the key that replaced a retired label or taint key, or "".
+func Successor(key string) string { return successors[key] }
+
+// Name reports whether two different names are a slip of the hand apart.
+func Name(a, b string) bool { return a != b && distance(a, b) >= 0 }
+
+// Key is Name for label and taint keys, whose prefix is often left out or misremembered.
+func Key(a, b string) bool {
+	prefixA, nameA := split(a)
+	prefixB, nameB := split(b)
+	switch {
+	case a == b:
+		return false
+	case prefixA == prefixB:
+		return Name(nameA, nameB)
+	}
+	return nameA == nameB && (prefixA == "" || prefixB == "" || Name(prefixA, prefixB) || strings.HasSuffix(prefixA, "kubernetes.io") && strings.HasSuffix(prefixB, "kubernetes.io"))
+}
+
+func split(key string) (prefix, name string) {
+	if prefix, name, found := strings.Cut(key, "/"); found {
+		return prefix, name
+	}
+	return "", key
+}
+
+// Value is Name for the values of a label or taint key.
+func Value(key, a, b string) bool {
+	flag := func(value string) bool { return value == "" || strings.EqualFold(value, "true") || value == "yes" }
+	if strings.HasSuffix(key, "/arch") {
+		// amd64 and arm64 are two letters apart.
+		return a != b && (strings.EqualFold(a, b) || a == "x86_64" && b == "amd64" || a == "aarch64" && b == "arm64")
+	}
+	return Name(a, b) || a != b && flag(a) && flag(b)
+}
+
+// Closest returns the candidate that name was most likely meant as, or "".
+func Closest(name string, candidates []string) string {
+	best, least := "", -1
+	for _, candidate := range candidates {
+		if d := distance(name, candidate); candidate != name && d >= 0 && (least < 0 || d < least) {
+			best, least = candidate, d
+		}
+	}
+	return best
+}
+
+var separators = strings.NewReplacer("-", "", "_", "", ".", "")
+
+// distance is the number of edits between two names, or -1 if they are different names.
+func distance(a, b string) int {
+	a, b = separators.Replace(strings.ToLower(a)), separators.Replace(strings.ToLower(b))
+	allowed := min(2, min(len(a), len(b))/4)
+	if a == b {
+		return 0
+	} else if len(a)-len(b) > allowed || len(b)-len(a) > allowed {
+		return -1
+	}
+	// Siblings such as pool-1 and pool-2, or us-east-1a and us-east-1b, are no slips.
+	letters := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
+	if letters(a) == letters(b) || len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] {
+		return -1
+	}
+	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) {
+		return d
+	}
+	return -1
+}
+
+func swapped(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[:i]+a[i+1:i+2]+a[i:i+1]+a[i+2:] == b {
+			return true
+		}
+	}
+	return false
+}
