@@ -106,6 +106,7 @@ func assertPrediction(t *testing.T, want truth, outcome *simulate.Outcome) {
 	}
 	assert.ElementsMatch(t, wanted, got)
 	if len(wanted) > 0 || len(want.Refusals) > 0 {
+		assert.Equal(t, len(want.pending()) == 0 && len(want.Refusals) == 0, outcome.OK(), "ok")
 		assertFirstRefusal(t, want, outcome)
 	}
 }
