@@ -51,7 +51,7 @@ type blocker struct {
 }
 
 func (s *survey) blockageOf(subject *simulate.Subject) *blockage {
-	b := &blockage{survey: s, subject: subject, objects: (*store.Contents)(subject.After).Objects(), rooms: map[roomKey]*room{}}
+	b := &blockage{survey: s, subject: subject, objects: (*store.Contents)(subject.After).Objects()}
 	if obj, ok := subject.Object.(store.Object); ok {
 		b.carriers = []store.Object{obj}
 		meta, spec := controller.Template(obj)
@@ -70,17 +70,23 @@ func (s *survey) blockageOf(subject *simulate.Subject) *blockage {
 	}
 	switch {
 	case b.result != nil:
-		b.pod, b.matrix = b.result.Pod, layout.Matrix(b.result)
+		return b.about(b.result)
 	case subject.Hold == simulate.NoMatchingNode:
 		b.matrix = subject.SkippedNodes
+		b.classify()
 	case len(subject.Pods) > 0:
 		b.pod = subject.Pods[0].Pod
 	}
-	if !slices.ContainsFunc(b.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
-		b.classify()
-		b.narrow()
-	}
 	return b
+}
+
+// about returns the blockage of one of the subject's pods.
+func (b *blockage) about(result *simulate.PodResult) *blockage {
+	next := &blockage{survey: b.survey, subject: b.subject, objects: b.objects, carriers: b.carriers, result: result, pod: result.Pod, matrix: layout.Matrix(result)}
+	if !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
+		next.classify()
+	}
+	return next
 }
 
 var signatureSeed = maphash.MakeSeed()
@@ -110,6 +116,8 @@ func (b *blockage) classify() {
 	for _, c := range b.classes {
 		c.node, c.blockers = b.node(c.rows[0].Node), blockersOf(c.rows[0])
 	}
+	b.rooms = map[roomKey]*room{}
+	b.narrow()
 }
 
 func blockersOf(row *simulate.Row) []blocker {
@@ -136,6 +144,17 @@ func (b *blockage) narrow() {
 		}
 		b.focus = kept
 	}
+	slices.SortStableFunc(b.focus, func(x, y *class) int { return cmp.Compare(x.volumeGap(), y.volumeGap()) })
+}
+
+// volumeGap counts what keeps the nearest volumes from binding.
+func (c *class) volumeGap() (n int) {
+	for _, problem := range c.claims() {
+		if len(problem.Nearest) > 0 {
+			n += len(problem.Nearest[0].Differences)
+		}
+	}
+	return n
 }
 
 func (c *class) claims() []predicates.ClaimProblem {

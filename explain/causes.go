@@ -67,7 +67,7 @@ func sentence(text string) string {
 }
 
 func findingsOf(causes []cause) []Finding {
-	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(causes, byRank)
 	findings := []Finding{}
 	for _, c := range causes {
 		if !slices.Contains(findings, c.Finding) {
@@ -78,8 +78,25 @@ func findingsOf(causes []cause) []Finding {
 }
 
 func (b *blockage) causes() []cause {
-	return slices.Concat(b.controllerCauses(), b.refusalCauses(), b.queueCauses(), b.nodeCauses(), b.traps())
+	return slices.Concat(b.controllerCauses(), b.refusalCauses(), b.queueCauses(), b.nodeCauses(), b.otherPodsCauses(), b.traps())
 }
+
+// otherPodsCauses adds the leading cause of the subject's pods that fail in other ways.
+func (b *blockage) otherPodsCauses() []cause {
+	const most = 3
+	var causes []cause
+	for _, group := range layout.Groups(b.subject) {
+		if pod := group.First; pod != b.result && pod.Verdict == simulate.Unschedulable && len(causes) < most {
+			other := b.about(pod).nodeCauses()
+			if slices.SortStableFunc(other, byRank); len(other) > 0 && other[0].Severity == Cause {
+				causes = append(causes, found(other[0].Code, rankBystander, "%s: %s", pod.Name, other[0].Summary).at(other[0].Field))
+			}
+		}
+	}
+	return causes
+}
+
+func byRank(a, b cause) int { return cmp.Compare(a.rank, b.rank) }
 
 // nodeCauses explains why no node fits.
 func (b *blockage) nodeCauses() []cause {
@@ -156,9 +173,10 @@ func (b *blockage) ruleConflict() []cause {
 	table := layout.Fold(b.matrix)
 	// That the control plane is tainted is no news.
 	controlPlane := names(b.classes, func(c *class) bool { return c.reserved() == 2 && len(c.taints()) == 1 && !slices.Contains(b.focus, c) })
-	table.Rows = slices.DeleteFunc(table.Rows, func(row layout.TableRow) bool {
-		return !slices.ContainsFunc(row.Nodes, func(node string) bool { return !slices.Contains(controlPlane, node) })
-	})
+	for i := range table.Rows {
+		table.Rows[i].Nodes = slices.DeleteFunc(table.Rows[i].Nodes, func(node string) bool { return slices.Contains(controlPlane, node) })
+	}
+	table.Rows = slices.DeleteFunc(table.Rows, func(row layout.TableRow) bool { return len(row.Nodes) == 0 })
 	var smallest []int
 	for set := 1; set < 1<<min(mostColumns, len(table.Columns)); set++ {
 		var columns []int

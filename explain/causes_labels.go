@@ -155,7 +155,11 @@ func (b *blockage) labelCause(c *class, m predicates.LabelMismatch) cause {
 	case code == NonIntegerComparison:
 		return found(code, rankMistake, "%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.", wanted, prose.Few(b.labels()[m.Key])).briefly("the comparison %s", wanted)
 	case code == LabelNearMiss:
-		return found(code, rankMistake, "%s selects %s, but %s has %s, and labels must match exactly.", who, wanted, node, meant.Requirement()).briefly("%s for %s", wanted, meant.Requirement())
+		brief := fmt.Sprintf("the selector key %s (the label is %s)", m.Key, meant.Key)
+		if meant.Key == m.Key {
+			brief = fmt.Sprintf("the selector value %q (the label has %q)", m.Wanted[0], meant.Wanted[0])
+		}
+		return found(code, rankMistake, "%s selects %s, but %s has %s, and labels must match exactly.", who, wanted, node, meant.Requirement()).briefly("%s", brief)
 	case m.Key == "":
 		return found(LabelOnNoNode, rankMistake, "Its node affinity has an empty term, which matches no node.").briefly("an empty affinity term")
 	case b.metByAnyNode(m):

@@ -2,11 +2,13 @@ package explain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/podfit/podfit/internal/evidence"
 	"github.com/podfit/podfit/internal/prose"
@@ -110,7 +112,7 @@ func (b *blockage) shortageCause(r *room) cause {
 	var c cause
 	switch {
 	case s.Resource == v1.ResourcePods:
-		return found(NodesFull, rankRule, "Every pod slot is taken on %s: all %s on %s.", prose.Count(len(r.free), "node"), &s.Allocatable, r.roomiest).briefly("the limit of %s pods", &s.Allocatable)
+		return found(NodesFull, rankRule, "All pod slots are taken on %s (%s holds at most %s pods).", prose.Few(slices.Sorted(maps.Keys(r.free))), r.roomiest, &s.Allocatable).briefly("the limit of %s pods", &s.Allocatable)
 	case r.largest.IsZero():
 		c = found(LargerThanAnyNode, rankRule, "%s, and %s offers none.", needs, b.scopeOf(r))
 	case r.largest.Cmp(s.Requested) < 0:
@@ -156,14 +158,14 @@ func (b *blockage) requestOrigin(s *predicates.Shortage) string {
 			}
 		}
 		c := containerNamed(b.written(), part.Name)
-		if c == nil {
+		if c == nil || !helper.IsOvercommitAllowed(s.Resource) {
 			continue
 		}
 		limit, limited := c.Resources.Limits[s.Resource]
 		if _, requested := c.Resources.Requests[s.Resource]; limited && !requested {
 			return sentence(predicates.InjectedDefault{Container: c.Name, Field: "request", Resource: s.Resource, Value: limit}.String())
 		} else if limited && limit.Cmp(part.Amount) > 0 {
-			return fmt.Sprintf("Only requests count: the %s limit of container %s plays no part, nor does what pods really use", &limit, c.Name)
+			return fmt.Sprintf("Only requests count: the %s limit of %s on container %s plays no part, nor does what pods really use", s.Resource, &limit, c.Name)
 		}
 	}
 	return ""

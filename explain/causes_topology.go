@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -174,7 +175,8 @@ func (b *blockage) ownAntiAffinityCause(c *class, conflict predicates.AffinityCo
 	if conflict.TopologyKey != v1.LabelHostname {
 		unit = conflict.TopologyKey
 	}
-	return found(MoreReplicasThanDomains, rankRule, "Its anti-affinity allows one replica per %s, and the %d that it can use %s one already.", unit, len(domains), prose.Pick(len(domains), "has", "each have")).
+	return found(MoreReplicasThanDomains, rankRule, "Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
+		unit, prose.Few(slices.Sorted(maps.Keys(domains))), prose.Pick(len(domains), "has", "each have")).
 		at(field).briefly("its anti-affinity to %s", conflict.Pods[0])
 }
 

@@ -116,7 +116,7 @@ func (s *survey) explain(ctx context.Context, position int, shared []Fix) (Subje
 		}
 	}
 	fixes := slices.Concat(verified, b.manualFixes())
-	subject.Fixes = append(subject.Fixes, fixes[:min(3, len(fixes))]...)
+	subject.Fixes = append(subject.Fixes, fixes[:min(mostFixes, len(fixes))]...)
 	return subject, ctx.Err()
 }
 

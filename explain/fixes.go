@@ -14,6 +14,9 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// mostFixes is the number of alternatives offered.
+const mostFixes = 3
+
 // findFixes searches from a stuck subject. What it applies to try a plan is manifests.
 func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []runtime.Object, excused map[int]bool, subjects int) ([]Fix, error) {
 	// Large clusters get fewer simulations, so that the time per subject stays about level.
@@ -23,7 +26,12 @@ func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []run
 	}
 	search := &search{survey: s, ctx: ctx, manifests: manifests, excused: excused, budget: budget, trials: map[string]*trial{}}
 	var fixes []Fix
-	for _, p := range search.alternatives(start) {
+	manual := len(start.manualFixes())
+	for i, p := range search.alternatives(start) {
+		// What a person should look into comes before a last resort.
+		if i > 0 && p.harmful() && i+manual >= mostFixes {
+			break
+		}
 		fix, err := describe(p, search.trials[p.key()])
 		if err != nil {
 			return nil, err
@@ -51,6 +59,12 @@ func describe(p plan, proof *trial) (Fix, error) {
 			cautions = append(cautions, fmt.Sprintf("Then delete %s, which the controller will not replace by itself.", prose.Few(subject.MustDelete)))
 		}
 	}
+	for _, warning := range proof.outcome.Warnings {
+		if warning.Code == "Unchecked" {
+			cautions = append(cautions, "It also relies on a reference that went unchecked: see the warnings.")
+			break
+		}
+	}
 	fix.Result = "every pod runs"
 	if len(nodes) > 0 {
 		fix.Result = "runs on " + prose.Few(slices.Compact(slices.Sorted(slices.Values(nodes))))
@@ -73,7 +87,7 @@ func describe(p plan, proof *trial) (Fix, error) {
 func (p plan) wording() []string {
 	var texts []string
 	for i, s := range p {
-		samePool := func(other step) bool { return other.pool != nil && other.pool.title == s.pool.title }
+		samePool := func(other step) bool { return other.pool != nil && other.pool.place == s.pool.place }
 		if s.pool == nil {
 			texts = append(texts, s.summary)
 			continue
@@ -86,9 +100,9 @@ func (p plan) wording() []string {
 				zones = append(zones, other.pool.zone)
 			}
 		}
-		text := fmt.Sprintf("add %s to %s", prose.Count(len(zones), "node"), s.pool.title)
+		text := fmt.Sprintf("add %s %s", prose.Count(len(zones), "node"), strings.Replace(s.pool.place, "in pool", "to pool", 1))
 		if zones = slices.Compact(slices.Sorted(slices.Values(zones))); zones[0] != "" && !strings.Contains(text, zones[0]) {
-			text += " in " + prose.List(zones)
+			text += ", in " + prose.List(zones)
 		}
 		texts = append(texts, text)
 	}

@@ -124,22 +124,22 @@ func poolFinding(report []Pool) []cause {
 	}
 	var helpful, useless []string
 	for _, entry := range report {
-		title := (&pools.Pool{Label: entry.Label, Name: entry.Name}).Title()
+		place := (&pools.Pool{Label: entry.Label, Name: entry.Name}).Place()
 		if entry.Helps {
-			helpful = append(helpful, title)
+			helpful = append(helpful, place)
 		} else if entry.Reason != "OtherRule" {
-			useless = append(useless, fmt.Sprintf("a new node in %s %s", title, poolReasons[entry.Reason]))
+			useless = append(useless, fmt.Sprintf("one %s %s", place, poolReasons[entry.Reason]))
 		}
 	}
 	switch {
 	case len(helpful) > 0:
-		return []cause{found(ScaleUpHelps, rankNote, "A new node in %s would take it.", strings.Replace(prose.Few(helpful), " and ", " or ", 1))}
+		return []cause{found(ScaleUpHelps, rankNote, "A new node %s would take it.", strings.Replace(prose.Few(helpful), " and ", " or ", 1))}
 	case report[0].Reason == "DaemonSetPod":
 		return []cause{found(ScaleUpCannotHelp, rankNote, "Adding nodes cannot help: %s.", report[0].Detail)}
 	case len(useless) < len(report):
 		return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: new nodes would be rejected too.")}
 	}
-	return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: %s.", prose.Few(useless))}
+	return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: a new node%s.", strings.TrimPrefix(prose.Few(useless), "one"))}
 }
 
 // capacityBundles proposes to grow each pool that helps or, if none does, to add a node made to measure.
@@ -154,7 +154,7 @@ func (b *blockage) capacityBundles(ctx context.Context) []plan {
 		var bundle plan
 		perNode := b.replicasPerNode(zones[0])
 		for i := range min(mostNodes, (b.unplaced()+perNode-1)/perNode) {
-			bundle = append(bundle, b.adding(zones[i%len(zones)], i, costNode, pool.Title(), func(*v1.Node) {}))
+			bundle = append(bundle, b.adding(zones[i%len(zones)], i, costNode, pool.Place(), func(*v1.Node) {}))
 		}
 		bundles = append(bundles, bundle)
 	}
@@ -188,7 +188,7 @@ func (p *probe) daemonUse(name v1.ResourceName) (units int64) {
 }
 
 // adding returns the step for the nth further node like a probe's.
-func (b *blockage) adding(p *probe, n int, c cost, title string, tailor func(*v1.Node)) step {
+func (b *blockage) adding(p *probe, n int, c cost, place string, tailor func(*v1.Node)) step {
 	stem := strings.ToLower(p.pool.Name)
 	if len(validation.IsDNS1123Label(stem+"-new-000")) > 0 {
 		stem = "node"
@@ -201,8 +201,8 @@ func (b *blockage) adding(p *probe, n int, c cost, title string, tailor func(*v1
 	}
 	node, published := pools.NewNode(b.objects, p.model, name)
 	tailor(node)
-	s := propose(AddCapacity, c, "add node %s to %s", name, title).doing(creating(node))
-	s.pool = &growth{title, pools.Zone(node)}
+	s := propose(AddCapacity, c, "add node %s %s", name, place).doing(creating(node))
+	s.pool = &growth{place, pools.Zone(node)}
 	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.daemons()[p.model.Name], node)) {
 		// Devices are part of the machine. The rest arrives by itself and only takes room away.
 		s = s.doing(edit{object: obj, implied: store.KindOf(obj).Kind != "ResourceSlice"})
@@ -226,7 +226,7 @@ func (b *blockage) madeToMeasure(probes []*probe) []plan {
 		for _, m := range labels {
 			traits = append(traits, m.Requirement())
 		}
-		return []plan{{b.adding(p, 0, costNewPool, "a new pool with "+prose.List(traits), func(node *v1.Node) {
+		return []plan{{b.adding(p, 0, costNewPool, "with "+prose.List(traits), func(node *v1.Node) {
 			for name, size := range sizes {
 				node.Status.Capacity[name], node.Status.Allocatable[name] = size, size
 			}
@@ -253,7 +253,7 @@ func (b *blockage) measurements(p *probe) (labels []predicates.LabelMismatch, si
 	}
 	for i, m := range labels {
 		_, mistake := b.correction(m, p.node)
-		unique := m.Key == v1.LabelHostname || m.Key == "" || strings.HasPrefix(m.Key, "metadata.") || strings.HasPrefix(m.Key, "node-role.") || mistake != ""
+		unique := m.Key == v1.LabelHostname || m.Key == v1.LabelOSStable || m.Key == "" || strings.HasPrefix(m.Key, "metadata.") || strings.HasPrefix(m.Key, "node-role.") || mistake != ""
 		clashes := slices.ContainsFunc(labels[:i], func(other predicates.LabelMismatch) bool { return other.Key == m.Key })
 		if unique || clashes || m.Operator != v1.NodeSelectorOpIn && m.Operator != v1.NodeSelectorOpExists {
 			return nil, nil, false

@@ -10,6 +10,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/podfit/podfit/internal/evidence"
 	"github.com/podfit/podfit/internal/prose"
@@ -165,8 +166,7 @@ func setResource(r *v1.ResourceRequirements, field string, name v1.ResourceName,
 	}
 	request, requested := r.Requests[name]
 	limit, limited := r.Limits[name]
-	// Only these three may be overcommitted.
-	mustEqual := name != v1.ResourceCPU && name != v1.ResourceMemory && name != v1.ResourceEphemeralStorage
+	mustEqual := !helper.IsOvercommitAllowed(name)
 	if field == "limits" || mustEqual || limited && limit.Cmp(amount) < 0 {
 		set(&r.Limits)
 	}
@@ -206,7 +206,7 @@ func (b *blockage) outranking(c *class) []step {
 	}
 	s := propose(ChangeWorkload, costUnsafe, "give it the priority class %s, so that it preempts", next.Name).in("priority")
 	if b.subject.Kind == "DaemonSet" {
-		s.cost = costAdjust + 5 // the usual and lasting fix: its pods have nowhere else to go
+		s.cost = costNewPool // the usual and lasting fix: its pods have nowhere else to go
 	}
 	return []step{b.onPod(s, func(spec *v1.PodSpec) {
 		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil

@@ -53,8 +53,8 @@ func (b *blockage) assigningDomains(key string) []step {
 			if known := b.labels()[key]; len(known) > 0 && key != v1.LabelHostname {
 				value = known[0]
 			}
-			return []step{propose(ChangeCluster, costCluster, "label node %s with %s", c.node.Name, key).doing(setLabel(c.node, key, value)).
-				warning("The value of %s is a placeholder: use each node's real domain.", key)}
+			return []step{propose(ChangeCluster, costNode, "label node %s with %s", c.node.Name, key).doing(setLabel(c.node, key, value)).
+				warning("The value is a placeholder. Give every node its real %s, or the pods crowd onto the labelled ones.", key)}
 		}
 	}
 	return nil

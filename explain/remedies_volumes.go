@@ -15,7 +15,6 @@ import (
 
 	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/nearmiss"
-	"github.com/podfit/podfit/internal/pools"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
@@ -50,7 +49,7 @@ func (b *blockage) claimChoice(c *class, p predicates.ClaimProblem) choice {
 		if len(p.Labels) == 1 && len(b.labels()[p.Labels[0].Key]) == 0 {
 			options = b.labelling(c.node, p.Labels[0])
 		}
-		return append(options, b.relocating(claim, c.node))
+		return append(options, b.relocating(claim, c.node, p.Labels[0].Key))
 	case predicates.ClaimVolumeMissing:
 		return choice{b.supplying(claim, nil)}
 	}
@@ -223,17 +222,18 @@ func (b *blockage) supplying(claim *v1.PersistentVolumeClaim, node *v1.Node) ste
 }
 
 // relocating proposes a copy of a bound claim's volume where a node can reach it.
-func (b *blockage) relocating(claim *v1.PersistentVolumeClaim, node *v1.Node) step {
+func (b *blockage) relocating(claim *v1.PersistentVolumeClaim, node *v1.Node, topologyKey string) step {
 	name := b.freshName("PersistentVolumeClaim", claim.Namespace, claim.Name+"-moved")
 	pv := b.volumeFor(claim, b.freshName("PersistentVolume", "", name), node)
 	moved := &v1.PersistentVolumeClaim{ObjectMeta: b.meta(name), Spec: v1.PersistentVolumeClaimSpec{
 		AccessModes: claim.Spec.AccessModes, Resources: claim.Spec.Resources, VolumeMode: claim.Spec.VolumeMode,
 		StorageClassName: &pv.Spec.StorageClassName, VolumeName: pv.Name,
 	}}
-	place := node.Name
-	if pv.Spec.CSI != nil {
-		place = pools.Zone(node)
+	reach := &pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0]
+	if domain, labelled := node.Labels[topologyKey]; labelled {
+		reach.Key, reach.Values = topologyKey, []string{domain}
 	}
+	place := reach.Values[0]
 	s := propose(ChangeCluster, costUnsafe, "copy the data of claim %s to a new volume in %s, and mount that as %s", claim.Name, place, name).in("move", claim.Name)
 	return b.remounting(s.doing(creating(pv), creating(moved)), claim.Name, name).warning("Nothing copies the data for you. " + placeholderSource)
 }

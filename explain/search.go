@@ -45,6 +45,10 @@ func (p plan) kind() FixKind {
 	return ChangeWorkload
 }
 
+func (p plan) harmful() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.cost >= costShrink })
+}
+
 // taste makes a search favour one kind of step. The empty taste has no favourite.
 type taste FixKind
 
@@ -140,8 +144,8 @@ func (s *search) try(p plan) *trial {
 	return t
 }
 
-// solve returns the cheapest working plan that it finds for a taste, or nil.
-func (s *search) solve(start *blockage, t taste, simulations int) plan {
+// solve returns the cheapest working plan that it finds for a taste, or nil. barred may rule steps out.
+func (s *search) solve(start *blockage, t taste, barred func(step) bool, simulations int) plan {
 	type option struct {
 		plan     plan
 		priority cost
@@ -150,6 +154,9 @@ func (s *search) solve(start *blockage, t taste, simulations int) plan {
 	var queue []option
 	expand := func(from plan, b *blockage, state string) {
 		for _, bundle := range b.bundles(s.ctx, t) {
+			if barred != nil && slices.ContainsFunc(bundle, barred) {
+				continue
+			}
 			// Steps that made a difference count for less, so that a chain is followed to its end.
 			queue = append(queue, option{from.then(bundle), t.total(from)/4 + t.total(bundle), state})
 		}
@@ -197,31 +204,38 @@ func (s *search) trim(p plan) plan {
 	return p
 }
 
-// alternatives returns up to three working plans, the least invasive first.
+// alternatives returns working plans, the least invasive first. It looks for the best one, for
+// the best of each kind, and then for the best that does without what the others rest on.
 func (s *search) alternatives(start *blockage) []plan {
-	tastes := []taste{"", taste(ChangeWorkload), taste(ChangeCluster), taste(AddCapacity)}
 	var plans []plan
-	for i, t := range tastes {
-		if t != "" && slices.ContainsFunc(plans, func(p plan) bool { return p.kind() == FixKind(t) }) {
-			continue
+	keep := func(p plan) {
+		if p == nil {
+			return
 		}
-		share := s.budget / (len(tastes) - i)
-		if i == 0 {
-			share = s.budget * 2 / 3 // one fix matters more than a choice of them
+		p = s.trim(p)
+		if !slices.ContainsFunc(plans, func(other plan) bool { return other.identity() == p.identity() }) {
+			plans = append(plans, p)
 		}
-		if p := s.solve(start, t, share); p != nil {
-			p = s.trim(p)
-			if !slices.ContainsFunc(plans, func(other plan) bool { return other.identity() == p.identity() }) {
-				plans = append(plans, p)
-			}
+	}
+	// One fix matters more than a choice of them.
+	keep(s.solve(start, "", nil, s.budget*2/3))
+	for i, kind := range []FixKind{ChangeWorkload, ChangeCluster, AddCapacity} {
+		if !slices.ContainsFunc(plans, func(p plan) bool { return p.kind() == kind }) {
+			keep(s.solve(start, taste(kind), nil, s.budget/(3-i)))
 		}
+	}
+	if gentle := slices.DeleteFunc(slices.Clone(plans), plan.harmful); len(plans) > 0 && len(gentle) < mostFixes && len(s.nodes) <= smallCluster {
+		used := func(candidate step) bool {
+			return slices.ContainsFunc(plans, func(p plan) bool {
+				main := slices.MaxFunc(p, func(a, b step) int { return cmp.Compare(a.cost, b.cost) })
+				return main.slot == candidate.slot || main.pool != nil && candidate.pool != nil
+			})
+		}
+		keep(s.solve(start, "", used, s.budget/2))
 	}
 	// Whatever they add up to, gentle steps come before one that does harm.
-	harmful := func(p plan) int {
-		return min(1, len(slices.DeleteFunc(slices.Clone(p), func(s step) bool { return s.cost < costShrink })))
-	}
-	slices.SortStableFunc(plans, func(a, b plan) int {
-		return cmp.Or(cmp.Compare(harmful(a), harmful(b)), cmp.Compare(taste("").total(a), taste("").total(b)))
-	})
-	return plans[:min(3, len(plans))]
+	slices.SortStableFunc(plans, func(a, b plan) int { return cmp.Compare(taste("").total(a), taste("").total(b)) })
+	gentle := slices.DeleteFunc(slices.Clone(plans), plan.harmful)
+	plans = append(gentle, slices.DeleteFunc(plans, func(p plan) bool { return !p.harmful() })...)
+	return plans[:min(mostFixes, len(plans))]
 }

@@ -42,7 +42,7 @@ type step struct {
 	pool *growth
 }
 
-type growth struct{ title, zone string }
+type growth struct{ place, zone string }
 
 // edit does exactly one of three things to an object.
 type edit struct {

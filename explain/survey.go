@@ -13,6 +13,9 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// smallCluster is the number of nodes up to which each is looked at on its own, and more fixes are sought.
+const smallCluster = 40
+
 // survey is what all the subjects of a report share: the nodes, looked over once.
 type survey struct {
 	settings
@@ -57,8 +60,6 @@ func (s *survey) collectLabels() map[string][]string {
 func (s *survey) labelKeys() []string { return slices.Sorted(maps.Keys(s.labels())) }
 
 func (s *survey) numberFamilies() map[string]int {
-	// In a small cluster every node is looked at on its own.
-	const small = 40
 	type traits struct {
 		pool         pools.ID
 		zone, taints string
@@ -66,7 +67,7 @@ func (s *survey) numberFamilies() map[string]int {
 	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
 	for i, node := range s.nodes {
 		families[node.Name] = i + 1
-		if len(s.nodes) > small {
+		if len(s.nodes) > smallCluster {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
 				key.taints += taint.ToString() + " "

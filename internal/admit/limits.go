@@ -11,6 +11,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 
 	"github.com/podfit/podfit/internal/store"
@@ -21,7 +22,8 @@ import (
 func (r *request) noteCopiedLimits(written *v1.Pod) {
 	for _, c := range slices.Concat(written.Spec.InitContainers, written.Spec.Containers) {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
-			if _, requested := c.Resources.Requests[name]; !requested {
+			// For other resources the two must be equal, so the copy surprises nobody.
+			if _, requested := c.Resources.Requests[name]; !requested && helper.IsOvercommitAllowed(name) {
 				r.Defaults = append(r.Defaults, predicates.InjectedDefault{Container: c.Name, Field: "request", Resource: name, Value: c.Resources.Limits[name]})
 			}
 		}

@@ -33,7 +33,7 @@ func Headline(s *simulate.Subject) string {
 	case s.Outage != nil && !s.OK && placed >= s.Desired:
 		return name + "would fit, but is not being started"
 	}
-	noun := prose.Pick(s.Desired, "pod", "pods")
+	noun := "pods"
 	if s.Outdated > 0 {
 		noun = "updated " + noun
 	}

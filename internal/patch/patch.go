@@ -36,9 +36,13 @@ func Between(before, after store.Object) ([]Operation, error) {
 		return nil, err
 	}
 	dropFilled(from, to)
-	diff, err := jsondiff.Compare(from, to, jsondiff.LCS())
+	diff, err := jsondiff.Compare(from, to)
 	if err != nil {
 		return nil, err
+	}
+	// Aligning lists is shorter for a removal from the middle, but turns an append into an insert.
+	if aligned, err := jsondiff.Compare(from, to, jsondiff.LCS()); err == nil && len(aligned) < len(diff) {
+		diff = aligned
 	}
 	var operations []Operation
 	for _, op := range diff {

@@ -42,12 +42,12 @@ type Pool struct {
 	Models []*v1.Node
 }
 
-// Title names the pool in a sentence.
-func (p *Pool) Title() string {
+// Place follows "a node" in a sentence: "in pool general", or "like worker-1".
+func (p *Pool) Place() string {
 	if p.Label == "" {
-		return "the nodes like " + p.Name
+		return "like " + p.Name
 	}
-	return "pool " + p.Name
+	return "in pool " + p.Name
 }
 
 // ID is equal for the nodes of one pool.
