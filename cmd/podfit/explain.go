@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/simulate"
@@ -56,7 +57,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
   podfit explain -s cluster.yaml --drain worker-1`),
 		ValidArgsFunction: f.completeSubjects,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.check(args); err != nil {
+			if err := f.check(cmd.Flags(), args); err != nil {
 				return err
 			}
 			return profiled(f.cpuProfile, func() error { return f.run(cmd) })
@@ -64,23 +65,23 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "`PATH` of the cluster as it stands")
-	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "`PATH` of manifests that are about to be applied")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "`NAMESPACE` of the subjects, and of manifests that give none")
+	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
+	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
 	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
-	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "`FILE` with the cluster's KubeSchedulerConfiguration")
-	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "`FILE` with a Node for each pool that is scaled to zero")
+	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
+	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "take each Node in this `FILE` for a pool that is scaled to zero")
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
 	flags.StringSliceVar(&f.drain, "drain", nil, "ask whether all that runs on this `NODE` finds another place")
 	flags.StringVar(&f.loseZone, "lose-zone", "", "ask the same of all nodes in a `ZONE`")
 	flags.StringSliceVar(&f.cordon, "cordon", nil, "what if this `NODE` were cordoned")
-	flags.StringArrayVar(&f.taint, "taint", nil, "what if a node had a taint: `NODE=KEY[=VALUE]:EFFECT`")
-	flags.StringArrayVar(&f.label, "label", nil, "what if a node had a label: `NODE=KEY=VALUE`")
+	flags.StringArrayVar(&f.taint, "taint", nil, "what if a node had this `TAINT`, as NODE=KEY[=VALUE]:EFFECT")
+	flags.StringArrayVar(&f.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
 	flags.StringSliceVar(&f.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
-	flags.StringArrayVar(&f.remove, "remove", nil, "what if an object were gone: `KIND/[NAMESPACE/]NAME`")
+	flags.StringArrayVar(&f.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	f.registerCompletions(cmd)
@@ -88,7 +89,13 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 }
 
 // check finds mistakes in the command line before anything is read.
-func (f *explainFlags) check(args []string) error {
+func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
+	// An unset shell variable must not turn one question into another, which might pass.
+	if flags.Changed("drain") && len(f.drain) == 0 {
+		return usagef("--drain is empty")
+	} else if flags.Changed("lose-zone") && f.loseZone == "" {
+		return usagef("--lose-zone is empty")
+	}
 	if len(f.snapshots) == 0 {
 		return usagef("name the cluster's snapshot with -s; 'podfit capture -o cluster.yaml' takes one")
 	}

@@ -1,0 +1,33 @@
+// Package podfit explains, offline, why a Kubernetes pod is Pending or was never created, and
+// what would fix it. Every verdict comes from kube-scheduler's own plugins and the API server's
+// own admission code, run in process on a snapshot of a cluster.
+//
+// This package holds only the tour. Data flows through the others in order.
+//
+// # The cluster
+//
+// Package [github.com/podfit/podfit/snapshot] reads a cluster's state from dumps, hand-written
+// YAML, Go objects or a live API server. A snapshot never changes; a what-if is a cheap copy.
+//
+// # The rules
+//
+// Package [github.com/podfit/podfit/predicates] names what can stop a pod, as upstream does,
+// and types the evidence: the taint, the label wanted and found, the CPU that is short.
+//
+// # The facts
+//
+// Package [github.com/podfit/podfit/simulate] answers a question about a snapshot: what is
+// stuck, whether manifests would fit, how many more replicas, what if a node or zone goes.
+// For a pod it gives a verdict, the scheduler's exact message, and a matrix of every rule that
+// fails on every node, where the scheduler stops at the first.
+//
+// # The explanation
+//
+// Package [github.com/podfit/podfit/explain] turns those facts into causes, and into fixes that
+// it has simulated. A report is written as text, JSON, Markdown or HTML.
+//
+// # Tests and the command
+//
+// Package [github.com/podfit/podfit/simulate/simtest] has assertions, builders and fixtures for
+// go test. The command [github.com/podfit/podfit/cmd/podfit] does the same work from a shell.
+package podfit
