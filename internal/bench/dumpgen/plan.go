@@ -35,7 +35,6 @@ type priority struct {
 
 var (
 	batchPriority    = priority{"batch", -100}
-	defaultPriority  = priority{}
 	highPriority     = priority{"business-critical", 100_000}
 	criticalPriority = priority{"system-node-critical", 2_000_001_000}
 )
