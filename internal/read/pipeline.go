@@ -81,7 +81,7 @@ func newPipeline(options Options, mode decode.Mode, meter *meter, sink func(stri
 // read starts the decoding of a text. An error in it may come from a later call, or from drain.
 func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	start, err := text.Peek(sniffBytes)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	f := &file{entry: e, input: in, start: bytes.Clone(start)}

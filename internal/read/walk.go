@@ -160,7 +160,7 @@ func (w *walker) open(e entry, source io.Reader) error {
 	magic, err := in.Peek(tarBlock)
 	const tarMagicAt = 257
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		err = w.gzip(e, in)
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
@@ -189,7 +189,7 @@ func (w *walker) gzip(e entry, in io.Reader) error {
 func (w *walker) tar(e entry, in io.Reader) error {
 	for archive := tar.NewReader(in); ; {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return w.skip(in) // reaches the checksum of a compressed archive
 		}
 		if err == nil {

@@ -3,6 +3,7 @@ package split
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 )
 
@@ -78,7 +79,7 @@ func (s *splitter) discard(n int) { _, _ = s.in.Discard(n) }
 
 // buffered returns at least one unread byte of a value that has begun.
 func (s *splitter) buffered() ([]byte, error) {
-	if _, err := s.in.Peek(1); err == io.EOF {
+	if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
 		return nil, &Error{s.line, "the JSON ends in the middle, so the file was cut short; " +
 			"save it again with kubectl get … -o json"}
 	} else if err != nil {

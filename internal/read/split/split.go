@@ -7,6 +7,7 @@ package split
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -51,7 +52,7 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 	for {
 		ahead, err := in.Peek(lookahead)
 		switch {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		case len(ahead) == 0:
 			return nil
@@ -104,14 +105,14 @@ func (s *splitter) readLine() ([]byte, error) {
 		return line, nil
 	}
 	s.lineBuffer = append(s.lineBuffer[:0], line...)
-	for err == bufio.ErrBufferFull {
+	for errors.Is(err, bufio.ErrBufferFull) {
 		if len(s.lineBuffer) > s.maxPieceBytes {
 			return nil, s.tooLarge(s.line)
 		}
 		line, err = s.in.ReadSlice('\n')
 		s.lineBuffer = append(s.lineBuffer, line...)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if len(s.lineBuffer) == 0 {

@@ -2,6 +2,7 @@ package split
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"regexp"
 )
@@ -46,7 +47,7 @@ func (s *splitter) yamlDocument() error {
 // documentLine returns the next line of a YAML document, or nil at its end.
 func (s *splitter) documentLine(first bool) ([]byte, error) {
 	ahead, err := s.in.Peek(len(logsStart))
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if !first && endsDocument(ahead) {

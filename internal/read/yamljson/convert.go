@@ -82,13 +82,13 @@ func convertAnyStyle(document []byte) ([]byte, error) {
 func parse(document []byte) (*yamlv3.Node, error) {
 	var root, next yamlv3.Node
 	decoder := yamlv3.NewDecoder(bytes.NewReader(document))
-	if err := decoder.Decode(&root); err != nil && err != io.EOF {
+	if err := decoder.Decode(&root); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	switch err := decoder.Decode(&next); {
 	case err == nil:
 		return nil, errors.New("lines must end in LF or CRLF for --- to separate documents")
-	case err != io.EOF:
+	case !errors.Is(err, io.EOF):
 		return nil, err
 	}
 	return &root, nil
