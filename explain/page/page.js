@@ -43,7 +43,7 @@ function narrow(bands, query) {
 }
 
 function describe(rejection) {
-  const notes = [rejection.counted ? "counted in the scheduler's message" : "hidden from the scheduler's message"];
+  const notes = [rejection.counted ? "counted in the scheduler's message" : "not counted in the scheduler's message"];
   if (rejection.preemptible) notes.push("evicting pods could cure it");
   return [
     el("p", {}, el("b", {}, rejection.predicate), `: ${rejection.reason}`),

@@ -1,0 +1,128 @@
+// Drives the HTML report in headless Chromium. It needs podfit and dumpgen on the PATH, and the
+// browser's path in $CHROMIUM. With $SCREENSHOTS set to a folder, it saves pictures there.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const fourNodes = fileURLToPath(new URL("../../testdata/four-nodes.yaml", import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), "podfit-page-"));
+let browser;
+
+before(async () => {
+  browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+});
+
+after(async () => {
+  await browser?.close();
+  rmSync(scratch, { recursive: true });
+});
+
+function run(status, program, ...args) {
+  const result = spawnSync(program, args, { maxBuffer: 1 << 30 });
+  assert.equal(result.status, status, `${program}: ${result.error ?? result.stderr}`);
+  return result.stdout;
+}
+
+function save(name, content) {
+  const path = join(scratch, name);
+  writeFileSync(path, content);
+  return path;
+}
+
+// open fails the test if the page logs an error, opens a dialog or asks for anything else.
+async function open(t, name, ...args) {
+  const url = pathToFileURL(save(`${name}.html`, run(1, "podfit", "explain", "-o", "html", ...args))).href;
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true });
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => problems.push(message.text()));
+  page.on("dialog", (dialog) => problems.push(dialog.message()));
+  page.on("request", (request) => request.url() === url || problems.push(request.url()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(problems, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+async function checkBothThemes(page, name) {
+  const backgrounds = new Set();
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`) });
+  }
+  assert.equal(backgrounds.size, 2);
+}
+
+const rows = (matrix) => matrix.locator("tbody tr").evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent).join(" ")));
+
+test("four nodes: the matrix, a cell's evidence and the filter", async (t) => {
+  const page = await open(t, "four", "-s", fourNodes);
+  assert.deepEqual(await rows(page), ["server1 ✗* ✗ ·", "server2 · ✗* ✗", "server3 · ✗* ✗", "server4 · ✗* ✗"]);
+
+  await page.getByRole("button", { name: "taints rejects server1" }).click();
+  assert.match(await page.locator("aside").innerText(), /^taints on server1[^]*TaintToleration[^]*key=value:NoSchedule/);
+  await checkBothThemes(page, "four");
+  await page.getByRole("button", { name: "volumes rejects server3" }).press("Enter");
+  assert.match(await page.locator("aside").innerText(), /^volumes on server3[^]*jenkins-home/);
+
+  await page.getByRole("searchbox").fill("NOSCHEDULE");
+  assert.deepEqual(await rows(page), ["server1 ✗* ✗ ·"]);
+  await page.getByRole("searchbox").fill("server9");
+  assert.match(await page.locator("output").innerText(), /^0 of 4 nodes/);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+});
+
+test("5,000 nodes fold into a few rows, and each can be found", async (t) => {
+  const dump = join(scratch, "large.json");
+  run(0, "dumpgen", "-nodes", "5000", "-pods-per-node", "5", "-pending", "6", "-specs", "6", "-o", dump);
+  const page = await open(t, "large", "-s", dump, "--no-fixes");
+  const matrix = page.locator(".matrix").first();
+  assert.equal(await matrix.locator("output").innerText(), "5,000 nodes, 0 fit");
+  const folded = (await rows(matrix)).length;
+  assert.ok(folded < 40, `${folded} rows`);
+
+  await matrix.locator("td button").first().click();
+  await checkBothThemes(page, "large");
+  await matrix.getByRole("button", { name: /^\d,\d{3} nodes/ }).first().click();
+  assert.equal((await rows(matrix)).length, folded + 51);
+  await matrix.getByRole("button", { name: "Show more" }).click();
+  const name = await matrix.locator(".member th").nth(99).innerText();
+  await matrix.getByRole("searchbox").fill(name);
+  assert.equal(await matrix.locator("tbody th").innerText(), name);
+
+  const last = page.locator(".subject").last();
+  await page.getByRole("searchbox", { name: "Filter workloads" }).fill(await last.locator("h2").innerText());
+  assert.equal(await page.locator(".subject:visible").count(), 1);
+  assert.equal(await last.locator("table").count(), 0);
+  await last.locator("summary").first().click();
+  await last.locator("table").first().waitFor();
+});
+
+test("names and labels stay text", async (t) => {
+  const markup = `</script><img src=x onerror=alert(1)><!--"'&amp;`;
+  const stored = { uid: "1", resourceVersion: "1", creationTimestamp: "2026-01-01T00:00:00Z" };
+  const items = [
+    {
+      apiVersion: "v1", kind: "Node", metadata: { ...stored, name: `node${markup}`, labels: { disk: markup } },
+      spec: { taints: [{ key: markup, effect: "NoSchedule" }] }, status: { allocatable: { pods: "9" } },
+    },
+    {
+      apiVersion: "v1", kind: "Pod", metadata: { ...stored, name: `pod${markup}`, namespace: "default" },
+      spec: { schedulerName: "default-scheduler", nodeSelector: { disk: "ssd" }, containers: [{ name: "main", image: "app" }] },
+    },
+  ];
+  const page = await open(t, "markup", "-s", save("markup.json", JSON.stringify({ apiVersion: "v1", kind: "List", items })));
+  await page.locator("td button").first().click();
+  for (const part of ["h2", "tbody th", "aside li"]) assert.ok((await page.locator(part).innerText()).includes(markup), part);
+  assert.equal(await page.locator("img").count(), 0);
+});
