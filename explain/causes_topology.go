@@ -134,14 +134,13 @@ func (b *blockage) affinityCause(c *class, conflict predicates.AffinityConflict)
 
 // matchingElsewhere returns a running pod in another namespace that a term's selector matches, or nil.
 func (b *blockage) matchingElsewhere(term v1.PodAffinityTerm) *v1.Pod {
-	if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil {
-		for pod := range store.All[*v1.Pod](b.objects) {
-			if pod.Namespace != b.pod.Namespace && pod.Spec.NodeName != "" && selector.Matches(labels.Set(pod.Labels)) {
-				return pod
-			}
-		}
+	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+	if err != nil {
+		return nil
 	}
-	return nil
+	return b.firstPod(b.pod.Namespace+" lacks "+selector.String(), func(pod *v1.Pod) bool {
+		return pod.Namespace != b.pod.Namespace && pod.Spec.NodeName != "" && selector.Matches(labels.Set(pod.Labels))
+	})
 }
 
 // isSibling reports whether a pod has the same controller as the stuck one, or the same labels.

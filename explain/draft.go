@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/engine"
 	"github.com/podfit/podfit/internal/patch"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
@@ -117,7 +118,7 @@ func (d *draft) try(ctx context.Context) (*simulate.Outcome, error) {
 			return nil, err
 		}
 	}
-	return sim.Apply(ctx, slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
+	return sim.Apply(engine.WithoutSpareMatrices(ctx), slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
 }
 
 func derive(sim *simulate.Simulator, snap *snapshot.Snapshot, put, drop []runtime.Object) (*simulate.Simulator, error) {

@@ -40,13 +40,17 @@ func (b *blockage) probes(ctx context.Context) []*probe {
 	for _, pool := range b.pools() {
 		for _, model := range pool.Models {
 			node, published := pools.NewNode(b.objects, model, fmt.Sprintf("podfit-probe-%d", len(probes)))
-			p := &probe{pool: pool, model: model, class: class{node: node}, daemons: pools.Daemons(b.objects, b.daemons()[model.Name], node)}
+			p := &probe{pool: pool, model: model, class: class{node: node}, daemons: pools.Daemons(b.objects, b.podsOn()[model.Name], node)}
 			probes, added = append(probes, p), append(added, node)
 			for _, obj := range slices.Concat(published, p.daemons) {
 				added = append(added, obj)
 			}
 		}
 	}
+	// Only the matrix is wanted, so spare the dry run of preemption.
+	meek := *b.pod
+	meek.Spec.PreemptionPolicy = new(v1.PreemptNever)
+	added = append(added, &meek)
 	// Pools are an extra: if they cannot be simulated, the report goes without.
 	sim, err := derive(b.sim, b.subject.After, added, nil)
 	if err != nil {
@@ -203,7 +207,7 @@ func (b *blockage) adding(p *probe, n int, c cost, place string, tailor func(*v1
 	tailor(node)
 	s := propose(AddCapacity, c, "add node %s %s", name, place).doing(creating(node))
 	s.pool = &growth{place, pools.Zone(node)}
-	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.daemons()[p.model.Name], node)) {
+	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.podsOn()[p.model.Name], node)) {
 		// Devices are part of the machine. The rest arrives by itself and only takes room away.
 		s = s.doing(edit{object: obj, implied: store.KindOf(obj).Kind != "ResourceSlice"})
 	}

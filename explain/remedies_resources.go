@@ -45,8 +45,8 @@ func (b *blockage) resourceChoice(c *class, shortage *predicates.Shortage) choic
 
 func (b *blockage) leastImportantOn(node string) []string {
 	var least *v1.Pod
-	for pod := range store.All[*v1.Pod](b.supplied) {
-		if pod.Spec.NodeName == node && movable(pod) && (least == nil || corehelpers.PodPriority(pod) < corehelpers.PodPriority(least)) {
+	for _, pod := range b.podsOn()[node] {
+		if movable(pod) && (least == nil || corehelpers.PodPriority(pod) < corehelpers.PodPriority(least)) {
 			least = pod
 		}
 	}

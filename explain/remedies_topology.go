@@ -91,7 +91,10 @@ func (b *blockage) affinityChoice(c *class, conflict predicates.AffinityConflict
 			}
 		}))
 	}
-	if other := b.matchingElsewhere(live); other != nil && conflict.Rule == predicates.OwnAffinity && conflict.PodsTotal == 0 {
+	if conflict.Rule != predicates.OwnAffinity || conflict.PodsTotal > 0 {
+		return options
+	}
+	if other := b.matchingElsewhere(live); other != nil {
 		options = append(options, b.onPod(propose(ChangeWorkload, costSupply, "let the affinity to %s cover namespace %s", conflict.Selector, other.Namespace), func(spec *v1.PodSpec) {
 			terms := *podTerms(spec, conflict.Rule)
 			if i := slices.IndexFunc(terms, isIt); i >= 0 {

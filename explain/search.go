@@ -154,7 +154,8 @@ func (s *search) solve(start *blockage, t taste, barred func(step) bool, simulat
 	var queue []option
 	expand := func(from plan, b *blockage, state string) {
 		for _, bundle := range b.bundles(s.ctx, t) {
-			if barred != nil && slices.ContainsFunc(bundle, barred) {
+			offTaste := t != "" && len(from) == 0 && !slices.ContainsFunc(bundle, func(s step) bool { return s.kind == FixKind(t) })
+			if offTaste && len(s.nodes) > smallCluster || barred != nil && slices.ContainsFunc(bundle, barred) {
 				continue
 			}
 			// Steps that made a difference count for less, so that a chain is followed to its end.
@@ -220,9 +221,12 @@ func (s *search) alternatives(start *blockage) []plan {
 	// One fix matters more than a choice of them.
 	keep(s.solve(start, "", nil, s.budget*2/3))
 	for i, kind := range []FixKind{ChangeWorkload, ChangeCluster, AddCapacity} {
-		if !slices.ContainsFunc(plans, func(p plan) bool { return p.kind() == kind }) {
-			keep(s.solve(start, taste(kind), nil, s.budget/(3-i)))
+		if slices.ContainsFunc(plans, func(p plan) bool { return p.kind() == kind }) {
+			continue
 		}
+		// In a large cluster, where simulations are dear, a second fix must be a gentle one.
+		lastResort := func(candidate step) bool { return len(plans) > 0 && len(s.nodes) > smallCluster && candidate.cost >= costNewPool }
+		keep(s.solve(start, taste(kind), lastResort, s.budget/(3-i)))
 	}
 	if gentle := slices.DeleteFunc(slices.Clone(plans), plan.harmful); len(plans) > 0 && len(gentle) < mostFixes && len(s.nodes) <= smallCluster {
 		used := func(candidate step) bool {

@@ -7,7 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/pools"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
@@ -29,7 +29,10 @@ type survey struct {
 	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
 	families func() map[string]int
 	pools    func() []*pools.Pool
-	daemons  func() map[string][]*v1.Pod
+	// podsOn has the supplied pods of each node.
+	podsOn func() map[string][]*v1.Pod
+	// searches holds the results of firstPod.
+	searches sync.Map
 }
 
 func newSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, chosen settings) *survey {
@@ -37,7 +40,7 @@ func newSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, chosen settin
 	s.labels = sync.OnceValue(s.collectLabels)
 	s.families = sync.OnceValue(s.numberFamilies)
 	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.templates) })
-	s.daemons = sync.OnceValue(s.findDaemons)
+	s.podsOn = sync.OnceValue(s.groupPods)
 	return s
 }
 
@@ -81,18 +84,25 @@ func (s *survey) numberFamilies() map[string]int {
 	return families
 }
 
-// findDaemons returns the DaemonSet pods on the pools' model nodes.
-func (s *survey) findDaemons() map[string][]*v1.Pod {
-	daemons := map[string][]*v1.Pod{}
-	for _, pool := range s.pools() {
-		for _, model := range pool.Models {
-			daemons[model.Name] = nil
-		}
-	}
+func (s *survey) groupPods() map[string][]*v1.Pod {
+	pods := make(map[string][]*v1.Pod, len(s.nodes))
 	for pod := range store.All[*v1.Pod](s.supplied) {
-		if _, isModel := daemons[pod.Spec.NodeName]; isModel && controller.OwnerOf(pod).Kind == "DaemonSet" {
-			daemons[pod.Spec.NodeName] = append(daemons[pod.Spec.NodeName], pod)
+		if !cluster.Finished(pod) {
+			pods[pod.Spec.NodeName] = append(pods[pod.Spec.NodeName], pod)
 		}
 	}
-	return daemons
+	return pods
+}
+
+// firstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
+func (s *survey) firstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
+	search, _ := s.searches.LoadOrStore(name, sync.OnceValue(func() *v1.Pod {
+		for pod := range store.All[*v1.Pod](s.supplied) {
+			if passes(pod) {
+				return pod
+			}
+		}
+		return nil
+	}))
+	return search.(func() *v1.Pod)()
 }

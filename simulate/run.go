@@ -117,7 +117,7 @@ func (r *run) schedule() error {
 
 // attempt judges a pod, and places it if it can be.
 func (r *run) attempt(m *member) error {
-	decision, err := r.worker.engine.Judge(r.ctx, r.state, m.pod, engine.Question{Thorough: !m.rollout.hasPlaced, Start: r.cursor})
+	decision, err := r.worker.engine.Judge(r.ctx, r.state, m.pod, engine.Question{Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness)})
 	if err != nil {
 		return err
 	}

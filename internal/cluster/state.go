@@ -162,29 +162,38 @@ func (s *State) relistNodes(previous *State) {
 }
 
 func (s *State) move(leaving, arriving []*v1.Pod) {
-	type traffic struct{ leaving, arriving []*v1.Pod }
+	type traffic struct {
+		leaving  []*v1.Pod
+		arriving []*framework.PodInfo
+	}
 	byNode := map[int]*traffic{}
-	var gone, homeless []store.Object
-	nominationsChanged := false
-	route := func(pod *v1.Pod, elsewhere *[]store.Object) *traffic {
-		i, housed := s.position[pod.Spec.NodeName]
-		if !housed {
-			*elsewhere = append(*elsewhere, pod)
-			nominationsChanged = nominationsChanged || pod.Status.NominatedNodeName != ""
-			return &traffic{}
-		}
+	on := func(pod *v1.Pod) *traffic {
+		i := s.position[pod.Spec.NodeName]
 		if byNode[i] == nil {
 			byNode[i] = &traffic{}
 		}
 		return byNode[i]
 	}
-	for _, pod := range leaving {
-		t := route(pod, &gone)
-		t.leaving = append(t.leaving, pod)
+	nominationsChanged := false
+	split := func(pods []*v1.Pod) (housed []*v1.Pod, elsewhere []store.Object) {
+		for _, pod := range pods {
+			if s.Node(pod.Spec.NodeName) != nil {
+				housed = append(housed, pod)
+			} else {
+				elsewhere = append(elsewhere, pod)
+				nominationsChanged = nominationsChanged || pod.Status.NominatedNodeName != ""
+			}
+		}
+		return housed, elsewhere
 	}
-	for _, pod := range arriving {
-		t := route(pod, &homeless)
-		t.arriving = append(t.arriving, pod)
+	leaving, gone := split(leaving)
+	arriving, homeless := split(arriving)
+	for _, pod := range leaving {
+		on(pod).leaving = append(on(pod).leaving, pod)
+	}
+	for _, info := range podInfos(arriving) {
+		t := on(info.Pod)
+		t.arriving = append(t.arriving, info)
 	}
 	s.waiting = s.waiting.Without(gone...).With(homeless...)
 	if nominationsChanged {
@@ -201,7 +210,7 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 			_ = info.RemovePod(klog.Logger{}, pod)
 		}
 		for _, pod := range byNode[i].arriving {
-			info.AddPod(pod)
+			info.AddPodInfo(pod)
 		}
 		s.nodes[i] = info
 	})
@@ -211,10 +220,7 @@ func (s *State) listNominees() {
 	s.nominees = map[string][]fwk.PodInfo{}
 	for pod := range store.All[*v1.Pod](s.waiting) {
 		if node := pod.Status.NominatedNodeName; node != "" && pod.Spec.NodeName == "" {
-			// Like NodeInfo.AddPod, go on with the affinity terms that do parse.
-			info, _ := framework.NewPodInfo(pod)
-			info.CalculateResource() // fills a cache that readers would otherwise race to fill
-			s.nominees[node] = append(s.nominees[node], info)
+			s.nominees[node] = append(s.nominees[node], podInfos([]*v1.Pod{pod})[0])
 		}
 	}
 }

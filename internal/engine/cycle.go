@@ -38,6 +38,16 @@ type Question struct {
 	Thorough bool
 	// Start is the index of the node at which such a search begins.
 	Start int
+	// Likeness, unless empty, is equal for pods that every in-tree plugin treats alike.
+	Likeness string
+}
+
+type noSpareMatrices struct{}
+
+// WithoutSpareMatrices returns a context in which a pod that fits gets no matrix. Where it
+// goes is the same.
+func WithoutSpareMatrices(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noSpareMatrices{}, true)
 }
 
 // Decision is the scheduler's answer for one pod.
@@ -86,7 +96,7 @@ type verdict struct {
 // Judge runs one scheduling cycle for pod, and changes nothing. An error means that ctx
 // ended or a plugin panicked.
 func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (Decision, error) {
-	return e.run(ctx, state, pod, func(c *cycle, served bool) (decision Decision) {
+	return e.run(ctx, state, pod, q.Likeness, func(c *cycle, served bool) (decision Decision) {
 		if !served {
 			decision = Decision{Outcome: NoScheduler}
 		} else if held := c.preEnqueue(ctx); held != nil {
@@ -94,7 +104,7 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 		} else {
 			decision = c.schedule(ctx, q)
 		}
-		if q.Thorough || decision.Outcome != Fits {
+		if q.Thorough && ctx.Value(noSpareMatrices{}) == nil || decision.Outcome != Fits {
 			decision.Rejections = c.matrix(ctx)
 		}
 		if decision.Outcome == Fits {
@@ -107,17 +117,23 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 
 // Matrix returns the rejections of a pod that the scheduler never sees, so none is counted.
 func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
-	return e.run(ctx, state, pod, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx)} })
+	return e.run(ctx, state, pod, "", func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx)} })
 }
 
-func (e *Engine) run(ctx context.Context, state *cluster.State, pod *v1.Pod, decide func(c *cycle, served bool) Decision) (decision Decision, err error) {
+func (e *Engine) run(ctx context.Context, state *cluster.State, pod *v1.Pod, likeness string, decide func(c *cycle, served bool) Decision) (decision Decision, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a scheduler plugin panicked on Pod %s: %v", store.Name(pod), cause)
 		}
+		if err != nil && e.world.shortcuts != nil {
+			e.world.shortcuts = &shortcuts{} // an interrupted cycle may have left half an answer
+		}
 	}()
 	e.world.state = state
 	e.view.Show(state.Objects())
+	if e.world.shortcuts != nil {
+		e.world.shortcuts.prepare(state, pod, likeness)
+	}
 	p, served := e.profiles[cmp.Or(pod.Spec.SchedulerName, v1.DefaultSchedulerName)]
 	if !served {
 		p = e.profiles[e.config.scheduler.Profiles[0].SchedulerName]
@@ -174,7 +190,7 @@ func (c *cycle) schedule(ctx context.Context, q Question) Decision {
 	if !status.IsSuccess() {
 		return failure(status)
 	}
-	return Decision{Outcome: Fits, Node: best.Node().Name, Examined: examined}
+	return Decision{Outcome: Fits, Node: c.nodes[best].Node().Name, Examined: examined}
 }
 
 func failure(status *fwk.Status) Decision {
@@ -189,24 +205,27 @@ func (c *cycle) nominatedNode() int {
 }
 
 // search filters the nodes that PreFilter left, until enough are feasible.
-func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Question) (feasible []fwk.NodeInfo, examined int, _ *fwk.Status) {
+func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Question) (feasible []int, examined int, _ *fwk.Status) {
 	enough := len(c.nodes)
 	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
 	}
-	for ; examined < len(c.nodes) && len(feasible) < enough && ctx.Err() == nil; examined++ {
+	for ; examined < len(c.nodes) && len(feasible) < enough && !cancelled(ctx, examined); examined++ {
 		i := (q.Start + examined) % len(c.nodes)
 		if !narrowed.AllNodes() && !narrowed.NodeNames.Has(c.nodes[i].Node().Name) {
 			continue
 		}
 		if status := c.examine(ctx, i); status.IsSuccess() {
-			feasible = append(feasible, c.nodes[i])
+			feasible = append(feasible, i)
 		} else if !status.IsRejected() {
 			return nil, examined, status
 		}
 	}
 	return feasible, examined, nil
 }
+
+// cancelled checks a context on every 64th turn of a loop over nodes.
+func cancelled(ctx context.Context, turn int) bool { return turn%64 == 0 && ctx.Err() != nil }
 
 // sampleSize follows percentageOfNodesToScore: from half of 100 nodes down to a tenth of 5,000.
 func sampleSize(nodes int, percentage int32) int {
@@ -224,7 +243,7 @@ func (c *cycle) examine(ctx context.Context, i int) *fwk.Status {
 		v.status = c.RunFilterPluginsWithNominatedPods(ctx, c.state, c.pod, info)
 	} else {
 		for at, f := range c.active {
-			if status := f.Filter(ctx, c.state, c.pod, info); status.IsRejected() {
+			if status := c.filter(ctx, f, c.state, i); status.IsRejected() {
 				v.status, v.failedAt = status.WithPlugin(f.name), at
 				break
 			} else if !status.IsSuccess() {

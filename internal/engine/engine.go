@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
@@ -54,11 +55,15 @@ type profile struct {
 type filter struct {
 	fwk.FilterPlugin
 	name string
+	// slot is the index in localFilters, or -1.
+	slot int
 }
 
 type scorer struct {
 	fwk.ScorePlugin
 	weight int64
+	// slot is the index in localScorers, or -1.
+	slot int
 }
 
 // New builds a framework for each profile. Out-of-tree plugins may run until ctx ends.
@@ -66,6 +71,9 @@ func New(ctx context.Context, c *Config, v *view.View) (*Engine, error) {
 	metrics.Register() // the plugins record into variables that are nil until then
 	e := &Engine{config: c, view: v, profiles: map[string]*profile{}}
 	e.world = newWorld(func(name string) bool { return e.profiles[name] != nil })
+	if !c.HasOutOfTree() {
+		e.world.shortcuts = &shortcuts{}
+	}
 	e.dra = &draManager{world: e.world}
 	for i := range c.scheduler.Profiles {
 		spec := &c.scheduler.Profiles[i]
@@ -135,13 +143,13 @@ func (p *profile) listPlugins() {
 		p.preFilters[plugin.Name] = p.plugins[plugin.Name].(fwk.PreFilterPlugin)
 	}
 	for _, plugin := range enabled.Filter.Enabled {
-		p.filters = append(p.filters, filter{p.plugins[plugin.Name].(fwk.FilterPlugin), plugin.Name})
+		p.filters = append(p.filters, filter{p.plugins[plugin.Name].(fwk.FilterPlugin), plugin.Name, slices.Index(localFilters[:], plugin.Name)})
 	}
 	for _, plugin := range enabled.PreScore.Enabled {
 		p.preScorers = append(p.preScorers, p.plugins[plugin.Name].(fwk.PreScorePlugin))
 	}
 	for _, plugin := range enabled.Score.Enabled {
-		p.scorers = append(p.scorers, scorer{p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight)})
+		p.scorers = append(p.scorers, scorer{p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight), slices.Index(localScorers[:], plugin.Name)})
 	}
 }
 

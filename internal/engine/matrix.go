@@ -30,7 +30,7 @@ type column struct {
 func (c *cycle) matrix(ctx context.Context) []Rejection {
 	columns := c.columns(ctx)
 	rejections := make([]Rejection, 0, len(c.nodes))
-	for i := 0; i < len(c.nodes) && ctx.Err() == nil; i++ {
+	for i := 0; i < len(c.nodes) && !cancelled(ctx, i); i++ {
 		v := c.verdicts[i]
 		if v.examined && v.status == nil {
 			continue
@@ -45,7 +45,7 @@ func (c *cycle) matrix(ctx context.Context) []Rejection {
 			counted := c.counts(v, col.name)
 			status := v.status
 			if !counted || !v.examined {
-				status = c.ask(ctx, col, c.nodes[i])
+				status = c.ask(ctx, col, i)
 			}
 			if !status.IsSuccess() {
 				rejections = append(rejections, Rejection{i, col.name, status, counted})
@@ -78,7 +78,7 @@ func (c *cycle) columns(ctx context.Context) []column {
 	for _, f := range c.filters {
 		col := column{filter: f, state: framework.NewCycleState()}
 		if preFilter := c.preFilters[f.name]; preFilter != nil {
-			_, status := preFilter.PreFilter(ctx, col.state, c.pod, c.nodes)
+			_, status := preFilter.PreFilter(ctx, col.state, c.pod, c.engine.world.listed())
 			if status.IsSkip() {
 				continue
 			} else if !status.IsSuccess() {
@@ -90,11 +90,12 @@ func (c *cycle) columns(ctx context.Context) []column {
 	return columns
 }
 
-func (c *cycle) ask(ctx context.Context, col column, info fwk.NodeInfo) *fwk.Status {
+func (c *cycle) ask(ctx context.Context, col column, i int) *fwk.Status {
 	if col.everywhere != nil {
 		return col.everywhere
 	}
 	var status *fwk.Status
+	info := c.nodes[i]
 	if c.hasNominees(info) {
 		others := sets.New[string]()
 		for name := range c.plugins {
@@ -103,7 +104,7 @@ func (c *cycle) ask(ctx context.Context, col column, info fwk.NodeInfo) *fwk.Sta
 		col.state.SetSkipFilterPlugins(others.Delete(col.name))
 		status = c.RunFilterPluginsWithNominatedPods(ctx, col.state, c.pod, info)
 	} else {
-		status = col.Filter(ctx, col.state, c.pod, info)
+		status = c.filter(ctx, col.filter, col.state, i)
 	}
 	if !status.IsRejected() {
 		return status

@@ -62,7 +62,9 @@ func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.P
 		if statuses.Get(info.Node().Name).Code() != fwk.Unschedulable {
 			continue
 		}
-		if hasLowerPriority(info, corehelpers.PodPriority(pod)) {
+		if lower := lowerPriority(info, corehelpers.PodPriority(pod)); len(lower) > 0 && d.engine.world.shortcuts != nil {
+			promising = append(promising, victimsOnly{info, lower})
+		} else if len(lower) > 0 {
 			promising = append(promising, info)
 		} else {
 			bare = append(bare, info)
@@ -87,8 +89,28 @@ func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.P
 	return candidates, failures, err
 }
 
-func hasLowerPriority(info fwk.NodeInfo, priority int32) bool {
-	return slices.ContainsFunc(info.GetPods(), func(p fwk.PodInfo) bool { return corehelpers.PodPriority(p.GetPod()) < priority })
+func lowerPriority(info fwk.NodeInfo, priority int32) (lower []fwk.PodInfo) {
+	for _, p := range info.GetPods() {
+		if corehelpers.PodPriority(p.GetPod()) < priority {
+			lower = append(lower, p)
+		}
+	}
+	return lower
+}
+
+// victimsOnly spares the dry run wrapping every pod of a node as a possible victim, and
+// copying its images. The copy that the filters then see has all the pods.
+type victimsOnly struct {
+	fwk.NodeInfo
+	lower []fwk.PodInfo
+}
+
+func (v victimsOnly) GetPods() []fwk.PodInfo { return v.lower }
+
+func (v victimsOnly) Snapshot() fwk.NodeInfo {
+	imageless := *v.NodeInfo.(*framework.NodeInfo)
+	imageless.ImageStates = nil
+	return imageless.Snapshot()
 }
 
 // choose lets upstream pick. Its last criterion prefers the latest start time and leaves

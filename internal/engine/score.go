@@ -7,17 +7,21 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// prefer returns the node with the best weighted score. Ties go to the first name.
-func (c *cycle) prefer(ctx context.Context, feasible []fwk.NodeInfo) (fwk.NodeInfo, *fwk.Status) {
+// prefer returns the index of the node with the best weighted score. Ties go to the first name.
+func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	if len(feasible) == 1 {
 		return feasible[0], nil
 	}
+	nodes := make([]fwk.NodeInfo, len(feasible))
+	for at, i := range feasible {
+		nodes[at] = c.nodes[i]
+	}
 	skipped := sets.New[string]()
 	for _, plugin := range c.preScorers {
-		if status := plugin.PreScore(ctx, c.state, c.pod, feasible); status.IsSkip() {
+		if status := plugin.PreScore(ctx, c.state, c.pod, nodes); status.IsSkip() {
 			skipped.Insert(plugin.Name())
 		} else if !status.IsSuccess() {
-			return nil, status
+			return 0, status
 		}
 	}
 	totals := make([]int64, len(feasible))
@@ -27,7 +31,7 @@ func (c *cycle) prefer(ctx context.Context, feasible []fwk.NodeInfo) (fwk.NodeIn
 			continue
 		}
 		if status := c.score(ctx, s, feasible, scores); !status.IsSuccess() {
-			return nil, status
+			return 0, status
 		}
 		for i := range scores {
 			totals[i] += s.weight * scores[i].Score
@@ -35,20 +39,20 @@ func (c *cycle) prefer(ctx context.Context, feasible []fwk.NodeInfo) (fwk.NodeIn
 	}
 	best := 0
 	for i, total := range totals {
-		if total > totals[best] || total == totals[best] && feasible[i].Node().Name < feasible[best].Node().Name {
+		if total > totals[best] || total == totals[best] && feasible[i] < feasible[best] {
 			best = i
 		}
 	}
 	return feasible[best], nil
 }
 
-func (c *cycle) score(ctx context.Context, s scorer, nodes []fwk.NodeInfo, into fwk.NodeScoreList) *fwk.Status {
-	for i, info := range nodes {
-		score, status := s.Score(ctx, c.state, c.pod, info)
+func (c *cycle) score(ctx context.Context, s scorer, feasible []int, into fwk.NodeScoreList) *fwk.Status {
+	for at, i := range feasible {
+		score, status := c.rawScore(ctx, s, i)
 		if !status.IsSuccess() {
 			return status
 		}
-		into[i] = fwk.NodeScore{Name: info.Node().Name, Score: score}
+		into[at] = fwk.NodeScore{Name: c.nodes[i].Node().Name, Score: score}
 	}
 	if normalizer := s.ScoreExtensions(); normalizer != nil {
 		return normalizer.NormalizeScore(ctx, c.state, c.pod, into)

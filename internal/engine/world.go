@@ -20,6 +20,8 @@ type world struct {
 
 	state  *cluster.State
 	serves func(schedulerName string) bool
+	// shortcuts is nil if they are off.
+	shortcuts *shortcuts
 }
 
 func newWorld(serves func(string) bool) *world {
@@ -28,15 +30,29 @@ func newWorld(serves func(string) bool) *world {
 
 func (w *world) NodeInfos() fwk.NodeInfoLister       { return w }
 func (w *world) StorageInfos() fwk.StorageInfoLister { return w }
-func (w *world) List() ([]fwk.NodeInfo, error)       { return w.state.Nodes(), nil }
+
+func (w *world) List() ([]fwk.NodeInfo, error) { return w.listed(), nil }
+
+func (w *world) listed() []fwk.NodeInfo {
+	if w.shortcuts != nil {
+		return w.shortcuts.all
+	}
+	return w.state.Nodes()
+}
 
 func (w *world) StartMutations() error { return errors.New("podfit's snapshot is read-only") }
 
 func (w *world) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) {
+	if w.shortcuts != nil {
+		return w.shortcuts.affinity, nil
+	}
 	return w.state.NodesWithAffinity(), nil
 }
 
 func (w *world) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
+	if w.shortcuts != nil {
+		return w.shortcuts.avoiding, nil
+	}
 	return w.state.NodesWithAntiAffinity(), nil
 }
 

@@ -34,7 +34,7 @@ func (c *affinityCount) add(pod *v1.Pod, node *v1.Node) {
 }
 
 func (s *Source) selects(term fwk.AffinityTerm, pod *v1.Pod) bool {
-	if !term.Selector.Matches(labels.Set(pod.Labels)) {
+	if !term.Namespaces.Has(pod.Namespace) && labels.MatchesNothing(term.NamespaceSelector) || !term.Selector.Matches(labels.Set(pod.Labels)) {
 		return false
 	}
 	var namespaceLabels labels.Set

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -31,25 +30,25 @@ func (s *Source) shortage(info fwk.NodeInfo, reason string) *predicates.Shortage
 		pod    *v1.Pod
 		amount int64
 	}
+	ahead := func(a, b share) bool { return a.amount > b.amount || a.amount == b.amount && store.Compare(a.pod, b.pod) < 0 }
 	var used int64
-	shares := make([]share, 0, len(occupants))
+	var top [3]share
 	for _, occupant := range occupants {
-		if amount := amountOf(occupant.CalculateResource().Resource, wanted); amount > 0 {
-			used += amount
-			shares = append(shares, share{occupant.GetPod(), amount})
+		next := share{occupant.GetPod(), amountOf(occupant.CalculateResource().Resource, wanted)}
+		used += next.amount
+		for i := 0; i < len(top) && next.amount > 0; i++ {
+			if ahead(next, top[i]) {
+				top[i], next = next, top[i]
+			}
 		}
 	}
-	slices.SortFunc(shares, func(a, b share) int {
-		if a.amount != b.amount {
-			return cmp.Compare(b.amount, a.amount)
-		}
-		return cmp.Or(cmp.Compare(a.pod.Namespace, b.pod.Namespace), cmp.Compare(a.pod.Name, b.pod.Name))
-	})
 
 	shortage := newShortage(wanted, Units(wanted, s.requests()[wanted]), used, amountOf(info.GetAllocatable(), wanted))
 	shortage.Parts = Parts(&s.pod.Spec, wanted)
-	for _, share := range shares[:min(3, len(shares))] {
-		shortage.Holders = append(shortage.Holders, predicates.Holder{Name: store.Name(share.pod), Amount: Quantity(wanted, share.amount)})
+	for _, share := range top {
+		if share.pod != nil {
+			shortage.Holders = append(shortage.Holders, predicates.Holder{Name: store.Name(share.pod), Amount: Quantity(wanted, share.amount)})
+		}
 	}
 	return shortage
 }

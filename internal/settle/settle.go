@@ -30,8 +30,11 @@ type Cluster struct {
 	State *cluster.State
 
 	// defaulted is Supplied as the API server alone leaves it.
-	defaulted store.Store
+	defaulted       store.Store
+	handWrittenPods bool
 }
+
+var storage = store.KindsNamed("PersistentVolume", "PersistentVolumeClaim", "StorageClass")
 
 // Empty is the cluster to start from.
 func Empty() *Cluster { return &Cluster{State: cluster.Empty()} }
@@ -39,25 +42,37 @@ func Empty() *Cluster { return &Cluster{State: cluster.Empty()} }
 // Become settles supplied, redoing only what differs from c. Usage that quotas record is
 // taken to count origin, and is corrected for what has changed since.
 func (c *Cluster) Become(ctx context.Context, chain *admit.Chain, supplied, origin store.Store) (*Cluster, error) {
-	defaulted, err := c.applyDefaults(ctx, chain, supplied)
+	next := &Cluster{Supplied: supplied, handWrittenPods: c.handWrittenPods}
+	defaulted, err := c.applyDefaults(ctx, chain, next)
 	if err != nil {
 		return nil, err
 	}
-	live := volumes.Sync(defaulted)
+	var live store.Store
+	if store.Same(c.defaulted, defaulted, storage...) {
+		live = defaulted.Graft(c.State.Objects(), storage...)
+	} else {
+		live = volumes.Sync(defaulted)
+	}
 	live = recount(live, origin, supplied)
 	live = live.With(quota.Sync(live)...)
 	live = live.With(syncBudgets(live)...)
-	return &Cluster{Supplied: supplied, defaulted: defaulted, State: c.State.Become(live)}, nil
+	next.defaulted, next.State = defaulted, c.State.Become(live)
+	return next, nil
 }
 
-func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, supplied store.Store) (store.Store, error) {
+func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, next *Cluster) (store.Store, error) {
 	pods := store.KindFor[*v1.Pod]()
-	defaulted := c.defaulted
+	supplied, defaulted := next.Supplied, c.defaulted
 	namespaces := map[string]bool{}
 	// Pods come last, since admission reads the classes.
 	for _, kind := range append(slices.DeleteFunc(slices.Clone(store.Kinds), func(k *store.Kind) bool { return k == pods }), pods) {
 		if kind == pods {
 			defaulted = defaulted.With(systemClasses(defaulted)...)
+		}
+		// The first time, dumped objects need not be put anywhere: the supplied tree has them.
+		shared := defaulted.Len(kind) == 0 && c.Supplied.Len(kind) == 0
+		if shared {
+			defaulted = defaulted.Graft(supplied, kind)
 		}
 		var put, drop []store.Object
 		for _, change := range c.changes(supplied, kind) {
@@ -69,10 +84,13 @@ func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, supplie
 			if err != nil {
 				return store.Store{}, fmt.Errorf("%s: %w", store.Describe(change.is), err)
 			}
-			put = append(put, obj)
+			if !shared || obj != change.is {
+				put = append(put, obj)
+			}
 			// A pod proves that its namespace exists. Other objects may be about to be refused.
 			if kind == pods {
 				namespaces[obj.GetNamespace()] = true
+				next.handWrittenPods = next.handWrittenPods || obj != change.is
 			}
 		}
 		defaulted = defaulted.Without(drop...).With(put...)
@@ -96,9 +114,8 @@ func (c *Cluster) changes(supplied store.Store, kind *store.Kind) []change {
 	for was, is := range store.Changes(c.Supplied, supplied, kind) {
 		changes = append(changes, change{was, is})
 	}
-	sameClasses := store.Same(c.Supplied, supplied, store.KindFor[*schedulingv1.PriorityClass]()) &&
-		store.Same(c.Supplied, supplied, store.KindFor[*nodev1.RuntimeClass]())
-	if kind == store.KindFor[*v1.Pod]() && !sameClasses && c.Supplied.Len(kind) > 0 {
+	sameClasses := store.Same(c.Supplied, supplied, store.KindFor[*schedulingv1.PriorityClass](), store.KindFor[*nodev1.RuntimeClass]())
+	if kind == store.KindFor[*v1.Pod]() && !sameClasses && c.handWrittenPods {
 		for pod := range supplied.Objects(kind, "") {
 			if !store.Stored(pod) && c.Supplied.Twin(pod) == pod {
 				changes = append(changes, change{pod, pod})

@@ -104,3 +104,12 @@ func KindFor[T runtime.Object]() *Kind { return kindsByType[reflect.TypeFor[T]()
 
 // KindNamed returns the kind with a name such as "Pod", or nil.
 func KindNamed(name string) *Kind { return kindsByName[name] }
+
+// KindsNamed is KindNamed for several.
+func KindsNamed(names ...string) []*Kind {
+	kinds := make([]*Kind, len(names))
+	for i, name := range names {
+		kinds[i] = KindNamed(name)
+	}
+	return kinds
+}

@@ -7,6 +7,7 @@ package store
 import (
 	"iter"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/btree"
@@ -25,7 +26,10 @@ type Store struct {
 	trees []*tree // by Kind.index; nil where a kind has no objects
 }
 
-type tree = btree.BTreeG[entry]
+type tree struct {
+	*btree.BTreeG[entry]
+	journal
+}
 
 type entry struct {
 	namespace, name string
@@ -34,11 +38,13 @@ type entry struct {
 
 func entryFor(obj Object) entry { return entry{obj.GetNamespace(), obj.GetName(), obj} }
 
-func before(a, b entry) bool {
+func before(a, b entry) bool { return compareEntries(a, b) < 0 }
+
+func compareEntries(a, b entry) int {
 	if a.namespace != b.namespace {
-		return a.namespace < b.namespace
+		return strings.Compare(a.namespace, b.namespace)
 	}
-	return a.name < b.name
+	return strings.Compare(a.name, b.name)
 }
 
 // copying guards btree's Copy, which stamps the original. Readers never look at the stamp.
@@ -76,18 +82,29 @@ func (s Store) edit(objects []Object, apply func(*tree, entry)) Store {
 		if next.trees[k.index] == s.tree(k) {
 			next.trees[k.index] = writable(s.tree(k))
 		}
-		apply(next.trees[k.index], entryFor(obj))
+		t := next.trees[k.index]
+		apply(t, entryFor(obj))
+		if t.ancestor != nil && t.length < longestJournal {
+			t.record(entryFor(obj))
+		} else {
+			t.journal = journal{}
+		}
+	}
+	for _, t := range next.trees {
+		if t != nil && t.ancestor == nil {
+			t.ancestor = new(byte)
+		}
 	}
 	return next
 }
 
 func writable(t *tree) *tree {
 	if t == nil {
-		return btree.NewBTreeGOptions(before, btree.Options{NoLocks: true})
+		return &tree{BTreeG: btree.NewBTreeGOptions(before, btree.Options{NoLocks: true})}
 	}
 	copying.Lock()
 	defer copying.Unlock()
-	return t.Copy()
+	return &tree{t.Copy(), t.journal}
 }
 
 // Len counts the objects of a kind.
@@ -148,55 +165,12 @@ func List[T Object](s Store, namespace string) []T { return slices.Collect(In[T]
 // Has reports whether s holds any object of type T.
 func Has[T Object](s Store) bool { return s.Len(KindFor[T]()) > 0 }
 
-// Same reports whether a and b share a kind's objects. It takes constant time, and
-// may say no of two stores that hold equal objects.
-func Same(a, b Store, k *Kind) bool { return a.tree(k) == b.tree(k) }
-
-// Changes yields each object of a kind that differs, by identity, between two stores:
-// the old one and the new one, either of which may be nil.
-func Changes(from, to Store, k *Kind) iter.Seq2[Object, Object] {
-	return func(yield func(was, is Object) bool) {
-		if Same(from, to, k) {
-			return
-		}
-		old, next := newCursor(from.tree(k)), newCursor(to.tree(k))
-		for old.valid || next.valid {
-			var was, is Object
-			switch {
-			case old.valid && next.valid && old.Item().object == next.Item().object:
-				old.take()
-				next.take()
-				continue
-			case !next.valid || old.valid && before(old.Item(), next.Item()):
-				was = old.take()
-			case !old.valid || before(next.Item(), old.Item()):
-				is = next.take()
-			default:
-				was, is = old.take(), next.take()
-			}
-			if !yield(was, is) {
-				return
-			}
-		}
+// Graft returns s with the objects of some kinds taken from another store, in constant time.
+func (s Store) Graft(from Store, kinds ...*Kind) Store {
+	next := Store{trees: make([]*tree, len(Kinds))}
+	copy(next.trees, s.trees)
+	for _, k := range kinds {
+		next.trees[k.index] = from.tree(k)
 	}
-}
-
-type cursor struct {
-	btree.IterG[entry]
-	valid bool
-}
-
-func newCursor(t *tree) *cursor {
-	c := &cursor{}
-	if t != nil {
-		c.IterG = t.Iter()
-		c.valid = c.First()
-	}
-	return c
-}
-
-func (c *cursor) take() Object {
-	obj := c.Item().object
-	c.valid = c.Next()
-	return obj
+	return next
 }

@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/ptr"
+)
+
+// podInfos parses pods for the scheduler. Replicas come one after another in name order, so
+// a pod with the same footprint as the one before it shares that one's terms and sums.
+func podInfos(pods []*v1.Pod) []*framework.PodInfo {
+	infos := make([]*framework.PodInfo, len(pods))
+	for i, pod := range pods {
+		if i > 0 && sameFootprint(pods[i-1], pod) {
+			infos[i] = new(*infos[i-1])
+			infos[i].Pod = pod
+			continue
+		}
+		// Like NodeInfo.AddPod, go on with the affinity terms that do parse.
+		infos[i], _ = framework.NewPodInfo(pod)
+		infos[i].CalculateResource() // fills a cache that readers would otherwise race to fill
+	}
+	return infos
+}
+
+// sameFootprint may say no of equal pods: it compares affinities by identity.
+func sameFootprint(a, b *v1.Pod) bool {
+	sameRequests := func(x, y v1.Container) bool {
+		return ptr.Equal(x.RestartPolicy, y.RestartPolicy) && maps.Equal(x.Resources.Requests, y.Resources.Requests)
+	}
+	return a.Namespace == b.Namespace && ptr.Equal(a.Spec.Affinity, b.Spec.Affinity) && !resized(a) && !resized(b) &&
+		a.Spec.Resources == nil && b.Spec.Resources == nil && maps.Equal(a.Spec.Overhead, b.Spec.Overhead) &&
+		slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, sameRequests) && slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameRequests)
+}
+
+// resized reports whether a pod's status has a say in what it requests.
+func resized(pod *v1.Pod) bool {
+	hasResources := func(s v1.ContainerStatus) bool { return s.Resources != nil || s.AllocatedResources != nil }
+	return pod.Status.Resources != nil || pod.Status.AllocatedResources != nil ||
+		slices.ContainsFunc(pod.Status.ContainerStatuses, hasResources) || slices.ContainsFunc(pod.Status.InitContainerStatuses, hasResources) ||
+		slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodResizePending })
+}
