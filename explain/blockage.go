@@ -248,7 +248,13 @@ func (b *blockage) mismatches(c *class) []predicates.LabelMismatch {
 			nearest = term
 		}
 	}
-	return slices.DeleteFunc(all, func(m predicates.LabelMismatch) bool { return m.Source == predicates.FromNodeAffinity && m.Term != nearest })
+	return slices.DeleteFunc(all, func(m predicates.LabelMismatch) bool {
+		return m.Source == predicates.FromNodeAffinity && m.Term != nearest
+	})
+}
+
+func (b *blockage) refusals() []simulate.Refusal {
+	return slices.Concat(b.subject.Refusals, b.subject.ClaimRefusals)
 }
 
 func (b *blockage) node(name string) *v1.Node { return store.Get[*v1.Node](b.objects, "", name) }

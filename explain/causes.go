@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/predicates"
@@ -230,10 +233,21 @@ func (b *blockage) queueCauses() []cause {
 		causes = append(causes, found(SchedulerError, rankQueue, "A scheduler plugin fails on it: %s.", strings.TrimSuffix(b.result.Message, ".")))
 	case b.result.Verdict == simulate.Unschedulable && len(b.result.Matrix) == 0:
 		causes = append(causes, found(NoNodes, rankQueue, "There is no Node object: no worker has joined the cluster, or the snapshot leaves them out."))
+	case b.couldHavePreempted():
+		causes = append(causes, found(Preemption, rankNote, "Pods of lower priority are in the way, but its preemptionPolicy is Never, so it evicts none.").at(b.field("priorityClassName")))
 	case b.awaitsVictims():
 		causes = append(causes, found(AwaitingVictims, rankQueue, "It has preempted pods on %s and is waiting for them to terminate.", b.pod.Status.NominatedNodeName))
 	}
 	return causes
+}
+
+func (b *blockage) couldHavePreempted() bool {
+	return strings.HasSuffix(b.result.Message, "preemptionPolicy=Never.") && slices.ContainsFunc(b.focus, func(c *class) bool {
+		return c.blockers[0].Preemptible && slices.ContainsFunc(b.podsOn()[c.node.Name], func(other *v1.Pod) bool {
+			live, _ := b.objects.Twin(other).(*v1.Pod)
+			return live != nil && corehelpers.PodPriority(live) < corehelpers.PodPriority(b.pod)
+		})
+	})
 }
 
 func (b *blockage) awaitsVictims() bool {
@@ -322,7 +336,7 @@ func (b *blockage) portCause(first predicates.PortConflict) cause {
 
 func (b *blockage) deviceCause(c *class, first predicates.DeviceShortage) cause {
 	text := sentence(first.String())
-	if first.Fault == predicates.DeviceTooFew {
+	if first.Fault == predicates.DeviceTooFew && len(first.Taints) == 0 {
 		total := first
 		total.InClass, total.Matching, total.Free = 0, 0, 0
 		for _, other := range b.focus {
@@ -334,9 +348,14 @@ func (b *blockage) deviceCause(c *class, first predicates.DeviceShortage) cause 
 				}
 			}
 		}
+		if total.InClass == 0 {
+			return found(DevicesUnavailable, rankRule, "No node that it can use publishes a device of class %s in a ResourceSlice.", first.Class).at(b.field("resourceClaims")).briefly("its device request")
+		}
 		text = fmt.Sprintf("Each pod needs %s of class %s on one node; of the %d on its nodes, %d match its selectors and %d of those are free",
 			prose.Count(first.Wanted, "device"), first.Class, total.InClass, total.Matching, total.Free)
-	} else if first.Fault == predicates.DeviceCombination || first.Fault == predicates.DeviceElsewhere {
+	} else if first.Fault == predicates.DeviceClassMissing {
+		text += b.elsewhere("DeviceClass", first.Class)
+	} else if first.Request != "" || first.Fault == predicates.DeviceElsewhere || first.Fault == predicates.DeviceNotServed {
 		text = fmt.Sprintf("On %s, %s", c.node.Name, first)
 	} else if first.Fault == predicates.DeviceTemplateMissing {
 		text += b.elsewhere("ResourceClaimTemplate", first.Claim) + ", so no claim is made and the scheduler holds the pod back"

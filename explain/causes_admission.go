@@ -20,7 +20,7 @@ var referringFields = map[string]string{"ServiceAccount": "serviceAccountName", 
 
 func (b *blockage) refusalCauses() []cause {
 	var causes []cause
-	for _, refusal := range b.subject.Refusals {
+	for _, refusal := range b.refusals() {
 		causes = append(causes, b.refusalCause(refusal))
 	}
 	return causes
@@ -123,14 +123,18 @@ func (b *blockage) quotaCause(refusal simulate.Refusal) cause {
 	if refusal.Kind != "Pod" {
 		noun = refusal.Kind
 	}
-	text := fmt.Sprintf("Quota %s allows %s %s; %s is used and the next %s needs %s", e.Quota, &e.Hard, e.Resource, &e.Used, noun, &e.Requested)
+	scope := ""
+	if scopes := b.scopesOf(e.Quota); len(scopes) > 0 {
+		scope = " in the scope " + prose.List(scopes)
+	}
+	text := fmt.Sprintf("Quota %s allows %s %s%s; %s is used and the next %s needs %s", e.Quota, &e.Hard, e.Resource, scope, &e.Used, noun, &e.Requested)
 	switch finished := b.finishedPods(); {
 	case len(refusal.Evidence.Defaults) > 0:
 		text += origins(refusal.Evidence.Defaults)
 	case e.Resource == "count/pods" && len(finished) > 0:
 		text += fmt.Sprintf(". Unlike pods, count/pods also counts the %s", prose.Count(len(finished), "finished pod"))
 	case b.misplacedDeadline(e.Quota) != nil:
-		text += ". It counts as NotTerminating because activeDeadlineSeconds is on the Job, not in its pod spec"
+		text += ". It is in that scope because activeDeadlineSeconds is on the Job, not in its pod spec"
 	case len(e.Holders) > 0:
 		text += ". It is held by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
 	}
@@ -146,13 +150,29 @@ func (b *blockage) finishedPods() []*v1.Pod {
 	})
 }
 
+func (b *blockage) scopesOf(quota string) (scopes []string) {
+	q := store.Get[*v1.ResourceQuota](b.objects, b.subject.Namespace, quota)
+	if q == nil {
+		return nil
+	}
+	for _, scope := range q.Spec.Scopes {
+		scopes = append(scopes, string(scope))
+	}
+	if q.Spec.ScopeSelector != nil {
+		for _, r := range q.Spec.ScopeSelector.MatchExpressions {
+			if r.Operator == v1.ScopeSelectorOpExists {
+				scopes = append(scopes, string(r.ScopeName))
+			} else {
+				scopes = append(scopes, wording(v1.NodeSelectorRequirement{Key: string(r.ScopeName), Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values}))
+			}
+		}
+	}
+	return scopes
+}
+
 // misplacedDeadline returns a Job's deadline if it would take its pods out of a quota's scope.
 func (b *blockage) misplacedDeadline(quota string) *int64 {
-	q := store.Get[*v1.ResourceQuota](b.objects, b.subject.Namespace, quota)
-	scoped := slices.Contains(q.Spec.Scopes, v1.ResourceQuotaScopeNotTerminating) || q.Spec.ScopeSelector != nil &&
-		slices.ContainsFunc(q.Spec.ScopeSelector.MatchExpressions, func(r v1.ScopedResourceSelectorRequirement) bool {
-			return r.ScopeName == v1.ResourceQuotaScopeNotTerminating
-		})
+	scoped := slices.Contains(b.scopesOf(quota), string(v1.ResourceQuotaScopeNotTerminating))
 	switch job := b.subject.Object.(type) {
 	case *batchv1.Job:
 		if scoped {

@@ -5,12 +5,11 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/settle"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -54,8 +53,11 @@ func (b *blockage) controllerCauses() []cause {
 	if len(s.MustDelete) > 0 {
 		add(found(PodsNotReplaced, rankTrap, "Its controller will not replace the outdated %s: delete %s after applying.", prose.Few(s.MustDelete), prose.Pick(len(s.MustDelete), "it", "them")))
 	}
-	if moved := b.outcome.Question == simulate.QuestionDrain || b.outcome.Question == simulate.QuestionLoseZone; moved && s.Kind == "Pod" {
+	if s.Displaced && s.Kind == "Pod" {
 		add(found(NotRecreated, rankTrap, "It has no controller, so nothing will create it again on another node."))
+	}
+	if claim, provisioner := b.awaitedClaim(); claim != "" {
+		add(found(WaitingOnProvisioner, rankHold, "The scheduler has chosen %s and is waiting for %s to provision claim %s.", b.result.Node, provisioner, claim).at(b.field("volumes")))
 	}
 	for _, result := range s.Pods {
 		if result.Kubelet != nil {
@@ -64,6 +66,14 @@ func (b *blockage) controllerCauses() []cause {
 		}
 	}
 	return causes
+}
+
+func (b *blockage) awaitedClaim() (name, provisioner string) {
+	if b.result == nil || len(b.result.Provisioning) == 0 {
+		return "", ""
+	}
+	claim := store.Get[*v1.PersistentVolumeClaim](b.objects, b.subject.Namespace, b.result.Provisioning[0])
+	return claim.Name, volumes.Provisioner(volumes.Class(b.objects, claim))
 }
 
 func (b *blockage) outageCause(o *simulate.Outage) cause {
@@ -105,10 +115,8 @@ func kubeletCause(result simulate.PodResult) cause {
 func (b *blockage) brokenBudget(victims []string) string {
 	for _, victim := range victims {
 		namespace, name := store.SplitName(victim)
-		pod := store.Get[*v1.Pod](b.supplied, namespace, name)
-		for budget := range store.In[*policyv1.PodDisruptionBudget](b.objects, namespace) {
-			selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-			if pod != nil && err == nil && budget.Status.DisruptionsAllowed == 0 && selector.Matches(labels.Set(pod.Labels)) {
+		if pod := store.Get[*v1.Pod](b.supplied, namespace, name); pod != nil {
+			if budget := settle.ExhaustedBudget(b.objects, pod); budget != nil {
 				return budget.Name
 			}
 		}

@@ -57,7 +57,9 @@ func (s *survey) correction(m predicates.LabelMismatch, node *v1.Node) (predicat
 	value := node.Labels[meant.Key]
 	switch {
 	case match.Meets(node, requirementOf(meant)):
-	case m.Operator == v1.NodeSelectorOpIn && slices.ContainsFunc(m.Wanted, func(wanted string) bool { return nearmiss.Value(meant.Key, wanted, value) }):
+	case m.Operator == v1.NodeSelectorOpIn && slices.ContainsFunc(m.Wanted, func(wanted string) bool {
+		return nearmiss.Value(meant.Key, wanted, value) || meant.Key == v1.LabelHostname && wanted == node.Name
+	}):
 		meant.Wanted = []string{value}
 	case m.Operator == v1.NodeSelectorOpGt || m.Operator == v1.NodeSelectorOpLt:
 		if meant.Wanted = s.satisfyingDecimals(m); !slices.Contains(meant.Wanted, value) {

@@ -24,7 +24,7 @@ func (b *blockage) contradictions() []cause {
 			term.TopologyKey, metav1.FormatLabelSelector(term.LabelSelector)).at(b.field("affinity")))
 	}
 	if clash := b.selectorContradiction(); clash != nil {
-		causes = append(causes, found(SelectorContradiction, rankContradiction, "Its nodeSelector and node affinity ask for %s at once, which no node can satisfy.", prose.List(clash)).at(b.field("affinity.nodeAffinity")))
+		causes = append(causes, found(SelectorContradiction, rankContradiction, "It asks for %s on the same node, which no node can satisfy.", prose.List(clash)).at(b.field("affinity.nodeAffinity")))
 	}
 	if apart := b.volumesApart(); apart != nil {
 		causes = append(causes, found(VolumesApart, rankContradiction, "No node can reach both its volumes: claim %s needs %s, and claim %s needs %s.",

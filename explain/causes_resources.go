@@ -11,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/podfit/podfit/internal/evidence"
+	"github.com/podfit/podfit/internal/nearmiss"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/predicates"
 )
@@ -113,10 +114,14 @@ func (b *blockage) shortageCause(r *room) cause {
 	switch {
 	case s.Resource == v1.ResourcePods:
 		return found(NodesFull, rankRule, "All pod slots are taken on %s (%s holds at most %s pods).", prose.Few(slices.Sorted(maps.Keys(r.free))), r.roomiest, &s.Allocatable).briefly("the limit of %s pods", &s.Allocatable)
+	case r.largest.IsZero() && b.intendedResource(s.Resource) != "":
+		c = found(LargerThanAnyNode, rankMistake, "%s, which no node has; %s was probably meant.", needs, b.intendedResource(s.Resource))
+	case r.largest.IsZero() && !b.offered()[s.Resource]:
+		c = found(LargerThanAnyNode, rankRule, "%s, which no node advertises: the hardware or its device plugin is missing.", needs)
 	case r.largest.IsZero():
-		c = found(LargerThanAnyNode, rankRule, "%s, and %s offers none.", needs, b.scopeOf(r))
+		c = found(LargerThanAnyNode, rankRule, "%s, and there is none on %s.", needs, b.scopeOf(r))
 	case r.largest.Cmp(s.Requested) < 0:
-		c = found(LargerThanAnyNode, rankRule, "%s, more than %s has even when empty (at most %s).", needs, strings.Replace(b.scopeOf(r), "every", "any", 1), prose.Amount(r.largest))
+		c = found(LargerThanAnyNode, rankRule, "%s, and even when empty there is at most %s on %s.", needs, prose.Amount(r.largest), b.scopeOf(r))
 	case r.total >= evidence.Units(s.Resource, s.Requested):
 		c = found(FragmentedRoom, rankRule, "%s; %s is free over %d nodes, but at most %s on one (%s).", needs, prose.Amount(evidence.Quantity(s.Resource, r.total)), len(r.free), free, r.roomiest)
 	default:
@@ -125,14 +130,24 @@ func (b *blockage) shortageCause(r *room) cause {
 	return c.briefly("too little %s (%s wanted, %s free)", s.Resource, prose.Amount(s.Requested), free)
 }
 
+// intendedResource returns the resource that one which no node has was probably meant as, or "".
+func (s *survey) intendedResource(name v1.ResourceName) v1.ResourceName {
+	for _, other := range slices.Sorted(maps.Keys(s.offered())) {
+		if !s.offered()[name] && (nearmiss.Key(string(name), string(other)) || name == other+"s") {
+			return other
+		}
+	}
+	return ""
+}
+
 func (b *blockage) scopeOf(r *room) string {
 	switch {
 	case len(r.free) == len(b.nodes):
-		return "every node"
+		return "any node"
 	case len(r.free) == 1:
-		return r.roomiest + ", the one node that it can use,"
+		return r.roomiest + ", the one node that it can use"
 	}
-	return "every node that it can use"
+	return "any node that it can use"
 }
 
 // requestAside explains, in brackets, a request that is not simply its containers' sum.
@@ -216,9 +231,10 @@ func (b *blockage) meantAs(name v1.ResourceName, q resource.Quantity) (resource.
 	const mebi = 1 << 20
 	switch {
 	case q.IsZero():
-	case name == v1.ResourceCPU && q.Value() >= 50 && len(b.nodes) > 0:
-		fitsSomewhere := slices.ContainsFunc(b.nodes, func(node *v1.Node) bool { return node.Status.Capacity.Cpu().Value()*2 >= q.Value() || node.Status.Allocatable.Cpu().Value()*2 >= q.Value() })
-		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), !fitsSomewhere
+	case name == v1.ResourceCPU && q.Value() >= 50:
+		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), b.dwarfsEveryNode(name, q, 2)
+	case name == v1.ResourceMemory && q.Value() >= 128<<30 && q.Value()%(1<<30) == 0:
+		return *resource.NewQuantity(q.Value()>>10, resource.BinarySI), b.dwarfsEveryNode(name, q, 8)
 	case name != v1.ResourceCPU && q.Value() < 16:
 		return *resource.NewQuantity(q.MilliValue()*mebi, resource.BinarySI), true
 	case name != v1.ResourceCPU && q.Value() < 16<<10:
@@ -227,17 +243,25 @@ func (b *blockage) meantAs(name v1.ResourceName, q resource.Quantity) (resource.
 	return q, false
 }
 
+func (b *blockage) dwarfsEveryNode(name v1.ResourceName, q resource.Quantity, times int64) bool {
+	return len(b.nodes) > 0 && !slices.ContainsFunc(b.nodes, func(node *v1.Node) bool {
+		return max(node.Status.Capacity.Name(name, "").Value(), node.Status.Allocatable.Name(name, "").Value())*times >= q.Value()
+	})
+}
+
+func (s unitSlip) tooMuch() bool { return s.wrote.Cmp(s.meant) > 0 }
+
 func (b *blockage) unitSlipCauses() []cause {
 	var causes []cause
 	for _, slip := range b.unitSlips() {
-		r, unit := rankTrap, "bytes"
-		if slip.resource == v1.ResourceCPU {
-			if unit = "whole CPUs"; !b.subject.OK {
+		r, reading := rankTrap, fmt.Sprintf("%g bytes", slip.wrote.AsApproximateFloat64())
+		if slip.tooMuch() {
+			if reading = "many times any node"; b.result != nil {
 				r = rankRefusal
 			}
 		}
-		causes = append(causes, found(UnitSlip, r, "Container %s asks for %s %s, which is %g %s; %s was probably meant.", slip.container, &slip.wrote, slip.resource,
-			slip.wrote.AsApproximateFloat64(), unit, &slip.meant).at(b.field("containers[].resources")))
+		causes = append(causes, found(UnitSlip, r, "Container %s asks for %s %s, which is %s; %s was probably meant.", slip.container, &slip.wrote, slip.resource, reading, &slip.meant).
+			at(b.field("containers[].resources")))
 	}
 	return causes
 }

@@ -52,6 +52,8 @@ func (b *blockage) spreadCause(c *class, s predicates.Skew) cause {
 		why = fmt.Sprintf("is tainted %s, yet still counts", inside.taints()[0].ToString())
 	} else if inside != nil && inside.cordoned() {
 		why = "is cordoned, yet still counts"
+	} else if inside != nil && len(b.mismatches(inside)) > 0 {
+		why = "is not selected, yet still counts under nodeAffinityPolicy: Ignore"
 	} else if inside != nil {
 		why = fmt.Sprintf("can take no more (%s: %s)", inside.node.Name, inside.blockers[0].Evidence)
 	}
@@ -152,7 +154,7 @@ func (b *blockage) isSibling(name string) bool {
 	}
 	mine, theirs := metav1.GetControllerOfNoCopy(b.pod), metav1.GetControllerOfNoCopy(other)
 	return mine != nil && theirs != nil && mine.Name == theirs.Name || slices.ContainsFunc(*podTerms(&b.pod.Spec, predicates.OwnAntiAffinity), func(term v1.PodAffinityTerm) bool {
-		return selects(term, other) && selects(term, b.pod)
+		return term.LabelSelector.Size() > 0 && selects(term, other) && selects(term, b.pod)
 	})
 }
 

@@ -13,11 +13,16 @@ import (
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
 )
 
 func (b *blockage) volumeCauses(c *class) []cause {
 	var causes []cause
+	refused := slices.ContainsFunc(b.refusals(), func(r simulate.Refusal) bool { return r.Kind == "PersistentVolumeClaim" })
 	for _, problem := range c.claims() {
+		if refused && problem.Fault == predicates.ClaimMissing {
+			continue
+		}
 		causes = append(causes, b.claimCause(c, problem).at(b.field("volumes")))
 		if waiting := b.delayedClaim(); problem.Fault == predicates.ClaimUnbound && waiting != "" {
 			causes = append(causes, found(MixedBindingModes, rankNote, "Claim %s is WaitForFirstConsumer and is only waiting for the pod; the Immediate claim %s is what holds both up.", waiting, problem.Claim))
@@ -78,6 +83,8 @@ func (b *blockage) claimCause(c *class, p predicates.ClaimProblem) cause {
 		return found(ClaimMissing, rankMistake, "It mounts claim %s, which does not exist%s.", p.Claim, aside).briefly("the missing %s", brief)
 	case predicates.ClaimDeleting, predicates.ClaimNotOwned:
 		return found(ClaimMissing, rankRule, "%s.", sentence(p.String())).briefly("the unusable %s", brief)
+	case predicates.ClaimVolumeMissing:
+		return found(ClaimUnbound, rankMistake, "%s%s.", sentence(p.String()), b.elsewhere("PersistentVolume", p.Volume)).briefly("the missing volume %s", p.Volume)
 	case predicates.ClaimClassMissing:
 		classes := objectNames[*storagev1.StorageClass](b.objects, "")
 		aside := ""
@@ -89,7 +96,12 @@ func (b *blockage) claimCause(c *class, p predicates.ClaimProblem) cause {
 		return found(StorageClassMissing, rankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.", p.Claim, p.Class, aside).briefly("the missing class %s", p.Class)
 	case predicates.ClaimElsewhere:
 		return b.unreachableCause(c, p).briefly("the location of volume %s", p.Volume)
-	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity, predicates.ClaimOtherNode:
+	case predicates.ClaimOtherNode:
+		if b.node(p.Node) == nil {
+			return found(VolumeUnreachable, rankMistake, "Claim %s is reserved by its selected-node annotation for %s, which is gone.", p.Claim, p.Node).briefly("the stale %s", brief)
+		}
+		return found(NoVolumeForNode, rankRule, "%s, so no other node can take the pod.", sentence(p.String())).briefly("the reservation of %s", brief)
+	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity:
 		if p.Fault == predicates.ClaimNoCapacity && p.Available != nil {
 			brief = fmt.Sprintf("too little storage for claim %s (%s wanted, %s at most)", p.Claim, p.Requested, p.Available)
 		} else {
@@ -97,11 +109,14 @@ func (b *blockage) claimCause(c *class, p predicates.ClaimProblem) cause {
 		}
 		return found(NoVolumeForNode, rankRule, "On %s, %s.", c.node.Name, p).briefly("%s", brief)
 	}
-	if len(p.Nearest) > 0 && p.Nearest[0].Differences[0].Field == "claimRef.uid" {
-		return found(VolumeReleased, rankMistake, "Claim %s cannot bind: volume %s is Released, and its claimRef still holds the UID of an earlier claim with that name.",
-			p.Claim, p.Nearest[0].Name).briefly("the Released volume %s", p.Nearest[0].Name)
+	if len(p.Nearest) > 0 && strings.HasPrefix(p.Nearest[0].Differences[0].Field, "claimRef.") {
+		return found(VolumeReleased, rankMistake, "Claim %s cannot bind: volume %s %s.", p.Claim, p.Nearest[0].Name, p.Nearest[0].Differences[0]).briefly("the Released volume %s", p.Nearest[0].Name)
 	}
 	text := sentence(p.String())
+	if p.Provisioner != "" && p.Volume == "" && store.Get[*v1.PersistentVolumeClaim](b.supplied, b.subject.Namespace, p.Claim) == nil {
+		return found(ClaimUnbound, rankRule, "The pod waits until %s provisions its new claim %s. That is normal if the provisioner runs, but the snapshot shows no sign of it.",
+			p.Provisioner, p.Claim).briefly("the unbound %s", brief)
+	}
 	for _, near := range p.Nearest[min(1, len(p.Nearest)):] {
 		text += "; then " + near.String()
 	}

@@ -16,6 +16,7 @@ const (
 	NotRecreated          Code = "NotRecreated"
 	ControllerManagerDown Code = "ControllerManagerDown"
 	SchedulerDown         Code = "SchedulerDown"
+	WaitingOnProvisioner  Code = "WaitingOnProvisioner"
 	WaitingOnKubelet      Code = "WaitingOnKubelet"
 )
 

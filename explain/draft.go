@@ -71,10 +71,11 @@ func (s *survey) newDraft(manifests []runtime.Object, steps []step) *draft {
 func (d *draft) apply(e edit) bool {
 	i := slices.IndexFunc(d.revisions, func(r *revision) bool { return sameObject(e.object, r.object()) })
 	if e.change == nil && !e.delete {
-		if i < 0 {
-			d.revisions = append(d.revisions, &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied})
+		if i >= 0 || d.supplied.Twin(e.object) != nil {
+			return false
 		}
-		return i < 0
+		d.revisions = append(d.revisions, &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied})
+		return true
 	}
 	if i < 0 {
 		r := &revision{manifest: slices.IndexFunc(d.manifests, func(m runtime.Object) bool { return sameObject(e.object, m) })}
@@ -171,7 +172,7 @@ func (d *draft) change(r *revision) (change Change, err error) {
 		return change, err
 	}
 	exists := d.supplied.Get(store.KindOf(obj), cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), obj.GetName()) != nil
-	change.Op, change.Recreate = "patch", exists && immutable(r.before, r.after)
+	change.Op, change.Recreate = "patch", exists && (immutable(r.before, r.after) || store.Name(r.before) != store.Name(r.after))
 	for _, operation := range operations {
 		change.Patch = append(change.Patch, PatchOperation(operation))
 		if fromFile || change.Recreate {
@@ -201,7 +202,9 @@ func immutable(before, after store.Object) bool {
 		return !equality.Semantic.DeepEqual(was.Spec.VolumeClaimTemplates, after.(*appsv1.StatefulSet).Spec.VolumeClaimTemplates)
 	case *v1.PersistentVolume:
 		return !equality.Semantic.DeepEqual(was.Spec.NodeAffinity, after.(*v1.PersistentVolume).Spec.NodeAffinity)
-	case *v1.PersistentVolumeClaim, *resourcev1.ResourceClaim, *resourcev1.ResourceClaimTemplate:
+	case *v1.PersistentVolumeClaim:
+		return !equality.Semantic.DeepEqual(was.Spec, after.(*v1.PersistentVolumeClaim).Spec)
+	case *resourcev1.ResourceClaim, *resourcev1.ResourceClaimTemplate:
 		return true
 	}
 	return false

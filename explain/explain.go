@@ -80,7 +80,7 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 }
 
 // sharedFixes makes all the failing subjects of several manifests run at once.
-func (s *survey) sharedFixes(ctx context.Context) ([]Fix, error) {
+func (s *survey) sharedFixes(ctx context.Context) (verifiedFixes, error) {
 	// Beyond this a shared fix would be too long to follow.
 	const mostSubjects = 8
 	var failing []*simulate.Subject
@@ -90,12 +90,12 @@ func (s *survey) sharedFixes(ctx context.Context) ([]Fix, error) {
 		}
 	}
 	if s.noFixes || s.outcome.Question != simulate.QuestionApply || len(failing) < 2 || len(failing) > mostSubjects {
-		return nil, nil
+		return verifiedFixes{}, nil
 	}
 	return s.findFixes(ctx, s.blockageOf(failing[0]), s.outcome.Manifests, nil, len(failing))
 }
 
-func (s *survey) explain(ctx context.Context, position int, shared []Fix) (Subject, error) {
+func (s *survey) explain(ctx context.Context, position int, shared verifiedFixes) (Subject, error) {
 	subject := Subject{Subject: s.outcome.Subjects[position], Fixes: []Fix{}}
 	b := s.blockageOf(&s.outcome.Subjects[position])
 	causes := append(b.causes(), b.behindZeroReplicas(ctx)...)
@@ -109,13 +109,21 @@ func (s *survey) explain(ctx context.Context, position int, shared []Fix) (Subje
 	}
 
 	verified := shared
-	if manifests, excused := b.trialOf(position); len(shared) == 0 && len(manifests) > 0 && !b.needsAPerson() {
+	manifests, excused := b.trialOf(position)
+	searched := len(manifests) > 0 && !b.needsAPerson()
+	if searched && len(shared.fixes) == 0 {
 		var err error
 		if verified, err = s.findFixes(ctx, b, manifests, excused, 1); err != nil {
 			return Subject{}, err
 		}
 	}
-	fixes := slices.Concat(verified, b.manualFixes())
+	manual := b.manualFixes()
+	fixes := slices.Concat(verified.fixes, manual)
+	if len(manual) > 0 && (b.needsRepair() || verified.lastResort) {
+		fixes = slices.Concat(manual[:1], verified.fixes, manual[1:])
+	} else if searched && len(fixes) == 0 {
+		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
+	}
 	subject.Fixes = append(subject.Fixes, fixes[:min(mostFixes, len(fixes))]...)
 	return subject, ctx.Err()
 }

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/pools"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -17,15 +20,20 @@ import (
 // mostFixes is the number of alternatives offered.
 const mostFixes = 3
 
+type verifiedFixes struct {
+	fixes []Fix
+	// lastResort is set if they only run the pod without something that it asked for.
+	lastResort bool
+}
+
 // findFixes searches from a stuck subject. What it applies to try a plan is manifests.
-func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []runtime.Object, excused map[int]bool, subjects int) ([]Fix, error) {
+func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []runtime.Object, excused map[int]bool, subjects int) (verified verifiedFixes, err error) {
 	// Large clusters get fewer simulations, so that the time per subject stays about level.
 	budget := s.budget
 	if budget == 0 {
 		budget = min(240, max(16, 12_000/max(1, len(s.nodes)))) * subjects
 	}
 	search := &search{survey: s, ctx: ctx, manifests: manifests, excused: excused, budget: budget, trials: map[string]*trial{}}
-	var fixes []Fix
 	manual := len(start.manualFixes())
 	for i, p := range search.alternatives(start) {
 		// What a person should look into comes before a last resort.
@@ -34,11 +42,11 @@ func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []run
 		}
 		fix, err := describe(p, search.trials[p.key()])
 		if err != nil {
-			return nil, err
+			return verifiedFixes{}, err
 		}
-		fixes = append(fixes, fix)
+		verified.fixes, verified.lastResort = append(verified.fixes, fix), p.lastResort()
 	}
-	return fixes, ctx.Err()
+	return verified, ctx.Err()
 }
 
 func describe(p plan, proof *trial) (Fix, error) {
@@ -109,13 +117,19 @@ func (p plan) wording() []string {
 	return texts
 }
 
+func manualFix(text string) Fix {
+	return Fix{Summary: sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}}
+}
+
+const provisionerAdvice = "check that %s is running, and read the events of claim %s"
+
 // manualFixes are what only a person can do, and podfit cannot simulate.
 func (b *blockage) manualFixes() []Fix {
 	var fixes []Fix
 	advise := func(format string, args ...any) {
 		text := fmt.Sprintf(format, args...)
 		if !slices.ContainsFunc(fixes, func(f Fix) bool { return f.Steps[0] == text }) {
-			fixes = append(fixes, Fix{Summary: sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}})
+			fixes = append(fixes, manualFix(text))
 		}
 	}
 	if outage := b.subject.Outage; outage != nil {
@@ -127,6 +141,9 @@ func (b *blockage) manualFixes() []Fix {
 	switch wait := b.result.Kubelet; {
 	case wait != nil && wait.Container != "":
 		advise("see the pod's events for why container %s is in %s; scheduling is not the problem", wait.Container, wait.Reason)
+	case len(b.result.Provisioning) > 0:
+		claim, provisioner := b.awaitedClaim()
+		advise(provisionerAdvice, provisioner, claim)
 	case b.awaitsVictims():
 		advise("wait for the preempted pods on %s to terminate", b.pod.Status.NominatedNodeName)
 	case b.result.Verdict == simulate.NoScheduler:
@@ -143,16 +160,41 @@ func (b *blockage) manualFixes() []Fix {
 			}
 		}
 		for _, problem := range c.claims() {
-			if problem.Fault == predicates.ClaimUnbound && problem.Provisioner != "" && problem.Volume == "" {
-				advise("check that %s is running, and read the events of claim %s", problem.Provisioner, problem.Claim)
+			if awaitsProvisioner(problem) {
+				advise(provisionerAdvice, problem.Provisioner, problem.Claim)
+			} else if problem.Fault == predicates.ClaimDeleting {
+				advise("find out what holds up the deletion of claim %s, usually a pod that still mounts it, then create the claim again", problem.Claim)
+			}
+		}
+		for _, x := range c.blockers {
+			if len(x.AttachLimits) > 0 && x.AttachLimits[0].NotInstalled {
+				advise("install the CSI driver %s on the nodes", x.AttachLimits[0].Driver)
+			} else if len(x.Devices) > 0 && x.Devices[0].Class != "" && x.Devices[0].InClass == 0 && !store.Has[*resourcev1.ResourceSlice](b.objects) {
+				advise("install or start the DRA driver behind DeviceClass %s", x.Devices[0].Class)
+			} else if x.Shortage != nil && strings.Contains(string(x.Shortage.Resource), "/") && !b.offered()[x.Shortage.Resource] && b.intendedResource(x.Shortage.Resource) == "" {
+				advise("check that the device plugin for %s runs on the nodes that have the hardware", x.Shortage.Resource)
 			}
 		}
 	}
 	return fixes
 }
 
+func awaitsProvisioner(p predicates.ClaimProblem) bool {
+	return p.Fault == predicates.ClaimUnbound && p.Provisioner != "" && p.Volume == ""
+}
+
+// needsRepair reports whether something is broken, so that a change would only work around it.
+func (b *blockage) needsRepair() bool {
+	return b.subject.Outage != nil && b.subject.Outage.Confidence != simulate.Possible || len(b.focus) > 0 && !slices.ContainsFunc(b.focus, func(c *class) bool {
+		sick := slices.ContainsFunc(c.taints(), func(t v1.Taint) bool { return pools.Ailment(t) != "" })
+		return !sick && !slices.ContainsFunc(c.claims(), awaitsProvisioner)
+	})
+}
+
 // needsAPerson reports whether no change to an object could make the subject run.
 func (b *blockage) needsAPerson() bool {
-	return b.result == nil && b.subject.Hold != simulate.NoMatchingNode && len(b.subject.Refusals) == 0 || b.awaitsVictims() || len(b.nodes) == 0 ||
-		b.result != nil && b.result.Kubelet != nil && b.result.Kubelet.Container != ""
+	if b.result == nil {
+		return b.subject.Hold != simulate.NoMatchingNode && len(b.refusals()) == 0
+	}
+	return b.awaitsVictims() || len(b.nodes) == 0 || len(b.result.Provisioning) > 0 || b.result.Kubelet != nil && b.result.Kubelet.Container != ""
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// This file words the parts of a report that Markdown and HTML share.
+// This file words the parts of a report that text, Markdown and HTML share.
 
 // overview is the title of a whole report.
 func overview(r *Report) string {
@@ -73,7 +73,7 @@ func passageOf(group layout.Group) passage {
 	if pod.Verdict != simulate.Gated {
 		p.Message = pod.Message
 	}
-	if pod.Placed() || len(p.Matrix) == 0 {
+	if pod.Placed() || pod.Verdict == simulate.Schedulable || len(p.Matrix) == 0 {
 		return p
 	}
 	p.Blocked = !slices.ContainsFunc(p.Matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 })
@@ -89,7 +89,7 @@ func passageOf(group layout.Group) passage {
 
 // sharedFixNote points to an earlier subject with the same verified fixes, if there is one.
 func sharedFixNote(s *Subject, earlier []Subject) string {
-	if len(s.Fixes) == 0 || !s.Fixes[0].Verified {
+	if !slices.ContainsFunc(s.Fixes, func(fix Fix) bool { return fix.Verified }) {
 		return ""
 	}
 	for i := range earlier {

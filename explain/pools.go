@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -118,7 +119,7 @@ func poolReason(x blocker) string {
 }
 
 var poolReasons = map[string]string{
-	"TooSmall": "would be too small", "Tainted": "would be tainted", "LacksLabel": "would lack a label that it needs",
+	"TooSmall": "would have too little for it", "Tainted": "would be tainted", "LacksLabel": "would lack a label that it needs",
 	"WrongZone": "would be in the wrong zone", "OtherRule": "would be rejected too",
 }
 
@@ -141,9 +142,9 @@ func poolFinding(report []Pool) []cause {
 	case report[0].Reason == "DaemonSetPod":
 		return []cause{found(ScaleUpCannotHelp, rankNote, "Adding nodes cannot help: %s.", report[0].Detail)}
 	case len(useless) < len(report):
-		return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: new nodes would be rejected too.")}
+		return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up alone cannot help: a new node would be rejected too.")}
 	}
-	return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up cannot help: a new node%s.", strings.TrimPrefix(prose.Few(useless), "one"))}
+	return []cause{found(ScaleUpCannotHelp, rankNote, "Scaling up an existing pool cannot help: a new node%s.", strings.TrimPrefix(prose.Few(useless), "one"))}
 }
 
 // capacityBundles proposes to grow each pool that helps or, if none does, to add a node made to measure.
@@ -158,7 +159,11 @@ func (b *blockage) capacityBundles(ctx context.Context) []plan {
 		var bundle plan
 		perNode := b.replicasPerNode(zones[0])
 		for i := range min(mostNodes, (b.unplaced()+perNode-1)/perNode) {
-			bundle = append(bundle, b.adding(zones[i%len(zones)], i, costNode, pool.Place(), func(*v1.Node) {}))
+			p, place := zones[i%len(zones)], pool.Place()
+			if pool.Label == "" {
+				place = "like " + p.model.Name
+			}
+			bundle = append(bundle, b.adding(p, i, costNode, place, func(*v1.Node) {}))
 		}
 		bundles = append(bundles, bundle)
 	}
@@ -206,6 +211,9 @@ func (b *blockage) adding(p *probe, n int, c cost, place string, tailor func(*v1
 	node, published := pools.NewNode(b.objects, p.model, name)
 	tailor(node)
 	s := propose(AddCapacity, c, "add node %s %s", name, place).doing(creating(node))
+	if sick := slices.IndexFunc(p.model.Spec.Taints, func(t v1.Taint) bool { return pools.Ailment(t) != "" }); sick >= 0 {
+		s = s.warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, pools.Ailment(p.model.Spec.Taints[sick]))
+	}
 	s.pool = &growth{place, pools.Zone(node)}
 	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.podsOn()[p.model.Name], node)) {
 		// Devices are part of the machine. The rest arrives by itself and only takes room away.
@@ -217,7 +225,9 @@ func (b *blockage) adding(p *probe, n int, c cost, place string, tailor func(*v1
 // madeToMeasure takes the new node that comes nearest, and gives it the size and labels that it lacks.
 func (b *blockage) madeToMeasure(probes []*probe) []plan {
 	probes = slices.Clone(probes)
-	slices.SortStableFunc(probes, func(x, y *probe) int { return len(x.blockers) - len(y.blockers) })
+	slices.SortStableFunc(probes, func(x, y *probe) int {
+		return cmp.Or(cmp.Compare(b.selectorDistance(&x.class), b.selectorDistance(&y.class)), cmp.Compare(len(x.blockers), len(y.blockers)))
+	})
 	for _, p := range probes {
 		labels, sizes, fits := b.measurements(p)
 		if !fits {
@@ -246,7 +256,7 @@ func (b *blockage) measurements(p *probe) (labels []predicates.LabelMismatch, si
 	labels, sizes = b.mismatches(&p.class), v1.ResourceList{}
 	for _, x := range p.blockers {
 		switch {
-		case x.Shortage != nil && p.node.Status.Capacity != nil:
+		case x.Shortage != nil && p.node.Status.Capacity != nil && b.intendedResource(x.Shortage.Resource) == "":
 			each := evidence.Units(x.Shortage.Resource, x.Shortage.Requested)
 			sizes[x.Shortage.Resource] = evidence.Quantity(x.Shortage.Resource, evidence.Units(x.Shortage.Resource, x.Shortage.Used)+each)
 		case len(x.Claims) == 1 && len(x.Claims[0].Labels) > 0:
@@ -257,7 +267,7 @@ func (b *blockage) measurements(p *probe) (labels []predicates.LabelMismatch, si
 	}
 	for i, m := range labels {
 		_, mistake := b.correction(m, p.node)
-		unique := m.Key == v1.LabelHostname || m.Key == v1.LabelOSStable || m.Key == "" || strings.HasPrefix(m.Key, "metadata.") || strings.HasPrefix(m.Key, "node-role.") || mistake != ""
+		unique := m.Key == v1.LabelHostname || m.Key == "" || strings.HasPrefix(m.Key, "metadata.") || strings.HasPrefix(m.Key, "node-role.") || mistake != ""
 		clashes := slices.ContainsFunc(labels[:i], func(other predicates.LabelMismatch) bool { return other.Key == m.Key })
 		if unique || clashes || m.Operator != v1.NodeSelectorOpIn && m.Operator != v1.NodeSelectorOpExists {
 			return nil, nil, false

@@ -24,7 +24,7 @@ type choice []step
 func (b *blockage) bundles(ctx context.Context, t taste) []plan {
 	if choices := b.earlyChoices(); len(choices) > 0 {
 		bundles := combine(choices, t)
-		if len(b.subject.Refusals) > 0 {
+		if len(b.refusals()) > 0 {
 			bundles = append(bundles, b.rolloutAndScale()...)
 		}
 		return bundles
@@ -82,11 +82,11 @@ func (b *blockage) earlyChoices() []choice {
 		choices = append(choices, choice{b.onWorkload(propose(ChangeWorkload, costTypo, "%s", verb), resume)})
 	}
 	for _, slip := range b.unitSlips() {
-		if slip.resource == v1.ResourceCPU {
+		if slip.tooMuch() {
 			return append(choices, choice{b.correctUnit(slip)})
 		}
 	}
-	for _, refusal := range b.subject.Refusals {
+	for _, refusal := range b.refusals() {
 		choices = append(choices, b.refusalChoices(refusal)...)
 	}
 	if b.result == nil {
@@ -138,8 +138,9 @@ func (b *blockage) nodeChoices(c *class) []choice {
 				choices = append(choices, b.affinityChoice(c, conflict))
 			}
 		}
-		for _, shortage := range blocker.Devices {
-			choices = append(choices, b.deviceChoice(shortage))
+		// One at a time, since some are alternatives to each other.
+		for _, shortage := range blocker.Devices[:min(1, len(blocker.Devices))] {
+			choices = append(choices, append(b.deviceChoice(shortage), b.withoutDevices()...))
 		}
 	}
 	return choices
@@ -163,19 +164,21 @@ func (b *blockage) rolloutAndScale() []plan {
 	return bundles
 }
 
+func dropHostPorts(spec *v1.PodSpec) {
+	spec.HostNetwork = false
+	for _, c := range containersOf(spec) {
+		for i := range c.Ports {
+			c.Ports[i].HostPort = 0
+		}
+	}
+}
+
 func (b *blockage) portChoice(conflicts []predicates.PortConflict) choice {
 	s := propose(ChangeWorkload, costLoosen, "drop the host ports and reach the pods through a Service")
 	if b.pod.Spec.HostNetwork {
 		s = propose(ChangeWorkload, costLoosen+costTypo, "drop hostNetwork and reach the pods through a Service")
 	}
-	options := choice{b.onPod(s, func(spec *v1.PodSpec) {
-		spec.HostNetwork = false
-		for _, c := range containersOf(spec) {
-			for i := range c.Ports {
-				c.Ports[i].HostPort = 0
-			}
-		}
-	})}
+	options := choice{b.onPod(s, dropHostPorts)}
 	var holders []string
 	for _, conflict := range conflicts {
 		holders = append(holders, conflict.Holder)

@@ -20,6 +20,9 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// longestName leaves room in a label value for the hash that a controller appends.
+const longestName = 52
+
 func (b *blockage) refusalChoices(refusal simulate.Refusal) []choice {
 	var choices []choice
 	e := refusal.Evidence
@@ -41,6 +44,9 @@ func (b *blockage) refusalChoices(refusal simulate.Refusal) []choice {
 				choices = append(choices, choice{b.setting(d.Container, "limits", d.Resource, request, costSupply), b.raisingDefault(d, request)})
 			}
 		}
+	case refusal.Code == predicates.Validation && len(b.subject.Name) > longestName && strings.Contains(refusal.Message, "no more than 63"):
+		short := strings.TrimRight(b.subject.Name[:longestName], "-.")
+		choices = append(choices, choice{b.onWorkload(propose(ChangeWorkload, costAdjust, "shorten the name to %d characters, such as %s", longestName, short), func(obj store.Object) { obj.SetName(short) })})
 	case refusal.Code == predicates.Priority:
 		choices = append(choices, choice{b.onPod(propose(ChangeWorkload, costTypo, "remove priority and preemptionPolicy, which come from the class"),
 			func(spec *v1.PodSpec) { spec.Priority, spec.PreemptionPolicy = nil, nil })})
@@ -127,7 +133,14 @@ func (b *blockage) limitChoice(v predicates.LimitViolation, defaults []predicate
 			if item.Type == v.Type {
 				delete(*admit.BoundOf(item, v.Bound), v.Resource)
 			}
+			// The API server stores a container's max as its default too, where none was given.
+			if stored := item.Default[v.Resource]; item.Type == v.Type && v.Bound == "max" && stored.Equal(v.Value) {
+				delete(item.Default, v.Resource)
+			}
 		})}
+	if v.Unstated != "" {
+		return append(options, b.stating(v.Unstated, v.Resource))
+	}
 	ratioOf := func(c *v1.Container) step {
 		request := evidence.Units(v.Resource, c.Resources.Requests[v.Resource])
 		limit := roundDown(v.Resource, int64(float64(request)*v.Value.AsApproximateFloat64()))
@@ -141,7 +154,12 @@ func (b *blockage) limitChoice(v predicates.LimitViolation, defaults []predicate
 	case c != nil && v.Bound == "min":
 		options = append(options, b.setting(c.Name, "requests", v.Resource, v.Value, costTolerate))
 	case c != nil && v.Bound == "max":
-		options = append(options, b.setting(c.Name, "limits", v.Resource, v.Value, costTolerate))
+		s := b.setting(c.Name, "limits", v.Resource, v.Value, costTolerate)
+		if c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0 {
+			s.summary = strings.Replace(s.summary, " limit of ", " request and limit of ", 1)
+			s = s.warning("Check that the workload can do with that much %s.", v.Resource)
+		}
+		options = append(options, s)
 	case c != nil:
 		options = append(options, ratioOf(c))
 	case v.Bound == "min":
@@ -207,6 +225,9 @@ func (b *blockage) quotaChoice(refusal simulate.Refusal, e predicates.QuotaExces
 	if deadline := b.misplacedDeadline(e.Quota); deadline != nil {
 		options = append(options, b.onPod(propose(ChangeWorkload, costTypo, "set activeDeadlineSeconds in the pod spec too, which takes the pod out of quota %s", e.Quota),
 			func(spec *v1.PodSpec) { spec.ActiveDeadlineSeconds = deadline }))
+	}
+	if slices.Contains(b.scopesOf(e.Quota), string(v1.ResourceQuotaScopeBestEffort)) {
+		options = append(options, b.stating("requests", v1.ResourceCPU))
 	}
 	if finished := b.finishedPods(); e.Resource == "count/pods" && len(finished) > 0 {
 		finished = finished[:min(int(missing), len(finished))]

@@ -38,8 +38,10 @@ func (b *blockage) selectorRemedies(node *v1.Node, m predicates.LabelMismatch) [
 		drop = propose(ChangeWorkload, costTypo, "drop the empty node affinity term")
 	case m.Key == metav1.ObjectNameField:
 		drop = propose(ChangeWorkload, costLoosen, "drop the pin to %s", strings.Join(m.Wanted, ", "))
+	case strings.HasSuffix(m.Key, "/os") && mistake == "":
+		return nil // no image runs on both
 	case strings.HasSuffix(m.Key, "/os"):
-		drop.cost = costEvict + costUnsafe
+		drop.cost = costUnsafe
 	case strings.HasSuffix(m.Key, "/arch"):
 		drop = drop.warning("The images must be built for the other architecture too.")
 	}

@@ -19,6 +19,9 @@ import (
 )
 
 func (b *blockage) resourceChoice(c *class, shortage *predicates.Shortage) choice {
+	if meant := b.intendedResource(shortage.Resource); meant != "" {
+		return choice{b.renaming(shortage.Resource, meant)}
+	}
 	r := b.roomOf(c, shortage.Resource)
 	options := slices.Concat(b.lowering("requests", shortage.Resource, b.largestRequest(r)), b.outranking(c))
 	if shortage.Resource == v1.ResourcePods {
@@ -43,10 +46,23 @@ func (b *blockage) resourceChoice(c *class, shortage *predicates.Shortage) choic
 	return options
 }
 
+func (b *blockage) renaming(from, to v1.ResourceName) step {
+	return b.onPod(propose(ChangeWorkload, costTypo, "ask for %s instead of %s", to, from), func(spec *v1.PodSpec) {
+		for _, c := range containersOf(spec) {
+			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				if amount, has := list[from]; has {
+					list[to] = amount
+					delete(list, from)
+				}
+			}
+		}
+	})
+}
+
 func (b *blockage) leastImportantOn(node string) []string {
 	var least *v1.Pod
 	for _, pod := range b.podsOn()[node] {
-		if movable(pod) && (least == nil || corehelpers.PodPriority(pod) < corehelpers.PodPriority(least)) {
+		if ownerless(pod) && (least == nil || corehelpers.PodPriority(pod) < corehelpers.PodPriority(least)) {
 			least = pod
 		}
 	}
@@ -137,11 +153,17 @@ func (b *blockage) lowering(field string, name v1.ResourceName, target int64) []
 			return nil
 		}
 		amounts[part.Name] = evidence.Quantity(name, units)
-		texts = append(texts, cmp.Or(part.Name, "the pod")+" from "+prose.Amount(part.Amount)+" to "+prose.Amount(amounts[part.Name]))
+		// An earlier step may have lowered it already, and this one takes its place.
+		original := b.originalAmount(part.Name, field, name, part.Amount)
+		cut, total = cut+evidence.Units(name, original)-was, total+evidence.Units(name, original)-was
+		texts = append(texts, cmp.Or(part.Name, "the pod")+" from "+prose.Amount(original)+" to "+prose.Amount(amounts[part.Name]))
 	}
 	// A trim is cheap. Asking for a fraction of what was wanted is another workload.
 	lost := float64(cut) / float64(total)
 	s := propose(ChangeWorkload, costAdjust+cost(60*lost*lost), "lower the %s %s of %s", name, field[:len(field)-1], prose.List(texts)).in(field, name, parts[0].Name)
+	if !helper.IsOvercommitAllowed(name) {
+		s.cost = max(s.cost, costNewPool) // a program cannot make do with fewer devices or huge pages
+	}
 	if lost > 0.25 && parts[0].Kind != predicates.PartInitContainer {
 		s = s.warning("Check that the workload can do with that much %s.", name)
 	}
@@ -154,6 +176,25 @@ func (b *blockage) lowering(field string, name v1.ResourceName, target int64) []
 			}
 		}
 	})}
+}
+
+// originalAmount returns a container's request or limit before any step, if that is above the present one.
+func (b *blockage) originalAmount(container, field string, name v1.ResourceName, present resource.Quantity) resource.Quantity {
+	for _, subject := range b.outcome.Subjects {
+		if subject.Name != b.subject.Name || subject.Namespace != b.subject.Namespace || len(subject.Pods) == 0 {
+			continue
+		}
+		if c := containerNamed(&subject.Pods[len(subject.Pods)-1].Pod.Spec, container); c != nil {
+			amount := c.Resources.Requests[name]
+			if field == "limits" {
+				amount = c.Resources.Limits[name]
+			}
+			if amount.Cmp(present) > 0 {
+				return amount
+			}
+		}
+	}
+	return present
 }
 
 // setResource sets a request or limit, and moves the other where the API requires it.

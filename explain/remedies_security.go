@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -22,8 +23,12 @@ func (b *blockage) securityChoice(violation predicates.SecurityViolation) choice
 	if violation.Allowed != "privileged" {
 		options = append(options, b.onPod(propose(ChangeWorkload, costSupply, "give each container the securityContext that the restricted level requires"), harden).
 			warning("The images must work as a non-root user with no capabilities."))
+	} else {
+		options = append(options, b.confining(violation))
 	}
-	if b.outcome.Manifests != nil {
+	// A move would leave its data behind, or slip out from under a quota.
+	tied := len(volumes.Claims(b.objects, b.pod)) > 0 || len(objectNames[*v1.ResourceQuota](b.objects, namespace)) > 0
+	if b.outcome.Manifests != nil && !tied {
 		own := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: b.freshName("Namespace", "", b.subject.Name)}}
 		enforce(own)
 		s := propose(ChangeCluster, costNewPool, "run it in a namespace of its own, %s, that enforces %s", own.Name, violation.Allowed).doing(creating(own))
@@ -31,6 +36,36 @@ func (b *blockage) securityChoice(violation predicates.SecurityViolation) choice
 			warning("Its ConfigMaps, Secrets and role bindings must move with it."))
 	}
 	return options
+}
+
+// confining proposes to give up what the baseline level forbids.
+func (b *blockage) confining(violation predicates.SecurityViolation) step {
+	s := propose(ChangeWorkload, costLoosen, "make the pod do without what the %s level forbids", violation.Level)
+	if spec := b.pod.Spec; spec.HostNetwork || spec.HostPID || spec.HostIPC || slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.HostPath != nil }) {
+		s.cost = costEvict // a pod that reaches into its host is usually there for that
+	}
+	return b.onPod(s, func(spec *v1.PodSpec) {
+		dropHostPorts(spec)
+		spec.HostPID, spec.HostIPC = false, false
+		for i, source := range spec.Volumes {
+			if source.HostPath != nil {
+				spec.Volumes[i].VolumeSource = v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}
+			}
+		}
+		if spec.SecurityContext != nil {
+			spec.SecurityContext.Sysctls = nil
+		}
+		for _, c := range containersOf(spec) {
+			if own := c.SecurityContext; own != nil {
+				if own.Privileged, own.ProcMount = nil, nil; own.Capabilities != nil {
+					own.Capabilities.Add = nil
+				}
+			}
+		}
+		if violation.Level == "restricted" {
+			harden(spec)
+		}
+	}).warning("Check that the containers work without those privileges.")
 }
 
 // harden sets what the restricted level asks beyond the baseline, where a container lacks it.

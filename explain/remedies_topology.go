@@ -34,6 +34,10 @@ func (b *blockage) spreadChoice(c *class, skew predicates.Skew) choice {
 	case skew.MinDomains > 0:
 		on(propose(ChangeWorkload, costAdjust, "remove minDomains from the spread over %s", key), func(t *v1.TopologySpreadConstraint) { t.MinDomains = nil })
 	case len(skew.Domains) > 0:
+		if inside := b.nearestIn(key, skew.Domains[0].Name); inside != nil && len(b.mismatches(inside)) > 0 {
+			on(propose(ChangeWorkload, costSupply, "remove nodeAffinityPolicy, so that the spread over %s leaves out nodes that the pod does not select", key),
+				func(t *v1.TopologySpreadConstraint) { t.NodeAffinityPolicy = nil })
+		}
 		if inside := b.nearestIn(key, skew.Domains[0].Name); inside != nil && (len(inside.taints()) > 0 || inside.cordoned()) {
 			on(propose(ChangeWorkload, costSupply, "set nodeTaintsPolicy: Honor, so that the spread over %s leaves out nodes that the pod does not tolerate", key),
 				func(t *v1.TopologySpreadConstraint) { t.NodeTaintsPolicy = new(v1.NodeInclusionPolicyHonor) })

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/nearmiss"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
@@ -23,15 +25,21 @@ import (
 func (b *blockage) volumeChoices(c *class) []choice {
 	var choices []choice
 	for _, problem := range c.claims() {
-		choices = append(choices, b.claimChoice(c, problem))
+		choices = append(choices, append(b.claimChoice(c, problem), b.withoutClaim(problem.Claim)))
 	}
 	for _, blocker := range c.blockers {
 		for _, conflict := range blocker.VolumesInUse {
-			choices = append(choices, b.evicting("which has the volume", conflict.Holder))
+			choices = append(choices, append(b.evicting("which has the volume", conflict.Holder), b.withoutVolume(conflict.Volume)))
 		}
 		for _, limit := range blocker.AttachLimits {
-			excess := min(len(limit.Holders), limit.Attached+limit.Needed-limit.Limit)
-			choices = append(choices, b.evicting("to detach volumes from "+c.node.Name, limit.Holders[:excess]...))
+			var options choice
+			if !limit.NotInstalled {
+				options = b.evicting("to detach volumes from "+c.node.Name, limit.Holders[:min(len(limit.Holders), limit.Attached+limit.Needed-limit.Limit)]...)
+			}
+			for _, claim := range volumes.Claims(b.objects, b.pod) {
+				options = append(options, b.withoutClaim(claim.Name))
+			}
+			choices = append(choices, options)
 		}
 	}
 	return choices
@@ -42,20 +50,46 @@ func (b *blockage) claimChoice(c *class, p predicates.ClaimProblem) choice {
 	switch p.Fault {
 	case predicates.ClaimMissing:
 		return b.missingClaimChoice(p.Claim)
-	case predicates.ClaimDeleting, predicates.ClaimNotOwned, predicates.ClaimOtherNode:
+	case predicates.ClaimDeleting:
 		return nil
+	case predicates.ClaimNotOwned:
+		return choice{b.discarding(claim, "which is in the way of the ephemeral volume's own")}
+	case predicates.ClaimOtherNode:
+		s := propose(ChangeCluster, costTolerate, "remove the selected-node annotation from claim %s, so that a node is chosen again", claim.Name)
+		if b.node(p.Node) != nil {
+			s.cost = costNewPool // its provisioner may still be at work
+		}
+		return choice{s.doing(changing(claim, func(claim *v1.PersistentVolumeClaim) { delete(claim.Annotations, volume.AnnSelectedNode) }))}
 	case predicates.ClaimElsewhere:
 		var options choice
 		if len(p.Labels) == 1 && len(b.labels()[p.Labels[0].Key]) == 0 {
 			options = b.labelling(c.node, p.Labels[0])
 		}
+		if _, generated := b.templateOf(claim.Name); generated {
+			return append(options, b.replacing(claim)...)
+		}
 		return append(options, b.relocating(claim, c.node, p.Labels[0].Key))
 	case predicates.ClaimVolumeMissing:
-		return choice{b.supplying(claim, nil)}
+		options := choice{b.supplying(claim, nil)}
+		if meant := b.similarName("PersistentVolume", p.Volume); meant != "" {
+			s := propose(ChangeWorkload, costTypo, "set the volumeName of claim %s to %s", claim.Name, meant)
+			options = append(options, b.onClaim(s, claim.Name, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = meant }))
+		}
+		if _, generated := b.templateOf(claim.Name); generated {
+			options = append(options, b.discarding(claim, "so that the StatefulSet makes a new one"))
+		}
+		return options
 	}
 	options := slices.Concat(b.reclassing(claim, p), choice{b.supplying(claim, c.node)})
+	if p.Volume != "" {
+		s := propose(ChangeWorkload, costCluster, "remove the volumeName of claim %s", claim.Name)
+		options = append(options, b.onClaim(s, claim.Name, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = "" }))
+	}
+	if _, generated := b.templateOf(claim.Name); generated && b.unplaced() > 4 {
+		options = append(options, b.supplyingAll(claim))
+	}
 	if p.Available != nil && !p.Available.IsZero() {
-		options = append(options, b.resizing(p.Claim, *p.Available))
+		options = append(options, b.shrinking(claim, *p.Available))
 	}
 	for _, near := range p.Nearest {
 		if len(near.Differences) == 1 {
@@ -87,17 +121,57 @@ func (b *blockage) remounting(s step, from, to string) step {
 	})
 }
 
+// templateOf returns the StatefulSet's claim template that a claim of the stuck pod comes from.
+func (b *blockage) templateOf(claim string) (string, bool) {
+	template, generated := strings.CutSuffix(claim, "-"+b.pod.Name)
+	_, isSet := b.subject.Object.(*appsv1.StatefulSet)
+	return template, generated && isSet
+}
+
+// regenerating deletes a claim, and the waiting pod of a StatefulSet, which makes both anew.
+func (b *blockage) regenerating(claim *v1.PersistentVolumeClaim, pod *v1.Pod) []edit {
+	edits := []edit{deleting(claim)}
+	if b.subject.Kind == "StatefulSet" && b.supplied.Twin(pod) != nil {
+		edits = append(edits, deleting(pod))
+	}
+	return edits
+}
+
+func (b *blockage) discarding(claim *v1.PersistentVolumeClaim, why string) step {
+	return propose(ChangeCluster, costUnsafe, "delete claim %s, %s", claim.Name, why).doing(b.regenerating(claim, b.pod)...).
+		warning("The data of claim %s is lost unless you copy it first.", claim.Name)
+}
+
+// replacing proposes to have a StatefulSet make a claim anew, with or without deleting a
+// volume that is reserved for that name and would bind again.
+func (b *blockage) replacing(claim *v1.PersistentVolumeClaim) []step {
+	const why = "so that the StatefulSet gets a new one where the pod can run"
+	pv := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: claim.Spec.VolumeName}}
+	if b.supplied.Twin(claim) == nil {
+		return []step{propose(ChangeCluster, costUnsafe, "delete volume %s, %s", pv.Name, why).doing(deleting(pv)).warning("Its data is lost unless you copy it first.")}
+	}
+	both := b.discarding(claim, "and its volume "+pv.Name+", "+why).doing(deleting(pv))
+	both.cost++
+	return []step{b.discarding(claim, why), both}
+}
+
 // onClaim makes a step change a claim where it was written: on its own, in a StatefulSet's
 // template or in an ephemeral volume. A generated claim that exists is deleted, to be made anew.
 func (b *blockage) onClaim(s step, name string, change func(*v1.PersistentVolumeClaimSpec)) step {
-	template, generated := strings.CutSuffix(name, "-"+b.pod.Name)
-	_, isSet := b.subject.Object.(*appsv1.StatefulSet)
+	template, generated := b.templateOf(name)
 	ephemeral := slices.IndexFunc(b.written().Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil && b.pod.Name+"-"+v.Name == name })
-	if generated = generated && isSet; !generated && ephemeral < 0 {
+	if !generated && ephemeral < 0 {
 		return s.doing(changing(&v1.PersistentVolumeClaim{ObjectMeta: b.meta(name)}, func(claim *v1.PersistentVolumeClaim) { change(&claim.Spec) }))
 	}
-	if existing := store.Get[*v1.PersistentVolumeClaim](b.supplied, b.subject.Namespace, name); existing != nil && generated {
-		s = s.doing(deleting(existing))
+	var stale []string
+	for _, result := range b.subject.Pods {
+		existing := store.Get[*v1.PersistentVolumeClaim](b.supplied, b.subject.Namespace, template+"-"+result.Name)
+		if generated && existing != nil && !result.Placed() && existing.Spec.VolumeName == "" {
+			s, stale = s.doing(b.regenerating(existing, result.Pod)...), append(stale, existing.Name)
+		}
+	}
+	if len(stale) > 0 {
+		s.summary += ", and delete the unbound " + prose.Few(stale) + " to have " + prose.Pick(len(stale), "it", "them") + " made anew"
 	}
 	return b.onWorkload(s, func(obj store.Object) {
 		if _, spec := controller.Template(obj); !generated {
@@ -113,7 +187,7 @@ func (b *blockage) onClaim(s step, name string, change func(*v1.PersistentVolume
 
 // claimTitle names a claim by its volume when its own name has the pod's in it.
 func (b *blockage) claimTitle(name string) string {
-	if template, generated := strings.CutSuffix(name, "-"+b.pod.Name); generated {
+	if template, generated := b.templateOf(name); generated {
 		return "the claim template " + template
 	} else if source, generated := strings.CutPrefix(name, b.pod.Name+"-"); generated && b.subject.Kind != "Pod" {
 		return "the ephemeral volume " + source
@@ -124,6 +198,13 @@ func (b *blockage) claimTitle(name string) string {
 func (b *blockage) resizing(claim string, to resource.Quantity) step {
 	s := propose(ChangeWorkload, costAdjust, "request %s in %s", &to, b.claimTitle(claim)).in("size", b.claimTitle(claim))
 	return b.onClaim(s, claim, func(spec *v1.PersistentVolumeClaimSpec) { spec.Resources.Requests[v1.ResourceStorage] = to })
+}
+
+// shrinking is resizing at a cost that grows with what is given up.
+func (b *blockage) shrinking(claim *v1.PersistentVolumeClaim, to resource.Quantity) step {
+	s := b.resizing(claim.Name, to)
+	s.cost += cost(20 * (1 - to.AsApproximateFloat64()/claim.Spec.Resources.Requests.Storage().AsApproximateFloat64()))
+	return s
 }
 
 func (b *blockage) settingClass(claim, class string, c cost) step {
@@ -156,8 +237,11 @@ func (b *blockage) reconciling(claim *v1.PersistentVolumeClaim, name string, d p
 		return []step{propose(ChangeCluster, costSupply, "remove the old UID from the claimRef of volume %s", name).
 			doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef.UID, pv.Spec.ClaimRef.ResourceVersion = "", "" })).
 			warning("The new claim then sees the earlier one's data.")}
+	case "claimRef.name":
+		return []step{propose(ChangeCluster, costCluster, "remove the claimRef of the Released volume %s", name).
+			doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef = nil })).warning("The claim then sees the data of %s.", d.Found)}
 	case "capacity":
-		return []step{b.resizing(claim.Name, *pv.Spec.Capacity.Storage())}
+		return []step{b.shrinking(claim, *pv.Spec.Capacity.Storage())}
 	case "storageClassName":
 		return []step{b.settingClass(claim.Name, d.Found, costTolerate)}
 	case "accessModes":
@@ -169,10 +253,26 @@ func (b *blockage) reconciling(claim *v1.PersistentVolumeClaim, name string, d p
 			}
 		})).warning("The storage behind the volume must support that mode.")}
 	case "labels":
-		return []step{propose(ChangeCluster, costTolerate, "label volume %s with %s", name, d.Wanted).
-			doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Labels = labels.Merge(pv.Labels, claim.Spec.Selector.MatchLabels) }))}
+		return []step{
+			propose(ChangeCluster, costTolerate, "label volume %s with %s", name, labelsFor(claim)).
+				doing(changing(pv, func(pv *v1.PersistentVolume) { pv.Labels = labels.Merge(pv.Labels, labelsFor(claim)) })),
+			b.onClaim(propose(ChangeWorkload, costLoosen, "drop the selector of %s", b.claimTitle(claim.Name)), claim.Name, func(spec *v1.PersistentVolumeClaimSpec) { spec.Selector = nil }),
+		}
 	}
 	return nil
+}
+
+// labelsFor returns labels that a claim's selector asks for.
+func labelsFor(claim *v1.PersistentVolumeClaim) labels.Set {
+	wanted := labels.Merge(claim.Spec.Selector.MatchLabels, nil)
+	for _, r := range claim.Spec.Selector.MatchExpressions {
+		if r.Operator == metav1.LabelSelectorOpIn {
+			wanted[r.Key] = r.Values[0]
+		} else if r.Operator == metav1.LabelSelectorOpExists {
+			wanted[r.Key] = ""
+		}
+	}
+	return wanted
 }
 
 // volumeFor returns a volume that suits a claim, on a node if one is given. Its path is a placeholder.
@@ -182,7 +282,7 @@ func (b *blockage) volumeFor(claim *v1.PersistentVolumeClaim, name string, node 
 		AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode, StorageClassName: volume.GetPersistentVolumeClaimClass(claim),
 	}}
 	if claim.Spec.Selector != nil {
-		pv.Labels = claim.Spec.Selector.MatchLabels
+		pv.Labels = labelsFor(claim)
 	}
 	if node == nil {
 		pv.Spec.NFS = &v1.NFSVolumeSource{Server: "nfs.example", Path: "/" + name}
@@ -216,9 +316,25 @@ func (b *blockage) supplying(claim *v1.PersistentVolumeClaim, node *v1.Node) ste
 	}
 	s := propose(ChangeCluster, costCluster+5, "create volume %s (%s, class %q)%s", pv.Name, pv.Spec.Capacity.Storage(), pv.Spec.StorageClassName, where)
 	if volumes.Provisioner(volumes.Class(b.objects, claim)) != "" {
-		s.cost = costNewPool // its provisioner is meant to do that
+		s.cost = costShrink // its provisioner is meant to do that
 	}
 	return s.doing(creating(pv)).warning(placeholderSource)
+}
+
+// supplyingAll is supplying for every replica that waits, over the nodes in focus in turn.
+func (b *blockage) supplyingAll(claim *v1.PersistentVolumeClaim) step {
+	template, _ := b.templateOf(claim.Name)
+	s := b.supplying(claim, b.focus[0].node)
+	s = propose(ChangeCluster, s.cost-1, "create %d volumes of %s for the claim template %s", b.unplaced(), claim.Spec.Resources.Requests.Storage(), template)
+	nodes := names(b.focus, everyClass)
+	for i := range b.unplaced() {
+		var node *v1.Node
+		if volumes.Delayed(b.objects, claim) {
+			node = b.node(nodes[i%len(nodes)])
+		}
+		s = s.doing(creating(b.volumeFor(claim, b.freshName("PersistentVolume", "", fmt.Sprintf("%s-%s-new-%d", b.subject.Name, template, i)), node)))
+	}
+	return s.warning(placeholderSource)
 }
 
 // relocating proposes a copy of a bound claim's volume where a node can reach it.

@@ -45,7 +45,8 @@ type Subject struct {
 	simulate.Subject
 	// Findings has the one that matters most first.
 	Findings []Finding `json:"findings"`
-	// Fixes are alternatives, the least invasive first. Verified ones precede the others.
+	// Fixes are alternatives, the least invasive first. Unverified advice comes last, unless
+	// something is broken and the verified fixes only work around it.
 	Fixes []Fix `json:"fixes"`
 	// Pools say whether scaling each node pool up would help an Unschedulable pod.
 	Pools []Pool `json:"pools,omitempty"`

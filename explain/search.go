@@ -45,6 +45,17 @@ func (p plan) kind() FixKind {
 	return ChangeWorkload
 }
 
+// mostDecisions bounds a plan. One that needs more is going round in circles, or is no use to a person.
+const mostDecisions = 16
+
+func (p plan) decisions() int {
+	return len(slices.DeleteFunc(slices.Clone(p), func(s step) bool { return s.pool != nil }))
+}
+
+func (p plan) lastResort() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.cost >= costLastResort })
+}
+
 func (p plan) harmful() bool {
 	return slices.ContainsFunc(p, func(s step) bool { return s.cost >= costShrink })
 }
@@ -84,7 +95,9 @@ type search struct {
 	excused map[int]bool
 	// budget is the number of simulations left.
 	budget int
-	trials map[string]*trial
+	// desperate allows the steps that take a volume or a device away from the pod.
+	desperate bool
+	trials    map[string]*trial
 }
 
 // trial is the result of simulating one plan.
@@ -102,7 +115,7 @@ func (t *trial) works() bool { return t != nil && t.valid && t.stuck == nil }
 func (t *trial) state() string {
 	b := t.stuck
 	text := fmt.Sprint(b.subject.Name, b.subject.Hold, b.subject.Desired, b.unplaced(), len(b.nodes))
-	for _, refusal := range b.subject.Refusals {
+	for _, refusal := range b.refusals() {
 		text += reasonOf(refusal)
 	}
 	if b.result != nil {
@@ -155,7 +168,7 @@ func (s *search) solve(start *blockage, t taste, barred func(step) bool, simulat
 	expand := func(from plan, b *blockage, state string) {
 		for _, bundle := range b.bundles(s.ctx, t) {
 			offTaste := t != "" && len(from) == 0 && !slices.ContainsFunc(bundle, func(s step) bool { return s.kind == FixKind(t) })
-			if offTaste && len(s.nodes) > smallCluster || barred != nil && slices.ContainsFunc(bundle, barred) {
+			if bundle.lastResort() && !s.desperate || offTaste && len(s.nodes) > smallCluster || barred != nil && slices.ContainsFunc(bundle, barred) {
 				continue
 			}
 			// Steps that made a difference count for less, so that a chain is followed to its end.
@@ -176,7 +189,7 @@ func (s *search) solve(start *blockage, t taste, barred func(step) bool, simulat
 			return nil
 		case result.works():
 			return next.plan
-		case result.valid && result.state() != next.after:
+		case result.valid && result.state() != next.after && next.plan.decisions() < mostDecisions:
 			expand(next.plan, result.stuck, result.state())
 		}
 	}
@@ -225,14 +238,21 @@ func (s *search) alternatives(start *blockage) []plan {
 			continue
 		}
 		// In a large cluster, where simulations are dear, a second fix must be a gentle one.
-		lastResort := func(candidate step) bool { return len(plans) > 0 && len(s.nodes) > smallCluster && candidate.cost >= costNewPool }
-		keep(s.solve(start, taste(kind), lastResort, s.budget/(3-i)))
+		drastic := func(candidate step) bool {
+			return len(plans) > 0 && len(s.nodes) > smallCluster && candidate.cost >= costNewPool
+		}
+		keep(s.solve(start, taste(kind), drastic, s.budget/(3-i)))
 	}
-	if gentle := slices.DeleteFunc(slices.Clone(plans), plan.harmful); len(plans) > 0 && len(gentle) < mostFixes && len(s.nodes) <= smallCluster {
+	if len(plans) == 0 {
+		s.desperate, s.budget = true, max(s.budget, mostDecisions)
+		keep(s.solve(start, "", nil, s.budget))
+		return plans
+	}
+	if gentle := slices.DeleteFunc(slices.Clone(plans), plan.harmful); len(gentle) < mostFixes && len(s.nodes) <= smallCluster {
 		used := func(candidate step) bool {
 			return slices.ContainsFunc(plans, func(p plan) bool {
 				main := slices.MaxFunc(p, func(a, b step) int { return cmp.Compare(a.cost, b.cost) })
-				return main.slot == candidate.slot || main.pool != nil && candidate.pool != nil
+				return main.family == candidate.family
 			})
 		}
 		keep(s.solve(start, "", used, s.budget/2))

@@ -16,24 +16,27 @@ import (
 type cost int
 
 const (
-	costTypo     cost = 10 // it restores what was plainly meant
-	costSupply   cost = 15 // it adds something small that is missing
-	costTolerate cost = 20 // it widens what the pod accepts, by one taint or one value
-	costAdjust   cost = 25 // it changes a number or a switch
-	costCluster  cost = 30 // it changes what other teams rely on
-	costLoosen   cost = 40 // it gives up a rule of the workload's
-	costNode     cost = 45 // it costs money
-	costNewPool  cost = 60
-	costShrink   cost = 70 // it runs less than was asked for
-	costUnsafe   cost = 80 // it lowers safety: a sick node, a weaker policy, moved data
-	costEvict    cost = 95 // it stops someone's pod
+	costTypo       cost = 10 // it restores what was plainly meant
+	costSupply     cost = 15 // it adds something small that is missing
+	costTolerate   cost = 20 // it widens what the pod accepts, by one taint or one value
+	costAdjust     cost = 25 // it changes a number or a switch
+	costCluster    cost = 30 // it changes what other teams rely on
+	costLoosen     cost = 40 // it gives up a rule of the workload's
+	costNode       cost = 45 // it costs money
+	costNewPool    cost = 60
+	costShrink     cost = 70  // it runs less than was asked for
+	costUnsafe     cost = 80  // it lowers safety: a sick node, a weaker policy, moved data
+	costEvict      cost = 95  // it stops someone's pod
+	costLastResort cost = 150 // it runs the pod without something that it asked for
 )
 
 // step is one thing that a person would do. It may touch several objects.
 type step struct {
 	summary string
 	// slot is equal for steps that set the same thing, of which the latest stands.
-	slot     string
+	slot string
+	// family is equal for steps that differ only in names and numbers.
+	family   string
 	cost     cost
 	kind     FixKind
 	cautions []string
@@ -56,7 +59,7 @@ type edit struct {
 
 func propose(kind FixKind, c cost, format string, args ...any) step {
 	summary := fmt.Sprintf(format, args...)
-	return step{summary: summary, slot: summary, cost: c, kind: kind}
+	return step{summary: summary, slot: summary, family: format, cost: c, kind: kind}
 }
 
 func (s step) doing(edits ...edit) step {
@@ -115,21 +118,18 @@ func (b *blockage) freshName(kind, namespace, stem string) string {
 	return name
 }
 
-// evicting proposes to delete pods, given as "namespace/name", if they are the snapshot's own.
+// evicting proposes to delete pods, given as "namespace/name", if no controller would bring them back.
 func (b *blockage) evicting(why string, pods ...string) []step {
 	s := propose(ChangeCluster, costEvict+cost(len(pods)), "delete %s, %s", prose.Few(pods), why)
 	for _, key := range pods {
 		namespace, name := store.SplitName(key)
 		pod := store.Get[*v1.Pod](b.supplied, namespace, name)
-		if pod == nil || !movable(pod) || b.isSibling(key) {
+		if pod == nil || !ownerless(pod) || namespace == metav1.NamespaceSystem || b.isSibling(key) {
 			return nil
 		}
 		s = s.doing(deleting(pod))
 	}
-	return []step{s.warning("This stops running pods. One that has a controller will be created again, so move or scale that down.")}
+	return []step{s.warning("This stops running pods, and nothing will create them again.")}
 }
 
-func movable(pod *v1.Pod) bool {
-	owner := controller.OwnerOf(pod).Kind
-	return owner != "DaemonSet" && owner != "Node"
-}
+func ownerless(pod *v1.Pod) bool { return controller.OwnerOf(pod) == controller.Owner{} }

@@ -26,6 +26,8 @@ type survey struct {
 
 	// labels has the sorted values of each label on the nodes.
 	labels func() map[string][]string
+	// offered has the resources of which some node has any.
+	offered func() map[v1.ResourceName]bool
 	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
 	families func() map[string]int
 	pools    func() []*pools.Pool
@@ -38,6 +40,7 @@ type survey struct {
 func newSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, chosen settings) *survey {
 	s := &survey{settings: chosen, sim: sim, outcome: outcome, supplied: (*store.Contents)(sim.Snapshot()).Objects(), nodes: sim.Snapshot().Nodes()}
 	s.labels = sync.OnceValue(s.collectLabels)
+	s.offered = sync.OnceValue(s.collectResources)
 	s.families = sync.OnceValue(s.numberFamilies)
 	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.templates) })
 	s.podsOn = sync.OnceValue(s.groupPods)
@@ -58,6 +61,20 @@ func (s *survey) collectLabels() map[string][]string {
 		labels[key] = slices.Compact(values)
 	}
 	return labels
+}
+
+func (s *survey) collectResources() map[v1.ResourceName]bool {
+	offered := map[v1.ResourceName]bool{}
+	for _, node := range s.nodes {
+		for _, list := range []v1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
+			for name, amount := range list {
+				if !amount.IsZero() {
+					offered[name] = true
+				}
+			}
+		}
+	}
+	return offered
 }
 
 func (s *survey) labelKeys() []string { return slices.Sorted(maps.Keys(s.labels())) }

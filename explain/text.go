@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"reflect"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -117,27 +115,21 @@ func (t textWriter) subject(s *Subject, earlier []Subject) {
 	t.findings(s.Findings)
 	if len(s.Refusals) > 0 {
 		t.blank()
-		t.line("  ", plain, prose.Pick(len(s.Refusals), "The API server refuses:", "The API server refuses, with the first of these:"))
+		t.line("  ", plain, refusalsLead(s))
 	}
 	for _, refusal := range s.Refusals {
 		t.line("  ", cyan, refusal.Message)
 	}
-	groups := layout.Groups(&s.Subject)
-	for i, group := range groups {
-		if placed := group.First.Placed(); placed || i < shownGroups {
-			t.group(group, len(groups) > 1 || len(group.Pods) > 1)
-		} else if i == shownGroups {
-			t.blank()
-			t.line("  ", faint, "Other pods fail in other ways; -o json lists them all.")
+	for _, p := range passages(s, shownGroups) {
+		// The message of a subject's only pod needs no introduction.
+		if len(s.Pods) == 1 && s.Pods[0].Verdict == simulate.Unschedulable {
+			p.Sentence = ""
 		}
+		t.passage(p)
 	}
-	if s.Hold == simulate.NoMatchingNode {
-		t.table(s.SkippedNodes)
-	}
-	sameFixes := func(other Subject) bool { return len(s.Fixes) > 0 && s.Fixes[0].Verified && reflect.DeepEqual(other.Fixes, s.Fixes) }
-	if i := slices.IndexFunc(earlier, sameFixes); i >= 0 {
+	if note := sharedFixNote(s, earlier); note != "" {
 		t.blank()
-		t.line("  ", plain, fmt.Sprintf("The fix for %s %s above covers this too.", earlier[i].Kind, earlier[i].Name))
+		t.line("  ", plain, note)
 		return
 	}
 	for i, fix := range s.Fixes {
@@ -146,9 +138,6 @@ func (t textWriter) subject(s *Subject, earlier []Subject) {
 }
 
 func (t textWriter) findings(findings []Finding) {
-	if len(findings) > 0 {
-		t.blank()
-	}
 	for i, finding := range findings[:min(shownFindings, len(findings))] {
 		switch {
 		case finding.Severity == Trap:
@@ -164,26 +153,18 @@ func (t textWriter) findings(findings []Finding) {
 	}
 }
 
-func (t textWriter) group(group layout.Group, named bool) {
-	pod := group.First
-	matrix := layout.Matrix(pod)
-	blocked := slices.ContainsFunc(matrix, func(row simulate.Row) bool { return len(row.Rejections) > 0 }) &&
-		!slices.ContainsFunc(matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 })
-	t.blank()
-	switch sentence := group.Sentence(); {
-	case pod.Verdict == simulate.Unschedulable && !named:
-	case pod.Placed() || pod.Verdict == simulate.Unschedulable || pod.Verdict == simulate.Error || len(matrix) == 0:
-		t.wrapped("  ", plain, sentence)
-	case blocked:
-		t.wrapped("  ", plain, sentence+" Past that, no node would fit:")
-	case pod.Verdict != simulate.Bound:
-		t.wrapped("  ", plain, fmt.Sprintf("%s Past that, %s would fit.", sentence, prose.Few(pod.Feasible())))
+func (t textWriter) passage(p passage) {
+	if p.Sentence != "" || p.Message != "" {
+		t.blank()
 	}
-	if pod.Message != "" && pod.Verdict != simulate.Gated {
-		t.line("  ", cyan, pod.Message)
+	if p.Sentence != "" {
+		t.wrapped("  ", plain, p.Sentence)
 	}
-	if blocked && !pod.Placed() {
-		t.table(matrix)
+	if p.Message != "" {
+		t.line("  ", cyan, p.Message)
+	}
+	if p.Blocked {
+		t.table(p.Matrix)
 	}
 }
 
@@ -246,23 +227,12 @@ func (t textWriter) table(matrix []simulate.Row) {
 }
 
 func (t textWriter) fix(fix Fix, position int) {
-	title, colour := "Fix", green
-	if position > 0 {
-		title = "Or"
-	}
+	colour := yellow
 	if fix.Verified {
-		title += " (simulated: " + fix.Result + ")"
-	} else {
-		title, colour = title+" (untested)", yellow
-	}
-	switch n := len(fix.Steps); {
-	case n == 2:
-		title += ". Both changes are needed"
-	case n > 2:
-		title += fmt.Sprintf(". All %d changes are needed", n)
+		colour = green
 	}
 	t.blank()
-	t.line("  ", bold+";"+colour, title+":")
+	t.line("  ", bold+";"+colour, fixHeading(fix, position))
 	for i, step := range fix.Steps {
 		lead := "    "
 		if len(fix.Steps) > 1 {

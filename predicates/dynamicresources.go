@@ -3,6 +3,8 @@ package predicates
 import (
 	"fmt"
 
+	resourcev1 "k8s.io/api/resource/v1"
+
 	"github.com/podfit/podfit/internal/prose"
 )
 
@@ -36,6 +38,8 @@ type DeviceShortage struct {
 	InClass  int `json:"inClass"`
 	Matching int `json:"matching"`
 	Free     int `json:"free"`
+	// Taints are those that keep the request from matching devices that are unallocated.
+	Taints []resourcev1.DeviceTaint `json:"taints,omitempty"`
 }
 
 func (s DeviceShortage) String() string {
@@ -53,6 +57,9 @@ func (s DeviceShortage) String() string {
 	}
 	text := fmt.Sprintf("request %s needs %s of class %s; the node has %d, %d matching and %d of those free",
 		s.Request, prose.Count(s.Wanted, "device"), s.Class, s.InClass, s.Matching, s.Free)
+	if len(s.Taints) > 0 {
+		text += fmt.Sprintf(", as it does not tolerate the device taint %s:%s", s.Taints[0].Key, s.Taints[0].Effect)
+	}
 	if s.Fault == DeviceCombination {
 		text += ", but constraints, capacity or the pod's other requests rule them out"
 	}

@@ -20,6 +20,8 @@ type LimitViolation struct {
 	// Bound is the LimitRange's field: "min", "max" or "maxLimitRequestRatio".
 	Bound string            `json:"bound"`
 	Value resource.Quantity `json:"value"`
+	// Unstated is "requests" or "limits" if the bound is broken because that is not set.
+	Unstated string `json:"unstated,omitempty"`
 }
 
 func (v LimitViolation) String() string {
@@ -28,6 +30,9 @@ func (v LimitViolation) String() string {
 		who = "container " + v.Container
 	} else if v.Type == v1.LimitTypePersistentVolumeClaim {
 		who = "the claim"
+	}
+	if v.Unstated != "" {
+		who += fmt.Sprintf(" sets no %s %s, and so", v.Resource, v.Unstated)
 	}
 	return fmt.Sprintf("%s breaks the %s %s of %s in LimitRange %s", who, v.Resource, v.Bound, &v.Value, v.LimitRange)
 }

@@ -134,6 +134,8 @@ func (d Difference) String() string {
 	switch d.Field {
 	case "claimRef":
 		return "belongs to claim " + d.Found
+	case "claimRef.name":
+		return "is Released and still names the deleted claim " + d.Found
 	case "claimRef.uid":
 		return "is Released and still holds the UID of an earlier claim with this name"
 	case "labels":

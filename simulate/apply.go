@@ -52,7 +52,7 @@ func (s *Simulator) answer(ctx context.Context, question Question, manifests []r
 	err := s.with(ctx, func(ctx context.Context, w *worker) (err error) {
 		r := s.newRun(ctx, w)
 		if outcome.Subjects, err = ask(r); err == nil {
-			outcome.Warnings = s.warningsFor(outcome.Subjects, r.assumed)
+			outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...)
 		}
 		return err
 	})
@@ -99,7 +99,7 @@ func (r *run) apply(supplied []runtime.Object) error {
 		_, spec := controller.Template(stored)
 		for _, volume := range spec.Volumes {
 			if volume.PersistentVolumeClaim != nil {
-				ro.claimRefusals = append(ro.claimRefusals, refusedClaims[namespace+"/"+volume.PersistentVolumeClaim.ClaimName]...)
+				ro.mounted = append(ro.mounted, refusedClaims[namespace+"/"+volume.PersistentVolumeClaim.ClaimName]...)
 			}
 		}
 	}
@@ -147,7 +147,10 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 	var joining, claims []store.Object
 	for _, m := range manifests {
 		earlier := r.objects().Twin(m.object)
-		if controller.IsWorkload(m.object) || inUse(earlier) {
+		if controller.IsWorkload(m.object) {
+			continue
+		} else if inUse(earlier) {
+			r.warnOfImmutable(earlier, m.object)
 			continue
 		}
 		if q, ok := m.object.(*v1.ResourceQuota); ok && earlier != nil {
@@ -177,6 +180,12 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 	return refused, nil
 }
 
+func (r *run) warnOfImmutable(earlier, next store.Object) {
+	if field := immutableChange(earlier, next); field != "" {
+		r.warnings.add("ImmutableField", "The manifest changes %s of %s, which the API server allows only if it is deleted and created again.", field, store.Describe(next))
+	}
+}
+
 // inUse reports whether an object is bound or allocated, which applying it again leaves alone.
 func inUse(obj store.Object) bool {
 	switch obj := obj.(type) {
@@ -201,6 +210,10 @@ func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
 		return obj, nil, nil
 	}
 	earlier := r.forget(obj)
+	// Applying a manifest without replicas leaves them to whoever set them, such as an autoscaler.
+	if replicas := controller.Replicas(obj); earlier != nil && replicas != nil && *replicas == nil {
+		*replicas = *controller.Replicas(earlier)
+	}
 	created, refusals, err := r.createObject(obj)
 	if err != nil {
 		return nil, nil, fmt.Errorf("applying %w", err)
@@ -210,6 +223,7 @@ func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
 		created.(*batchv1.Job).Status = job.Status
 	}
 	if earlier != nil {
+		r.warnOfImmutable(earlier, created)
 		// An update adds no object for a quota to count.
 		refusals = slices.DeleteFunc(refusals, func(refusal Refusal) bool { return refusal.Code == predicates.ResourceQuota })
 	}

@@ -10,9 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
 
+	"github.com/podfit/podfit/internal/apiserver"
 	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -116,10 +119,23 @@ func (in *inspection) judgePending(r *run, ro *rollout) error {
 			if err != nil {
 				return err
 			}
+			if result.Verdict == Schedulable {
+				result.Provisioning = provisioning(r.objects(), m.pod)
+			}
 			m.result, m.final = &result, true
 		}
 	}
 	return nil
+}
+
+// provisioning lists the claims that the real scheduler has handed to their provisioner.
+func provisioning(objects store.Store, pod *v1.Pod) (claims []string) {
+	for _, claim := range volumes.Claims(objects, pod) {
+		if volumes.Delayed(objects, claim) && volume.IsDelayBindingProvisioning(claim) && !apiserver.Simulated(pod) {
+			claims = append(claims, claim.Name)
+		}
+	}
+	return claims
 }
 
 // unmanaged stands in for a controller that does nothing.

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/engine"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -130,10 +131,15 @@ func boundResult(pod *v1.Pod) PodResult {
 
 // kubeletObjection applies the checks that a kubelet shares with the scheduler to a new
 // pod that names its node.
-func kubeletObjection(pod *v1.Pod, matrix []Row) *KubeletWait {
+func kubeletObjection(objects store.Store, pod *v1.Pod, matrix []Row) *KubeletWait {
 	i := slices.IndexFunc(matrix, func(row Row) bool { return row.Node == pod.Spec.NodeName })
 	if i < 0 {
 		return &KubeletWait{Reason: "NodeMissing", Message: "no node is named " + pod.Spec.NodeName, Stuck: true}
+	}
+	for _, claim := range volumes.Claims(objects, pod) {
+		if volumes.Delayed(objects, claim) {
+			return &KubeletWait{Reason: "VolumeUnbound", Message: "claim " + claim.Name + " is WaitForFirstConsumer, and only the scheduler binds those", Stuck: true}
+		}
 	}
 	for _, r := range matrix[i].Rejections {
 		evicts := slices.ContainsFunc(r.Evidence().Taints, func(t v1.Taint) bool { return t.Effect == v1.TaintEffectNoExecute })

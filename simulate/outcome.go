@@ -50,6 +50,8 @@ type Subject struct {
 	// node already and keep it. Running pods are not in Pods, unless one is the subject.
 	Desired int `json:"desired"`
 	Running int `json:"running"`
+	// Displaced is set in an answer from Drain or LoseZone, where only the pods that must move count.
+	Displaced bool `json:"displaced,omitempty"`
 	// Outdated counts the pods of an earlier template that a rollout cannot replace.
 	Outdated int `json:"outdated,omitempty"`
 	// Headroom is the number of further replicas that fit, in an answer from Simulator.Headroom.
@@ -62,6 +64,9 @@ type Subject struct {
 	Outage     *Outage  `json:"outage,omitempty"`
 	// Refusals are all those of the first creation to fail. The API server returns the first.
 	Refusals []Refusal `json:"refusals"`
+	// ClaimRefusals are those of a claim that is generated for a pod once the pod exists: an
+	// ephemeral volume's, or one from a ResourceClaimTemplate.
+	ClaimRefusals []Refusal `json:"claimRefusals,omitempty"`
 	// Defaults are the requests and limits that its new pods get without having set them.
 	Defaults []predicates.InjectedDefault `json:"defaults,omitempty"`
 	// SkippedNodes are those that get no pod of a DaemonSet, and why.
@@ -126,6 +131,9 @@ type PodResult struct {
 	Recorded string `json:"recorded,omitempty"`
 	// Victims are the pods, as "namespace/name", that preemption would evict.
 	Victims []string `json:"victims,omitempty"`
+	// Provisioning lists the claims of a dumped pod for which the scheduler has chosen a node
+	// and is waiting for a volume.
+	Provisioning []string `json:"provisioning,omitempty"`
 	// Kubelet is set for a Bound pod that has not started.
 	Kubelet *KubeletWait `json:"kubelet,omitempty"`
 	// Matrix has a row for each node, by name. Of a workload's Schedulable replicas only
@@ -138,7 +146,7 @@ type PodResult struct {
 
 // Placed reports whether the pod has a node or would get one, and nothing stops it there.
 func (r *PodResult) Placed() bool {
-	return r.Verdict == Schedulable || r.Verdict == Preempts || r.Verdict == Bound && (r.Kubelet == nil || !r.Kubelet.Stuck)
+	return r.Verdict == Schedulable && len(r.Provisioning) == 0 || r.Verdict == Preempts || r.Verdict == Bound && (r.Kubelet == nil || !r.Kubelet.Stuck)
 }
 
 // Feasible returns the nodes of the matrix that no rule rejects.
@@ -155,8 +163,8 @@ func (r *PodResult) Feasible() []string {
 // KubeletWait is why a pod that has a node is still Pending.
 type KubeletWait struct {
 	Container string `json:"container,omitempty"`
-	// Reason is the container's waiting reason, "NodeMissing", "Rejected" if the kubelet
-	// would turn the pod away, or "" if it has reported nothing.
+	// Reason is the container's waiting reason, or "" if the kubelet has reported nothing. For a new
+	// pod that names its node it is "NodeMissing", "VolumeUnbound" or "Rejected".
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 	// Stuck is set unless the reason is a normal step of starting.

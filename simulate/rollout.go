@@ -6,9 +6,11 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/podfit/podfit/internal/admit"
 	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/volumes"
@@ -27,8 +29,8 @@ type rollout struct {
 	plan controller.Plan
 	// barred are the refusals of the workload itself or of its ReplicaSet or Job.
 	barred []Refusal
-	// claimRefusals are those of the claims generated for pods that exist.
-	claimRefusals []Refusal
+	// mounted are the refusals of the claims among the manifests that its pods mount.
+	mounted []Refusal
 	// model is the admitted pod from which twins are copied.
 	model *admit.Result
 
@@ -81,8 +83,8 @@ func (r *run) enrol(ro *rollout, pod *v1.Pod) (*member, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(ro.claimRefusals) == 0 {
-			ro.claimRefusals = refusals
+		if len(ro.subject.ClaimRefusals) == 0 {
+			ro.subject.ClaimRefusals = refusals
 		}
 		if r.observing && !apiserver.Simulated(pod) {
 			// A dumped pod is judged as it stands: trying its claim only shows whether it is refused.
@@ -187,7 +189,7 @@ func (r *run) create(ro *rollout, creation controller.Creation) (*v1.Pod, []Refu
 func (r *run) judgeBound(pod *v1.Pod) (*PodResult, error) {
 	decision, err := r.worker.engine.Matrix(r.ctx, r.state, pod)
 	result := PodResult{Verdict: Bound, Node: pod.Spec.NodeName, Matrix: matrixOf(r.state, pod, decision)}.of(pod)
-	result.Kubelet = kubeletObjection(pod, result.Matrix)
+	result.Kubelet = kubeletObjection(r.objects(), pod, result.Matrix)
 	return &result, err
 }
 
@@ -199,6 +201,10 @@ func (r *run) admitPod(ro *rollout, creation controller.Creation) (*v1.Pod, []Re
 	for name == "" || creation.Pod.Name == "" && store.Get[*v1.Pod](r.objects(), creation.Pod.Namespace, name) != nil {
 		name = apiserver.GenerateName(creation.Pod.GenerateName, ro.names)
 		ro.names++
+	}
+	if holder := store.Get[*v1.Pod](r.objects(), creation.Pod.Namespace, name); holder != nil && holder.DeletionTimestamp == nil && !cluster.Finished(holder) && r.members[store.Name(holder)] == nil {
+		taken := apierrors.NewAlreadyExists(v1.Resource("pods"), name)
+		return creation.Pod, []Refusal{{Code: predicates.Validation, Kind: "Pod", Message: taken.Error()}}, nil
 	}
 	if creation.Twin && ro.model != nil {
 		twin := *ro.model.Object.(*v1.Pod)

@@ -37,8 +37,9 @@ type run struct {
 	// evicted is called with each victim of preemption.
 	evicted func(*v1.Pod)
 	// cursor is where the scheduler's next search for nodes begins.
-	cursor  int
-	assumed []predicates.MissingObject
+	cursor   int
+	assumed  []predicates.MissingObject
+	warnings warningList
 }
 
 // member is one pod of a rollout.

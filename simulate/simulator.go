@@ -77,9 +77,9 @@ func New(snap *snapshot.Snapshot, options ...Option) (*Simulator, error) {
 	return sim, err
 }
 
-// On returns a simulator with the same set-up for another snapshot. For one derived from
-// this simulator's, it redoes only what has changed. The two share their plugins: closing
-// either closes both.
+// On returns a simulator for another snapshot, with the same options and Kubernetes version.
+// For one derived from this simulator's, it redoes only what has changed. The two share
+// their plugins: closing either closes both.
 func (s *Simulator) On(snap *snapshot.Snapshot) (*Simulator, error) {
 	if snap == nil {
 		return nil, errors.New("the snapshot is nil")

@@ -20,7 +20,9 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	subject.Desired, subject.Hold, subject.WaitingOn = ro.workload.Desired, Hold(ro.workload.Hold), ro.plan.WaitingOn
 	subject.Pods, subject.After = []PodResult{}, r.after()
 	_, old := ro.pods()
-	for _, m := range ro.members {
+	// Pods of the present template come first: they are what a fix has to be about.
+	outdated := slices.DeleteFunc(slices.Clone(ro.members), func(m *member) bool { return !m.outdated })
+	for _, m := range append(slices.DeleteFunc(slices.Clone(ro.members), func(m *member) bool { return m.outdated }), outdated...) {
 		if m.result != nil {
 			subject.Pods = append(subject.Pods, *m.result)
 		} else if _, isPod := subject.Object.(*v1.Pod); isPod || stuckOnKubelet(m.pod) {
@@ -35,10 +37,10 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 		return Subject{}, err
 	}
 	subject.Pods = append(subject.Pods, uncreated...)
-	if len(subject.Refusals) == 0 {
+	if len(subject.Refusals) == 0 && len(ro.members) == 0 {
 		subject.Refusals = hidden
 	}
-	subject.Refusals = slices.Concat(ro.barred, ro.claimRefusals, subject.Refusals)
+	subject.Refusals = slices.Concat(ro.barred, ro.mounted, subject.Refusals)
 	subject.Refusals = slices.CompactFunc(append([]Refusal{}, subject.Refusals...), func(a, b Refusal) bool { return a.Message == b.Message })
 
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&

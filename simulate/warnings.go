@@ -116,7 +116,7 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 				continue
 			}
 			for _, name := range kindsNeeded(objects, result.Pod) {
-				if kind := store.KindNamed(name); s.lacks(kind) && objects.Len(kind) == 0 {
+				if kind := store.KindNamed(name); s.lacks(kind) && objects.Len(kind) == 0 && !refused(subject, name) {
 					warnings.add("KindMissing", "The snapshot holds no %s at all, which may be the cause rather than the cluster. Add: %s", name, completion(kind))
 				}
 			}
@@ -126,6 +126,10 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 		}
 	}
 	return warnings
+}
+
+func refused(subject Subject, kind string) bool {
+	return slices.ContainsFunc(slices.Concat(subject.Refusals, subject.ClaimRefusals), func(r Refusal) bool { return r.Kind == kind })
 }
 
 func createsPods(supplied store.Store, subject Subject) bool {

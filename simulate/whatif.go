@@ -12,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/match"
+	"github.com/podfit/podfit/internal/settle"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -66,7 +67,7 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 			}
 		}
 		if !m.final || !m.result.Placed() {
-			subject.Pods, subject.Refusals = []PodResult{*m.result}, append([]Refusal{}, ro.claimRefusals...)
+			subject.Pods, subject.ClaimRefusals = []PodResult{*m.result}, ro.subject.ClaimRefusals
 			subject.OK, subject.After = *subject.Headroom > 0, r.after()
 			return nil
 		}
@@ -77,14 +78,30 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 
 // Drain answers whether all that runs on some nodes finds a place once they are cordoned
 // and emptied together. The subjects are the owners of the displaced pods, and of any that
-// those preempt. DaemonSet and static pods stay; disruption budgets are not consulted.
+// those preempt. DaemonSet and static pods stay. A disruption budget that would hold the
+// drain up gives a warning.
 func (s *Simulator) Drain(ctx context.Context, nodes ...string) (*Outcome, error) {
 	return s.answer(ctx, QuestionDrain, nil, func(r *run) ([]Subject, error) {
+		r.warnOfBudgets(nodes)
 		return r.evacuate(nodes, func(node *v1.Node) {
 			node.Spec.Unschedulable = true
 			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule})
 		})
 	})
+}
+
+func (r *run) warnOfBudgets(nodes []string) {
+	for _, name := range nodes {
+		if info := r.state.Node(name); info != nil {
+			for _, occupant := range info.GetPods() {
+				if pod := occupant.GetPod(); moves(pod) {
+					if budget := settle.ExhaustedBudget(r.objects(), pod); budget != nil {
+						r.warnings.add("DrainBlocked", "PodDisruptionBudget %s allows no disruption now, so a real drain would wait for it.", store.Name(budget))
+					}
+				}
+			}
+		}
+	}
 }
 
 // LoseZone is Drain for all nodes of a zone, which become unreachable. As in a real outage
@@ -179,7 +196,7 @@ func (r *run) mover() func(*v1.Pod) error {
 		top, obj := owners[pod.Namespace].Top(pod)
 		key := Ref{top.Kind, pod.Namespace, top.Name}
 		if rollouts[key] == nil {
-			subject := Subject{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}
+			subject := Subject{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name, Displaced: true}
 			if obj != nil {
 				subject.Object = r.sim.supplied(obj)
 			}

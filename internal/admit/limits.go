@@ -109,9 +109,9 @@ func violationsOf(limits *v1.LimitRange, internal runtime.Object) []predicates.L
 				*BoundOf(&alone, bound) = v1.ResourceList{name: values[name]}
 				single := &v1.LimitRange{Spec: v1.LimitRangeSpec{Limits: []v1.LimitRangeItem{alone}}}
 				for _, part := range partsOf(internal, item.Type) {
-					if validateLimits(single, part.object) != nil {
+					if err := validateLimits(single, part.object); err != nil {
 						violations = append(violations, predicates.LimitViolation{
-							LimitRange: limits.Name, Type: item.Type, Container: part.container, Resource: name, Bound: bound, Value: values[name],
+							LimitRange: limits.Name, Type: item.Type, Container: part.container, Resource: name, Bound: bound, Value: values[name], Unstated: unstated(err),
 						})
 					}
 				}
@@ -119,6 +119,16 @@ func violationsOf(limits *v1.LimitRange, internal runtime.Object) []predicates.L
 		}
 	}
 	return violations
+}
+
+// unstated reads upstream's "No limit is specified" and its like.
+func unstated(err error) string {
+	for _, field := range []string{"limit", "request"} {
+		if strings.Contains(strings.ToLower(err.Error()), "no "+field+" is specified") {
+			return field + "s"
+		}
+	}
+	return ""
 }
 
 // BoundOf returns the field of a LimitRange item that a predicates.LimitViolation names.

@@ -26,8 +26,8 @@ func forReplicas(obj store.Object, replicas int32, owners *Owners) *Workload {
 func forPod(pod *v1.Pod, owners *Owners) *Workload {
 	another := pod.DeepCopy()
 	another.GenerateName, another.Name, another.UID = pod.Name+"-", "", ""
-	if store.Stored(pod) {
-		another.Spec.NodeName = ""
+	if owners.objects.Twin(pod) != nil {
+		another.Spec.NodeName = "" // the scheduler's choice, not the author's
 	}
 	w := &Workload{Desired: 1, Extra: twins(another)}
 	if earlier, exists := owners.objects.Twin(pod).(*v1.Pod); exists && store.Stored(pod) {

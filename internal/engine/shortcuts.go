@@ -24,8 +24,8 @@ type shortcuts struct {
 	known map[fwk.NodeInfo]*nodeView
 
 	// views and the lists after it are for state.
-	state                  *cluster.State
-	views                  []*nodeView
+	state                   *cluster.State
+	views                   []*nodeView
 	all, affinity, avoiding []fwk.NodeInfo
 
 	// round changes whenever remembered answers stop being valid.

@@ -132,6 +132,9 @@ func (s *Source) affinityConflicts(info fwk.NodeInfo) []predicates.AffinityConfl
 			continue
 		}
 		conflict.Selector = cmp.Or(c.Selector.String(), "any pod")
+		if labels.MatchesNothing(c.Selector) {
+			conflict.Selector = "<no labelSelector>"
+		}
 		conflict.Pods, conflict.PodsTotal = slices.Clone(pods[:min(10, len(pods))]), len(pods)
 		conflicts = append(conflicts, conflict)
 	}

@@ -58,7 +58,7 @@ func (s *Source) findClaimFaults() []predicates.ClaimProblem {
 			problems = append(problems, s.problem(claim, predicates.ClaimVolumeMissing))
 		case !volumes.Bound(claim) && !volumes.Delayed(objects, claim):
 			problem := s.problem(claim, predicates.ClaimUnbound)
-			if problem.Volume == "" && problem.Class != "" && volumes.Class(objects, claim) == nil {
+			if problem.Volume == "" && problem.Class != "" && volumes.Class(objects, claim) == nil && !s.hasVolumeOfClass(problem.Class) {
 				problem.Fault = predicates.ClaimClassMissing
 			}
 			problem.Nearest = volumes.Nearest(claim, volumes.Spare(objects, claim), nil)
@@ -66,6 +66,16 @@ func (s *Source) findClaimFaults() []predicates.ClaimProblem {
 		}
 	}
 	return problems
+}
+
+// hasVolumeOfClass reports whether a class name is in use for static volumes, which need no StorageClass.
+func (s *Source) hasVolumeOfClass(class string) bool {
+	for pv := range store.All[*v1.PersistentVolume](s.state.Objects()) {
+		if volume.GetPersistentVolumeClass(pv) == class {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Source) binding(node *v1.Node, reason string) []predicates.ClaimProblem {

@@ -111,8 +111,13 @@ func (s *Source) countDevices(claim, requestName string, request resourcev1.Exac
 				continue
 			}
 			shortage.Matching++
-			if !allocated.AllocatedDevices.Has(structured.MakeDeviceID(slice.Spec.Driver, slice.Spec.Pool.Name, device.Name)) && tolerates(request.Tolerations, device) {
+			if allocated.AllocatedDevices.Has(structured.MakeDeviceID(slice.Spec.Driver, slice.Spec.Pool.Name, device.Name)) {
+				continue
+			}
+			if taints := untolerated(request.Tolerations, device); len(taints) == 0 {
 				shortage.Free++
+			} else if len(shortage.Taints) == 0 {
+				shortage.Taints = taints
 			}
 		}
 	}
@@ -141,9 +146,13 @@ func passes(selectors []resourcev1.DeviceSelector, slice *resourcev1.ResourceSli
 	})
 }
 
-func tolerates(tolerations []resourcev1.DeviceToleration, device resourcev1.Device) bool {
-	return !slices.ContainsFunc(device.Taints, func(taint resourcev1.DeviceTaint) bool {
-		return taint.Effect != resourcev1.DeviceTaintEffectNone &&
-			!slices.ContainsFunc(tolerations, func(t resourcev1.DeviceToleration) bool { return resourceclaim.ToleratesTaint(t, taint) })
-	})
+func untolerated(tolerations []resourcev1.DeviceToleration, device resourcev1.Device) (taints []resourcev1.DeviceTaint) {
+	for _, taint := range device.Taints {
+		tolerated := slices.ContainsFunc(tolerations, func(t resourcev1.DeviceToleration) bool { return resourceclaim.ToleratesTaint(t, taint) })
+		if !tolerated && taint.Effect != resourcev1.DeviceTaintEffectNone {
+			taint.TimeAdded = nil
+			taints = append(taints, taint)
+		}
+	}
+	return taints
 }

@@ -30,7 +30,9 @@ func (s *Source) shortage(info fwk.NodeInfo, reason string) *predicates.Shortage
 		pod    *v1.Pod
 		amount int64
 	}
-	ahead := func(a, b share) bool { return a.amount > b.amount || a.amount == b.amount && store.Compare(a.pod, b.pod) < 0 }
+	ahead := func(a, b share) bool {
+		return a.amount > b.amount || a.amount == b.amount && store.Compare(a.pod, b.pod) < 0
+	}
 	var used int64
 	var top [3]share
 	for _, occupant := range occupants {

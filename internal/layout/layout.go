@@ -36,6 +36,8 @@ func Headline(s *simulate.Subject) string {
 	noun := "pods"
 	if s.Outdated > 0 {
 		noun = "updated " + noun
+	} else if s.Displaced {
+		noun = "displaced " + noun
 	}
 	return name + fmt.Sprintf("%d of %d %s can run", min(placed, s.Desired), s.Desired, noun)
 }
@@ -92,6 +94,9 @@ func (g Group) Sentence() string {
 	is := prose.Pick(n, "is", "are")
 	switch g.First.Verdict {
 	case simulate.Schedulable:
+		if len(g.First.Provisioning) > 0 {
+			return fmt.Sprintf("%s %s waiting for a volume on %s.", who, is, prose.Few(g.Nodes))
+		}
 		if feasible := len(g.First.Feasible()); n == 1 && feasible > 1 {
 			return fmt.Sprintf("%s would run on %s, the best of %d nodes that fit.", who, g.First.Node, feasible)
 		}

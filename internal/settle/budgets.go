@@ -17,8 +17,11 @@ import (
 func syncBudgets(objects store.Store) []store.Object {
 	var changed []store.Object
 	for budget := range store.All[*policyv1.PodDisruptionBudget](objects) {
+		if !apiserver.Simulated(budget) || budget.Status.DisruptionsAllowed != 0 {
+			continue
+		}
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil || !apiserver.Simulated(budget) || budget.Status.DisruptionsAllowed != 0 {
+		if err != nil {
 			continue
 		}
 		expected, healthy := 0, 0
@@ -41,4 +44,17 @@ func syncBudgets(objects store.Store) []store.Object {
 		changed = append(changed, &next)
 	}
 	return changed
+}
+
+// ExhaustedBudget returns a disruption budget that covers a pod and has none to spare, or nil.
+func ExhaustedBudget(objects store.Store, pod *v1.Pod) *policyv1.PodDisruptionBudget {
+	for budget := range store.In[*policyv1.PodDisruptionBudget](objects, pod.Namespace) {
+		if budget.Status.DisruptionsAllowed > 0 {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			return budget
+		}
+	}
+	return nil
 }

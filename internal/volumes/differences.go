@@ -30,7 +30,9 @@ func Differences(claim *v1.PersistentVolumeClaim, pv *v1.PersistentVolume, node 
 			return nil
 		}
 		namesake := ref.Namespace == claim.Namespace && ref.Name == claim.Name
-		differ(!namesake, "claimRef", store.Name(claim), ref.Namespace+"/"+ref.Name)
+		released := pv.Status.Phase == v1.VolumeReleased
+		differ(!namesake && !released, "claimRef", store.Name(claim), ref.Namespace+"/"+ref.Name)
+		differ(!namesake && released, "claimRef.name", store.Name(claim), ref.Namespace+"/"+ref.Name)
 		differ(namesake && !volume.IsVolumeBoundToClaim(pv, claim), "claimRef.uid", string(claim.UID), string(ref.UID))
 	}
 	differ(pv.DeletionTimestamp != nil, "deletionTimestamp", "", "set")
@@ -70,7 +72,7 @@ func joinModes(modes []v1.PersistentVolumeAccessMode) string {
 }
 
 // Spare returns the volumes worth comparing with a claim: the one that it names, or else
-// those that no other claim is using. It falls back on a few of its class that are in use.
+// those that no other claim is using. Where none is provisioned, a few of its class that are in use count too.
 func Spare(objects store.Store, claim *v1.PersistentVolumeClaim) []*v1.PersistentVolume {
 	if claim.Spec.VolumeName != "" {
 		if pv := store.Get[*v1.PersistentVolume](objects, "", claim.Spec.VolumeName); pv != nil {
@@ -87,8 +89,8 @@ func Spare(objects store.Store, claim *v1.PersistentVolumeClaim) []*v1.Persisten
 			inUse = append(inUse, pv)
 		}
 	}
-	if len(spare) == 0 && Provisioner(Class(objects, claim)) == "" {
-		return inUse
+	if Provisioner(Class(objects, claim)) == "" {
+		return append(spare, inUse...)
 	}
 	return spare
 }
