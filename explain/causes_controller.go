@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -56,8 +57,12 @@ func (b *blockage) controllerCauses() []cause {
 	if s.Displaced && s.Kind == "Pod" {
 		add(found(NotRecreated, rankTrap, "It has no controller, so nothing will create it again on another node."))
 	}
-	if claim, provisioner := b.awaitedClaim(); claim != "" {
-		add(found(WaitingOnProvisioner, rankHold, "The scheduler has chosen %s and is waiting for %s to provision claim %s.", b.result.Node, provisioner, claim).at(b.field("volumes")))
+	if i := slices.IndexFunc(s.Pods, func(r simulate.PodResult) bool { return len(r.Provisioning) > 0 }); i >= 0 {
+		claim, r := s.Pods[i].Provisioning[0], rankBystander
+		if b.result == &s.Pods[i] {
+			r = rankHold
+		}
+		add(found(WaitingOnProvisioner, r, "The scheduler has chosen %s and is waiting for %s to provision claim %s.", s.Pods[i].Node, b.provisionerOf(claim), claim).at(b.field("volumes")))
 	}
 	for _, result := range s.Pods {
 		if result.Kubelet != nil {
@@ -68,12 +73,8 @@ func (b *blockage) controllerCauses() []cause {
 	return causes
 }
 
-func (b *blockage) awaitedClaim() (name, provisioner string) {
-	if b.result == nil || len(b.result.Provisioning) == 0 {
-		return "", ""
-	}
-	claim := store.Get[*v1.PersistentVolumeClaim](b.objects, b.subject.Namespace, b.result.Provisioning[0])
-	return claim.Name, volumes.Provisioner(volumes.Class(b.objects, claim))
+func (b *blockage) provisionerOf(claim string) string {
+	return volumes.Provisioner(volumes.Class(b.objects, store.Get[*v1.PersistentVolumeClaim](b.objects, b.subject.Namespace, claim)))
 }
 
 func (b *blockage) outageCause(o *simulate.Outage) cause {

@@ -142,8 +142,7 @@ func (b *blockage) manualFixes() []Fix {
 	case wait != nil && wait.Container != "":
 		advise("see the pod's events for why container %s is in %s; scheduling is not the problem", wait.Container, wait.Reason)
 	case len(b.result.Provisioning) > 0:
-		claim, provisioner := b.awaitedClaim()
-		advise(provisionerAdvice, provisioner, claim)
+		advise(provisionerAdvice, b.provisionerOf(b.result.Provisioning[0]), b.result.Provisioning[0])
 	case b.awaitsVictims():
 		advise("wait for the preempted pods on %s to terminate", b.pod.Status.NominatedNodeName)
 	case b.result.Verdict == simulate.NoScheduler:

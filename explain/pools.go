@@ -240,7 +240,15 @@ func (b *blockage) madeToMeasure(probes []*probe) []plan {
 		for _, m := range labels {
 			traits = append(traits, m.Requirement())
 		}
+		var features []string
+		for _, x := range p.blockers {
+			features = append(features, x.Features...)
+		}
+		if len(features) > 0 {
+			traits = append(traits, "a kubelet that declares "+prose.List(features))
+		}
 		return []plan{{b.adding(p, 0, costNewPool, "with "+prose.List(traits), func(node *v1.Node) {
+			node.Status.DeclaredFeatures = slices.Sorted(slices.Values(slices.Concat(node.Status.DeclaredFeatures, features)))
 			for name, size := range sizes {
 				node.Status.Capacity[name], node.Status.Allocatable[name] = size, size
 			}
@@ -261,7 +269,7 @@ func (b *blockage) measurements(p *probe) (labels []predicates.LabelMismatch, si
 			sizes[x.Shortage.Resource] = evidence.Quantity(x.Shortage.Resource, evidence.Units(x.Shortage.Resource, x.Shortage.Used)+each)
 		case len(x.Claims) == 1 && len(x.Claims[0].Labels) > 0:
 			labels = append(labels, x.Claims[0].Labels[0])
-		case len(x.Labels) == 0:
+		case len(x.Labels) == 0 && len(x.Features) == 0:
 			return nil, nil, false
 		}
 	}

@@ -32,7 +32,7 @@ func (b *blockage) deviceChoice(d predicates.DeviceShortage) choice {
 			}
 		}
 		if meant := b.similarName("DeviceClass", d.Class); meant != "" {
-			options = append(options, b.onRequest(propose(ChangeWorkload, costTypo, "ask for DeviceClass %s instead of %s", meant, d.Class), d, func(r *resourcev1.ExactDeviceRequest) { r.DeviceClassName = meant })...)
+			options = b.onRequest(propose(ChangeWorkload, costTypo, "ask for DeviceClass %s instead of %s", meant, d.Class), d, func(r *resourcev1.ExactDeviceRequest) { r.DeviceClassName = meant })
 		}
 	case predicates.DeviceTooFew:
 		if d.InClass > d.Matching {

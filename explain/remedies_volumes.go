@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -64,6 +65,12 @@ func (b *blockage) claimChoice(c *class, p predicates.ClaimProblem) choice {
 		var options choice
 		if len(p.Labels) == 1 && len(b.labels()[p.Labels[0].Key]) == 0 {
 			options = b.labelling(c.node, p.Labels[0])
+		}
+		if m := p.Labels[0]; b.subject.Kind == "DaemonSet" && len(m.Wanted) > 0 {
+			s := propose(ChangeWorkload, costLoosen, "run it only on nodes with %s=%s, which reach its volume", m.Key, m.Wanted[0])
+			options = append(options, b.onPod(s, func(spec *v1.PodSpec) {
+				spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{m.Key: m.Wanted[0]})
+			}))
 		}
 		if _, generated := b.templateOf(claim.Name); generated {
 			return append(options, b.replacing(claim)...)
@@ -171,7 +178,10 @@ func (b *blockage) onClaim(s step, name string, change func(*v1.PersistentVolume
 		}
 	}
 	if len(stale) > 0 {
-		s.summary += ", and delete the unbound " + prose.Few(stale) + " to have " + prose.Pick(len(stale), "it", "them") + " made anew"
+		deletion := "delete the unbound " + prose.Few(stale) + " to have " + prose.Pick(len(stale), "it", "them") + " made anew"
+		if s.summary += ", and " + deletion; b.templateHas(template, change) {
+			s.summary = deletion + " from the template"
+		}
 	}
 	return b.onWorkload(s, func(obj store.Object) {
 		if _, spec := controller.Template(obj); !generated {
@@ -182,6 +192,15 @@ func (b *blockage) onClaim(s step, name string, change func(*v1.PersistentVolume
 		if i := slices.IndexFunc(templates, func(t v1.PersistentVolumeClaim) bool { return t.Name == template }); i >= 0 {
 			change(&templates[i].Spec)
 		}
+	})
+}
+
+// templateHas reports whether a StatefulSet's claim template already is as a change would make it.
+func (b *blockage) templateHas(name string, change func(*v1.PersistentVolumeClaimSpec)) bool {
+	return slices.ContainsFunc(b.subject.Object.(*appsv1.StatefulSet).Spec.VolumeClaimTemplates, func(t v1.PersistentVolumeClaim) bool {
+		changed := t.Spec.DeepCopy()
+		change(changed)
+		return t.Name == name && equality.Semantic.DeepEqual(*changed, t.Spec)
 	})
 }
 

@@ -124,10 +124,12 @@ func (b *blockage) evicting(why string, pods ...string) []step {
 	for _, key := range pods {
 		namespace, name := store.SplitName(key)
 		pod := store.Get[*v1.Pod](b.supplied, namespace, name)
-		if pod == nil || !ownerless(pod) || namespace == metav1.NamespaceSystem || b.isSibling(key) {
+		if pod == nil || !ownerless(pod) || b.isSibling(key) {
 			return nil
 		}
-		s = s.doing(deleting(pod))
+		if s = s.doing(deleting(pod)); namespace == metav1.NamespaceSystem {
+			s.cost = costLastResort
+		}
 	}
 	return []step{s.warning("This stops running pods, and nothing will create them again.")}
 }

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"encoding/json"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -81,6 +82,9 @@ func matrixOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) []Row
 		reasons := r.Status.Reasons()
 		if len(reasons) == 0 {
 			reasons = []string{""}
+		} else if !slices.IsSorted(reasons) {
+			// NodeResourcesFit lists extended resources in map order.
+			reasons = slices.Sorted(slices.Values(reasons))
 		}
 		for _, reason := range reasons {
 			all = append(all, Rejection{

@@ -1,0 +1,170 @@
+package explain_test
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/simtest"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// sighting is a scenario and subject that has a finding.
+type sighting struct{ scenario, subject string }
+
+var sightings = map[explain.Code]sighting{
+	explain.Paused:                   {scenario: "deployment-applied-while-paused"},
+	explain.Suspended:                {scenario: "suspended-job-hides-an-oversized-request"},
+	explain.ZeroReplicas:             {scenario: "deployment-with-zero-replicas-hides-missing-service-account"},
+	explain.NoMatchingNode:           {scenario: "daemonset-selects-role-label-true-but-value-is-empty"},
+	explain.WaitingOnPod:             {scenario: "ordered-statefulset-stuck-on-its-first-pod"},
+	explain.RolloutStuck:             {scenario: "rolling-update-has-no-room-to-surge/before"},
+	explain.ControllerManagerDown:    {scenario: "core-controller-manager-down/after"},
+	explain.SchedulerDown:            {scenario: "core-scheduler-down/after"},
+	explain.WaitingOnProvisioner:     {"one-node", "provisioning"},
+	explain.WaitingOnKubelet:         {"one-node", "pulling"},
+	explain.ObjectMissing:            {scenario: "service-account-in-other-namespace-hides-missing-priority-class"},
+	explain.QuotaExceeded:            {scenario: "bare-replicaset-runs-into-a-pod-quota"},
+	explain.QuotaNeedsResources:      {"one-node", "unstated"},
+	explain.LimitRangeViolated:       {scenario: "limitrange-ratio-min-and-max-violated-together"},
+	explain.DefaultLimitBelowRequest: {scenario: "limitrange-default-limit-below-container-request"},
+	explain.PodSecurityViolated:      {scenario: "restricted-namespace-rejects-only-the-init-container"},
+	explain.Refused:                  {"one-node", "late"},
+	explain.SchedulingGated:          {scenario: "scheduling-gate-hides-an-architecture-mismatch"},
+	explain.UnknownScheduler:         {scenario: "scheduler-name-that-nothing-serves"},
+	explain.SchedulerError:           {"one-node", "bad-selector"},
+	explain.NoNodes:                  {scenario: "no-node-ever-joined"},
+	explain.Preemption:               {scenario: "preemption-overrides-a-disruption-budget"},
+	explain.AwaitingVictims:          {scenario: "preemption-overrides-a-disruption-budget/after"},
+	explain.MessageDiffers:           {"one-node", "stale"},
+	explain.NearestNodes:             {scenario: "core-four-nodes-retired-master-label"},
+	explain.RulesConflict:            {scenario: "existing-pods-repel-a-pod-with-no-rules"},
+	explain.ScaleUpHelps:             {"pools", "web"},
+	explain.ScaleUpCannotHelp:        {scenario: "core-pod-larger-than-instance-type"},
+	explain.AffinityContradiction:    {scenario: "core-affinity-equals-anti-affinity"},
+	explain.SelectorContradiction:    {"one-node", "contradiction"},
+	explain.VolumesApart:             {scenario: "core-two-volumes-two-zones"},
+	explain.RetiredLabel:             {scenario: "core-four-nodes-retired-master-label"},
+	explain.LabelNearMiss:            {scenario: "selector-key-underscore-and-capitalised-os"},
+	explain.LabelOnNoNode:            {"pools", "needs-gpu"},
+	explain.LabelMismatch:            {scenario: "runtime-class-adds-selector-and-overhead-no-node-fits"},
+	explain.NonIntegerComparison:     {scenario: "node-affinity-greater-than-a-decimal"},
+	explain.TolerationNearMiss:       {scenario: "not-ready-tolerated-with-the-wrong-effect"},
+	explain.UntoleratedTaint:         {scenario: "core-four-nodes-hidden-taint"},
+	explain.UnhealthyNode:            {scenario: "three-exclusive-replicas-one-healthy-worker"},
+	explain.NodeCordoned:             {scenario: "three-exclusive-replicas-one-healthy-worker"},
+	explain.LargerThanAnyNode:        {scenario: "core-pod-larger-than-instance-type"},
+	explain.NodesFull:                {scenario: "core-single-node-insufficient-cpu"},
+	explain.FragmentedRoom:           {scenario: "native-sidecar-and-limits-only-app-add-up"},
+	explain.RequestOrigin:            {scenario: "native-sidecar-and-limits-only-app-add-up"},
+	explain.UnitSlip:                 {scenario: "memory-request-in-millibytes-fits-full-nodes"},
+	explain.HostPortTaken:            {scenario: "replication-controller-outnumbers-host-ports"},
+	explain.DevicesUnavailable:       {scenario: "more-device-claims-than-matching-devices"},
+	explain.FeatureUndeclared:        {"one-node", "restarts"},
+	explain.ClaimMissing:             {scenario: "claim-name-mismatch-hides-storage-class-typo"},
+	explain.ClaimUnbound:             {scenario: "core-mixed-binding-modes"},
+	explain.StorageClassMissing:      {"one-node", "class-typo"},
+	explain.VolumeReleased:           {scenario: "reinstalled-claim-points-at-released-pv"},
+	explain.MixedBindingModes:        {scenario: "core-mixed-binding-modes"},
+	explain.VolumeUnreachable:        {"one-node", "node-gone"},
+	explain.ZoneLabelsMissing:        {"one-node", "no-zones"},
+	explain.NoVolumeForNode:          {scenario: "local-pvs-slightly-too-small-and-big-one-on-tainted-node"},
+	explain.VolumeInUse:              {scenario: "two-replicas-share-a-read-write-once-pod-claim"},
+	explain.AttachLimitReached:       {scenario: "attach-limit-reached-on-only-node-in-volume-zone"},
+	explain.SharedReadWriteOnce:      {"one-node", "sharers"},
+	explain.SpreadHeldDown:           {scenario: "core-spread-counts-tainted-zone"},
+	explain.MoreReplicasThanDomains:  {scenario: "three-exclusive-replicas-one-healthy-worker"},
+	explain.TopologyLabelMissing:     {scenario: "zone-spread-on-nodes-without-zone-labels"},
+	explain.UnknownTopologyKey:       {"one-node", "idle-rule"},
+	explain.AffinityUnmet:            {scenario: "two-affinity-terms-need-one-pod-matching-both"},
+	explain.AntiAffinityUnmet:        {"one-node", "loner"},
+	explain.RepelledByPod:            {scenario: "existing-pods-repel-a-pod-with-no-rules"},
+}
+
+type closed struct{}
+
+func (closed) Name() string { return "Curfew" }
+
+func (closed) Filter(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) *fwk.Status {
+	return fwk.NewStatus(fwk.Unschedulable, "node(s) were closed for the night")
+}
+
+// staged are the findings that need another question than a scenario asks.
+var staged = map[explain.Code]func(t *testing.T) *explain.Report{
+	explain.NotRecreated: func(t *testing.T) *explain.Report {
+		sim := simtest.New(t, simtest.Node("worker").BuildPool(t, 2), simtest.Pod("debug").RunningOn("worker-1").Build(t))
+		return reportOn(t, sim, simtest.Drain(t, sim, "worker-1"))
+	},
+	explain.PodsNotReplaced: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, casesDir+"/ordered-statefulset-stuck-on-its-first-pod/after.yaml.gz")
+		return reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("ledger").Namespace("shop").BuildStatefulSet(t, 1)))
+	},
+	explain.RejectedByPlugin: func(t *testing.T) *explain.Report {
+		snap, err := snapshot.New(simtest.Node("worker-1").Build(t))
+		require.NoError(t, err)
+		sim, err := simulate.New(snap, simulate.WithPlugin("Curfew", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return closed{}, nil }))
+		require.NoError(t, err)
+		t.Cleanup(sim.Close)
+		return reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("web").Build(t)))
+	},
+}
+
+// The manual's example of each code is the expectation for its scenario.
+func TestEveryFindingReadsAsDocumented(t *testing.T) {
+	source, err := os.ReadFile("codes.go")
+	require.NoError(t, err)
+	manual, err := os.ReadFile("../docs/findings.md")
+	require.NoError(t, err)
+	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllSubmatch(source, -1)
+	require.Len(t, codes, len(sightings)+len(staged))
+	for _, match := range codes {
+		code := explain.Code(match[1])
+		t.Run(string(code), func(t *testing.T) {
+			t.Parallel()
+			var report *explain.Report
+			if stage := staged[code]; stage != nil {
+				report = stage(t)
+			} else {
+				report = explained(t, sightings[code].scenario, explain.WithSearchBudget(1))
+			}
+			findings := subjectNamed(t, report, sightings[code].subject).Findings
+			i := slices.IndexFunc(findings, func(f explain.Finding) bool { return f.Code == code })
+			require.GreaterOrEqual(t, i, 0, "the findings are %v", findings)
+			row := regexp.MustCompile("(?m)^\\| `" + string(code) + "` \\| [^|]+ \\| (.*) \\|$").FindSubmatch(manual)
+			t.Log("EXAMPLE", code, findings[i].Summary)
+			require.NotNil(t, row, "docs/findings.md has no row for it")
+			assert.Equal(t, string(row[1]), findings[i].Summary)
+		})
+	}
+}
+
+func TestTheRootCauseLeads(t *testing.T) {
+	for scenario, want := range map[string]explain.Code{
+		"core-spread-counts-tainted-zone":                       explain.SpreadHeldDown,
+		"three-exclusive-replicas-one-healthy-worker":           explain.MoreReplicasThanDomains,
+		"missing-priority-class-hides-untolerated-pool-taint":   explain.ObjectMissing,
+		"runtime-class-adds-selector-and-overhead-no-node-fits": explain.LabelMismatch,
+		"ordered-statefulset-stuck-on-its-first-pod":            explain.LabelOnNoNode,
+		"scheduling-gate-hides-an-architecture-mismatch/after":  explain.SchedulingGated,
+	} {
+		assert.Equal(t, want, subjectNamed(t, explained(t, scenario, explain.WithoutFixes()), "").Findings[0].Code, scenario)
+	}
+}
+
+func TestZeroReplicasStillRevealsWhatComesNext(t *testing.T) {
+	subject := subjectNamed(t, explained(t, "deployment-with-zero-replicas-hides-missing-service-account/before"), "")
+	assert.True(t, subject.OK)
+	require.Len(t, subject.Findings, 2)
+	assert.Equal(t, explain.ObjectMissing, subject.Findings[1].Code)
+	assert.Equal(t, explain.Trap, subject.Findings[1].Severity)
+}
