@@ -36,8 +36,8 @@ func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []run
 	search := &search{survey: s, ctx: ctx, manifests: manifests, excused: excused, budget: budget, trials: map[string]*trial{}}
 	manual := len(start.manualFixes())
 	for i, p := range search.alternatives(start) {
-		// What a person should look into comes before a last resort.
-		if i > 0 && p.harmful() && i+manual >= mostFixes {
+		// A fix that does harm is worth its space only when there is little else to offer.
+		if i > 0 && p.harmful() && i+manual >= 2 {
 			break
 		}
 		fix, err := describe(p, search.trials[p.key()])
