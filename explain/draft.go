@@ -28,6 +28,7 @@ type draft struct {
 	// manifests are what is applied to try the draft.
 	manifests []runtime.Object
 	revisions []*revision
+	preempts  bool
 }
 
 // revision is one object before and after. before is nil if it is created, after if deleted.
@@ -58,6 +59,7 @@ func (s *survey) newDraft(manifests []runtime.Object, steps []step) *draft {
 		if len(step.edits) == 0 {
 			return nil
 		}
+		d.preempts = d.preempts || step.preempts
 		for _, e := range step.edits {
 			if !d.apply(e) {
 				return nil
@@ -119,7 +121,9 @@ func (d *draft) try(ctx context.Context) (*simulate.Outcome, error) {
 			return nil, err
 		}
 	}
-	return sim.Apply(engine.WithoutSpareMatrices(ctx), slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
+	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
+	economy := engine.Economy{NoSpareMatrices: true, NoPostFilter: len(d.nodes) > smallCluster && !d.preempts}
+	return sim.Apply(economy.In(ctx), slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
 }
 
 func derive(sim *simulate.Simulator, snap *snapshot.Snapshot, put, drop []runtime.Object) (*simulate.Simulator, error) {

@@ -246,6 +246,7 @@ func (b *blockage) outranking(c *class) []step {
 		return nil
 	}
 	s := propose(ChangeWorkload, costUnsafe, "give it the priority class %s, so that it preempts", next.Name).in("priority")
+	s.preempts = true
 	if b.subject.Kind == "DaemonSet" {
 		s.cost = costNewPool // the usual and lasting fix: its pods have nowhere else to go
 	}

@@ -41,6 +41,8 @@ type step struct {
 	kind     FixKind
 	cautions []string
 	edits    []edit
+	// preempts is set for a step that works by preemption.
+	preempts bool
 	// pool is set for a step that adds one node, so that several read as one.
 	pool *growth
 }

@@ -29,8 +29,9 @@ type survey struct {
 	// offered has the resources of which some node has any.
 	offered func() map[v1.ResourceName]bool
 	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
-	families func() map[string]int
-	pools    func() []*pools.Pool
+	families    func() map[string]int
+	pools       func() []*pools.Pool
+	blankProbes func() []probe
 	// podsOn has the supplied pods of each node.
 	podsOn func() map[string][]*v1.Pod
 	// searches holds the results of firstPod.
@@ -43,6 +44,7 @@ func newSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, chosen settin
 	s.offered = sync.OnceValue(s.collectResources)
 	s.families = sync.OnceValue(s.numberFamilies)
 	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.templates) })
+	s.blankProbes = sync.OnceValue(s.newProbes)
 	s.podsOn = sync.OnceValue(s.groupPods)
 	return s
 }

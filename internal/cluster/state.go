@@ -18,9 +18,10 @@ import (
 // State is immutable and safe for concurrent use. A change returns a new State and
 // rebuilds only the nodes that it touches.
 type State struct {
-	objects  store.Store
-	nodes    []fwk.NodeInfo // by name
-	position map[string]int
+	objects   store.Store
+	nodes     []fwk.NodeInfo // by name
+	position  map[string]int
+	summaries [][]PodSummary // beside nodes
 	// waiting holds the unfinished pods that are on no node of the state.
 	waiting  store.Store
 	nominees map[string][]fwk.PodInfo
@@ -91,7 +92,7 @@ func (s *State) Become(objects store.Store) *State {
 }
 
 func (s *State) next(objects store.Store) *State {
-	next := &State{objects: objects, nodes: s.nodes, position: s.position, waiting: s.waiting, nominees: s.nominees}
+	next := &State{objects: objects, nodes: s.nodes, position: s.position, summaries: s.summaries, waiting: s.waiting, nominees: s.nominees}
 	next.lists = sync.OnceValue(next.listAffinity)
 	return next
 }
@@ -130,8 +131,12 @@ func (s *State) apply(objects store.Store, changes []change) *State {
 func (s *State) relistNodes(previous *State) {
 	count := s.objects.Len(store.KindFor[*v1.Node]())
 	s.nodes, s.position = make([]fwk.NodeInfo, 0, count), make(map[string]int, count)
+	s.summaries = make([][]PodSummary, count)
 	for node := range store.All[*v1.Node](s.objects) {
-		info := previous.Node(node.Name)
+		var info fwk.NodeInfo
+		if at, existed := previous.position[node.Name]; existed {
+			info, s.summaries[len(s.nodes)] = previous.nodes[at], previous.summaries[at]
+		}
 		if info == nil {
 			info = framework.NewNodeInfo()
 			info.SetNode(node)
@@ -202,7 +207,7 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 	if len(byNode) == 0 {
 		return
 	}
-	s.nodes = slices.Clone(s.nodes)
+	s.nodes, s.summaries = slices.Clone(s.nodes), slices.Clone(s.summaries)
 	inParallel(slices.Collect(maps.Keys(byNode)), func(i int) {
 		info := s.nodes[i].Snapshot().(*framework.NodeInfo)
 		for _, pod := range byNode[i].leaving {
@@ -212,7 +217,7 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 		for _, pod := range byNode[i].arriving {
 			info.AddPodInfo(pod)
 		}
-		s.nodes[i] = info
+		s.nodes[i], s.summaries[i] = info, summarize(info)
 	})
 }
 

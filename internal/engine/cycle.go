@@ -42,14 +42,6 @@ type Question struct {
 	Likeness string
 }
 
-type noSpareMatrices struct{}
-
-// WithoutSpareMatrices returns a context in which a pod that fits gets no matrix. Where it
-// goes is the same.
-func WithoutSpareMatrices(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noSpareMatrices{}, true)
-}
-
 // Decision is the scheduler's answer for one pod.
 type Decision struct {
 	Outcome Outcome
@@ -104,7 +96,7 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 		} else {
 			decision = c.schedule(ctx, q)
 		}
-		if q.Thorough && ctx.Value(noSpareMatrices{}) == nil || decision.Outcome != Fits {
+		if q.Thorough && !economyOf(ctx).NoSpareMatrices || decision.Outcome != Fits {
 			decision.Rejections = c.matrix(ctx)
 		}
 		if decision.Outcome == Fits {
@@ -265,6 +257,9 @@ func (c *cycle) hasNominees(info fwk.NodeInfo) bool {
 
 // postFilter words the failure. absent stands for the nodes that no filter saw.
 func (c *cycle) postFilter(ctx context.Context, absent *fwk.Status) Decision {
+	if economyOf(ctx).NoPostFilter {
+		return Decision{Examined: len(c.nodes)}
+	}
 	byNode := make(map[string]*fwk.Status, len(c.nodes))
 	for i, v := range c.verdicts {
 		if v.status.IsRejected() {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
 	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
 
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -58,11 +59,11 @@ func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.P
 	failures := framework.NewDefaultNodeToStatus()
 	failures.SetAbsentNodesStatus(fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "Preemption is not helpful for scheduling"))
 	var promising, bare []fwk.NodeInfo
-	for _, info := range d.engine.world.state.Nodes() {
+	for i, info := range d.engine.world.state.Nodes() {
 		if statuses.Get(info.Node().Name).Code() != fwk.Unschedulable {
 			continue
 		}
-		if lower := lowerPriority(info, corehelpers.PodPriority(pod)); len(lower) > 0 && d.engine.world.shortcuts != nil {
+		if lower := lowerPriority(info, d.engine.world.state.Summaries(i), corehelpers.PodPriority(pod)); len(lower) > 0 && d.engine.world.shortcuts != nil {
 			promising = append(promising, victimsOnly{info, lower})
 		} else if len(lower) > 0 {
 			promising = append(promising, info)
@@ -89,10 +90,10 @@ func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.P
 	return candidates, failures, err
 }
 
-func lowerPriority(info fwk.NodeInfo, priority int32) (lower []fwk.PodInfo) {
-	for _, p := range info.GetPods() {
-		if corehelpers.PodPriority(p.GetPod()) < priority {
-			lower = append(lower, p)
+func lowerPriority(info fwk.NodeInfo, summaries []cluster.PodSummary, priority int32) (lower []fwk.PodInfo) {
+	for i, summary := range summaries {
+		if summary.Priority < priority {
+			lower = append(lower, info.GetPods()[i])
 		}
 	}
 	return lower

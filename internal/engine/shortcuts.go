@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"unique"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -68,7 +69,7 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) 
 		s.round, s.likeness, s.objects = s.round+1, likeness, state.Objects()
 	}
 	scope := pod.Namespace
-	if reachesOut(pod) {
+	if cluster.ReachesOut(pod) {
 		scope = ""
 	}
 	if scope != s.scope || s.known == nil || len(s.known) > 2*len(state.Nodes())+1000 {
@@ -77,14 +78,14 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) 
 	if state == s.state {
 		return
 	}
-	earlier := s.views
+	earlier, interned := s.views, unique.Make(scope)
 	s.state, s.views, s.all, s.affinity, s.avoiding = state, s.views[:0], s.all[:0], s.affinity[:0], s.avoiding[:0]
 	for i, info := range state.Nodes() {
 		var view *nodeView
 		if i < len(earlier) && earlier[i].NodeInfo == info {
 			view = earlier[i]
 		} else if view = s.known[info]; view == nil {
-			view = s.newView(info)
+			view = s.newView(info, state.Summaries(i), interned)
 			s.known[info] = view
 		}
 		s.views, s.all = append(s.views, view), append(s.all, view)
@@ -97,37 +98,25 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) 
 	}
 }
 
-func (s *shortcuts) newView(info fwk.NodeInfo) *nodeView {
-	inScope := func(pods []fwk.PodInfo) (kept []fwk.PodInfo) {
-		if s.scope == "" {
-			return pods
-		}
-		for _, p := range pods {
-			if pod := p.GetPod(); pod.Namespace == s.scope || reachesOut(pod) {
-				kept = append(kept, p)
-			}
-		}
-		return kept
+func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, scope unique.Handle[string]) *nodeView {
+	if s.scope == "" {
+		return &nodeView{NodeInfo: info, pods: info.GetPods(), withAffinity: info.GetPodsWithAffinity(), avoiding: info.GetPodsWithRequiredAntiAffinity()}
 	}
-	view := &nodeView{NodeInfo: info, pods: inScope(info.GetPods())}
-	if len(view.pods) > 0 {
-		view.withAffinity, view.avoiding = inScope(info.GetPodsWithAffinity()), inScope(info.GetPodsWithRequiredAntiAffinity())
+	view := &nodeView{NodeInfo: info}
+	for i, summary := range summaries {
+		if summary.Namespace != scope && !summary.ReachesOut {
+			continue
+		}
+		p := info.GetPods()[i]
+		view.pods = append(view.pods, p)
+		if slices.Contains(info.GetPodsWithAffinity(), p) {
+			view.withAffinity = append(view.withAffinity, p)
+		}
+		if slices.Contains(info.GetPodsWithRequiredAntiAffinity(), p) {
+			view.avoiding = append(view.avoiding, p)
+		}
 	}
 	return view
-}
-
-// reachesOut reports whether a pod has an affinity term that may concern other namespaces.
-func reachesOut(pod *v1.Pod) bool {
-	a := pod.Spec.Affinity
-	if a == nil {
-		return false
-	}
-	wide := func(t v1.PodAffinityTerm) bool { return t.NamespaceSelector != nil || len(t.Namespaces) > 0 }
-	anyWide := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) bool {
-		return slices.ContainsFunc(required, wide) || slices.ContainsFunc(preferred, func(w v1.WeightedPodAffinityTerm) bool { return wide(w.PodAffinityTerm) })
-	}
-	return a.PodAffinity != nil && anyWide(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) ||
-		a.PodAntiAffinity != nil && anyWide(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
 }
 
 // recall returns node i's view and whether it holds the answer in a slot, which it is then taken to.
