@@ -192,11 +192,10 @@ func TestCommandsKeepNamesAsText(t *testing.T) {
 }
 
 func TestTheSearchIsBounded(t *testing.T) {
-	// This fix takes two simulations, since one fault hides behind the other.
+	// The best fix takes two simulations, since one fault hides behind the other.
 	const scenario = "claim-name-mismatch-hides-storage-class-typo"
-	for _, fix := range subjectNamed(t, explained(t, scenario, explain.WithSearchBudget(1)), "").Fixes {
-		assert.Len(t, fix.Steps, 1)
-	}
+	assert.Len(t, subjectNamed(t, explained(t, scenario, explain.WithSearchBudget(4)), "").Fixes[0].Steps, 2)
+	assert.Len(t, subjectNamed(t, explained(t, scenario, explain.WithSearchBudget(1)), "").Fixes[0].Steps, 1)
 	subject := subjectNamed(t, explained(t, scenario, explain.WithoutFixes()), "")
 	assert.Empty(t, subject.Fixes)
 	assert.NotEmpty(t, subject.Findings)

@@ -95,7 +95,7 @@ func (b *blockage) poolReport(ctx context.Context) []Pool {
 		case len(nearest.blockers) == 0:
 			entry.Helps = true
 		default:
-			entry.Reason, entry.Detail = poolReason(nearest.blockers[0]), strings.ReplaceAll(nearest.blockers[0].Evidence.String(), nearest.node.Name, "a new name")
+			entry.Reason, entry.Detail = poolReason(nearest.blockers[0]), strings.ReplaceAll(nearest.blockers[0].String(), nearest.node.Name, "a new name")
 		}
 		report = append(report, entry)
 	}

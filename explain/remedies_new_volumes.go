@@ -17,9 +17,10 @@ import (
 func labelsFor(claim *v1.PersistentVolumeClaim) labels.Set {
 	wanted := labels.Merge(claim.Spec.Selector.MatchLabels, nil)
 	for _, r := range claim.Spec.Selector.MatchExpressions {
-		if r.Operator == metav1.LabelSelectorOpIn {
+		switch r.Operator {
+		case metav1.LabelSelectorOpIn:
 			wanted[r.Key] = r.Values[0]
-		} else if r.Operator == metav1.LabelSelectorOpExists {
+		case metav1.LabelSelectorOpExists:
 			wanted[r.Key] = ""
 		}
 	}

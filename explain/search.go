@@ -123,7 +123,7 @@ func (t *trial) state() string {
 	}
 	for _, c := range b.focus {
 		for _, blocker := range c.blockers {
-			text += blocker.Evidence.String()
+			text += blocker.String()
 		}
 	}
 	return strings.ReplaceAll(text, b.pod.Name, "")
@@ -231,6 +231,8 @@ func (s *search) alternatives(start *blockage) []plan {
 			plans = append(plans, p)
 		}
 	}
+	reserve := s.budget / 8 // for the last resorts
+	s.budget -= reserve
 	// One fix matters more than a choice of them.
 	keep(s.solve(start, "", nil, s.budget*2/3))
 	for i, kind := range []FixKind{ChangeWorkload, ChangeCluster, AddCapacity} {
@@ -244,7 +246,7 @@ func (s *search) alternatives(start *blockage) []plan {
 		keep(s.solve(start, taste(kind), drastic, s.budget/(3-i)))
 	}
 	if len(plans) == 0 {
-		s.desperate, s.budget = true, max(s.budget, mostDecisions)
+		s.desperate, s.budget = true, s.budget+reserve
 		keep(s.solve(start, "", nil, s.budget))
 		return plans
 	}
