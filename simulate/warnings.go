@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/admit"
+	"github.com/podfit/podfit/internal/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/volumes"
@@ -44,7 +45,7 @@ func (s *Simulator) snapshotWarnings() []snapshot.Warning {
 	nodes, pods := store.KindFor[*v1.Node](), store.KindFor[*v1.Pod]()
 	dumped := false
 	for node := range objects.Objects(nodes, "") {
-		dumped = store.Stored(node)
+		dumped = store.Stored(node) && !apiserver.Simulated(node)
 		break
 	}
 	switch {

@@ -58,6 +58,13 @@ func TestAGapInTheSnapshotIsAWarning(t *testing.T) {
 	}
 }
 
+func TestTheClusterAfterARunHasTheSameGaps(t *testing.T) {
+	after := simtest.Apply(t, simtest.New(t, simtest.Node("a").Build(t)), simtest.Pod("db").Build(t)).After()
+	outcome := must(after.Apply(t.Context(), simtest.Pod("web").Namespace("shop").PriorityClass("high").Build(t)))
+	assert.True(t, outcome.OK())
+	assert.Equal(t, []string{"Unchecked", "Unchecked"}, warningCodes(outcome))
+}
+
 func TestPodsThatTheSnapshotLacksAreNotAFault(t *testing.T) {
 	web := dumped(simtest.Pod("web").BuildDeployment(t, 3))
 	web.Status.Replicas, web.Status.UpdatedReplicas = 3, 3

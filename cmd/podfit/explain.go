@@ -176,6 +176,12 @@ func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--scheduler-config: %w", err)
 		}
+		// Trying it on an empty cluster finds a mistake at once, and lets the error name the file.
+		trial, err := simulate.New(&snapshot.Snapshot{}, simulate.WithSchedulerConfig(config))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.schedulerConfig, err)
+		}
+		trial.Close()
 		options = append(options, simulate.WithSchedulerConfig(config))
 	}
 	return options, nil

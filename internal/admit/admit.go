@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -227,11 +226,19 @@ func (r *request) borrowPriority(pod *core.Pod) {
 	}
 }
 
+// Implied is the annotation on an object that podfit supplied because every cluster has it.
+// Such an object says nothing about whether the snapshot covers its kind.
+const Implied = "podfit/implied"
+
 // UncheckedIn finds the kinds that every real cluster has and a snapshot lacks altogether.
 func UncheckedIn(objects store.Store) Unchecked {
-	return Unchecked{
-		Namespaces:      !store.Has[*v1.Namespace](objects),
-		ServiceAccounts: !store.Has[*v1.ServiceAccount](objects),
-		PriorityClasses: !store.Has[*schedulingv1.PriorityClass](objects),
+	lacks := func(kind string) bool {
+		for obj := range objects.Objects(store.KindNamed(kind), "") {
+			if _, implied := obj.GetAnnotations()[Implied]; !implied {
+				return false
+			}
+		}
+		return true
 	}
+	return Unchecked{Namespaces: lacks("Namespace"), ServiceAccounts: lacks("ServiceAccount"), PriorityClasses: lacks("PriorityClass")}
 }

@@ -100,7 +100,7 @@ func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, next *C
 	}
 	for name := range namespaces {
 		if store.Get[*v1.Namespace](defaulted, "", name) == nil {
-			defaulted = defaulted.With(identified(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+			defaulted = defaulted.With(implied(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 		}
 	}
 	return defaulted, nil
@@ -129,10 +129,15 @@ func systemClasses(objects store.Store) []store.Object {
 	var missing []store.Object
 	for _, class := range schedulinghelpers.SystemPriorityClasses() {
 		if objects.Twin(class) == nil {
-			missing = append(missing, identified(class))
+			missing = append(missing, implied(class))
 		}
 	}
 	return missing
+}
+
+func implied(obj store.Object) store.Object {
+	obj.SetAnnotations(map[string]string{admit.Implied: ""})
+	return identified(obj)
 }
 
 func identified(obj store.Object) store.Object {
