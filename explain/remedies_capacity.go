@@ -9,13 +9,16 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	resourcehelpers "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/evidence"
 	"github.com/podfit/podfit/internal/pools"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -88,10 +91,20 @@ func (b *blockage) adding(p *probe, n int, c cost, place string, tailor func(*v1
 	}
 	s.pool = &growth{place, pools.Zone(node)}
 	for _, obj := range slices.Concat(published, pools.Daemons(b.objects, b.podsOn()[p.model.Name], node)) {
-		// Devices are part of the machine. The rest arrives by itself and only takes room away.
-		s = s.doing(edit{object: obj, implied: store.KindOf(obj).Kind != "ResourceSlice"})
+		// What the pod cannot run without is listed. The rest arrives by itself and only takes room away.
+		kind := store.KindOf(obj).Kind
+		s = s.doing(edit{object: obj, implied: kind != "ResourceSlice" && (kind != "CSINode" || !b.needsCSINode())})
 	}
 	return s
+}
+
+func (b *blockage) needsCSINode() bool {
+	for driver := range store.All[*storagev1.CSIDriver](b.objects) {
+		if ptr.Deref(driver.Spec.PreventPodSchedulingIfMissing, false) {
+			return len(volumes.Claims(b.objects, b.pod)) > 0
+		}
+	}
+	return false
 }
 
 // madeToMeasure takes the new node that comes nearest, and gives it the size and labels that it lacks.

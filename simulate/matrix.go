@@ -74,7 +74,7 @@ func matrixOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) []Row
 	if decision.Rejections == nil {
 		return nil
 	}
-	source := evidence.For(state, pod, decision.PluginArgs)
+	source := evidence.For(state, pod, decision.PluginArgs, decision.Schedulers)
 	// The rows are windows on one array.
 	all := make([]Rejection, 0, len(decision.Rejections)*5/4)
 	ends := make([]int, len(state.Nodes()))

@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	schedulerutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -213,6 +214,14 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 		for _, pod := range byNode[i].leaving {
 			// The only error is for a pod that is not there, and the state put it there.
 			_ = info.RemovePod(klog.Logger{}, pod)
+		}
+		if len(byNode[i].leaving) > 0 {
+			// RemovePod frees a port even if another pod holds it too.
+			for _, staying := range info.Pods {
+				for _, port := range schedulerutil.GetHostPorts(staying.GetPod()) {
+					info.UsedPorts.Add(port.HostIP, string(port.Protocol), port.HostPort)
+				}
+			}
 		}
 		for _, pod := range byNode[i].arriving {
 			info.AddPodInfo(pod)

@@ -57,6 +57,8 @@ type Decision struct {
 	Examined int
 	// PluginArgs are the arguments of the profile that decided.
 	PluginArgs []config.PluginConfig
+	// Schedulers are the names of all profiles. Only their pods count as nominees.
+	Schedulers []string
 }
 
 // cycle is one attempt to schedule one pod.
@@ -133,7 +135,7 @@ func (e *Engine) run(ctx context.Context, state *cluster.State, pod *v1.Pod, lik
 	c := &cycle{profile: p, engine: e, pod: pod, nodes: state.Nodes(), state: framework.NewCycleState()}
 	c.verdicts = make([]verdict, len(c.nodes))
 	decision = decide(c, served)
-	decision.PluginArgs = p.args
+	decision.PluginArgs, decision.Schedulers = p.args, e.config.Schedulers()
 	return decision, ctx.Err()
 }
 

@@ -6,11 +6,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
@@ -70,7 +72,7 @@ type scorer struct {
 func New(ctx context.Context, c *Config, v *view.View) (*Engine, error) {
 	metrics.Register() // the plugins record into variables that are nil until then
 	e := &Engine{config: c, view: v, profiles: map[string]*profile{}}
-	e.world = newWorld(func(name string) bool { return e.profiles[name] != nil })
+	e.world = newWorld(func(name string) bool { return e.profiles[cmp.Or(name, v1.DefaultSchedulerName)] != nil })
 	if !c.HasOutOfTree() {
 		e.world.shortcuts = &shortcuts{}
 	}

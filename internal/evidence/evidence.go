@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -18,9 +19,10 @@ import (
 
 // Source gathers evidence for one pod in one state. It is safe for concurrent use.
 type Source struct {
-	state *cluster.State
-	pod   *v1.Pod
-	args  []config.PluginConfig
+	state      *cluster.State
+	pod        *v1.Pod
+	args       []config.PluginConfig
+	schedulers []string
 
 	// What is the same for every node is worked out once, when first needed.
 	requests    func() v1.ResourceList
@@ -29,9 +31,10 @@ type Source struct {
 	affinity    func() []affinityCount
 }
 
-// For returns the source for a pod that was judged by a profile with these arguments.
-func For(state *cluster.State, pod *v1.Pod, args []config.PluginConfig) *Source {
-	s := &Source{state: state, pod: pod, args: args}
+// For returns the source for a pod that was judged by a profile with these arguments, in a
+// scheduler that serves these names.
+func For(state *cluster.State, pod *v1.Pod, args []config.PluginConfig, schedulers []string) *Source {
+	s := &Source{state: state, pod: pod, args: args, schedulers: schedulers}
 	s.requests = sync.OnceValue(s.sumRequests)
 	s.claimFaults = sync.OnceValue(s.findClaimFaults)
 	s.spread = sync.OnceValue(s.countSpread)
@@ -78,7 +81,8 @@ func (s *Source) Of(rule predicates.Name, reason string, node int) predicates.Ev
 // nominees returns the pods that are promised the node and count against this pod.
 func (s *Source) nominees(info fwk.NodeInfo) []fwk.PodInfo {
 	return slices.DeleteFunc(slices.Clone(s.state.Nominees(info.Node().Name)), func(p fwk.PodInfo) bool {
-		return p.GetPod().UID == s.pod.UID || corehelpers.PodPriority(p.GetPod()) < corehelpers.PodPriority(s.pod)
+		queued := slices.Contains(s.schedulers, cmp.Or(p.GetPod().Spec.SchedulerName, v1.DefaultSchedulerName))
+		return !queued || p.GetPod().UID == s.pod.UID || corehelpers.PodPriority(p.GetPod()) < corehelpers.PodPriority(s.pod)
 	})
 }
 

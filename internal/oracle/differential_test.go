@@ -53,6 +53,11 @@ func TestDifferential(t *testing.T) {
 	})
 }
 
+// Another scheduler's nominee once hid the evidence for an attach limit here.
+func TestDifferentialOnASeedThatOnceFailed(t *testing.T) {
+	compare(t, oracle.Generate(1993, podsPerCluster), newTally())
+}
+
 // The benchmark is worth quoting only if both sides give the same answers. Above
 // 100 nodes the scheduler samples, which must not matter when no node fits.
 func TestBenchmarkDumpGetsTheSchedulersAnswers(t *testing.T) {

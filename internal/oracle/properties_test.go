@@ -27,12 +27,18 @@ import (
 )
 
 // overSeeds runs a property on a few random clusters, or on as many as the differential test when -pods is raised.
-func overSeeds(t *testing.T, few int, property func(*testing.T, oracle.Cluster, *simulate.Simulator)) {
+// It always runs on the seeds that once broke it.
+func overSeeds(t *testing.T, few int, onceBroken []uint64, property func(*testing.T, oracle.Cluster, *simulate.Simulator)) {
 	t.Helper()
+	seeds := slices.Clone(onceBroken)
 	for i := range uint64(max(few, few**pods/800)) {
-		t.Run(fmt.Sprint("seed=", *firstSeed+i), func(t *testing.T) {
+		seeds = append(seeds, *firstSeed+i)
+	}
+	slices.Sort(seeds)
+	for _, seed := range slices.Compact(seeds) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			cluster := oracle.Generate(*firstSeed+i, 12)
+			cluster := oracle.Generate(seed, 12)
 			property(t, cluster, simulatorOf(t, cluster.Objects))
 		})
 	}
@@ -76,7 +82,7 @@ func (idle) Name() string { return "Idle" }
 
 // Any out-of-tree plugin turns the shortcuts off, so one that does nothing gives the plain answer.
 func TestShortcutsChangeNoPlacement(t *testing.T) {
-	overSeeds(t, 8, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
+	overSeeds(t, 8, nil, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
 		plain := simulatorOf(t, cluster.Objects, simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return idle{}, nil }))
 		placed := 0
 		for _, pod := range cluster.Pending {
@@ -94,7 +100,7 @@ func TestShortcutsChangeNoPlacement(t *testing.T) {
 }
 
 func TestADerivedSimulatorAnswersAsAFreshOne(t *testing.T) {
-	overSeeds(t, 8, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
+	overSeeds(t, 8, []uint64{246}, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
 		var kept, removed []runtime.Object
 		for i, obj := range cluster.Objects {
 			if _, isNamespace := obj.(*corev1.Namespace); i%7 == 3 && !isNamespace {
@@ -121,7 +127,7 @@ func TestADerivedSimulatorAnswersAsAFreshOne(t *testing.T) {
 
 // Acting on a rejection's evidence must lift that rejection, and its numbers must add up.
 func TestEvidenceAgreesWithThePlugin(t *testing.T) {
-	overSeeds(t, 8, func(t *testing.T, _ oracle.Cluster, sim *simulate.Simulator) {
+	overSeeds(t, 8, []uint64{66, 781}, func(t *testing.T, _ oracle.Cluster, sim *simulate.Simulator) {
 		outcome, err := sim.Inspect(t.Context())
 		require.NoError(t, err)
 		for _, subject := range outcome.Subjects {
@@ -199,7 +205,7 @@ func assertAgrees(t *testing.T, sim *simulate.Simulator, pod *corev1.Pod, row in
 
 // Each fix is applied from its JSON alone, and tried on a fresh simulator.
 func TestAVerifiedFixWorks(t *testing.T) {
-	overSeeds(t, 3, func(t *testing.T, _ oracle.Cluster, sim *simulate.Simulator) {
+	overSeeds(t, 3, []uint64{13, 248}, func(t *testing.T, _ oracle.Cluster, sim *simulate.Simulator) {
 		outcome, err := sim.Inspect(t.Context())
 		require.NoError(t, err)
 		report, err := explain.Explain(t.Context(), sim, outcome, explain.WithSearchBudget(20))
