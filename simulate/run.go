@@ -132,6 +132,7 @@ func (r *run) attempt(m *member) error {
 	}
 	r.cursor = (r.cursor + decision.Examined) % len(r.state.Nodes())
 	m.pod, m.final, m.rollout.hasPlaced = r.place(m.pod, decision), true, true
+	m.judgedIn = nil // or every replica would keep a state alive
 	return nil
 }
 

@@ -184,13 +184,16 @@ func BenchmarkLoadSetUpAndAnswer(b *testing.B) {
 
 func BenchmarkReplicasOnAThousandNodes(b *testing.B) {
 	sim := simtest.New(b, simtest.Node("n").BuildPool(b, 1000, "a", "b", "c"))
-	for _, replicas := range []int32{250, 500, 1000, 2000} {
-		web := simtest.Pod("web").CPU("500m").SpreadBy(v1.LabelTopologyZone, 1).BuildDeployment(b, replicas)
-		b.Run(fmt.Sprint(replicas), func(b *testing.B) {
-			for b.Loop() {
-				require.True(b, must(sim.Apply(b.Context(), web)).OK())
-			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N)/float64(replicas), "µs/replica")
-		})
+	plain := simtest.Pod("web").CPU("500m")
+	for name, pod := range map[string]simtest.PodBuilder{"plain": plain, "spread": plain.SpreadBy(v1.LabelTopologyZone, 1)} {
+		for _, replicas := range []int32{250, 500, 1000, 2000} {
+			web := pod.BuildDeployment(b, replicas)
+			b.Run(fmt.Sprint(name, "/", replicas), func(b *testing.B) {
+				for b.Loop() {
+					require.True(b, must(sim.Apply(b.Context(), web)).OK())
+				}
+				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N)/float64(replicas), "µs/replica")
+			})
+		}
 	}
 }
