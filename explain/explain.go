@@ -109,6 +109,7 @@ func (s *survey) explain(ctx context.Context, position int, shared verifiedFixes
 	}
 
 	verified := shared
+	subject.SharedFixes = len(shared.fixes) > 0
 	manifests, excused := b.trialOf(position)
 	searched := len(manifests) > 0 && !b.needsAPerson()
 	if searched && len(shared.fixes) == 0 {

@@ -173,6 +173,16 @@ func TestManifestsAppliedTogetherShareAFix(t *testing.T) {
 	report := reportOn(t, sim, result)
 	assert.Len(t, report.Subjects[0].Fixes[0].Changes, 2)
 	assert.Equal(t, report.Subjects[0].Fixes, report.Subjects[1].Fixes)
+	assert.Contains(t, textOf(t, report, explain.TextOptions{}), "The fix for Pod one above covers this too.")
+
+	// In a dump, each is tried alone: one new node would not take both of these.
+	big := func(name string) *v1.Pod {
+		return simtest.Pod(name).HostPort(80).Request("example.com/gpu", "1").Limit("example.com/gpu", "1").Build(t)
+	}
+	sim = simtest.New(t, simtest.Node("a").Build(t), big("one"), big("two"))
+	report = reportOn(t, sim, simtest.Inspect(t, sim))
+	require.Equal(t, report.Subjects[0].Fixes, report.Subjects[1].Fixes)
+	assert.NotContains(t, textOf(t, report, explain.TextOptions{}), "covers this too")
 }
 
 func TestCommandsKeepNamesAsText(t *testing.T) {

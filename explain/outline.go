@@ -87,17 +87,14 @@ func passageOf(group layout.Group) passage {
 	return p
 }
 
-// sharedFixNote points to an earlier subject with the same verified fixes, if there is one.
+// sharedFixNote points to an earlier subject whose fixes were verified for this one too.
+// Equal fixes are not enough: two workloads may each need a new node.
 func sharedFixNote(s *Subject, earlier []Subject) string {
-	if !slices.ContainsFunc(s.Fixes, func(fix Fix) bool { return fix.Verified }) {
+	i := slices.IndexFunc(earlier, func(other Subject) bool { return other.SharedFixes })
+	if i < 0 || !s.SharedFixes || !reflect.DeepEqual(earlier[i].Fixes, s.Fixes) {
 		return ""
 	}
-	for i := range earlier {
-		if reflect.DeepEqual(earlier[i].Fixes, s.Fixes) {
-			return fmt.Sprintf("The fix for %s %s above covers this too.", earlier[i].Kind, earlier[i].Name)
-		}
-	}
-	return ""
+	return fmt.Sprintf("The fix for %s %s above covers this too.", earlier[i].Kind, earlier[i].Name)
 }
 
 func fixHeading(fix Fix, position int) string {

@@ -48,6 +48,8 @@ type Subject struct {
 	// Fixes are alternatives, the least invasive first. Unverified advice comes last, unless
 	// something is broken and the verified fixes only work around it.
 	Fixes []Fix `json:"fixes"`
+	// SharedFixes is set if the verified fixes make all the report's failing subjects run at once.
+	SharedFixes bool `json:"sharedFixes,omitempty"`
 	// Pools say whether scaling each node pool up would help an Unschedulable pod.
 	Pools []Pool `json:"pools,omitempty"`
 }
