@@ -6,17 +6,16 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	goruntime "runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/controller"
-	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -48,121 +47,65 @@ func WithNodeTemplates(nodes ...*v1.Node) Option {
 //
 // Fixes are sought for the outcomes of Inspect and Apply. Manifests that are applied together
 // compete, so their subjects share fixes that make all of them run, where there are such.
-func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, options ...Option) (*Report, error) {
-	var chosen settings
+func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, options ...Option) (_ *Report, err error) {
+	defer fault.Recover(&err)
+	e := &explainer{outcome: outcome}
 	for _, option := range options {
-		option(&chosen)
+		option(&e.settings)
 	}
-	if sim == nil || outcome == nil || slices.Contains(chosen.templates, nil) {
+	if sim == nil || outcome == nil || slices.Contains(e.templates, nil) {
 		return nil, errors.New("the simulator, the outcome or a node template is nil")
 	}
-	s := newSurvey(sim, outcome, chosen)
+	e.nodes = len(sim.Snapshot().Nodes())
+	e.survey = rule.NewSurvey(sim, outcome, rule.Options{NoPools: e.noFixes, Templates: e.templates})
+	if e.shared, err = e.sharedFixes(ctx); err != nil {
+		return nil, err
+	}
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
 		Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
-	shared, err := s.sharedFixes(ctx)
+	err = fault.Each(ctx, len(outcome.Subjects), func(ctx context.Context, i int) (err error) {
+		report.Subjects[i], err = e.explain(ctx, i)
+		return cmp.Or(err, ctx.Err())
+	})
 	if err != nil {
-		return nil, err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(goruntime.GOMAXPROCS(0))
-	for i := range outcome.Subjects {
-		group.Go(func() (err error) {
-			report.Subjects[i], err = s.explain(ctx, i, shared)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return report, nil
 }
 
-// sharedFixes makes all the failing subjects of several manifests run at once.
-func (s *survey) sharedFixes(ctx context.Context) (verifiedFixes, error) {
-	// Beyond this a shared fix would be too long to follow.
-	const mostSubjects = 8
-	var failing []*simulate.Subject
-	for i := range s.outcome.Subjects {
-		if !s.outcome.Subjects[i].OK {
-			failing = append(failing, &s.outcome.Subjects[i])
-		}
-	}
-	if s.noFixes || s.outcome.Question != simulate.QuestionApply || len(failing) < 2 || len(failing) > mostSubjects {
-		return verifiedFixes{}, nil
-	}
-	return s.findFixes(ctx, s.blockageOf(failing[0]), s.outcome.Manifests, nil, len(failing))
+// explainer is one call of Explain.
+type explainer struct {
+	settings
+	outcome *simulate.Outcome
+	survey  *rule.Survey
+	nodes   int
+	// shared are the fixes that make all failing subjects run at once.
+	shared []fix.Fix
 }
 
-func (s *survey) explain(ctx context.Context, position int, shared verifiedFixes) (Subject, error) {
-	subject := Subject{Subject: s.outcome.Subjects[position], Fixes: []Fix{}}
-	b := s.blockageOf(&s.outcome.Subjects[position])
-	causes := append(b.causes(), b.behindZeroReplicas(ctx)...)
-	if !s.noFixes {
-		subject.Pools = b.poolReport(ctx)
-		causes = append(causes, poolFinding(subject.Pools)...)
-	}
-	subject.Findings = findingsOf(causes)
-	if s.noFixes || subject.OK {
-		return subject, ctx.Err()
-	}
-
-	verified := shared
-	subject.SharedFixes = len(shared.fixes) > 0
-	manifests, excused := b.trialOf(position)
-	searched := len(manifests) > 0 && !b.needsAPerson()
-	if searched && len(shared.fixes) == 0 {
-		var err error
-		if verified, err = s.findFixes(ctx, b, manifests, excused, 1); err != nil {
-			return Subject{}, err
-		}
-	}
-	manual := b.manualFixes()
-	fixes := slices.Concat(verified.fixes, manual)
-	if len(manual) > 0 && (b.needsRepair() || verified.lastResort) {
-		fixes = slices.Concat(manual[:1], verified.fixes, manual[1:])
-	} else if searched && len(fixes) == 0 {
-		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
-	}
-	subject.Fixes = append(subject.Fixes, fixes[:min(mostFixes, len(fixes))]...)
-	return subject, ctx.Err()
-}
-
-// trialOf returns what to apply to try a fix for the subject, and which subjects may still fail.
-func (b *blockage) trialOf(position int) (manifests []runtime.Object, excused map[int]bool) {
-	switch b.outcome.Question {
-	case simulate.QuestionApply:
-		excused = map[int]bool{}
-		for i, other := range b.outcome.Subjects {
-			excused[i] = i != position && !other.OK
-		}
-		return b.outcome.Manifests, excused
-	case simulate.QuestionInspect:
-		for _, carrier := range b.carriers {
-			manifests = append(manifests, carrier)
-		}
-	}
-	return manifests, nil
-}
-
-// behindZeroReplicas says what a workload that is scaled to zero would meet once scaled up.
-func (b *blockage) behindZeroReplicas(ctx context.Context) []cause {
-	manifests, _ := b.trialOf(0)
-	if b.subject.Hold != simulate.ZeroReplicas || len(manifests) == 0 {
-		return nil
-	}
-	scale := b.onWorkload(step{}, func(obj store.Object) { *controller.Replicas(obj) = new(int32(1)) })
-	outcome, err := b.newDraft(manifests, []step{scale}).try(ctx)
+func (e *explainer) explain(ctx context.Context, position int) (Subject, error) {
+	subject := Subject{Subject: e.outcome.Subjects[position], Findings: []Finding{}, Fixes: []Fix{}}
+	c, err := e.survey.Case(&e.outcome.Subjects[position])
 	if err != nil {
-		return nil
+		return Subject{}, err
 	}
-	i := slices.IndexFunc(outcome.Subjects, func(s simulate.Subject) bool {
-		return s.Kind == b.subject.Kind && s.Namespace == b.subject.Namespace && s.Name == b.subject.Name
-	})
-	if outcome.Subjects[i].OK {
-		return nil
+	findings, err := c.Findings(ctx)
+	if err != nil {
+		return Subject{}, err
 	}
-	first := findingsOf(b.blockageOf(&outcome.Subjects[i]).causes())[0]
-	return []cause{{Finding: Finding{first.Code, Trap, "Scaling up alone would not help. " + first.Summary, first.Field}, rank: rankNote}}
+	for _, f := range findings {
+		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field})
+	}
+	pools, err := c.Pools(ctx)
+	for _, pool := range pools {
+		subject.Pools = append(subject.Pools, Pool(pool))
+	}
+	if err != nil || e.noFixes || subject.OK {
+		return subject, err
+	}
+	fixes, err := e.fixes(ctx, c, position)
+	subject.Fixes, subject.SharedFixes = append(subject.Fixes, fixes...), len(e.shared) > 0
+	return subject, err
 }

@@ -1,199 +1,132 @@
 package explain
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/podfit/podfit/internal/pools"
+	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
-// mostFixes is the number of alternatives offered.
-const mostFixes = 3
-
-type verifiedFixes struct {
-	fixes []Fix
-	// lastResort is set if they only run the pod without something that it asked for.
-	lastResort bool
-}
-
-// findFixes searches from a stuck subject. What it applies to try a plan is manifests.
-func (s *survey) findFixes(ctx context.Context, start *blockage, manifests []runtime.Object, excused map[int]bool, subjects int) (verified verifiedFixes, err error) {
-	// Large clusters get fewer simulations, so that the time per subject stays about level.
-	budget := s.budget
-	if budget == 0 {
-		budget = min(240, max(16, 12_000/max(1, len(s.nodes)))) * subjects
-	}
-	search := &search{survey: s, ctx: ctx, manifests: manifests, excused: excused, budget: budget, trials: map[string]*trial{}}
-	manual := len(start.manualFixes())
-	for i, p := range search.alternatives(start) {
-		// A fix that does harm is worth its space only when there is little else to offer.
-		if i > 0 && p.harmful() && i+manual >= 2 {
-			break
+// sharedFixes makes all the failing subjects of several manifests run at once.
+func (e *explainer) sharedFixes(ctx context.Context) ([]fix.Fix, error) {
+	// Beyond this a shared fix would be too long to follow.
+	const mostSubjects = 8
+	var failing []*simulate.Subject
+	for i := range e.outcome.Subjects {
+		if !e.outcome.Subjects[i].OK {
+			failing = append(failing, &e.outcome.Subjects[i])
 		}
-		fix, err := describe(p, search.trials[p.key()])
-		if err != nil {
-			return verifiedFixes{}, err
-		}
-		verified.fixes, verified.lastResort = append(verified.fixes, fix), p.lastResort()
 	}
-	return verified, ctx.Err()
-}
-
-func describe(p plan, proof *trial) (Fix, error) {
-	changes, cautions, err := proof.draft.changes()
+	if e.noFixes || e.outcome.Question != simulate.QuestionApply || len(failing) < 2 || len(failing) > mostSubjects {
+		return nil, nil
+	}
+	first, err := e.survey.Case(failing[0])
 	if err != nil {
-		return Fix{}, err
+		return nil, err
 	}
-	fix := Fix{Kind: p.kind(), Verified: true, Steps: p.wording(), Changes: changes}
-	fix.Summary = sentence(strings.Join(fix.Steps, "; "))
-	var nodes, victims []string
-	for _, subject := range proof.outcome.Subjects {
-		for _, pod := range subject.Pods {
-			if victims = append(victims, pod.Victims...); pod.Placed() {
-				nodes = append(nodes, pod.Node)
-			}
-		}
-		if len(subject.MustDelete) > 0 {
-			cautions = append(cautions, fmt.Sprintf("Then delete %s, which the controller will not replace by itself.", prose.Few(subject.MustDelete)))
-		}
-	}
-	for _, warning := range proof.outcome.Warnings {
-		if warning.Code == "Unchecked" {
-			cautions = append(cautions, "It also relies on a reference that went unchecked: see the warnings.")
-			break
-		}
-	}
-	fix.Result = "every pod runs"
-	if len(nodes) > 0 {
-		fix.Result = "runs on " + prose.Few(slices.Compact(slices.Sorted(slices.Values(nodes))))
-	}
-	if len(victims) > 0 {
-		fix.Result += ", evicting " + prose.Few(victims)
-	}
-	for _, s := range p {
-		for _, caution := range s.cautions {
-			if !slices.Contains(fix.Cautions, caution) {
-				fix.Cautions = append(fix.Cautions, caution)
-			}
-		}
-	}
-	fix.Cautions = append(fix.Cautions, cautions...)
-	return fix, nil
+	return e.search(ctx, first.Search(), len(failing), len(first.Advice()))
 }
 
-// wording returns the steps in words, with the new nodes of a pool counted together.
-func (p plan) wording() []string {
-	var texts []string
-	for i, s := range p {
-		samePool := func(other step) bool { return other.pool != nil && other.pool.place == s.pool.place }
-		if s.pool == nil {
-			texts = append(texts, s.summary)
-			continue
-		} else if slices.ContainsFunc(p[:i], samePool) {
-			continue
-		}
-		var zones []string
-		for _, other := range p {
-			if samePool(other) {
-				zones = append(zones, other.pool.zone)
-			}
-		}
-		text := fmt.Sprintf("add %s %s", prose.Count(len(zones), "node"), strings.Replace(s.pool.place, "in pool", "to pool", 1))
-		if zones = slices.Compact(slices.Sorted(slices.Values(zones))); zones[0] != "" && !strings.Contains(text, zones[0]) {
-			text += ", in " + prose.List(zones)
-		}
-		texts = append(texts, text)
+// search runs one, which may be nil, for a number of subjects that have some advice already.
+func (e *explainer) search(ctx context.Context, s *rule.Search, subjects, advice int) ([]fix.Fix, error) {
+	if s == nil {
+		return nil, nil
 	}
-	return texts
+	s.Budget = cmp.Or(e.budget, fix.DefaultBudget(e.nodes)*subjects)
+	fixes, err := s.Fixes(ctx, s.Start)
+	for i, f := range fixes {
+		// A fix that does harm is worth its space only when there is little else to offer.
+		if i > 0 && f.Harmful && i+advice >= 2 {
+			return fixes[:i], err
+		}
+	}
+	return fixes, err
+}
+
+// fixes returns what to offer for the subject at a position, the first to try first.
+func (e *explainer) fixes(ctx context.Context, c *rule.Case, position int) (_ []Fix, err error) {
+	advice, found, search := c.Advice(), e.shared, c.Search()
+	if search != nil && len(found) == 0 {
+		search.Excused = e.othersFailing(position)
+		if found, err = e.search(ctx, search, 1, len(advice)); err != nil {
+			return nil, err
+		}
+	}
+	var simulated, manual []Fix
+	for _, f := range found {
+		simulated = append(simulated, verifiedFix(f))
+	}
+	if len(found) == 0 {
+		if simulated, err = e.partialFixes(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	for _, text := range advice {
+		manual = append(manual, manualFix(text))
+	}
+	fixes := slices.Concat(simulated, manual)
+	if len(manual) > 0 && (c.NeedsRepair() || len(found) > 0 && found[len(found)-1].LastResort) {
+		fixes = slices.Concat(manual[:1], simulated, manual[1:])
+	} else if search != nil && len(fixes) == 0 {
+		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
+	}
+	return fixes[:min(fix.MostFixes, len(fixes))], nil
+}
+
+// othersFailing returns the positions of the manifests that a fix for one need not make run.
+func (e *explainer) othersFailing(position int) map[int]bool {
+	if e.outcome.Question != simulate.QuestionApply {
+		return nil
+	}
+	failing := map[int]bool{}
+	for i := range e.outcome.Subjects {
+		failing[i] = i != position && !e.outcome.Subjects[i].OK
+	}
+	return failing
+}
+
+// partialFixes is for an owner of unlike pods, where no one fix makes all of them run.
+func (e *explainer) partialFixes(ctx context.Context, c *rule.Case) (fixes []Fix, err error) {
+	searches := c.PartSearches()
+	for _, search := range searches[:min(fix.MostFixes, len(searches))] {
+		found, err := e.search(ctx, search, 1, 0)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			partial := verifiedFix(found[0])
+			partial.Verified, partial.Result = false, ""
+			partial.Cautions = append(partial.Cautions, "This was simulated for "+search.Part+" alone. The other pods still wait.")
+			fixes = append(fixes, partial)
+		}
+	}
+	return fixes, nil
 }
 
 func manualFix(text string) Fix {
-	return Fix{Summary: sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}}
+	return Fix{Summary: prose.Sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}}
 }
 
-const provisionerAdvice = "check that %s is running, and read the events of claim %s"
-
-// manualFixes are what only a person can do, and podfit cannot simulate.
-func (b *blockage) manualFixes() []Fix {
-	var fixes []Fix
-	advise := func(format string, args ...any) {
-		text := fmt.Sprintf(format, args...)
-		if !slices.ContainsFunc(fixes, func(f Fix) bool { return f.Steps[0] == text }) {
-			fixes = append(fixes, manualFix(text))
+func verifiedFix(f fix.Fix) Fix {
+	public := Fix{
+		Summary: prose.Sentence(strings.Join(f.Steps, "; ")), Kind: FixKind(f.Kind), Verified: true,
+		Result: f.Result, Steps: f.Steps, Cautions: f.Cautions, Changes: []Change{},
+	}
+	for _, c := range f.Changes {
+		change := Change{
+			Op: c.Op, Kind: store.KindOf(c.Target).Kind, Namespace: c.Target.GetNamespace(), Name: c.Target.GetName(),
+			Object: c.Object, Edits: c.Edits, Command: c.Command, Recreate: c.Recreate,
 		}
-	}
-	if outage := b.subject.Outage; outage != nil {
-		advise("look at %s: its pod or static manifest, its logs and its lease in kube-system", outage.Component)
-	}
-	if b.result == nil {
-		return fixes
-	}
-	switch wait := b.result.Kubelet; {
-	case wait != nil && wait.Container != "":
-		advise("see the pod's events for why container %s is in %s; scheduling is not the problem", wait.Container, wait.Reason)
-	case len(b.result.Provisioning) > 0:
-		advise(provisionerAdvice, b.provisionerOf(b.result.Provisioning[0]), b.result.Provisioning[0])
-	case b.awaitsVictims():
-		advise("wait for the preempted pods on %s to terminate", b.pod.Status.NominatedNodeName)
-	case b.result.Verdict == simulate.NoScheduler:
-		advise("install or start the scheduler %s", b.pod.Spec.SchedulerName)
-	case len(b.nodes) == 0:
-		advise("create worker nodes, or repair whatever stops them from joining")
-	case b.subject.WaitingOn != "" && b.result.Verdict == simulate.NotCreated && len(b.subject.Refusals) == 0:
-		advise("find out why %s is not ready", b.subject.WaitingOn)
-	}
-	for _, c := range b.focus {
-		for _, taint := range c.taints() {
-			if _, miss := b.nearToleration(taint); pools.Ailment(taint) != "" && miss == "" && len(fixes) == 0 {
-				advise("repair %s, which is %s; the taint then goes by itself", c.node.Name, pools.Ailment(taint))
-			}
+		for _, operation := range c.Patch {
+			change.Patch = append(change.Patch, PatchOperation(operation))
 		}
-		for _, problem := range c.claims() {
-			if awaitsProvisioner(problem) {
-				advise(provisionerAdvice, problem.Provisioner, problem.Claim)
-			} else if problem.Fault == predicates.ClaimDeleting {
-				advise("find out what holds up the deletion of claim %s, usually a pod that still mounts it, then create the claim again", problem.Claim)
-			}
-		}
-		for _, x := range c.blockers {
-			if len(x.AttachLimits) > 0 && x.AttachLimits[0].NotInstalled {
-				advise("install the CSI driver %s on the nodes", x.AttachLimits[0].Driver)
-			} else if len(x.Devices) > 0 && x.Devices[0].Class != "" && x.Devices[0].InClass == 0 && !store.Has[*resourcev1.ResourceSlice](b.objects) {
-				advise("install or start the DRA driver behind DeviceClass %s", x.Devices[0].Class)
-			} else if x.Shortage != nil && strings.Contains(string(x.Shortage.Resource), "/") && !b.offered()[x.Shortage.Resource] && b.intendedResource(x.Shortage.Resource) == "" {
-				advise("check that the device plugin for %s runs on the nodes that have the hardware", x.Shortage.Resource)
-			}
-		}
+		public.Changes = append(public.Changes, change)
 	}
-	return fixes
-}
-
-func awaitsProvisioner(p predicates.ClaimProblem) bool {
-	return p.Fault == predicates.ClaimUnbound && p.Provisioner != "" && p.Volume == ""
-}
-
-// needsRepair reports whether something is broken, so that a change would only work around it.
-func (b *blockage) needsRepair() bool {
-	return b.subject.Outage != nil && b.subject.Outage.Confidence != simulate.Possible || len(b.focus) > 0 && !slices.ContainsFunc(b.focus, func(c *class) bool {
-		sick := slices.ContainsFunc(c.taints(), func(t v1.Taint) bool { return pools.Ailment(t) != "" })
-		return !sick && !slices.ContainsFunc(c.claims(), awaitsProvisioner)
-	})
-}
-
-// needsAPerson reports whether no change to an object could make the subject run.
-func (b *blockage) needsAPerson() bool {
-	if b.result == nil {
-		return b.subject.Hold != simulate.NoMatchingNode && len(b.refusals()) == 0
-	}
-	return b.awaitsVictims() || len(b.nodes) == 0 || len(b.result.Provisioning) > 0 || b.result.Kubelet != nil && b.result.Kubelet.Container != ""
+	return public
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/simulate"
 )
@@ -49,11 +50,12 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 
 // WriteHTML writes the report as one page that loads nothing else: each matrix is a heat map
 // with a filter, and a cell shows its evidence. Subjects that are not OK come first.
-func (r *Report) WriteHTML(w io.Writer) error {
+func (r *Report) WriteHTML(w io.Writer) (err error) {
+	defer fault.Recover(&err)
 	// A browser hashes these with plain line ends, whatever a checkout gave them.
 	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
 	out := bufio.NewWriter(w)
-	err := pageTemplate().Execute(out, &page{
+	err = pageTemplate().Execute(out, &page{
 		Report:    r,
 		Title:     overview(r),
 		Ordered:   failingFirst(r),
@@ -141,7 +143,7 @@ func (p *page) HeatMap(matrix []simulate.Row) *heatMap {
 			node := heatNode{Name: layout.Printable(name), Rejections: [][]int{}}
 			for _, r := range rejections[name] {
 				indexes := []int{reasons.of(heatReason{
-					Column: layout.Printable(layout.Title(&r)), Predicate: layout.Printable(string(r.Predicate)),
+					Column: layout.Printable(table.Title(&r)), Predicate: layout.Printable(string(r.Predicate)),
 					Reason: layout.Printable(r.Reason), Counted: r.Counted, Preemptible: r.Preemptible,
 				})}
 				for _, fact := range r.Evidence().Facts() {

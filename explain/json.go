@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -14,7 +15,8 @@ const keptMatrixBytes = 256 << 20
 // WriteJSON writes the data that json.Marshal gives, on one line. It holds a matrix at a time,
 // not the report, and encodes a matrix that several pods share only once.
 // The file report.schema.json in this package describes the output.
-func (r *Report) WriteJSON(w io.Writer) error {
+func (r *Report) WriteJSON(w io.Writer) (err error) {
+	defer fault.Recover(&err)
 	j := &jsonWriter{out: bufio.NewWriterSize(w, 64<<10), uses: map[matrixID]int{}, kept: map[matrixID][]byte{}}
 	for i := range r.Subjects {
 		for _, pod := range r.Subjects[i].Pods {

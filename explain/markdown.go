@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
@@ -22,7 +23,8 @@ const (
 // WriteMarkdown writes the report as GitHub-flavoured Markdown of under 65,000 characters, for a
 // pull-request comment. Subjects that are not OK come first, and it says what it left out.
 // No name or message becomes markup, a link or a mention.
-func (r *Report) WriteMarkdown(w io.Writer) error {
+func (r *Report) WriteMarkdown(w io.Writer) (err error) {
+	defer fault.Recover(&err)
 	warnings := markdownWriter{limit: markdownWarningsLimit}
 	for i, warning := range r.Warnings {
 		if warnings.paragraph("> **Warning:** " + markdownProse(warning.Message)); warnings.full {
@@ -40,7 +42,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 			break
 		}
 	}
-	_, err := io.WriteString(w, m.String()+warnings.String())
+	_, err = io.WriteString(w, m.String()+warnings.String())
 	return err
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -100,9 +102,16 @@ const (
 	Manual         FixKind = "manual"
 )
 
+// The values of Change.Op.
+const (
+	OpPatch  = fix.OpPatch
+	OpCreate = fix.OpCreate
+	OpDelete = fix.OpDelete
+)
+
 // Change is what a fix does to one object.
 type Change struct {
-	// Op is "patch", "create" or "delete".
+	// Op is OpPatch, OpCreate or OpDelete.
 	Op   string `json:"op"`
 	Kind string `json:"kind"`
 	// Namespace is empty if the manifest gave none.
@@ -136,8 +145,17 @@ type Pool struct {
 	Helps bool   `json:"helps"`
 	// Zones are those where a new node would take the pod.
 	Zones []string `json:"zones,omitempty"`
-	// Reason is why it would not: "TooSmall", "Tainted", "LacksLabel", "WrongZone",
-	// "DaemonSetPod" or "OtherRule". Detail gives the names and numbers.
+	// Reason is why it would not, such as PoolTooSmall. Detail gives the names and numbers.
 	Reason string `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
 }
+
+// The values of Pool.Reason.
+const (
+	PoolTooSmall     = rule.PoolTooSmall     // a new node would have too little of a resource
+	PoolTainted      = rule.PoolTainted      // it would have a taint that the pod does not tolerate
+	PoolLacksLabel   = rule.PoolLacksLabel   // it would lack a label that the pod needs
+	PoolWrongZone    = rule.PoolWrongZone    // it would be in the wrong zone
+	PoolDaemonSetPod = rule.PoolDaemonSetPod // the pod can run only on its own node
+	PoolOtherRule    = rule.PoolOtherRule    // another rule would reject it
+)

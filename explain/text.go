@@ -10,6 +10,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
@@ -50,7 +51,8 @@ type textWriter struct {
 }
 
 // WriteText writes the report for a terminal. Control characters in names and messages are escaped.
-func (r *Report) WriteText(w io.Writer, options TextOptions) error {
+func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
+	defer fault.Recover(&err)
 	options.Width = max(40, cmp.Or(options.Width, 100))
 	t := textWriter{bufio.NewWriter(w), options}
 	if len(r.Subjects) == 0 {

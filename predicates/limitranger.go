@@ -34,7 +34,11 @@ func (v LimitViolation) String() string {
 	if v.Unstated != "" {
 		who += fmt.Sprintf(" sets no %s %s, and so", v.Resource, v.Unstated)
 	}
-	return fmt.Sprintf("%s breaks the %s %s of %s in LimitRange %s", who, v.Resource, v.Bound, &v.Value, v.LimitRange)
+	text := fmt.Sprintf("%s breaks the %s %s of %s", who, v.Resource, v.Bound, &v.Value)
+	if v.LimitRange != "" {
+		text += " in LimitRange " + v.LimitRange
+	}
+	return text
 }
 
 // InjectedDefault is a request or limit that a container did not set.

@@ -8,16 +8,16 @@ import (
 	"reflect"
 	"slices"
 
-	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/apiserver"
-	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/sched/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -48,11 +48,11 @@ func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Ou
 
 // answer asks a question of a fresh run.
 func (s *Simulator) answer(ctx context.Context, question Question, manifests []runtime.Object, ask func(*run) ([]Subject, error)) (*Outcome, error) {
-	outcome := &Outcome{Question: question, KubernetesVersion: s.version, Manifests: manifests}
-	err := s.with(ctx, func(ctx context.Context, w *worker) (err error) {
+	outcome := &Outcome{Question: question, KubernetesVersion: s.shared().Version, Manifests: manifests}
+	err := s.shared().With(ctx, func(ctx context.Context, w *session.Worker) (err error) {
 		r := s.newRun(ctx, w)
 		if outcome.Subjects, err = ask(r); err == nil {
-			outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...)
+			outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...).public()
 		}
 		return err
 	})
@@ -77,29 +77,34 @@ func (r *run) apply(supplied []runtime.Object) error {
 	if err != nil {
 		return err
 	}
-	owners := map[string]*controller.Owners{}
+	owners := map[string]*workload.Owners{}
 	before := r.objects()
 	for _, m := range manifests {
-		if !controller.IsWorkload(m.object) {
+		if !workload.Is(m.object) {
 			continue
 		}
 		namespace := m.object.GetNamespace()
 		if owners[namespace] == nil {
-			owners[namespace] = controller.OwnersIn(before, namespace)
+			owners[namespace] = workload.OwnersIn(before, namespace)
 		}
 		stored, barred, err := r.submit(m.object)
 		if err != nil {
 			return err
 		}
 		subject := Subject{Kind: store.KindOf(stored).Kind, Namespace: namespace, Name: stored.GetName(), Object: m.supplied}
-		ro, err := r.start(subject, controller.For(stored, owners[namespace]), barred)
+		controller, err := workload.For(stored, owners[namespace])
 		if err != nil {
 			return err
 		}
-		_, spec := controller.Template(stored)
-		for _, volume := range spec.Volumes {
-			if volume.PersistentVolumeClaim != nil {
-				ro.mounted = append(ro.mounted, refusedClaims[namespace+"/"+volume.PersistentVolumeClaim.ClaimName]...)
+		ro, err := r.start(subject, controller, barred)
+		if err != nil {
+			return err
+		}
+		for _, set := range workload.PodSets(stored) {
+			for _, volume := range set.Spec.Volumes {
+				if claim := volume.PersistentVolumeClaim; claim != nil {
+					ro.mounted = append(ro.mounted, refusedClaims[namespace+"/"+claim.ClaimName]...)
+				}
 			}
 		}
 	}
@@ -114,11 +119,10 @@ func readManifests(supplied []runtime.Object) ([]manifest, error) {
 		if value := reflect.ValueOf(obj); obj == nil || value.Kind() == reflect.Pointer && value.IsNil() {
 			return nil, errors.New("a manifest is nil")
 		}
-		if _, untyped := obj.(runtime.Unstructured); untyped {
-			return nil, errors.New("a manifest is unstructured: convert it to its k8s.io/api type")
-		}
 		kind := store.KindOf(obj)
-		if kind == nil {
+		if _, untyped := obj.(runtime.Unstructured); untyped && kind == nil {
+			return nil, errors.New("a manifest is unstructured: convert it to its k8s.io/api type")
+		} else if kind == nil {
 			continue
 		}
 		object := store.Copy(obj).(store.Object)
@@ -147,10 +151,10 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 	var joining, claims []store.Object
 	for _, m := range manifests {
 		earlier := r.objects().Twin(m.object)
-		if controller.IsWorkload(m.object) {
+		if workload.Is(m.object) {
 			continue
 		} else if inUse(earlier) {
-			r.warnOfImmutable(earlier, m.object)
+			r.warnOfImmutable(earlier, keepBinding(earlier, m.object))
 			continue
 		}
 		if q, ok := m.object.(*v1.ResourceQuota); ok && earlier != nil {
@@ -163,11 +167,11 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 		}
 	}
 	if len(joining) > 0 {
-		joined, err := r.sim.cluster.Become(r.ctx, r.worker.admission, r.sim.cluster.Supplied.With(joining...), r.sim.contents().Origin())
+		_, joined, err := r.sim.session().Settle(r.ctx, r.worker, r.sim.supplied().With(joining...), r.sim.contents().Origin())
 		if err != nil {
 			return nil, err
 		}
-		r.state = joined.State
+		r.state = joined
 	}
 	refused := map[string][]Refusal{}
 	for _, claim := range claims {
@@ -181,9 +185,23 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 }
 
 func (r *run) warnOfImmutable(earlier, next store.Object) {
-	if field := immutableChange(earlier, next); field != "" {
-		r.warnings.add("ImmutableField", "The manifest changes %s of %s, which the API server allows only if it is deleted and created again.", field, store.Describe(next))
+	if field := workload.Immutable(earlier, next); field != "" {
+		r.warnings.add(WarningImmutableField, "The manifest changes %s of %s, which the API server allows only if it is deleted and created again.", field, store.Describe(next))
 	}
+}
+
+// keepBinding gives the manifest of a claim or volume, in place, what the cluster filled in and
+// applying it leaves alone.
+func keepBinding(earlier, next store.Object) store.Object {
+	switch is := next.(type) {
+	case *v1.PersistentVolumeClaim:
+		was := earlier.(*v1.PersistentVolumeClaim).Spec
+		is.Spec.StorageClassName = cmp.Or(is.Spec.StorageClassName, was.StorageClassName)
+		is.Spec.VolumeName = cmp.Or(is.Spec.VolumeName, was.VolumeName)
+	case *v1.PersistentVolume:
+		is.Spec.NodeAffinity = cmp.Or(is.Spec.NodeAffinity, earlier.(*v1.PersistentVolume).Spec.NodeAffinity)
+	}
+	return next
 }
 
 // inUse reports whether an object is bound or allocated, which applying it again leaves alone.
@@ -210,29 +228,16 @@ func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
 		return obj, nil, nil
 	}
 	earlier := r.forget(obj)
-	// Applying a manifest without replicas leaves them to whoever set them, such as an autoscaler.
-	if replicas := controller.Replicas(obj); earlier != nil && replicas != nil && *replicas == nil {
-		*replicas = *controller.Replicas(earlier)
-	}
+	workload.KeepCounts(earlier, obj)
 	created, refusals, err := r.createObject(obj)
 	if err != nil {
 		return nil, nil, fmt.Errorf("applying %w", err)
 	}
-	if job, ok := earlier.(*batchv1.Job); ok && !controller.JobEnded(job) {
-		created = store.Copy(created)
-		created.(*batchv1.Job).Status = job.Status
-	}
 	if earlier != nil {
+		created = workload.Of(obj).Updated(earlier, created)
 		r.warnOfImmutable(earlier, created)
 		// An update adds no object for a quota to count.
 		refusals = slices.DeleteFunc(refusals, func(refusal Refusal) bool { return refusal.Code == predicates.ResourceQuota })
 	}
 	return created, refusals, nil
-}
-
-func (s *Simulator) supplied(obj store.Object) runtime.Object {
-	if original := s.cluster.Supplied.Twin(obj); original != nil {
-		return original
-	}
-	return nil
 }

@@ -4,22 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/apiserver"
-	"github.com/podfit/podfit/internal/cluster"
-	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
-var workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "CronJob", "Job", "ReplicaSet", "ReplicationController"}
-
 func awaitsScheduler(pod *v1.Pod) bool {
-	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !cluster.Finished(pod)
+	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod)
 }
 
 func troubled(pod *v1.Pod) bool {
@@ -28,11 +21,11 @@ func troubled(pod *v1.Pod) bool {
 
 // discover finds what is worth inspecting, by namespace, name and kind.
 func (in *inspection) discover() []*inspectionCase {
-	objects := in.cluster.State.Objects()
+	objects := in.state().Objects()
 	namespaces := sets.New[string]()
-	for _, kind := range append(slices.Clone(workloadKinds), "Pod") {
+	for _, kind := range workload.Kinds() {
 		last := ""
-		for obj := range objects.Objects(store.KindNamed(kind), "") {
+		for obj := range objects.Objects(kind, "") {
 			if obj.GetNamespace() != last {
 				last = obj.GetNamespace()
 				namespaces.Insert(last)
@@ -41,7 +34,7 @@ func (in *inspection) discover() []*inspectionCase {
 	}
 	var cases []*inspectionCase
 	for _, namespace := range sets.List(namespaces) {
-		found := in.discoverIn(controller.OwnersIn(objects, namespace), namespace)
+		found := in.discoverIn(workload.OwnersIn(objects, namespace), namespace)
 		slices.SortFunc(found, func(a, b *inspectionCase) int {
 			return cmp.Or(cmp.Compare(a.subject.Name, b.subject.Name), cmp.Compare(a.subject.Kind, b.subject.Kind))
 		})
@@ -50,11 +43,11 @@ func (in *inspection) discover() []*inspectionCase {
 	return cases
 }
 
-func (in *inspection) discoverIn(owners *controller.Owners, namespace string) []*inspectionCase {
-	objects := in.cluster.State.Objects()
+func (in *inspection) discoverIn(owners *workload.Owners, namespace string) []*inspectionCase {
+	objects := in.state().Objects()
 	var cases []*inspectionCase
-	byTop := map[controller.Owner]*inspectionCase{}
-	caseOf := func(top controller.Owner, obj store.Object) *inspectionCase {
+	byTop := map[workload.Owner]*inspectionCase{}
+	caseOf := func(top workload.Owner, obj store.Object) *inspectionCase {
 		if byTop[top] == nil {
 			byTop[top] = in.newCase(owners, namespace, top, obj)
 			cases = append(cases, byTop[top])
@@ -63,20 +56,21 @@ func (in *inspection) discoverIn(owners *controller.Owners, namespace string) []
 	}
 
 	covered := sets.New[*v1.Pod]()
-	for _, kind := range workloadKinds {
-		for obj := range objects.Objects(store.KindNamed(kind), namespace) {
+	for _, kind := range workload.Controllers() {
+		for obj := range objects.Objects(kind, namespace) {
 			top, topObject := owners.Top(obj)
-			if topObject != obj || obj.GetDeletionTimestamp() != nil {
+			if topObject != obj || obj.GetDeletionTimestamp() != nil || !workload.Is(obj) {
 				continue
 			}
-			for _, workload := range runsOf(obj, owners) {
-				pods := owners.Pods(workload)
-				if recordedPods(workload) > len(pods) && in.podsAsLoaded() {
+			for _, run := range owners.Runs(obj) {
+				pods, status := owners.Pods(run), workload.StatusOf(run)
+				if status.Pods > len(pods) && in.podsAsLoaded() {
 					// A gap in the snapshot. Any troubled pods that it does hold are picked up below.
-					in.podless = append(in.podless, store.Describe(workload))
-				} else if slices.ContainsFunc(pods, troubled) || mayLackPods(workload, len(pods)) {
+					in.podless = append(in.podless, store.Describe(run))
+				} else if status.Unobserved || len(pods) < status.Enough || slices.ContainsFunc(pods, troubled) {
+					// This test lets the healthy bulk of a cluster go unsimulated.
 					c := caseOf(top, obj)
-					c.workloads = append(c.workloads, workload)
+					c.workloads = append(c.workloads, run)
 					covered.Insert(pods...)
 				}
 			}
@@ -95,53 +89,4 @@ func (in *inspection) discoverIn(owners *controller.Owners, namespace string) []
 // workloads' statuses are out of date.
 func (in *inspection) podsAsLoaded() bool {
 	return store.Same(in.contents().Origin(), in.contents().Objects(), store.KindFor[*v1.Pod]())
-}
-
-// runsOf returns the workload itself, or the unfinished Jobs of a CronJob.
-func runsOf(obj store.Object, owners *controller.Owners) []store.Object {
-	if _, isCron := obj.(*batchv1.CronJob); !isCron {
-		return []store.Object{obj}
-	}
-	return slices.DeleteFunc(slices.Clone(owners.Children(obj)), func(child store.Object) bool {
-		job, ok := child.(*batchv1.Job)
-		return !ok || controller.JobEnded(job)
-	})
-}
-
-// recordedPods returns how many pods a workload's status says it has.
-func recordedPods(obj store.Object) int {
-	switch obj := obj.(type) {
-	case *appsv1.Deployment:
-		return int(obj.Status.Replicas)
-	case *appsv1.ReplicaSet:
-		return int(obj.Status.Replicas)
-	case *v1.ReplicationController:
-		return int(obj.Status.Replicas)
-	case *appsv1.StatefulSet:
-		return int(obj.Status.ReadyReplicas)
-	case *appsv1.DaemonSet:
-		return int(obj.Status.CurrentNumberScheduled)
-	case *batchv1.Job:
-		return int(obj.Status.Active)
-	}
-	return 0
-}
-
-// mayLackPods is a quick test that lets the healthy bulk of a cluster go unsimulated.
-func mayLackPods(obj store.Object, pods int) bool {
-	if unobserved(obj) {
-		return true
-	}
-	switch obj := obj.(type) {
-	case *appsv1.DaemonSet:
-		return true // only its controller's rules tell how many it wants
-	case *batchv1.Job:
-		return !controller.JobEnded(obj) && pods < int(ptr.Deref(obj.Spec.Parallelism, 1))
-	case *appsv1.Deployment:
-		if !apiserver.Simulated(obj) && obj.Status.UpdatedReplicas < obj.Status.Replicas {
-			return true
-		}
-	}
-	replicas := int(ptr.Deref(*controller.Replicas(obj), 1))
-	return pods < replicas || replicas == 0
 }

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
 
-	"github.com/podfit/podfit/internal/apiserver"
-	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -24,27 +24,27 @@ import (
 // The subjects are the named pods and workloads. With no name they are every unscheduled pod,
 // under its top owner, every workload that lacks pods, and every pod that its kubelet cannot
 // start. Each pending pod is judged against the snapshot alone, not against the others.
-func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (*Outcome, error) {
-	in := &inspection{Simulator: s, answers: newAnswers(s.cluster.State), clock: sync.OnceValue(s.readClock)}
+func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err error) {
+	defer fault.Recover(&err)
+	in := &inspection{Simulator: s, answers: newAnswers(s.state()), clock: sync.OnceValue(s.readClock)}
 	cases, err := in.selectCases(names)
 	if err != nil {
 		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, c := range cases {
-		group.Go(func() error {
-			return s.with(ctx, func(ctx context.Context, w *worker) error { return in.inspect(s.newRun(ctx, w), c) })
+	// With no case at all, a closed simulator or an ended context is still an error.
+	err = fault.Each(ctx, max(1, len(cases)), func(ctx context.Context, i int) error {
+		return s.shared().With(ctx, func(ctx context.Context, w *session.Worker) error {
+			if len(cases) == 0 {
+				return nil
+			}
+			return in.inspect(s.newRun(ctx, w), cases[i])
 		})
-	}
-	if len(cases) == 0 {
-		group.Go(func() error { return s.with(ctx, func(context.Context, *worker) error { return nil }) })
-	}
-	if err := group.Wait(); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 
-	outcome := &Outcome{Question: QuestionInspect, KubernetesVersion: s.version, Subjects: []Subject{}}
+	outcome := &Outcome{Question: QuestionInspect, KubernetesVersion: s.shared().Version, Subjects: []Subject{}}
 	var assumed []predicates.MissingObject
 	for _, c := range cases {
 		// A workload that turns out to want nothing more was not worth a look.
@@ -53,10 +53,11 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (*Outcome, error)
 			assumed = append(assumed, c.assumed...)
 		}
 	}
-	outcome.Warnings = s.warningsFor(outcome.Subjects, assumed)
+	warnings := s.warningsFor(outcome.Subjects, assumed)
 	if len(in.podless) > 0 {
-		outcome.Warnings = append(outcome.Warnings, podlessWarning(in.podless))
+		warnings.addPodless(in.podless)
 	}
+	outcome.Warnings = warnings.public()
 	return outcome, nil
 }
 
@@ -71,7 +72,7 @@ type inspection struct {
 // inspectionCase is one subject: the workloads to run for it, or else its pods.
 type inspectionCase struct {
 	subject   Subject
-	owners    *controller.Owners
+	owners    *workload.Owners
 	workloads []store.Object
 	pods      []*v1.Pod
 	named     bool
@@ -80,15 +81,19 @@ type inspectionCase struct {
 
 func (in *inspection) inspect(r *run, c *inspectionCase) error {
 	r.observing = true
-	var workloads []*controller.Workload
+	var controllers []*workload.Workload
 	for _, obj := range c.workloads {
-		workloads = append(workloads, controller.For(obj, c.owners))
+		controller, err := workload.For(obj, c.owners)
+		if err != nil {
+			return err
+		}
+		controllers = append(controllers, controller)
 	}
 	if len(c.pods) > 0 {
-		workloads = append(workloads, unmanaged(c.pods))
+		controllers = append(controllers, workload.Unmanaged(c.pods))
 	}
-	for _, workload := range workloads {
-		ro, err := r.start(c.subject, workload, nil)
+	for _, controller := range controllers {
+		ro, err := r.start(c.subject, controller, nil)
 		if err != nil {
 			return err
 		}
@@ -115,7 +120,7 @@ func (in *inspection) judgePending(r *run, ro *rollout) error {
 	}
 	for _, m := range ro.members {
 		if !m.final {
-			result, err := answers.judge(r.ctx, in.scheduler, r.worker, m.pod)
+			result, err := answers.judge(r.ctx, in.Simulator, r.worker, m.pod)
 			if err != nil {
 				return err
 			}
@@ -138,11 +143,6 @@ func provisioning(objects store.Store, pod *v1.Pod) (claims []string) {
 	return claims
 }
 
-// unmanaged stands in for a controller that does nothing.
-func unmanaged(pods []*v1.Pod) *controller.Workload {
-	return &controller.Workload{Desired: len(pods), Current: pods, Sync: func(_, _ []*v1.Pod) controller.Plan { return controller.Plan{} }}
-}
-
 // merge joins the Jobs of a CronJob.
 func merge(parts []Subject) Subject {
 	subject := parts[0]
@@ -159,10 +159,10 @@ func merge(parts []Subject) Subject {
 	return subject
 }
 
-func (in *inspection) newCase(owners *controller.Owners, namespace string, top controller.Owner, obj store.Object) *inspectionCase {
+func (in *inspection) newCase(owners *workload.Owners, namespace string, top workload.Owner, obj store.Object) *inspectionCase {
 	c := &inspectionCase{owners: owners, subject: Subject{Kind: top.Kind, Namespace: namespace, Name: top.Name}}
 	if obj != nil {
-		c.subject.Object = in.supplied(obj)
+		c.subject.Object = in.asSupplied(obj)
 	}
 	return c
 }
@@ -171,22 +171,24 @@ func (in *inspection) selectCases(names []Ref) ([]*inspectionCase, error) {
 	if len(names) == 0 {
 		return in.discover(), nil
 	}
-	objects := in.cluster.State.Objects()
+	objects := in.state().Objects()
 	var cases []*inspectionCase
 	for _, name := range names {
 		obj, err := name.find(objects)
 		if err != nil {
 			return nil, err
 		}
-		owners := controller.OwnersIn(objects, obj.GetNamespace())
-		c := in.newCase(owners, obj.GetNamespace(), controller.Owner{Kind: store.KindOf(obj).Kind, Name: obj.GetName()}, obj)
+		owners := workload.OwnersIn(objects, obj.GetNamespace())
+		c := in.newCase(owners, obj.GetNamespace(), workload.AsOwner(obj), obj)
 		c.named = true
 		if pod, ok := obj.(*v1.Pod); ok {
 			if pod.Spec.NodeName == "" && !awaitsScheduler(pod) {
 				return nil, fmt.Errorf("%s has ended or is being deleted, so it will never be scheduled", store.Describe(pod))
 			}
 			c.pods = []*v1.Pod{pod}
-		} else if c.workloads = runsOf(obj, owners); len(c.workloads) == 0 {
+		} else if !workload.Is(obj) {
+			return nil, fmt.Errorf("%s has no pod template", store.Describe(obj))
+		} else if c.workloads = owners.Runs(obj); len(c.workloads) == 0 {
 			c.workloads = []store.Object{obj}
 		}
 		cases = append(cases, c)

@@ -10,11 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/cluster"
-	"github.com/podfit/podfit/internal/engine"
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -23,7 +24,7 @@ var verdicts = map[engine.Outcome]Verdict{
 	engine.Gated: Gated, engine.NoScheduler: NoScheduler, engine.Failed: Error,
 }
 
-func (s *scheduler) resultOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) PodResult {
+func (s *Simulator) resultOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) PodResult {
 	result := PodResult{Verdict: verdicts[decision.Outcome], Node: decision.Node, Message: decision.Message, Matrix: matrixOf(state, pod, decision)}
 	for _, victim := range decision.Victims {
 		result.Victims = append(result.Victims, store.Name(victim))
@@ -37,7 +38,7 @@ func (s *scheduler) resultOf(state *cluster.State, pod *v1.Pod, decision engine.
 			result.Message = "Scheduling is blocked due to non-empty scheduling gates"
 		}
 	case engine.NoScheduler:
-		result.Detail = fmt.Sprintf("its schedulerName is %s, and podfit knows only %s", pod.Spec.SchedulerName, prose.List(s.config.Schedulers()))
+		result.Detail = fmt.Sprintf("its schedulerName is %s, and podfit knows only %s", pod.Spec.SchedulerName, prose.List(s.shared().Config.Schedulers()))
 	}
 	return result.of(pod)
 }
@@ -55,8 +56,8 @@ func (r PodResult) of(pod *v1.Pod) PodResult {
 // whose identity matters: one with claims of its own or a nomination.
 type likeness string
 
-func (s *scheduler) likenessOf(pod *v1.Pod) likeness {
-	if s.config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" || pod.Status.ExtendedResourceClaimStatus != nil {
+func (s *Simulator) likenessOf(pod *v1.Pod) likeness {
+	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" || pod.Status.ExtendedResourceClaimStatus != nil {
 		return ""
 	}
 	essence := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}, Spec: pod.Spec}
@@ -93,9 +94,9 @@ func newAnswers(state *cluster.State) *answers {
 	return &answers{state: state, known: map[likeness]func() (PodResult, error){}}
 }
 
-func (a *answers) judge(ctx context.Context, s *scheduler, w *worker, pod *v1.Pod) (PodResult, error) {
+func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, pod *v1.Pod) (PodResult, error) {
 	answer := func() (PodResult, error) {
-		decision, err := w.engine.Judge(ctx, a.state, pod, engine.Question{Thorough: true})
+		decision, err := w.Engine.Judge(ctx, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy()})
 		return s.resultOf(a.state, pod, decision), err
 	}
 	if key := s.likenessOf(pod); key != "" {

@@ -7,9 +7,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
-	"github.com/podfit/podfit/internal/cluster"
-	"github.com/podfit/podfit/internal/engine"
-	"github.com/podfit/podfit/internal/evidence"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -54,7 +55,8 @@ type rejectionJSON struct {
 }
 
 // MarshalJSON writes the rejection with its evidence.
-func (r Rejection) MarshalJSON() ([]byte, error) {
+func (r Rejection) MarshalJSON() (_ []byte, err error) {
+	defer fault.Recover(&err)
 	return json.Marshal(rejectionJSON{r.Predicate, r.Reason, r.Counted, r.Preemptible, r.Evidence()})
 }
 

@@ -1,8 +1,8 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -12,9 +12,10 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
-	"github.com/podfit/podfit/internal/engine"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/release"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/release"
+	"github.com/podfit/podfit/internal/sched/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -53,42 +54,41 @@ func WithPlugin(name string, factory func(context.Context, runtime.Object, fwk.H
 // WithLogger sends the plugins' logs to a logger. By default they are discarded.
 func WithLogger(logger logr.Logger) Option { return func(s *settings) { s.logger = logger } }
 
-func configure(snap *snapshot.Snapshot, options []Option) (*scheduler, error) {
+func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error) {
 	chosen := settings{plugins: frameworkruntime.Registry{}, logger: logr.Discard()}
 	for _, option := range options {
 		option(&chosen)
 	}
-	s := &scheduler{logger: chosen.logger}
-	warn := func(code, format string, args ...any) {
-		s.setupWarnings = append(s.setupWarnings, snapshot.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
-	}
-
+	var warnings warningList
 	words := release.Latest()
-	if chosen.version == "" {
-		chosen.version = clusterVersion(snap)
-	}
-	if chosen.version != "" {
+	if version := cmp.Or(chosen.version, clusterVersion(snap)); version != "" {
 		var exact bool
 		var err error
-		if words, exact, err = release.For(chosen.version); err != nil {
-			return nil, err
+		if words, exact, err = release.For(version); err != nil {
+			return session.Setup{}, err
 		} else if !exact {
-			warn("VersionOutOfRange", "Kubernetes %s is outside the releases whose wording podfit knows; messages are in the words of %s.", chosen.version, words.Version)
+			warnings.add(WarningVersionOutOfRange,
+				"Kubernetes %s is outside the releases whose wording podfit knows; messages are in the words of %s.",
+				version, words.Version)
 		}
 	}
-	s.version = words.Version
-
-	var err error
-	if s.config, err = engine.NewConfig(chosen.config, chosen.plugins, words); err != nil {
-		return nil, err
+	config, err := engine.NewConfig(chosen.config, chosen.plugins, words)
+	if err != nil {
+		return session.Setup{}, err
 	}
-	if len(s.config.Extenders) > 0 {
-		warn("ExtendersNotCalled", "The scheduler's extenders (%s) are never called, and may reject more nodes.", prose.List(s.config.Extenders))
+	if len(config.Extenders) > 0 {
+		warnings.add(WarningExtendersNotCalled,
+			"The scheduler's extenders (%s) are never called, and may reject more nodes.", prose.List(config.Extenders))
 	}
-	if len(s.config.Unregistered) > 0 {
-		warn("PluginsNotRun", "The scheduler configuration enables %s, which podfit does not have. Register a plugin with simulate.WithPlugin.", prose.List(s.config.Unregistered))
+	if len(config.Unregistered) > 0 {
+		warnings.add(WarningPluginsNotRun,
+			"The scheduler configuration enables %s, which podfit does not have. Register a plugin with simulate.WithPlugin.",
+			prose.List(config.Unregistered))
 	}
-	return s, nil
+	return session.Setup{
+		Config: config, Version: words.Version, Warnings: warnings, Logger: chosen.logger,
+		Gaps: func(s *session.Session) []store.Warning { return (*Simulator)(s).gaps() },
+	}, nil
 }
 
 // clusterVersion passes over versions that do not parse, as redacted ones do not.

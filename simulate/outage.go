@@ -4,16 +4,15 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // Outage is evidence that a control-plane component is not doing its work. Ages are
@@ -54,7 +53,7 @@ func (s *Simulator) readClock() clock {
 		}
 	}
 	for _, kind := range store.Kinds {
-		for obj := range s.cluster.Supplied.Objects(kind, "") {
+		for obj := range s.supplied().Objects(kind, "") {
 			see(obj.GetCreationTimestamp().Time)
 			switch obj := obj.(type) {
 			case *coordinationv1.Lease:
@@ -76,43 +75,22 @@ func (s *Simulator) readClock() clock {
 	return c
 }
 
-// unobserved reports whether a dumped workload's controller has not seen its present spec.
-func unobserved(obj store.Object) bool {
-	if apiserver.Simulated(obj) {
-		return false
-	}
-	switch obj := obj.(type) {
-	case *appsv1.Deployment:
-		return obj.Status.ObservedGeneration < obj.Generation
-	case *appsv1.ReplicaSet:
-		return obj.Status.ObservedGeneration < obj.Generation
-	case *v1.ReplicationController:
-		return obj.Status.ObservedGeneration < obj.Generation
-	case *appsv1.StatefulSet:
-		return obj.Status.ObservedGeneration < obj.Generation
-	case *appsv1.DaemonSet:
-		return obj.Status.ObservedGeneration < obj.Generation
-	case *batchv1.Job:
-		return obj.Status.StartTime == nil && len(obj.Status.Conditions) == 0 && obj.Spec.ManagedBy == nil
-	}
-	return false
-}
-
 func (in *inspection) outage(c *inspectionCase) *Outage {
 	subject := &c.subject
 	wouldRun := slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Placed() && r.Verdict != Bound })
 	wouldCreate := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
-		return r.Verdict != NotCreated && in.cluster.Supplied.Twin(r.Pod) == nil
+		return r.Verdict != NotCreated && in.supplied().Twin(r.Pod) == nil
 	})
-	for _, workload := range c.workloads {
-		if apiserver.Simulated(workload) || !unobserved(workload) && !wouldCreate {
+	for _, obj := range c.workloads {
+		unobserved := workload.StatusOf(obj).Unobserved
+		if apiserver.Simulated(obj) || !unobserved && !wouldCreate {
 			continue
 		}
 		// A controller that has seen the workload, or that refusals hold up, is accused only by its lease.
 		// The age of a later generation is unknown.
-		ignored := unobserved(workload) && len(subject.Refusals) == 0
+		ignored := unobserved && len(subject.Refusals) == 0
 		if in.lease(controllerManager) != nil || ignored {
-			if outage := in.weigh(controllerManager, workload, workload.GetGeneration() <= 1 && ignored); outage != nil {
+			if outage := in.weigh(controllerManager, obj, obj.GetGeneration() <= 1 && ignored); outage != nil {
 				return outage
 			}
 		}
@@ -134,7 +112,7 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 }
 
 func (in *inspection) lease(component string) *coordinationv1.Lease {
-	lease := store.Get[*coordinationv1.Lease](in.cluster.Supplied, metav1.NamespaceSystem, component)
+	lease := store.Get[*coordinationv1.Lease](in.supplied(), metav1.NamespaceSystem, component)
 	if lease == nil || lease.Spec.RenewTime == nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -84,11 +85,11 @@ type Hold string
 
 // The holds. A subject with ZeroReplicas or Finished is OK.
 const (
-	Paused         Hold = "Paused"
-	Suspended      Hold = "Suspended"
-	ZeroReplicas   Hold = "ZeroReplicas"
-	NoMatchingNode Hold = "NoMatchingNode"
-	Finished       Hold = "Finished"
+	Paused         = Hold(workload.Paused)
+	Suspended      = Hold(workload.Suspended)
+	ZeroReplicas   = Hold(workload.ZeroReplicas)
+	NoMatchingNode = Hold(workload.NoMatchingNode)
+	Finished       = Hold(workload.Finished)
 )
 
 // Refusal is the API server's no to one creation.
@@ -99,6 +100,10 @@ type Refusal struct {
 	Kind     string              `json:"kind"`
 	Message  string              `json:"message"`
 	Evidence predicates.Evidence `json:"evidence"`
+
+	// Cause is the error in Message, without the name of the object. For an invalid object it is
+	// an aggregate of *field.Error. A stored report does not keep it.
+	Cause error `json:"-"`
 }
 
 // Verdict is what becomes of a pod.

@@ -3,12 +3,12 @@ package simulate
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // Ref names a pod or workload in the snapshot.
@@ -20,18 +20,13 @@ type Ref struct {
 	Name      string
 }
 
-var shortNames = map[string]string{
-	"po": "Pod", "deploy": "Deployment", "rs": "ReplicaSet", "rc": "ReplicationController",
-	"sts": "StatefulSet", "ds": "DaemonSet", "cj": "CronJob",
-}
-
 func (r Ref) kind() (*store.Kind, error) {
-	spelling, _, _ := strings.Cut(strings.ToLower(r.Kind), ".")
-	names := append([]string{"Pod"}, workloadKinds...)
-	for _, name := range names {
-		if kind := store.KindNamed(name); strings.EqualFold(spelling, name) || spelling == kind.Resource || shortNames[spelling] == name {
+	var names []string
+	for _, kind := range workload.Kinds() {
+		if kind.SpeltAs(r.Kind) {
 			return kind, nil
 		}
+		names = append(names, kind.Kind)
 	}
 	return nil, fmt.Errorf("%q is not a kind that runs pods; those are %s", r.Kind, prose.List(names))
 }

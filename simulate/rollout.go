@@ -7,13 +7,13 @@ import (
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/admit"
-	"github.com/podfit/podfit/internal/apiserver"
-	"github.com/podfit/podfit/internal/cluster"
-	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -22,17 +22,17 @@ const MaxReplicas = 500_000
 
 // rollout is one workload within a run.
 type rollout struct {
-	subject  Subject
-	workload *controller.Workload
-	members  []*member
+	subject    Subject
+	controller *workload.Workload
+	members    []*member
 	// plan is the controller's latest.
-	plan controller.Plan
+	plan workload.Plan
 	// barred are the refusals of the workload itself or of its ReplicaSet or Job.
 	barred []Refusal
 	// mounted are the refusals of the claims among the manifests that its pods mount.
 	mounted []Refusal
-	// model is the admitted pod from which twins are copied.
-	model *admit.Result
+	// models has, for each pod set, the admitted pod from which twins are copied.
+	models map[string]*admit.Result
 
 	names      int
 	hasPlaced  bool
@@ -40,17 +40,17 @@ type rollout struct {
 }
 
 // start adds a workload to the run, and creates what its controller needs before any pod.
-func (r *run) start(subject Subject, workload *controller.Workload, barred []Refusal) (*rollout, error) {
-	ro := &rollout{subject: subject, workload: workload, barred: barred, mayPreempt: true}
+func (r *run) start(subject Subject, controller *workload.Workload, barred []Refusal) (*rollout, error) {
+	ro := &rollout{subject: subject, controller: controller, models: map[string]*admit.Result{}, barred: barred, mayPreempt: true}
 	r.rollouts = append(r.rollouts, ro)
 	total := 0
 	for _, other := range r.rollouts {
-		total += other.workload.Desired
+		total += other.controller.Desired
 	}
 	if total > MaxReplicas {
 		return nil, fmt.Errorf("%s %s/%s takes the run to %d pods, and the limit is %d", subject.Kind, subject.Namespace, subject.Name, total, MaxReplicas)
 	}
-	for _, child := range workload.Children {
+	for _, child := range controller.Children {
 		_, refusals, err := r.createObject(child)
 		if err != nil {
 			return nil, err
@@ -59,12 +59,12 @@ func (r *run) start(subject Subject, workload *controller.Workload, barred []Ref
 			ro.barred = refusals
 		}
 	}
-	for i, pod := range slices.Concat(workload.Current, workload.Old) {
+	for i, pod := range slices.Concat(controller.Current, controller.Old) {
 		m, err := r.enrol(ro, pod)
 		if err != nil {
 			return nil, err
 		}
-		m.outdated = i >= len(workload.Current)
+		m.outdated = i >= len(controller.Current)
 	}
 	return ro, nil
 }
@@ -77,7 +77,7 @@ func (r *run) enrol(ro *rollout, pod *v1.Pod) (*member, error) {
 	if m.final {
 		return m, nil
 	}
-	for _, claim := range controller.MissingClaims(r.objects(), pod) {
+	for _, claim := range workload.MissingClaims(r.objects(), pod) {
 		before := r.state
 		created, refusals, err := r.createObject(claim)
 		if err != nil {
@@ -92,7 +92,7 @@ func (r *run) enrol(ro *rollout, pod *v1.Pod) (*member, error) {
 			continue
 		}
 		if claim, ok := created.(*resourcev1.ResourceClaim); ok && len(refusals) == 0 {
-			m.pod = controller.WithClaim(m.pod, claim)
+			m.pod = workload.WithClaim(m.pod, claim)
 			r.state = r.state.With(m.pod)
 		}
 	}
@@ -114,7 +114,7 @@ func (ro *rollout) pods() (current, old []*v1.Pod) {
 
 // sync carries out one step of a controller.
 func (r *run) sync(ro *rollout) error {
-	ro.plan = ro.workload.Sync(ro.pods())
+	ro.plan = ro.controller.Sync(ro.pods())
 	if len(ro.barred) > 0 {
 		return nil
 	}
@@ -133,7 +133,11 @@ func (r *run) sync(ro *rollout) error {
 	if ro.plan.Create == nil {
 		return nil
 	}
+	refusedSets := sets.New[string]()
 	for creation := range ro.plan.Create {
+		if creation.Twin && refusedSets.Has(creation.Set) {
+			continue
+		}
 		_, refusals, err := r.create(ro, creation)
 		if err != nil {
 			return err
@@ -142,7 +146,7 @@ func (r *run) sync(ro *rollout) error {
 			ro.subject.Refusals = refusals
 		}
 		if len(refusals) > 0 && creation.Twin {
-			break
+			refusedSets.Insert(creation.Set)
 		}
 	}
 	return nil
@@ -150,7 +154,7 @@ func (r *run) sync(ro *rollout) error {
 
 // create sends a pod and its claims to the API server. It returns the pod as admission
 // left it, and enrols it unless something was refused.
-func (r *run) create(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+func (r *run) create(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusal, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -187,13 +191,13 @@ func (r *run) create(ro *rollout, creation controller.Creation) (*v1.Pod, []Refu
 
 // judgeBound answers for a new pod that names its node, and so never meets the scheduler.
 func (r *run) judgeBound(pod *v1.Pod) (*PodResult, error) {
-	decision, err := r.worker.engine.Matrix(r.ctx, r.state, pod)
+	decision, err := r.worker.Engine.Matrix(r.ctx, r.state, pod)
 	result := PodResult{Verdict: Bound, Node: pod.Spec.NodeName, Matrix: matrixOf(r.state, pod, decision)}.of(pod)
 	result.Kubelet = kubeletObjection(r.objects(), pod, result.Matrix)
 	return &result, err
 }
 
-func (r *run) admitPod(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusal, error) {
 	if store.Stored(creation.Pod) && creation.Pod.Name != "" {
 		return creation.Pod, nil, nil
 	}
@@ -202,15 +206,16 @@ func (r *run) admitPod(ro *rollout, creation controller.Creation) (*v1.Pod, []Re
 		name = apiserver.GenerateName(creation.Pod.GenerateName, ro.names)
 		ro.names++
 	}
-	if holder := store.Get[*v1.Pod](r.objects(), creation.Pod.Namespace, name); holder != nil && holder.DeletionTimestamp == nil && !cluster.Finished(holder) && r.members[store.Name(holder)] == nil {
+	holder := store.Get[*v1.Pod](r.objects(), creation.Pod.Namespace, name)
+	if holder != nil && holder.DeletionTimestamp == nil && !store.Finished(holder) && r.members[store.Name(holder)] == nil {
 		taken := apierrors.NewAlreadyExists(v1.Resource("pods"), name)
-		return creation.Pod, []Refusal{{Code: predicates.Validation, Kind: "Pod", Message: taken.Error()}}, nil
+		return creation.Pod, []Refusal{{Code: predicates.Validation, Kind: "Pod", Message: taken.Error(), Cause: taken}}, nil
 	}
-	if creation.Twin && ro.model != nil {
-		twin := *ro.model.Object.(*v1.Pod)
+	if model := ro.models[creation.Set]; creation.Twin && model != nil {
+		twin := *model.Object.(*v1.Pod)
 		twin.Name, twin.UID = name, ""
 		apiserver.Identify(&twin)
-		return &twin, refusalsOf(&twin, admit.CheckQuotas(r.objects(), *ro.model, &twin)), nil
+		return &twin, refusalsOf(&twin, admit.CheckQuotas(r.objects(), *model, &twin)), nil
 	}
 	named := *creation.Pod
 	named.Name = name
@@ -221,13 +226,13 @@ func (r *run) admitPod(ro *rollout, creation controller.Creation) (*v1.Pod, []Re
 	ro.subject.Defaults = result.Defaults
 	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool { return refusal.Step != predicates.ResourceQuota })
 	if creation.Twin && onlyQuotas {
-		ro.model = &result
+		ro.models[creation.Set] = &result
 	}
 	return result.Object.(*v1.Pod), refusalsOf(result.Object, result.Refusals), nil
 }
 
 func (r *run) admit(obj store.Object) (admit.Result, error) {
-	result, err := r.worker.admission.Create(r.ctx, r.objects(), r.unchecked, obj)
+	result, err := r.worker.Admission.Create(r.ctx, r.objects(), r.unchecked, obj)
 	for _, assumed := range result.Assumed {
 		if !slices.Contains(r.assumed, assumed) {
 			r.assumed = append(r.assumed, assumed)
@@ -263,7 +268,10 @@ func (r *run) store(obj store.Object) {
 func refusalsOf(obj store.Object, refusals []admit.Refusal) []Refusal {
 	var public []Refusal
 	for _, refusal := range refusals {
-		public = append(public, Refusal{Code: refusal.Step, Kind: store.KindOf(obj).Kind, Message: refusal.Message, Evidence: refusal.Evidence})
+		public = append(public, Refusal{
+			Code: refusal.Step, Kind: store.KindOf(obj).Kind, Message: refusal.Message,
+			Evidence: refusal.Evidence, Cause: refusal.Cause,
+		})
 	}
 	return public
 }

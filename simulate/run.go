@@ -10,13 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
-	"github.com/podfit/podfit/internal/admit"
-	"github.com/podfit/podfit/internal/cluster"
-	"github.com/podfit/podfit/internal/controller"
-	"github.com/podfit/podfit/internal/engine"
-	"github.com/podfit/podfit/internal/quota"
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/quota"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -26,7 +27,7 @@ import (
 type run struct {
 	ctx       context.Context
 	sim       *Simulator
-	worker    *worker
+	worker    *session.Worker
 	state     *cluster.State
 	unchecked admit.Unchecked
 	rollouts  []*rollout
@@ -57,8 +58,8 @@ type member struct {
 	rollout  *rollout
 }
 
-func (s *Simulator) newRun(ctx context.Context, w *worker) *run {
-	return &run{ctx: ctx, sim: s, worker: w, state: s.cluster.State, unchecked: s.unchecked(), members: map[string]*member{}}
+func (s *Simulator) newRun(ctx context.Context, w *session.Worker) *run {
+	return &run{ctx: ctx, sim: s, worker: w, state: s.state(), unchecked: s.unchecked(), members: map[string]*member{}}
 }
 
 func (r *run) objects() store.Store { return r.state.Objects() }
@@ -118,7 +119,9 @@ func (r *run) schedule() error {
 
 // attempt judges a pod, and places it if it can be.
 func (r *run) attempt(m *member) error {
-	decision, err := r.worker.engine.Judge(r.ctx, r.state, m.pod, engine.Question{Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness)})
+	decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, engine.Question{
+		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy(),
+	})
 	if err != nil {
 		return err
 	}
@@ -146,7 +149,7 @@ func (r *run) preempt(pod *v1.Pod, decision engine.Decision) (engine.Decision, e
 	}
 	nominated := *pod
 	nominated.Status.NominatedNodeName = decision.Node
-	again, err := r.worker.engine.Judge(r.ctx, r.state, &nominated, engine.Question{})
+	again, err := r.worker.Engine.Judge(r.ctx, r.state, &nominated, engine.Question{})
 	if again.Outcome == engine.Fits && again.Node == decision.Node {
 		decision.Claims = again.Claims
 	}
@@ -171,7 +174,7 @@ func (r *run) place(pod *v1.Pod, decision engine.Decision) *v1.Pod {
 		r.state = r.state.With(claim)
 	}
 	changed := volumes.Reserve(r.objects(), pod, r.state.Node(decision.Node).Node())
-	for _, claim := range controller.ResourceClaims(r.objects(), &placed) {
+	for _, claim := range workload.ResourceClaims(r.objects(), &placed) {
 		claim = claim.DeepCopy()
 		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourcev1.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID})
 		changed = append(changed, claim)
@@ -190,7 +193,7 @@ func (r *run) remove(pod *v1.Pod) {
 	if m := r.members[store.Name(pod)]; m != nil {
 		m.gone = true
 	}
-	deleted, changed := controller.Collect(r.objects(), pod)
+	deleted, changed := workload.Collect(r.objects(), pod)
 	for _, obj := range append(deleted, pod) {
 		r.forget(obj)
 	}

@@ -7,7 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 
-	"github.com/podfit/podfit/internal/controller"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -17,7 +17,7 @@ const mostUncreatedMatrices = 100
 // conclude sums up a rollout once the run has settled.
 func (r *run) conclude(ro *rollout) (Subject, error) {
 	subject := ro.subject
-	subject.Desired, subject.Hold, subject.WaitingOn = ro.workload.Desired, Hold(ro.workload.Hold), ro.plan.WaitingOn
+	subject.Desired, subject.Hold, subject.WaitingOn = ro.controller.Desired, Hold(ro.controller.Hold), ro.plan.WaitingOn
 	subject.Pods, subject.After = []PodResult{}, r.after()
 	_, old := ro.pods()
 	// Pods of the present template come first: they are what a fix has to be about.
@@ -50,7 +50,7 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 		subject.Outdated = len(running)
 		subject.Running -= len(running)
 	}
-	subject.SkippedNodes, err = r.skippedNodes(ro.workload)
+	subject.SkippedNodes, err = r.skippedNodes(ro.controller)
 	return subject, err
 }
 
@@ -63,8 +63,8 @@ func stuckOnKubelet(pod *v1.Pod) bool {
 func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, err error) {
 	// Creations are tried on a copy, since the state belongs to all subjects.
 	trial := *r
-	var model *PodResult
-	for _, creations := range []iter.Seq[controller.Creation]{r.refused(ro), ro.plan.Later} {
+	matrices := map[string][]Row{} // by pod set
+	for _, creations := range []iter.Seq[workload.Creation]{r.refused(ro), ro.plan.Later} {
 		if creations == nil {
 			continue
 		}
@@ -78,18 +78,18 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 				refusals = refused
 			}
 			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, refused)}
-			if creation.Twin && model != nil && r.sim.likenessOf(pod) != "" {
-				result.Matrix = model.Matrix
-			} else if len(results) < mostUncreatedMatrices {
-				decision, err := r.worker.engine.Matrix(r.ctx, trial.state, pod)
+			switch shared, known := matrices[creation.Set]; {
+			case len(results) >= mostUncreatedMatrices:
+			case creation.Twin && known && r.sim.likenessOf(pod) != "":
+				result.Matrix = shared
+			default:
+				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, pod)
 				if err != nil {
 					return nil, nil, err
 				}
 				result.Matrix = matrixOf(trial.state, pod, decision)
 			}
-			if model = &result; len(results) >= mostUncreatedMatrices {
-				result.Matrix = nil
-			}
+			matrices[creation.Set] = result.Matrix
 			results = append(results, result.of(pod))
 		}
 	}
@@ -98,7 +98,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 }
 
 // refused yields the creations of the last plan, all of which failed, or the run would have gone on.
-func (r *run) refused(ro *rollout) iter.Seq[controller.Creation] {
+func (r *run) refused(ro *rollout) iter.Seq[workload.Creation] {
 	if len(ro.barred)+len(ro.subject.Refusals) == 0 {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (r *run) refused(ro *rollout) iter.Seq[controller.Creation] {
 }
 
 // imagine stores a pod's claims whatever admission says of them, and returns the pod.
-func (r *run) imagine(ro *rollout, creation controller.Creation) (*v1.Pod, []Refusal, error) {
+func (r *run) imagine(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusal, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -114,7 +114,7 @@ func (r *run) imagine(ro *rollout, creation controller.Creation) (*v1.Pod, []Ref
 	if err != nil {
 		return nil, nil, err
 	}
-	claims := controller.MissingClaims(r.objects(), pod)
+	claims := workload.MissingClaims(r.objects(), pod)
 	for _, claim := range creation.Claims {
 		if r.objects().Twin(claim) == nil {
 			claims = append(claims, claim)
@@ -129,7 +129,7 @@ func (r *run) imagine(ro *rollout, creation controller.Creation) (*v1.Pod, []Ref
 			r.store(created)
 		}
 		if claim, ok := created.(*resourcev1.ResourceClaim); ok {
-			pod = controller.WithClaim(pod, claim)
+			pod = workload.WithClaim(pod, claim)
 		}
 	}
 	return pod, refusals, nil
@@ -139,32 +139,32 @@ func whyUncreated(ro *rollout, refused []Refusal) string {
 	switch {
 	case len(ro.barred) > 0:
 		return ro.barred[0].Message
-	case ro.workload.Hold == controller.Paused:
-		return "the Deployment is paused"
-	case ro.workload.Hold == controller.Suspended:
+	case ro.controller.Hold == workload.Paused:
+		return "the " + ro.subject.Kind + " is paused"
+	case ro.controller.Hold == workload.Suspended:
 		return "the " + ro.subject.Kind + " is suspended"
 	case len(refused) > 0:
 		return refused[0].Message
 	}
-	return "the StatefulSet is waiting on " + ro.plan.WaitingOn
+	return "the " + ro.subject.Kind + " is waiting on " + ro.plan.WaitingOn
 }
 
 // skippedNodes asks the two plugins whose rules the DaemonSet controller applies.
-func (r *run) skippedNodes(workload *controller.Workload) ([]Row, error) {
-	if len(workload.SkippedNodes) == 0 {
+func (r *run) skippedNodes(controller *workload.Workload) ([]Row, error) {
+	if len(controller.SkippedNodes) == 0 {
 		return nil, nil
 	}
-	spec := workload.Unpinned.Spec
-	pod := &v1.Pod{ObjectMeta: workload.Unpinned.ObjectMeta, Spec: v1.PodSpec{
+	spec := controller.Unpinned.Spec
+	pod := &v1.Pod{ObjectMeta: controller.Unpinned.ObjectMeta, Spec: v1.PodSpec{
 		NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, SchedulerName: spec.SchedulerName,
 	}}
 	if spec.Affinity != nil {
 		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
 	}
-	decision, err := r.worker.engine.Matrix(r.ctx, r.state, pod)
+	decision, err := r.worker.Engine.Matrix(r.ctx, r.state, pod)
 	var rows []Row
 	for _, row := range matrixOf(r.state, pod, decision) {
-		if workload.SkippedNodes[row.Node] {
+		if controller.SkippedNodes[row.Node] {
 			row.Rejections = slices.DeleteFunc(row.Rejections, func(r Rejection) bool {
 				return r.Predicate != predicates.NodeName && r.Predicate != predicates.NodeAffinity && r.Predicate != predicates.TaintToleration
 			})

@@ -8,19 +8,44 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/admit"
-	"github.com/podfit/podfit/internal/apiserver"
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/volumes"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/snapshot"
 )
 
-type warningList []snapshot.Warning
+// The codes of an outcome's warnings, besides those of package snapshot.
+const (
+	WarningNoNodes            = "NoNodes"            // the snapshot has none
+	WarningNoPods             = "NoPods"             // the snapshot has none
+	WarningPartialNamespaces  = "PartialNamespaces"  // it seems to have been taken without -A
+	WarningPodsMissing        = "PodsMissing"        // a status counts pods that it lacks
+	WarningPodsOnMissingNodes = "PodsOnMissingNodes" // pods are on nodes that it lacks
+	WarningUnchecked          = "Unchecked"          // a reference passed because it has nothing of that kind
+	WarningKindMissing        = "KindMissing"        // a stuck pod refers to a kind of which it has none
+	WarningAdmissionNotRun    = "AdmissionNotRun"    // it has webhooks or admission policies
+	WarningExtendersNotCalled = "ExtendersNotCalled" // the scheduler configuration has extenders
+	WarningPluginsNotRun      = "PluginsNotRun"      // it enables plugins that nobody registered
+	WarningVersionOutOfRange  = "VersionOutOfRange"  // podfit does not know the release's wording
+	WarningImmutableField     = "ImmutableField"     // a manifest changes a field that may not change
+	WarningDrainBlocked       = "DrainBlocked"       // a disruption budget would hold up a drain
+)
+
+type warningList []store.Warning
+
+func (l warningList) public() []snapshot.Warning {
+	warnings := make([]snapshot.Warning, len(l))
+	for i, warning := range l {
+		warnings[i] = snapshot.Warning(warning)
+	}
+	return warnings
+}
 
 func (l *warningList) add(code, format string, args ...any) {
-	if warning := (snapshot.Warning{Code: code, Message: fmt.Sprintf(format, args...)}); !slices.Contains(*l, warning) {
+	if warning := (store.Warning{Code: code, Message: fmt.Sprintf(format, args...)}); !slices.Contains(*l, warning) {
 		*l = append(*l, warning)
 	}
 }
@@ -34,14 +59,15 @@ func completion(kind *store.Kind) string {
 
 // lacks reports whether having no object of a kind may be a gap in the snapshot.
 func (s *Simulator) lacks(kind *store.Kind) bool {
-	return s.cluster.Supplied.Len(kind) == 0 && !s.contents().Facts().Listed[kind]
+	return s.supplied().Len(kind) == 0 && !s.contents().Facts().Listed[kind]
 }
 
-func (s *Simulator) unchecked() admit.Unchecked { return admit.UncheckedIn(s.cluster.Supplied) }
+func (s *Simulator) unchecked() admit.Unchecked { return admit.UncheckedIn(s.supplied()) }
 
-func (s *Simulator) snapshotWarnings() []snapshot.Warning {
-	warnings := warningList(slices.Concat(s.snapshot.Warnings(), s.setupWarnings))
-	objects := s.cluster.Supplied
+// gaps finds the warnings that hold whatever is asked.
+func (s *Simulator) gaps() warningList {
+	warnings := warningList(slices.Concat(s.contents().Facts().Warnings, s.shared().Warnings))
+	objects := s.supplied()
 	nodes, pods := store.KindFor[*v1.Node](), store.KindFor[*v1.Pod]()
 	dumped := false
 	for node := range objects.Objects(nodes, "") {
@@ -50,22 +76,22 @@ func (s *Simulator) snapshotWarnings() []snapshot.Warning {
 	}
 	switch {
 	case s.lacks(nodes):
-		warnings.add("NoNodes", "The snapshot holds no nodes. If the cluster has some, add: %s", completion(nodes))
+		warnings.add(WarningNoNodes, "The snapshot holds no nodes. If the cluster has some, add: %s", completion(nodes))
 	case dumped && s.lacks(pods) && !store.Has[*v1.ServiceAccount](objects):
-		warnings.add("NoPods", "The snapshot holds no pods, so every node looks empty. Add: %s", completion(pods))
+		warnings.add(WarningNoPods, "The snapshot holds no pods, so every node looks empty. Add: %s", completion(pods))
 	case dumped && !s.contents().Facts().Listed[pods] && s.seemsPartial():
-		warnings.add("PartialNamespaces", "The snapshot seems to cover only some namespaces, so nodes may look emptier than they are. Add: %s", completion(pods))
+		warnings.add(WarningPartialNamespaces, "The snapshot seems to cover only some namespaces, so nodes may look emptier than they are. Add: %s", completion(pods))
 	}
 
 	absent, stranded := sets.New[string](), 0
-	for _, pod := range s.cluster.State.Homeless() {
+	for _, pod := range s.state().Homeless() {
 		if pod.Spec.NodeName != "" {
 			absent.Insert(pod.Spec.NodeName)
 			stranded++
 		}
 	}
 	if stranded > 0 {
-		warnings.add("PodsOnMissingNodes", "%s %s on nodes that the snapshot lacks (%s), and %s for no rule. Add: %s", prose.Count(stranded, "pod"),
+		warnings.add(WarningPodsOnMissingNodes, "%s %s on nodes that the snapshot lacks (%s), and %s for no rule. Add: %s", prose.Count(stranded, "pod"),
 			prose.Pick(stranded, "is", "are"), prose.Few(sets.List(absent)), prose.Pick(stranded, "counts", "count"), completion(nodes))
 	}
 	return warnings
@@ -74,7 +100,7 @@ func (s *Simulator) snapshotWarnings() []snapshot.Warning {
 // seemsPartial looks for the two marks of a dump taken without -A: nothing in kube-system, or
 // pods in no namespace but the two that "kubectl cluster-info dump" takes by default.
 func (s *Simulator) seemsPartial() bool {
-	objects := s.cluster.Supplied
+	objects := s.supplied()
 	inSystem := slices.ContainsFunc([]string{"Pod", "ServiceAccount"}, func(kind string) bool {
 		for range objects.Objects(store.KindNamed(kind), metav1.NamespaceSystem) {
 			return true
@@ -92,13 +118,14 @@ func (s *Simulator) seemsPartial() bool {
 	return true
 }
 
-func podlessWarning(workloads []string) snapshot.Warning {
-	return snapshot.Warning{Code: "PodsMissing", Message: fmt.Sprintf("The status of %s counts pods that the snapshot lacks, so nodes may look emptier than they are. Add: %s",
-		prose.Few(workloads), completion(store.KindFor[*v1.Pod]()))}
+func (l *warningList) addPodless(workloads []string) {
+	l.add(WarningPodsMissing,
+		"The status of %s counts pods that the snapshot lacks, so nodes may look emptier than they are. Add: %s",
+		prose.Few(workloads), completion(store.KindFor[*v1.Pod]()))
 }
 
-func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.MissingObject) []snapshot.Warning {
-	warnings := append(warningList{}, s.warnings()...)
+func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.MissingObject) warningList {
+	warnings := append(warningList{}, s.session().Gaps()...)
 	for _, kind := range []string{"Namespace", "ServiceAccount", "PriorityClass"} {
 		names := sets.New[string]()
 		for _, object := range assumed {
@@ -107,7 +134,7 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 			}
 		}
 		if names.Len() > 0 {
-			warnings.add("Unchecked", "The snapshot holds no %s, so the reference to %s went unchecked. Add: %s", kind, prose.Few(sets.List(names)), completion(store.KindNamed(kind)))
+			warnings.add(WarningUnchecked, "The snapshot holds no %s, so the reference to %s went unchecked. Add: %s", kind, prose.Few(sets.List(names)), completion(store.KindNamed(kind)))
 		}
 	}
 	for _, subject := range subjects {
@@ -118,11 +145,11 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 			}
 			for _, name := range kindsNeeded(objects, result.Pod) {
 				if kind := store.KindNamed(name); s.lacks(kind) && objects.Len(kind) == 0 && !refused(subject, name) {
-					warnings.add("KindMissing", "The snapshot holds no %s at all, which may be the cause rather than the cluster. Add: %s", name, completion(kind))
+					warnings.add(WarningKindMissing, "The snapshot holds no %s at all, which may be the cause rather than the cluster. Add: %s", name, completion(kind))
 				}
 			}
 		}
-		if createsPods(s.cluster.Supplied, subject) {
+		if createsPods(s.supplied(), subject) {
 			s.warnOfWebhooks(&warnings, objects)
 		}
 	}
@@ -145,7 +172,7 @@ func (s *Simulator) warnOfWebhooks(warnings *warningList, objects store.Store) {
 		}
 	}
 	if len(names) > 0 {
-		warnings.add("AdmissionNotRun", "The cluster's admission webhooks and policies (%s) are not run. They may change or refuse new pods.", prose.Few(names))
+		warnings.add(WarningAdmissionNotRun, "The cluster's admission webhooks and policies (%s) are not run. They may change or refuse new pods.", prose.Few(names))
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/controller"
-	"github.com/podfit/podfit/internal/match"
-	"github.com/podfit/podfit/internal/settle"
+	"github.com/podfit/podfit/internal/control/settle"
+	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // Headroom answers how many more replicas of a workload fit, and what stops the next.
@@ -29,8 +29,8 @@ func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (
 		}
 		if len(r.rollouts) != 1 {
 			return nil, fmt.Errorf("headroom is measured for one workload, and there are %d", len(r.rollouts))
-		} else if r.rollouts[0].workload.Extra == nil {
-			return nil, errors.New("a DaemonSet has one pod per node, so it has no headroom to measure")
+		} else if r.rollouts[0].controller.Extra == nil {
+			return nil, fmt.Errorf("a %s has one pod per node, so it has no headroom to measure", r.rollouts[0].subject.Kind)
 		}
 		subjects, err := r.concludeAll()
 		if err != nil {
@@ -45,7 +45,7 @@ func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (
 
 func (r *run) fill(ro *rollout, subject *Subject) error {
 	ro.mayPreempt, ro.hasPlaced = false, true
-	for creation := range ro.workload.Extra {
+	for creation := range ro.controller.Extra {
 		if *subject.Headroom == MaxReplicas {
 			return fmt.Errorf("more than %d replicas fit, which is the limit", MaxReplicas)
 		}
@@ -54,7 +54,7 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 			return err
 		}
 		if len(refusals) > 0 {
-			ro.subject.Refusals, ro.plan = refusals, controller.Plan{Create: slices.Values([]controller.Creation{creation})}
+			ro.subject.Refusals, ro.plan = refusals, workload.Plan{Create: slices.Values([]workload.Creation{creation})}
 			subject.Refusals = refusals
 			subject.Pods, _, err = r.uncreated(ro)
 			subject.OK, subject.After = *subject.Headroom > 0, r.after()
@@ -96,7 +96,7 @@ func (r *run) warnOfBudgets(nodes []string) {
 			for _, occupant := range info.GetPods() {
 				if pod := occupant.GetPod(); moves(pod) {
 					if budget := settle.ExhaustedBudget(r.objects(), pod); budget != nil {
-						r.warnings.add("DrainBlocked", "PodDisruptionBudget %s allows no disruption now, so a real drain would wait for it.", store.Name(budget))
+						r.warnings.add(WarningDrainBlocked, "PodDisruptionBudget %s allows no disruption now, so a real drain would wait for it.", store.Name(budget))
 					}
 				}
 			}
@@ -108,7 +108,7 @@ func (r *run) warnOfBudgets(nodes []string) {
 // they stay in the cluster, so the zone still counts for topology spread.
 func (s *Simulator) LoseZone(ctx context.Context, zone string) (*Outcome, error) {
 	var nodes []string
-	for _, node := range s.snapshot.Nodes() {
+	for _, node := range s.Snapshot().Nodes() {
 		if zone != "" && (node.Labels[v1.LabelTopologyZone] == zone || node.Labels[v1.LabelFailureDomainBetaZone] == zone) {
 			nodes = append(nodes, node.Name)
 		}
@@ -180,27 +180,27 @@ func (r *run) evacuate(names []string, takeOut func(*v1.Node)) ([]Subject, error
 
 func moves(pod *v1.Pod) bool {
 	_, static := pod.Annotations[v1.MirrorPodAnnotationKey]
-	owner := controller.OwnerOf(pod).Kind
-	return !static && owner != "DaemonSet" && owner != "Node" && pod.DeletionTimestamp == nil
+	owner := workload.OwnerOf(pod)
+	return !static && !owner.Traits().PerNode && owner.Kind != "Node" && pod.DeletionTimestamp == nil
 }
 
 // mover returns a function that queues a deleted pod again, under its top owner.
 func (r *run) mover() func(*v1.Pod) error {
 	before := r.objects()
-	owners := map[string]*controller.Owners{}
+	owners := map[string]*workload.Owners{}
 	rollouts := map[Ref]*rollout{}
 	return func(pod *v1.Pod) (err error) {
 		if owners[pod.Namespace] == nil {
-			owners[pod.Namespace] = controller.OwnersIn(before, pod.Namespace)
+			owners[pod.Namespace] = workload.OwnersIn(before, pod.Namespace)
 		}
 		top, obj := owners[pod.Namespace].Top(pod)
 		key := Ref{top.Kind, pod.Namespace, top.Name}
 		if rollouts[key] == nil {
 			subject := Subject{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name, Displaced: true}
 			if obj != nil {
-				subject.Object = r.sim.supplied(obj)
+				subject.Object = r.sim.asSupplied(obj)
 			}
-			if rollouts[key], err = r.start(subject, unmanaged(nil), nil); err != nil {
+			if rollouts[key], err = r.start(subject, workload.Unmanaged(nil), nil); err != nil {
 				return err
 			}
 		}
@@ -210,7 +210,7 @@ func (r *run) mover() func(*v1.Pod) error {
 		r.add(&again)
 		_, err = r.enrol(ro, &again)
 		current, _ := ro.pods()
-		ro.workload.Desired = len(current)
+		ro.controller.Desired = len(current)
 		return err
 	}
 }

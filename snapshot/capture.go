@@ -5,7 +5,8 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podfit/podfit/internal/capture"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/capture"
 )
 
 // Capture lists a live cluster's objects, in pages, and records the server's version. A
@@ -14,7 +15,8 @@ import (
 // The snapshot is meant to be committed as a fixture. It has no Secrets or ConfigMaps, no
 // environment values, commands or arguments, and only those annotations that play a part.
 // A cluster that has not changed gives the same bytes, as long as its control plane is up.
-func Capture(ctx context.Context, client kubernetes.Interface) (*Snapshot, error) {
+func Capture(ctx context.Context, client kubernetes.Interface) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	objects, facts, err := capture.Cluster(ctx, client)
 	if err != nil {
 		return nil, err

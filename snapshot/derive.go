@@ -12,14 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/podfit/podfit/internal/read/decode"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
 
 // With returns a snapshot that also holds copies of the objects, each in place of its
 // namesake. It takes what [New] takes, but what would be a warning there, such as an unknown
 // field in an unstructured object, is an error.
-func (s *Snapshot) With(objects ...runtime.Object) (*Snapshot, error) {
+func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	adopted, err := adopt(objects)
 	if err != nil {
 		return nil, err
@@ -29,7 +31,8 @@ func (s *Snapshot) With(objects ...runtime.Object) (*Snapshot, error) {
 
 // Without returns a snapshot that lacks the namesakes of the objects. Only their kinds,
 // namespaces and names are read. It is an error if the snapshot does not hold one of them.
-func (s *Snapshot) Without(objects ...runtime.Object) (*Snapshot, error) {
+func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	adopted, err := adopt(objects)
 	if err != nil {
 		return nil, err
@@ -71,7 +74,8 @@ func (s *Snapshot) CordonNode(name string) (*Snapshot, error) {
 
 // WithoutNode returns a snapshot that lacks the node, its CSINode and the pods bound to it.
 // Finding those pods takes one pass over all pods.
-func (s *Snapshot) WithoutNode(name string) (*Snapshot, error) {
+func (s *Snapshot) WithoutNode(name string) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	node, err := s.node(name)
 	if err != nil {
 		return nil, err
@@ -109,7 +113,8 @@ func (s *Snapshot) node(name string) (*v1.Node, error) {
 	return node, nil
 }
 
-func (s *Snapshot) editNode(name string, edit func(*v1.Node)) (*Snapshot, error) {
+func (s *Snapshot) editNode(name string, edit func(*v1.Node)) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	node, err := s.node(name)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/read"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/read"
 )
 
 // Load reads one snapshot from files, folders and archives of YAML or JSON.
@@ -50,7 +51,8 @@ type Limits struct {
 
 // Load reads one snapshot from files, folders and archives of YAML or JSON. An object that
 // appears twice counts once, in its newest version.
-func (l Loader) Load(ctx context.Context, paths ...string) (*Snapshot, error) {
+func (l Loader) Load(ctx context.Context, paths ...string) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	objects, facts, err := read.Cluster(ctx, l.options(), paths)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,8 @@ func (l Loader) Load(ctx context.Context, paths ...string) (*Snapshot, error) {
 // Manifests reads objects that are about to be applied, and returns them in order and as
 // written. It passes over kinds that play no part in scheduling. Whatever the API server
 // would reject in any cluster is an error, unknown and duplicate fields included.
-func (l Loader) Manifests(ctx context.Context, paths ...string) ([]runtime.Object, error) {
+func (l Loader) Manifests(ctx context.Context, paths ...string) (_ []runtime.Object, err error) {
+	defer fault.Recover(&err)
 	return read.Manifests(ctx, l.options(), paths)
 }
 

@@ -14,8 +14,8 @@ import (
 	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/podfit/podfit/internal/bench/dumpgen"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/testing/bench/dumpgen"
 	"github.com/podfit/podfit/snapshot"
 )
 

@@ -17,7 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/read/decode"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -30,16 +31,11 @@ type Object interface {
 	runtime.Object
 }
 
-// Warning says what a snapshot lacks. Code is stable; Message is for people.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
-
 // New returns a snapshot of copies of the objects, which may be typed objects, typed lists
 // or unstructured. A typed object needs no TypeMeta. Of two namesakes the later one stays,
 // and kinds that play no part in scheduling are passed over.
-func New(objects ...runtime.Object) (*Snapshot, error) {
+func New(objects ...runtime.Object) (_ *Snapshot, err error) {
+	defer fault.Recover(&err)
 	found, err := decode.Adopt(objects...)
 	if err != nil {
 		return nil, err

@@ -6,12 +6,14 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/podfit/podfit/internal/listfile"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/listfile"
 )
 
 // Write prints the snapshot as a Kubernetes List in YAML, which [Load] and kubectl read.
 // Equal snapshots give equal bytes. Only a snapshot from [Capture] is free of secrets.
-func (s *Snapshot) Write(w io.Writer) error {
+func (s *Snapshot) Write(w io.Writer) (err error) {
+	defer fault.Recover(&err)
 	return listfile.Write(w, s.objects(), s.contents().Facts())
 }
 

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -17,11 +18,11 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 	for _, name := range formats {
 		formatNames = append(formatNames, string(name))
 	}
-	nodes := f.completeFrom("Node", snapshot.Object.GetName)
+	nodes := f.completeFrom(store.KindFor[*v1.Node](), snapshot.Object.GetName)
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"output":             cobra.FixedCompletions(formatNames, cobra.ShellCompDirectiveNoFileComp),
-		"namespace":          f.completeFrom("Namespace", snapshot.Object.GetName),
-		"lose-zone":          f.completeFrom("Node", func(node snapshot.Object) string { return node.GetLabels()[v1.LabelTopologyZone] }),
+		"namespace":          f.completeFrom(store.KindFor[*v1.Namespace](), snapshot.Object.GetName),
+		"lose-zone":          f.completeFrom(store.KindFor[*v1.Node](), func(node snapshot.Object) string { return node.GetLabels()[v1.LabelTopologyZone] }),
 		"drain":              nodes,
 		"cordon":             nodes,
 		"remove-node":        nodes,
@@ -37,20 +38,24 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 func (f *explainFlags) completeSubjects(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	word, _, hasKind := strings.Cut(typed, "/")
 	if kind := kindSpelt(word); hasKind && kind != nil {
-		return f.completeFrom(kind.Kind, func(obj snapshot.Object) string { return word + "/" + obj.GetName() })(cmd, args, typed)
+		return f.completeFrom(kind, func(obj snapshot.Object) string { return word + "/" + obj.GetName() })(cmd, args, typed)
 	}
-	kinds := []string{"cronjob/", "daemonset/", "deployment/", "job/", "pod/", "replicaset/", "statefulset/"}
+	var kinds []string
+	for _, kind := range workload.Kinds() {
+		kinds = append(kinds, strings.ToLower(kind.Kind)+"/")
+	}
+	slices.Sort(kinds)
 	return kinds, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
 // completeFrom offers a word for each object of a kind in the snapshots that -s has named so far.
-func (f *explainFlags) completeFrom(kindName string, word func(snapshot.Object) string) cobra.CompletionFunc {
+func (f *explainFlags) completeFrom(kind *store.Kind, word func(snapshot.Object) string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		snap, err := snapshot.Loader{}.Load(cmd.Context(), slices.Compact(slices.Sorted(slices.Values(f.snapshots)))...)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		kind, namespace := store.KindNamed(kindName), ""
+		namespace := ""
 		if kind.Namespaced {
 			namespace = f.namespace
 		}

@@ -106,7 +106,7 @@ func (q *question) askOfCluster(ctx context.Context, sim *simulate.Simulator) (*
 func objectsOf(snap *snapshot.Snapshot) store.Store { return (*store.Contents)(snap).Objects() }
 
 func holdsNamespace(snap *snapshot.Snapshot, namespace string) bool {
-	for _, kind := range store.Kinds {
+	for _, kind := range store.KindsIn(objectsOf(snap)) {
 		if kind.Namespaced {
 			for range objectsOf(snap).Objects(kind, namespace) {
 				return true

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/layout"
-	"github.com/podfit/podfit/internal/release"
+	"github.com/podfit/podfit/internal/sched/release"
 )
 
 const (

@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/util/taints"
 
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -98,18 +100,10 @@ func parseObject(text, namespace string) (snapshot.Object, error) {
 	return obj, nil
 }
 
-var shortKinds = map[string]string{
-	"Namespace": "ns", "Node": "no", "Pod": "po", "PersistentVolume": "pv", "PersistentVolumeClaim": "pvc",
-	"ResourceQuota": "quota", "LimitRange": "limits", "ServiceAccount": "sa", "Service": "svc",
-	"ReplicationController": "rc", "Deployment": "deploy", "ReplicaSet": "rs", "StatefulSet": "sts", "DaemonSet": "ds",
-	"CronJob": "cj", "StorageClass": "sc", "PriorityClass": "pc", "PodDisruptionBudget": "pdb",
-}
-
 // kindSpelt returns the kind that kubectl would take a word for, or nil.
 func kindSpelt(word string) *store.Kind {
-	word, _, _ = strings.Cut(strings.ToLower(word), ".")
-	for _, kind := range store.Kinds {
-		if word != "" && (strings.EqualFold(word, kind.Kind) || word == kind.Resource || word == shortKinds[kind.Kind]) {
+	for _, kind := range slices.Concat(store.Kinds, workload.Kinds()) {
+		if kind.SpeltAs(word) {
 			return kind
 		}
 	}

@@ -3,13 +3,13 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -30,6 +30,8 @@ type Table struct {
 	Columns []string
 	// Rows join the nodes that fail alike, those nearest to fitting first.
 	Rows []TableRow
+
+	titles map[reason]string
 }
 
 // TableRow is nodes with the same cells.
@@ -39,18 +41,37 @@ type TableRow struct {
 	rows  []*simulate.Row
 }
 
-// Title returns the column that a rejection belongs in.
-func Title(r *simulate.Rejection) string {
-	if r.Predicate == predicates.NodeResourcesFit {
-		if name, found := strings.CutPrefix(r.Reason, "Insufficient "); found {
-			return name
-		}
-		return "pod slots"
+type reason struct {
+	rule predicates.Name
+	text string
+}
+
+// Title returns the column that a rejection of the table's matrix belongs in.
+func (t Table) Title(r *simulate.Rejection) string {
+	key := reason{r.Predicate, r.Reason}
+	if t.titles[key] == "" {
+		t.titles[key] = titleOf(r)
 	}
-	if i := slices.IndexFunc(titles, func(t title) bool { return t.rule == r.Predicate }); i >= 0 {
+	return t.titles[key]
+}
+
+// titleOf gives each resource a column of its own.
+func titleOf(r *simulate.Rejection) string {
+	if r.Predicate == predicates.NodeResourcesFit {
+		if shortage := r.Evidence().Shortage; shortage != nil && shortage.Resource == v1.ResourcePods {
+			return "pod slots"
+		} else if shortage != nil {
+			return string(shortage.Resource)
+		}
+	}
+	if i := positionOf(r.Predicate); i >= 0 {
 		return titles[i].text
 	}
 	return string(r.Predicate)
+}
+
+func positionOf(rule predicates.Name) int {
+	return slices.IndexFunc(titles, func(t title) bool { return t.rule == rule })
 }
 
 type title struct {
@@ -61,29 +82,26 @@ type title struct {
 // titles is in the scheduler's order. The volume rules that trip over the same faults share a column.
 var titles = []title{
 	{predicates.NodeName, "name"}, {predicates.NodeUnschedulable, "cordon"}, {predicates.TaintToleration, "taints"},
-	{predicates.NodeAffinity, "selector"}, {predicates.NodePorts, "ports"}, {predicates.NodeResourcesFit, ""},
+	{predicates.NodeAffinity, "selector"}, {predicates.NodePorts, "ports"}, {predicates.NodeResourcesFit, "resources"},
 	{predicates.VolumeRestrictions, "volumes"}, {predicates.NodeVolumeLimits, "volumes"}, {predicates.VolumeBinding, "volumes"},
 	{predicates.VolumeZone, "volumes"}, {predicates.PodTopologySpread, "spread"}, {predicates.InterPodAffinity, "affinity"},
 	{predicates.DynamicResources, "devices"}, {predicates.NodeDeclaredFeatures, "features"},
 }
 
-// Columns returns the titles of the rules that reject anything, in the scheduler's order.
-func Columns(matrix []simulate.Row) []string {
+// findColumns lists the titles of the rules that reject anything, in the scheduler's order.
+func (t *Table) findColumns(matrix []simulate.Row) {
 	rank := map[string]int{}
 	for i := range matrix {
 		for j := range matrix[i].Rejections {
 			r := &matrix[i].Rejections[j]
-			if name := Title(r); rank[name] == 0 {
-				rank[name] = cmp.Or(slices.IndexFunc(titles, func(t title) bool { return t.rule == r.Predicate })+1, len(titles)+1)
+			if name := t.Title(r); rank[name] == 0 {
+				rank[name] = cmp.Or(positionOf(r.Predicate)+1, len(titles)+1)
 			}
 		}
 	}
-	var columns []string
-	for name := range rank {
-		columns = append(columns, name)
-	}
-	slices.SortFunc(columns, func(a, b string) int { return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b)) })
-	return columns
+	t.Columns = slices.SortedFunc(maps.Keys(rank), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
+	})
 }
 
 // Matrix returns the rows of a pod's matrix that matter: for a pod that is pinned by name, as
@@ -93,8 +111,8 @@ func Matrix(pod *simulate.PodResult) []simulate.Row {
 		return pod.Matrix
 	}
 	pinned := pod.Pod.Spec.NodeName
-	if owner := metav1.GetControllerOfNoCopy(pod.Pod); owner != nil && owner.Kind == "DaemonSet" {
-		pinned, _ = daemonutil.GetTargetNodeName(pod.Pod)
+	if workload.OwnerOf(pod.Pod).Traits().PerNode {
+		pinned = workload.PinnedNode(pod.Pod)
 	}
 	if i := slices.IndexFunc(pod.Matrix, func(row simulate.Row) bool { return row.Node == pinned }); i >= 0 {
 		return pod.Matrix[i : i+1]
@@ -104,14 +122,15 @@ func Matrix(pod *simulate.PodResult) []simulate.Row {
 
 // Fold groups a matrix's rows.
 func Fold(matrix []simulate.Row) Table {
-	table := Table{Columns: Columns(matrix)}
+	table := Table{titles: map[reason]string{}}
+	table.findColumns(matrix)
 	index := map[string]int{}
 	cells := make([]byte, len(table.Columns))
 	for i := range matrix {
 		clear(cells)
 		for j := range matrix[i].Rejections {
 			r := &matrix[i].Rejections[j]
-			column, cell := slices.Index(table.Columns, Title(r)), Fail
+			column, cell := slices.Index(table.Columns, table.Title(r)), Fail
 			if r.Counted {
 				cell = Counted
 			}
@@ -182,7 +201,7 @@ func (t Table) Facts(perColumn int) []Fact {
 		looked := 0
 		for _, group := range t.Rows {
 			for i := 0; group.Cells[column] != Pass && i < len(group.rows) && looked < mostNodes; i, looked = i+1, looked+1 {
-				for _, text := range factsOf(group.rows[i], name) {
+				for _, text := range t.factsOf(group.rows[i], name) {
 					if nodes[text] == nil {
 						texts = append(texts, text)
 					}
@@ -204,10 +223,10 @@ func (t Table) Facts(perColumn int) []Fact {
 	return facts
 }
 
-func factsOf(row *simulate.Row, column string) []string {
+func (t Table) factsOf(row *simulate.Row, column string) []string {
 	var texts []string
 	for i := range row.Rejections {
-		if r := &row.Rejections[i]; Title(r) == column {
+		if r := &row.Rejections[i]; t.Title(r) == column {
 			facts := r.Evidence().Facts()
 			if len(facts) == 0 {
 				facts = []string{r.Reason}

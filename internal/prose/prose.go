@@ -9,21 +9,25 @@ import (
 )
 
 // List joins items as "a, b and c".
-func List(items []string) string {
+func List(items []string) string { return join(items, "and") }
+
+func join(items []string, conjunction string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }
 
 // Some names the first few of total items, as "a, b, c and 9 more".
-func Some(items []string, total int) string {
+func Some(items []string, total int) string { return some(items, total, "and") }
+
+func some(items []string, total int, conjunction string) string {
 	const shown = 3
 	if total <= shown+1 && total == len(items) {
-		return List(items)
+		return join(items, conjunction)
 	}
 	items = items[:min(shown, len(items))]
-	return fmt.Sprintf("%s and %d more", strings.Join(items, ", "), total-len(items))
+	return fmt.Sprintf("%s %s %d more", strings.Join(items, ", "), conjunction, total-len(items))
 }
 
 // Few is Some for a whole list.
@@ -62,3 +66,14 @@ func Amount(q resource.Quantity) string {
 	}
 	return text
 }
+
+// Sentence gives a text its capital.
+func Sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// AnyOf is Few for alternatives: "a, b or c".
+func AnyOf(items []string) string { return some(items, len(items), "or") }

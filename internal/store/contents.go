@@ -22,6 +22,17 @@ type Facts struct {
 // Warning says what a snapshot lacks.
 type Warning struct{ Code, Message string }
 
+// The codes of the warnings from reading and capturing.
+const (
+	UnknownField     = "UnknownField"
+	UnsupportedType  = "UnsupportedType"
+	DuplicateObject  = "DuplicateObject"
+	PartialList      = "PartialList"
+	EmptyInput       = "EmptyInput"
+	CaptureForbidden = "CaptureForbidden"
+	CaptureNotServed = "CaptureNotServed"
+)
+
 // NewContents holds the objects as the user supplied them, before any defaulting.
 func NewContents(objects Store, facts Facts) *Contents {
 	return &Contents{objects: objects, origin: objects, facts: &facts}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"reflect"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,86 +24,114 @@ type Kind struct {
 	// Resource is the plural that kubectl and the API's paths use.
 	Resource   string
 	Namespaced bool
+	// Short is kubectl's short name for it, or "".
+	Short string
 
+	// goType is nil if its objects are Untyped.
 	goType reflect.Type
-	index  int
 }
 
+// Typed reports whether the kind has a Go type.
+func (k *Kind) Typed() bool { return k.goType != nil }
+
 // New returns an empty object of the kind.
-func (k *Kind) New() Object { return reflect.New(k.goType.Elem()).Interface().(Object) }
+func (k *Kind) New() Object {
+	if !k.Typed() {
+		return &Untyped{Of: k}
+	}
+	return reflect.New(k.goType.Elem()).Interface().(Object)
+}
+
+// SpeltAs reports whether kubectl would take a word, such as "deploy" or "deployments.apps", for the kind.
+func (k *Kind) SpeltAs(word string) bool {
+	word, _, _ = strings.Cut(strings.ToLower(word), ".")
+	return word != "" && (strings.EqualFold(word, k.Kind) || word == k.Resource || word == k.Short)
+}
 
 // GroupResource names the kind as API errors and quotas do.
 func (k *Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
 }
 
-const namespaced, clusterScoped = true, false
-
-// Kinds lists every kind that a Store holds.
+// Kinds lists the kinds that have a Go type, in the order in which a snapshot is written.
 var Kinds = []*Kind{
-	kind[v1.Namespace](v1.SchemeGroupVersion, "namespaces", clusterScoped),
-	kind[v1.Node](v1.SchemeGroupVersion, "nodes", clusterScoped),
-	kind[v1.Pod](v1.SchemeGroupVersion, "pods", namespaced),
-	kind[v1.PersistentVolume](v1.SchemeGroupVersion, "persistentvolumes", clusterScoped),
-	kind[v1.PersistentVolumeClaim](v1.SchemeGroupVersion, "persistentvolumeclaims", namespaced),
-	kind[v1.ResourceQuota](v1.SchemeGroupVersion, "resourcequotas", namespaced),
-	kind[v1.LimitRange](v1.SchemeGroupVersion, "limitranges", namespaced),
-	kind[v1.ServiceAccount](v1.SchemeGroupVersion, "serviceaccounts", namespaced),
-	kind[v1.Service](v1.SchemeGroupVersion, "services", namespaced),
-	kind[v1.ReplicationController](v1.SchemeGroupVersion, "replicationcontrollers", namespaced),
-	kind[appsv1.Deployment](appsv1.SchemeGroupVersion, "deployments", namespaced),
-	kind[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, "replicasets", namespaced),
-	kind[appsv1.StatefulSet](appsv1.SchemeGroupVersion, "statefulsets", namespaced),
-	kind[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "daemonsets", namespaced),
-	kind[batchv1.Job](batchv1.SchemeGroupVersion, "jobs", namespaced),
-	kind[batchv1.CronJob](batchv1.SchemeGroupVersion, "cronjobs", namespaced),
-	kind[storagev1.StorageClass](storagev1.SchemeGroupVersion, "storageclasses", clusterScoped),
-	kind[storagev1.CSINode](storagev1.SchemeGroupVersion, "csinodes", clusterScoped),
-	kind[storagev1.CSIDriver](storagev1.SchemeGroupVersion, "csidrivers", clusterScoped),
-	kind[storagev1.CSIStorageCapacity](storagev1.SchemeGroupVersion, "csistoragecapacities", namespaced),
-	kind[storagev1.VolumeAttachment](storagev1.SchemeGroupVersion, "volumeattachments", clusterScoped),
-	kind[schedulingv1.PriorityClass](schedulingv1.SchemeGroupVersion, "priorityclasses", clusterScoped),
-	kind[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, "runtimeclasses", clusterScoped),
-	kind[policyv1.PodDisruptionBudget](policyv1.SchemeGroupVersion, "poddisruptionbudgets", namespaced),
-	kind[resourcev1.DeviceClass](resourcev1.SchemeGroupVersion, "deviceclasses", clusterScoped),
-	kind[resourcev1.ResourceSlice](resourcev1.SchemeGroupVersion, "resourceslices", clusterScoped),
-	kind[resourcev1.ResourceClaim](resourcev1.SchemeGroupVersion, "resourceclaims", namespaced),
-	kind[resourcev1.ResourceClaimTemplate](resourcev1.SchemeGroupVersion, "resourceclaimtemplates", namespaced),
-	kind[resourcev1.DeviceTaintRule](resourcev1.SchemeGroupVersion, "devicetaintrules", clusterScoped),
-	kind[coordinationv1.Lease](coordinationv1.SchemeGroupVersion, "leases", namespaced),
-	kind[admissionv1.MutatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "mutatingwebhookconfigurations", clusterScoped),
-	kind[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "validatingwebhookconfigurations", clusterScoped),
-	kind[admissionv1.MutatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies", clusterScoped),
-	kind[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "validatingadmissionpolicies", clusterScoped),
+	global[v1.Namespace](v1.SchemeGroupVersion, "namespaces").short("ns"),
+	global[v1.Node](v1.SchemeGroupVersion, "nodes").short("no"),
+	namespaced[v1.Pod](v1.SchemeGroupVersion, "pods").short("po"),
+	global[v1.PersistentVolume](v1.SchemeGroupVersion, "persistentvolumes").short("pv"),
+	namespaced[v1.PersistentVolumeClaim](v1.SchemeGroupVersion, "persistentvolumeclaims").short("pvc"),
+	namespaced[v1.ResourceQuota](v1.SchemeGroupVersion, "resourcequotas").short("quota"),
+	namespaced[v1.LimitRange](v1.SchemeGroupVersion, "limitranges").short("limits"),
+	namespaced[v1.ServiceAccount](v1.SchemeGroupVersion, "serviceaccounts").short("sa"),
+	namespaced[v1.Service](v1.SchemeGroupVersion, "services").short("svc"),
+	namespaced[v1.ReplicationController](v1.SchemeGroupVersion, "replicationcontrollers").short("rc"),
+	namespaced[appsv1.Deployment](appsv1.SchemeGroupVersion, "deployments").short("deploy"),
+	namespaced[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, "replicasets").short("rs"),
+	namespaced[appsv1.StatefulSet](appsv1.SchemeGroupVersion, "statefulsets").short("sts"),
+	namespaced[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "daemonsets").short("ds"),
+	namespaced[batchv1.Job](batchv1.SchemeGroupVersion, "jobs"),
+	namespaced[batchv1.CronJob](batchv1.SchemeGroupVersion, "cronjobs").short("cj"),
+	global[storagev1.StorageClass](storagev1.SchemeGroupVersion, "storageclasses").short("sc"),
+	global[storagev1.CSINode](storagev1.SchemeGroupVersion, "csinodes"),
+	global[storagev1.CSIDriver](storagev1.SchemeGroupVersion, "csidrivers"),
+	namespaced[storagev1.CSIStorageCapacity](storagev1.SchemeGroupVersion, "csistoragecapacities"),
+	global[storagev1.VolumeAttachment](storagev1.SchemeGroupVersion, "volumeattachments"),
+	global[schedulingv1.PriorityClass](schedulingv1.SchemeGroupVersion, "priorityclasses").short("pc"),
+	global[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, "runtimeclasses"),
+	namespaced[policyv1.PodDisruptionBudget](policyv1.SchemeGroupVersion, "poddisruptionbudgets").short("pdb"),
+	global[resourcev1.DeviceClass](resourcev1.SchemeGroupVersion, "deviceclasses"),
+	global[resourcev1.ResourceSlice](resourcev1.SchemeGroupVersion, "resourceslices"),
+	namespaced[resourcev1.ResourceClaim](resourcev1.SchemeGroupVersion, "resourceclaims"),
+	namespaced[resourcev1.ResourceClaimTemplate](resourcev1.SchemeGroupVersion, "resourceclaimtemplates"),
+	global[resourcev1.DeviceTaintRule](resourcev1.SchemeGroupVersion, "devicetaintrules"),
+	namespaced[coordinationv1.Lease](coordinationv1.SchemeGroupVersion, "leases"),
+	global[admissionv1.MutatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "mutatingwebhookconfigurations"),
+	global[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "validatingwebhookconfigurations"),
+	global[admissionv1.MutatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies"),
+	global[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "validatingadmissionpolicies"),
 }
 
-func kind[T any](version schema.GroupVersion, resource string, inNamespace bool) *Kind {
+func global[T any](version schema.GroupVersion, resource string) *Kind {
 	return &Kind{
 		GroupVersionKind: version.WithKind(reflect.TypeFor[T]().Name()),
 		Resource:         resource,
-		Namespaced:       inNamespace,
 		goType:           reflect.TypeFor[*T](),
 	}
+}
+
+func namespaced[T any](version schema.GroupVersion, resource string) *Kind {
+	kind := global[T](version, resource)
+	kind.Namespaced = true
+	return kind
+}
+
+func (k *Kind) short(name string) *Kind {
+	k.Short = name
+	return k
 }
 
 var kindsByType, kindsByName = indexKinds()
 
 func indexKinds() (map[reflect.Type]*Kind, map[string]*Kind) {
 	byType, byName := map[reflect.Type]*Kind{}, map[string]*Kind{}
-	for i, k := range Kinds {
-		k.index = i
+	for _, k := range Kinds {
 		byType[k.goType], byName[k.Kind] = k, k
 	}
 	return byType, byName
 }
 
 // KindOf returns the kind of obj, or nil if a Store does not hold its type.
-func KindOf(obj runtime.Object) *Kind { return kindsByType[reflect.TypeOf(obj)] }
+func KindOf(obj runtime.Object) *Kind {
+	if untyped, ok := obj.(*Untyped); ok {
+		return untyped.Of
+	}
+	return kindsByType[reflect.TypeOf(obj)]
+}
 
 // KindFor returns the kind of the type T, or nil if a Store does not hold it.
 func KindFor[T runtime.Object]() *Kind { return kindsByType[reflect.TypeFor[T]()] }
 
-// KindNamed returns the kind with a name such as "Pod", or nil.
+// KindNamed returns the typed kind with a name such as "Pod", or nil.
 func KindNamed(name string) *Kind { return kindsByName[name] }
 
 // KindsNamed is KindNamed for several.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -22,7 +23,7 @@ func Name(obj Object) string {
 	return obj.GetNamespace() + "/" + obj.GetName()
 }
 
-// Describe returns "Kind namespace/name" for an object of one of Kinds.
+// Describe returns "Kind namespace/name" for an object that a Store can hold.
 func Describe(obj Object) string { return KindOf(obj).Kind + " " + Name(obj) }
 
 // Copy returns a deep copy of obj.
@@ -39,4 +40,9 @@ func SplitName(key string) (namespace, name string) {
 // Compare orders objects by namespace and name, as a Store does.
 func Compare(a, b Object) int {
 	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+}
+
+// Finished reports whether a pod has ended, and so takes no room.
+func Finished(pod *v1.Pod) bool {
+	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
 }

@@ -6,6 +6,7 @@ package store
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/tidwall/btree"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Object is any Kubernetes object with standard metadata.
@@ -23,12 +25,13 @@ type Object interface {
 
 // Store is immutable and safe for concurrent use. The zero value is empty.
 type Store struct {
-	trees []*tree // by Kind.index; nil where a kind has no objects
+	trees map[schema.GroupKind]*tree
 }
 
 type tree struct {
 	*btree.BTreeG[entry]
 	journal
+	kind *Kind
 }
 
 type entry struct {
@@ -51,14 +54,22 @@ func compareEntries(a, b entry) int {
 var copying sync.Mutex
 
 func (s Store) tree(k *Kind) *tree {
-	if k == nil || s.trees == nil {
+	if k == nil {
 		return nil
 	}
-	return s.trees[k.index]
+	return s.trees[k.GroupKind()]
 }
 
-// With returns s with the objects added, each replacing its namesake. Objects of
-// other kinds than Kinds are passed over.
+// fork returns a store whose set of trees may be changed.
+func (s Store) fork() Store {
+	if s.trees == nil {
+		return Store{trees: map[schema.GroupKind]*tree{}}
+	}
+	return Store{trees: maps.Clone(s.trees)}
+}
+
+// With returns s with the objects added, each replacing its namesake. Objects for
+// which KindOf is nil are passed over.
 func (s Store) With(objects ...Object) Store {
 	return s.edit(objects, func(t *tree, e entry) { t.Load(e) })
 }
@@ -72,17 +83,18 @@ func (s Store) edit(objects []Object, apply func(*tree, entry)) Store {
 	if len(objects) == 0 {
 		return s
 	}
-	next := Store{trees: make([]*tree, len(Kinds))}
-	copy(next.trees, s.trees)
+	next := s.fork()
+	var written []*tree
 	for _, obj := range objects {
 		k := KindOf(obj)
 		if k == nil {
 			continue
 		}
-		if next.trees[k.index] == s.tree(k) {
-			next.trees[k.index] = writable(s.tree(k))
+		t := next.tree(k)
+		if t == s.tree(k) {
+			t = writable(t, k)
+			next.trees[k.GroupKind()], written = t, append(written, t)
 		}
-		t := next.trees[k.index]
 		apply(t, entryFor(obj))
 		if t.ancestor != nil && t.length < longestJournal {
 			t.record(entryFor(obj))
@@ -90,21 +102,21 @@ func (s Store) edit(objects []Object, apply func(*tree, entry)) Store {
 			t.journal = journal{}
 		}
 	}
-	for _, t := range next.trees {
-		if t != nil && t.ancestor == nil {
+	for _, t := range written {
+		if t.ancestor == nil {
 			t.ancestor = new(byte)
 		}
 	}
 	return next
 }
 
-func writable(t *tree) *tree {
+func writable(t *tree, k *Kind) *tree {
 	if t == nil {
-		return &tree{BTreeG: btree.NewBTreeGOptions(before, btree.Options{NoLocks: true})}
+		return &tree{BTreeG: btree.NewBTreeGOptions(before, btree.Options{NoLocks: true}), kind: k}
 	}
 	copying.Lock()
 	defer copying.Unlock()
-	return &tree{t.Copy(), t.journal}
+	return &tree{t.Copy(), t.journal, k}
 }
 
 // Len counts the objects of a kind.
@@ -167,10 +179,13 @@ func Has[T Object](s Store) bool { return s.Len(KindFor[T]()) > 0 }
 
 // Graft returns s with the objects of some kinds taken from another store, in constant time.
 func (s Store) Graft(from Store, kinds ...*Kind) Store {
-	next := Store{trees: make([]*tree, len(Kinds))}
-	copy(next.trees, s.trees)
+	next := s.fork()
 	for _, k := range kinds {
-		next.trees[k.index] = from.tree(k)
+		if t := from.tree(k); t != nil {
+			next.trees[k.GroupKind()] = t
+		} else {
+			delete(next.trees, k.GroupKind())
+		}
 	}
 	return next
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/controller"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -176,8 +176,8 @@ func nodesOf(s *simulate.Subject) sets.Set[string] {
 	}
 	objects := (*store.Contents)(s.After).Objects()
 	if kind := store.KindNamed(s.Kind); kind != nil && s.Kind != "Pod" {
-		if workload := objects.Get(kind, s.Namespace, s.Name); workload != nil {
-			for _, pod := range controller.OwnersIn(objects, s.Namespace).Pods(workload) {
+		if obj := objects.Get(kind, s.Namespace, s.Name); obj != nil {
+			for _, pod := range workload.OwnersIn(objects, s.Namespace).Pods(obj) {
 				nodes.Insert(pod.Spec.NodeName)
 			}
 		}

@@ -99,13 +99,10 @@ func load(t testing.TB, paths ...string) *snapshot.Snapshot {
 	return snap
 }
 
-// unknownField is the code of the snapshot's warning about a field that it does not know.
-const unknownField = "UnknownField"
-
 func start(t testing.TB, snap *snapshot.Snapshot, options ...simulate.Option) *simulate.Simulator {
 	t.Helper()
 	for _, warning := range snap.Warnings() {
-		if warning.Code == unknownField {
+		if warning.Code == snapshot.WarningUnknownField {
 			t.Fatalf("simtest: %s", layout.Printable(warning.Message))
 		}
 	}

@@ -1,0 +1,95 @@
+package admit
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
+	quotav1 "k8s.io/apiserver/pkg/quota/v1"
+
+	"github.com/podfit/podfit/internal/control/quota"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
+)
+
+func resourceQuota(Listers) step {
+	return step{validate: func(r *request, _ context.Context, internal runtime.Object) error {
+		r.checkQuotas(internal)
+		return nil
+	}}
+}
+
+// CheckQuotas returns the refusals of a twin of a pod that Create has already admitted.
+// Between the replicas of a template, nothing but the quotas can change its answer.
+func CheckQuotas(objects store.Store, admitted Result, twin *v1.Pod) []Refusal {
+	r := &request{objects: objects, Result: Result{Object: twin, Defaults: admitted.Defaults}}
+	r.checkQuotas(twin)
+	return r.Refusals
+}
+
+func (r *request) checkQuotas(internal runtime.Object) {
+	if r.Object.GetNamespace() == "" {
+		return
+	}
+	quotas := store.List[*v1.ResourceQuota](r.objects, r.Object.GetNamespace())
+	if len(quotas) == 0 {
+		return
+	}
+	evaluator := quota.Evaluator(r.objects, store.KindOf(r.Object))
+	// Upstream looks for unstated resources in all quotas before it adds anything up.
+	var unstated, exceeded []Refusal
+	for _, q := range quotas {
+		_, err := resourcequota.CheckRequest([]v1.ResourceQuota{*q}, attributes(r.Object, internal), evaluator, nil)
+		if err == nil {
+			continue
+		}
+		evidence := r.quotaEvidence(evaluator, q)
+		refusal := r.refusal(predicates.ResourceQuota, err, evidence)
+		if slices.ContainsFunc(evidence.Quotas, func(e predicates.QuotaExcess) bool { return e.Unspecified }) {
+			unstated = append(unstated, refusal)
+		} else {
+			exceeded = append(exceeded, refusal)
+		}
+	}
+	r.Refusals = slices.Concat(r.Refusals, unstated, exceeded)
+}
+
+func (r *request) quotaEvidence(evaluator quotav1.Evaluator, q *v1.ResourceQuota) predicates.Evidence {
+	var evidence predicates.Evidence
+	share := quota.Share(evaluator, q, r.Object)
+	for _, name := range evaluator.MatchingResources(slices.Sorted(maps.Keys(q.Status.Hard))) {
+		excess := predicates.QuotaExcess{Quota: q.Name, Resource: name, Requested: share[name], Used: q.Status.Used[name], Hard: q.Status.Hard[name]}
+		total := excess.Used.DeepCopy()
+		total.Add(excess.Requested)
+		excess.Unspecified = evaluator.Constraints([]v1.ResourceName{name}, r.Object) != nil
+		if !excess.Unspecified && (excess.Requested.IsZero() || total.Cmp(excess.Hard) <= 0) {
+			continue
+		}
+		if !excess.Unspecified {
+			excess.Holders, excess.HoldersTotal = r.holders(evaluator, q, name)
+		}
+		evidence.Quotas = append(evidence.Quotas, excess)
+	}
+	slices.SortFunc(evidence.Quotas, func(a, b predicates.QuotaExcess) int { return strings.Compare(string(a.Resource), string(b.Resource)) })
+	evidence.Defaults = r.defaultsWhere(func(d predicates.InjectedDefault) bool {
+		return slices.ContainsFunc(evidence.Quotas, func(e predicates.QuotaExcess) bool {
+			return string(e.Resource) == d.Field+"s."+string(d.Resource) || d.Field == "request" && e.Resource == d.Resource
+		})
+	})
+	return evidence
+}
+
+func (r *request) holders(evaluator quotav1.Evaluator, q *v1.ResourceQuota, name v1.ResourceName) ([]predicates.Holder, int) {
+	var holders []predicates.Holder
+	for obj := range r.objects.Objects(store.KindOf(r.Object), q.Namespace) {
+		if amount := quota.Share(evaluator, q, obj)[name]; !amount.IsZero() {
+			holders = append(holders, predicates.Holder{Name: store.Name(obj), Amount: amount})
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b predicates.Holder) int { return b.Amount.Cmp(a.Amount) })
+	return holders[:min(5, len(holders))], len(holders)
+}

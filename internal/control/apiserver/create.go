@@ -1,0 +1,130 @@
+package apiserver
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
+	"k8s.io/kubernetes/pkg/registry/apps/deployment"
+	"k8s.io/kubernetes/pkg/registry/apps/replicaset"
+	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
+	"k8s.io/kubernetes/pkg/registry/batch/cronjob"
+	"k8s.io/kubernetes/pkg/registry/batch/job"
+	"k8s.io/kubernetes/pkg/registry/core/limitrange"
+	"k8s.io/kubernetes/pkg/registry/core/namespace"
+	"k8s.io/kubernetes/pkg/registry/core/persistentvolume"
+	"k8s.io/kubernetes/pkg/registry/core/persistentvolumeclaim"
+	"k8s.io/kubernetes/pkg/registry/core/pod"
+	"k8s.io/kubernetes/pkg/registry/core/replicationcontroller"
+	"k8s.io/kubernetes/pkg/registry/core/resourcequota"
+	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
+	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+var strategies = map[string]rest.RESTCreateStrategy{
+	"Pod":                   pod.Strategy,
+	"Deployment":            deployment.Strategy,
+	"ReplicaSet":            replicaset.Strategy,
+	"ReplicationController": replicationcontroller.Strategy,
+	"StatefulSet":           statefulset.Strategy,
+	"DaemonSet":             daemonset.Strategy,
+	"Job":                   job.Strategy,
+	"CronJob":               cronjob.Strategy,
+	"Namespace":             namespace.Strategy,
+	"PersistentVolume":      persistentvolume.Strategy,
+	"PersistentVolumeClaim": persistentvolumeclaim.Strategy,
+	"LimitRange":            limitrange.Strategy,
+	"ResourceQuota":         resourcequota.Strategy,
+	"PriorityClass":         priorityclass.Strategy,
+	"StorageClass":          storageclass.Strategy,
+}
+
+// strategyFor returns nil for a custom resource, which may share a built-in kind's name.
+func strategyFor(obj store.Object) rest.RESTCreateStrategy {
+	if kind := store.KindOf(obj); kind.Typed() {
+		return strategies[kind.Kind]
+	}
+	return nil
+}
+
+// Prepare runs the PrepareForCreate of obj's kind on it, in place, which resets its
+// status. The object must be defaulted and identified, and never prepared before.
+func Prepare(obj store.Object) error {
+	strategy := strategyFor(obj)
+	if strategy == nil {
+		return nil
+	}
+	internal, err := ToInternal(obj)
+	if err != nil {
+		return err
+	}
+	strategy.PrepareForCreate(requestContext(obj), internal)
+	return FromInternal(internal, obj)
+}
+
+// InvalidError says that no API server would store an object.
+type InvalidError struct {
+	Fields field.ErrorList
+	// Err words it.
+	Err error
+}
+
+func (e *InvalidError) Error() string { return e.Err.Error() }
+func (e *InvalidError) Unwrap() error { return e.Err }
+
+// IsInvalid tells an object's fault from a failure to check it.
+func IsInvalid(err error) bool { return errors.As(err, new(*InvalidError)) }
+
+// Validate returns the API server's "is invalid" for a prepared object, as an *InvalidError, or nil.
+func Validate(obj store.Object) error {
+	strategy := strategyFor(obj)
+	if strategy == nil {
+		return nil
+	}
+	internal, err := ToInternal(obj)
+	if err != nil {
+		return err
+	}
+	errs := slices.DeleteFunc(rest.ValidateCreate(requestContext(obj), internal, strategy), forbidsPrivileged)
+	if len(errs) == 0 {
+		return nil
+	}
+	return &InvalidError{errs, apierrors.NewInvalid(store.KindOf(obj).GroupKind(), obj.GetName(), errs)}
+}
+
+// forbidsPrivileged matches the error of an API server without --allow-privileged. Nearly
+// every cluster sets that flag, and upstream keeps it in a global that is not ours to set.
+func forbidsPrivileged(err *field.Error) bool {
+	return err.Type == field.ErrorTypeForbidden && strings.HasSuffix(err.Field, ".privileged") &&
+		err.Detail == "disallowed by cluster policy"
+}
+
+// Check returns the error with which the API server would reject a manifest, whatever
+// the cluster holds. It leaves the manifest as it is.
+func Check(manifest store.Object) error {
+	obj := store.Copy(manifest)
+	if !store.KindOf(obj).Namespaced {
+		obj.SetNamespace("")
+	} else if obj.GetNamespace() == "" {
+		obj.SetNamespace(metav1.NamespaceDefault)
+	}
+	Default(obj)
+	Identify(obj)
+	if !store.Stored(manifest) {
+		if err := Prepare(obj); err != nil {
+			return err
+		}
+	} else if store.KindOf(obj) == store.KindFor[*v1.Pod]() {
+		// A running pod has fields, such as ephemeral containers, that creation forbids.
+		return nil
+	}
+	return Validate(obj)
+}

@@ -1,0 +1,60 @@
+package settle
+
+import (
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// syncBudgets returns the hand-written disruption budgets with the one status field that
+// preemption reads. The pods that match stand in for their controllers' replica counts.
+func syncBudgets(objects store.Store) []store.Object {
+	var changed []store.Object
+	for budget := range store.All[*policyv1.PodDisruptionBudget](objects) {
+		if !apiserver.Simulated(budget) || budget.Status.DisruptionsAllowed != 0 {
+			continue
+		}
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		if err != nil {
+			continue
+		}
+		expected, healthy := 0, 0
+		for pod := range store.In[*v1.Pod](objects, budget.Namespace) {
+			if selector.Matches(labels.Set(pod.Labels)) {
+				expected++
+				if pod.DeletionTimestamp == nil && podutil.IsPodReady(pod) {
+					healthy++
+				}
+			}
+		}
+		// A value that does not parse counts as zero.
+		needed, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MinAvailable, expected, true)
+		if budget.Spec.MaxUnavailable != nil {
+			unavailable, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MaxUnavailable, expected, true)
+			needed = max(0, expected-unavailable)
+		}
+		next := *budget
+		next.Status.DisruptionsAllowed = int32(max(0, healthy-needed))
+		changed = append(changed, &next)
+	}
+	return changed
+}
+
+// ExhaustedBudget returns a disruption budget that covers a pod and has none to spare, or nil.
+func ExhaustedBudget(objects store.Store, pod *v1.Pod) *policyv1.PodDisruptionBudget {
+	for budget := range store.In[*policyv1.PodDisruptionBudget](objects, pod.Namespace) {
+		if budget.Status.DisruptionsAllowed > 0 {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			return budget
+		}
+	}
+	return nil
+}

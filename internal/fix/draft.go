@@ -1,0 +1,164 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// SmallCluster is the number of nodes up to which each is looked at on its own, and more fixes are sought.
+const SmallCluster = 40
+
+// Bench is where plans are tried.
+type Bench struct {
+	Sim *simulate.Simulator
+	// Manifests are applied to try a plan, once it has changed them.
+	Manifests []runtime.Object
+	// FromFiles is set if the user has them as files, and not in the cluster.
+	FromFiles bool
+}
+
+func (b Bench) supplied() store.Store { return (*store.Contents)(b.Sim.Snapshot()).Objects() }
+
+func (b Bench) nodes() int { return b.supplied().Len(store.KindFor[*v1.Node]()) }
+
+// Try simulates a plan from scratch, as a user who made the changes would. The outcome is nil if
+// a step concerns an object that the user did not supply.
+func (b Bench) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
+	if d := b.draft(p); d != nil {
+		return d.simulate(ctx)
+	}
+	return nil, nil
+}
+
+// draft is the user's objects with some steps applied to copies of them.
+type draft struct {
+	Bench
+	revisions []*revision
+	preempts  bool
+}
+
+// revision is one object before and after. before is nil if it is created, after if deleted.
+type revision struct {
+	before, after store.Object
+	// manifest is its index among the manifests, or -1 if it is in the cluster.
+	manifest int
+	implied  bool
+}
+
+func (r *revision) object() store.Object { return cmp.Or(r.before, r.after) }
+
+func sameObject(a store.Object, b runtime.Object) bool {
+	kind := store.KindOf(a)
+	if store.KindOf(b) != kind {
+		return false
+	}
+	other := b.(store.Object)
+	return a.GetName() == other.GetName() && (!kind.Namespaced || namespaceOf(a) == namespaceOf(other)) &&
+		(a.GetName() != "" || a.GetGenerateName() == other.GetGenerateName())
+}
+
+func namespaceOf(obj store.Object) string { return cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) }
+
+// draft returns nil if a step concerns an object that the user did not supply.
+func (b Bench) draft(p Plan) *draft {
+	d := &draft{Bench: b}
+	for _, step := range p {
+		if len(step.edits) == 0 {
+			return nil
+		}
+		d.preempts = d.preempts || step.Preempts
+		for _, e := range step.edits {
+			if !d.apply(e) {
+				return nil
+			}
+		}
+	}
+	d.revisions = slices.DeleteFunc(d.revisions, func(r *revision) bool {
+		return equality.Semantic.DeepEqual(r.before, r.after)
+	})
+	return d
+}
+
+func (d *draft) apply(e Edit) bool {
+	i := slices.IndexFunc(d.revisions, func(r *revision) bool { return sameObject(e.object, r.object()) })
+	if e.change == nil && !e.delete {
+		if i >= 0 || d.supplied().Twin(e.object) != nil {
+			return false
+		}
+		d.revisions = append(d.revisions, &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied})
+		return true
+	}
+	if i < 0 {
+		r := &revision{manifest: slices.IndexFunc(d.Manifests, func(m runtime.Object) bool { return sameObject(e.object, m) })}
+		if r.manifest >= 0 {
+			r.before = d.Manifests[r.manifest].(store.Object)
+		} else if r.before = d.supplied().Twin(e.object); r.before == nil {
+			return false
+		}
+		r.after, i = store.Copy(r.before), len(d.revisions)
+		d.revisions = append(d.revisions, r)
+	}
+	switch r := d.revisions[i]; {
+	case r.after == nil || e.delete && r.before == nil:
+		return false
+	case e.delete:
+		r.after = nil
+	default:
+		e.change(r.after)
+	}
+	return true
+}
+
+func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
+	manifests := slices.Clone(d.Manifests)
+	var put, drop []runtime.Object
+	for _, r := range d.revisions {
+		switch {
+		case r.manifest >= 0:
+			manifests[r.manifest] = r.after
+		case r.after == nil:
+			drop = append(drop, r.before)
+		default:
+			put = append(put, r.after)
+		}
+	}
+	sim := d.Sim
+	if len(put)+len(drop) > 0 {
+		var err error
+		if sim, err = Derive(sim, sim.Snapshot(), put, drop); err != nil {
+			return nil, err
+		}
+	}
+	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
+	sim = Sparing(sim, engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts})
+	return sim.Apply(ctx, slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
+}
+
+// Derive returns a simulator like sim, for a snapshot with some objects put in and some dropped.
+func Derive(sim *simulate.Simulator, snap *snapshot.Snapshot, put, drop []runtime.Object) (*simulate.Simulator, error) {
+	snap, err := snap.Without(drop...)
+	if err != nil {
+		return nil, err
+	}
+	if snap, err = snap.With(put...); err != nil {
+		return nil, err
+	}
+	return sim.On(snap)
+}
+
+// Sparing returns a simulator that leaves some work out.
+func Sparing(sim *simulate.Simulator, economy engine.Economy) *simulate.Simulator {
+	return (*simulate.Simulator)((*session.Session)(sim).Sparing(economy))
+}

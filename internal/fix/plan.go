@@ -1,0 +1,112 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Choice is the ways round one obstacle. An empty one means that there is none.
+type Choice []Step
+
+// Plan is steps that are applied together, in order.
+type Plan []Step
+
+func (p Plan) key() string {
+	var key strings.Builder
+	for _, s := range p {
+		key.WriteString(s.slot + string(s.action) + s.details + "\n")
+	}
+	return key.String()
+}
+
+// identity is key, whatever the order of the steps.
+func (p Plan) identity() string {
+	return Plan(slices.SortedFunc(slices.Values(p), func(a, b Step) int { return cmp.Compare(a.slot, b.slot) })).key()
+}
+
+// then returns the plan with more steps, each in place of an earlier one for its slot.
+func (p Plan) then(more Plan) Plan {
+	next := slices.Clone(p)
+	for _, s := range more {
+		next = append(slices.DeleteFunc(next, func(earlier Step) bool { return earlier.slot == s.slot }), s)
+	}
+	return next
+}
+
+func (p Plan) has(kind Kind) bool {
+	return slices.ContainsFunc(p, func(s Step) bool { return s.kind == kind })
+}
+
+func (p Plan) kind() Kind {
+	for _, kind := range []Kind{Capacity, Cluster} {
+		if p.has(kind) {
+			return kind
+		}
+	}
+	return Workload
+}
+
+// decisions counts the steps, new nodes aside.
+func (p Plan) decisions() int {
+	return len(slices.DeleteFunc(slices.Clone(p), func(s Step) bool { return s.Growth != nil }))
+}
+
+func (p Plan) dearest() Step {
+	return slices.MaxFunc(p, func(a, b Step) int { return cmp.Compare(a.Cost, b.Cost) })
+}
+
+func (p Plan) lastResort() bool { return p.dearest().Cost >= CostLastResort }
+
+func (p Plan) harmful() bool { return p.dearest().Cost >= CostShrink }
+
+// taste makes a search favour one kind of step.
+type taste Kind
+
+const noTaste taste = ""
+
+func (t taste) of(s Step) Cost {
+	const distaste = 60
+	switch {
+	case t == noTaste || t == taste(Capacity) && s.Cost <= CostTolerate:
+		return s.Cost
+	case t == taste(s.kind):
+		return s.Cost / 2
+	}
+	return s.Cost + distaste
+}
+
+func (t taste) total(p Plan) (sum Cost) {
+	for i, s := range p {
+		if s.Growth != nil && i > 0 && p[i-1].Growth != nil {
+			sum += 2 // growing a pool is one decision, whatever the number
+		} else {
+			sum += t.of(s)
+		}
+	}
+	return sum
+}
+
+// combine returns the plan with the best step of every choice, then those that differ from it in one.
+func (t taste) combine(choices []Choice) []Plan {
+	var best Plan
+	for _, options := range choices {
+		if len(options) == 0 {
+			return nil
+		}
+		slices.SortStableFunc(options, func(x, y Step) int { return cmp.Compare(t.of(x), t.of(y)) })
+		best = append(best, options[0])
+	}
+	if len(best) == 0 {
+		return nil
+	}
+	plans := []Plan{Plan{}.then(best)}
+	for i, options := range choices {
+		for _, other := range options[1:] {
+			variant := slices.Clone(best)
+			variant[i] = other
+			plans = append(plans, Plan{}.then(variant))
+		}
+	}
+	return plans
+}

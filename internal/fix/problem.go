@@ -1,0 +1,47 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// Problem is a subject that does not run, as the search sees it.
+type Problem interface {
+	// Gates has a choice for each thing that stops the pod before any node is looked at.
+	Gates() []Choice
+	// Routes has, for each of the likeliest nodes, a choice for each thing that keeps the pod off it.
+	Routes() [][]Choice
+	// Detours are plans that get round all obstacles at once, such as running fewer pods.
+	Detours() []Plan
+	// Capacity returns the plans that add nodes. Finding them takes a simulation.
+	Capacity(context.Context) ([]Plan, error)
+	// Fingerprint is equal for problems between which no step has made a difference.
+	Fingerprint() (string, error)
+}
+
+// moves proposes ways past the first stage at which a problem is stuck.
+func (t taste) moves(ctx context.Context, problem Problem) ([]Plan, error) {
+	if gates := problem.Gates(); len(gates) > 0 {
+		return append(t.combine(gates), problem.Detours()...), nil
+	}
+	// Trying more nodes than these spends the budget on ever less likely plans.
+	const mostNodes = 4
+	var perNode [][]Plan
+	seen := sets.New[string]()
+	for _, route := range problem.Routes() {
+		if plans := t.combine(route); len(plans) > 0 && !seen.Has(plans[0].key()) {
+			perNode = append(perNode, plans)
+			seen.Insert(plans[0].key())
+		}
+	}
+	slices.SortStableFunc(perNode, func(x, y []Plan) int { return cmp.Compare(t.total(x[0]), t.total(y[0])) })
+	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.Detours()...)
+	if t != noTaste && t != taste(Capacity) {
+		return moves, nil
+	}
+	capacity, err := problem.Capacity(ctx)
+	return append(moves, capacity...), err
+}

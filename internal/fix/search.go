@@ -1,0 +1,256 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/simulate"
+)
+
+const (
+	// MostFixes is the number of alternatives offered.
+	MostFixes = 3
+	// mostDecisions bounds a plan. One that needs more is going round in circles, or is no use to a person.
+	mostDecisions = 16
+)
+
+// Search looks for plans that make subjects run. Every plan is simulated, and what then
+// blocks it suggests the next steps, so a blocker that hides behind another is found too.
+type Search struct {
+	Bench
+	// Excused are the positions of the subjects that need not run.
+	Excused map[int]bool
+	// Budget is the number of simulations that it may spend.
+	Budget int
+	// Diagnose reads the problem off a subject that a plan has left stuck.
+	Diagnose func(*simulate.Subject) (Problem, error)
+}
+
+// DefaultBudget gives large clusters fewer simulations, so that the time per subject stays about level.
+func DefaultBudget(nodes int) int { return min(240, max(16, 12_000/max(1, nodes))) }
+
+// Fixes returns the working plans that it finds, the least invasive first.
+func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
+	run := &searching{Search: s, trials: map[string]*trial{}}
+	plans, err := run.alternatives(ctx, start)
+	if err != nil {
+		return nil, err
+	}
+	fixes := make([]Fix, len(plans))
+	for i, p := range plans {
+		if fixes[i], err = describe(p, run.trials[p.key()]); err != nil {
+			return nil, err
+		}
+	}
+	return fixes, ctx.Err()
+}
+
+// searching is a Search under way, whose Budget is what is left.
+type searching struct {
+	Search
+	// desperate allows the steps that take a volume or a device away from the pod.
+	desperate bool
+	trials    map[string]*trial
+}
+
+// trial is the result of simulating one plan.
+type trial struct {
+	draft *draft
+	// outcome is nil if the plan could not be applied or made an object invalid.
+	outcome *simulate.Outcome
+	// stuck is the first subject that still does not run, or nil.
+	stuck *simulate.Subject
+	// problem is read off stuck when it is first needed.
+	problem Problem
+}
+
+func (t *trial) works() bool { return t.outcome != nil && t.stuck == nil }
+
+// try returns an empty trial once the budget is spent.
+func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
+	if known := s.trials[p.key()]; known != nil {
+		return known, nil
+	}
+	if s.Budget <= 0 {
+		return &trial{}, nil
+	}
+	t := &trial{draft: s.draft(p)}
+	s.trials[p.key()] = t
+	if t.draft == nil {
+		return t, nil
+	}
+	s.Budget--
+	var err error
+	if t.outcome, err = t.draft.simulate(ctx); apiserver.IsInvalid(err) {
+		return t, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("trying a fix (%s): %w", strings.Join(p.wording(), "; "), err)
+	}
+	for i := range t.outcome.Subjects {
+		if subject := &t.outcome.Subjects[i]; !subject.OK && !s.Excused[i] {
+			t.stuck = subject
+			break
+		}
+	}
+	return t, nil
+}
+
+// pass is one search for the cheapest working plan.
+type pass struct {
+	taste taste
+	// barred may rule steps out.
+	barred      func(Step) bool
+	simulations int
+}
+
+// option is a plan that waits to be tried.
+type option struct {
+	plan     Plan
+	priority Cost
+	// fingerprint is that of the problem that its last steps are meant for.
+	fingerprint string
+}
+
+// solve returns the cheapest working plan that it finds, or nil.
+func (s *searching) solve(ctx context.Context, start Problem, p pass) (Plan, error) {
+	queue, err := s.options(ctx, p, nil, start, "")
+	seen := sets.New[string]()
+	for floor := max(0, s.Budget-p.simulations); err == nil && len(queue) > 0 && s.Budget > floor; {
+		slices.SortStableFunc(queue, func(a, b option) int { return cmp.Compare(a.priority, b.priority) })
+		next := queue[0]
+		if queue = queue[1:]; seen.Has(next.plan.identity()) {
+			continue
+		}
+		seen.Insert(next.plan.identity())
+		var result *trial
+		if result, err = s.try(ctx, next.plan); err != nil {
+			break
+		} else if result.works() {
+			return next.plan, nil
+		}
+		var further []option
+		further, err = s.follow(ctx, p, next, result)
+		queue = append(queue, further...)
+	}
+	return nil, err
+}
+
+// follow returns the options that go on from a plan that was not enough, if it made a difference.
+func (s *searching) follow(ctx context.Context, p pass, tried option, result *trial) (_ []option, err error) {
+	if result.stuck == nil || tried.plan.decisions() >= mostDecisions {
+		return nil, nil
+	}
+	if result.problem == nil {
+		if result.problem, err = s.Diagnose(result.stuck); err != nil {
+			return nil, err
+		}
+	}
+	fingerprint, err := result.problem.Fingerprint()
+	if err != nil || fingerprint == tried.fingerprint {
+		return nil, err
+	}
+	return s.options(ctx, p, tried.plan, result.problem, fingerprint)
+}
+
+func (s *searching) options(ctx context.Context, p pass, from Plan, problem Problem, fingerprint string) ([]option, error) {
+	moves, err := p.taste.moves(ctx, problem)
+	var options []option
+	for _, move := range moves {
+		offTaste := p.taste != noTaste && len(from) == 0 && !move.has(Kind(p.taste))
+		switch {
+		case move.lastResort() && !s.desperate:
+		case offTaste && s.nodes() > SmallCluster:
+		case p.barred != nil && slices.ContainsFunc(move, p.barred):
+		default:
+			// Steps that made a difference count for less, so that a chain is followed to its end.
+			options = append(options, option{from.then(move), p.taste.total(from)/4 + p.taste.total(move), fingerprint})
+		}
+	}
+	return options, err
+}
+
+// trim drops every step that the plan works without.
+func (s *searching) trim(ctx context.Context, p Plan) (Plan, error) {
+	// A fix is offered only once it is known to be minimal, so this has a budget of its own.
+	const mostTrials = 40
+	left := s.Budget
+	s.Budget = mostTrials
+	defer func() { s.Budget = left }()
+	type twin struct{ model, zone string }
+	needed := sets.New[twin]()
+	for i := len(p) - 1; i >= 0 && len(p) > 1; i-- {
+		// If one new node cannot be spared, neither can its twins.
+		growth := p[i].Growth
+		if growth != nil && needed.Has(twin{growth.Model, growth.Zone}) {
+			continue
+		}
+		shorter := slices.Delete(slices.Clone(p), i, i+1)
+		if result, err := s.try(ctx, shorter); err != nil {
+			return nil, err
+		} else if result.works() {
+			p = shorter
+		} else if growth != nil {
+			needed.Insert(twin{growth.Model, growth.Zone})
+		}
+	}
+	return p, nil
+}
+
+// find adds the result of a pass to plans, unless they have it.
+func (s *searching) find(ctx context.Context, plans []Plan, start Problem, p pass) ([]Plan, error) {
+	found, err := s.solve(ctx, start, p)
+	if found == nil {
+		return plans, err
+	}
+	if found, err = s.trim(ctx, found); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(plans, func(other Plan) bool { return other.identity() == found.identity() }) {
+		return plans, nil
+	}
+	return append(plans, found), nil
+}
+
+// alternatives looks for the best plan, for the best of each kind, and then for the best that
+// does without what the others rest on.
+func (s *searching) alternatives(ctx context.Context, start Problem) ([]Plan, error) {
+	small := s.nodes() <= SmallCluster
+	reserve := s.Budget / 8 // for the last resorts
+	s.Budget -= reserve
+	// One fix matters more than a choice of them.
+	plans, err := s.find(ctx, nil, start, pass{simulations: s.Budget * 2 / 3})
+	for i, kind := range []Kind{Workload, Cluster, Capacity} {
+		if err != nil || slices.ContainsFunc(plans, func(p Plan) bool { return p.kind() == kind }) {
+			continue
+		}
+		// In a large cluster, where simulations are dear, a second fix must be a gentle one.
+		drastic := func(step Step) bool { return len(plans) > 0 && !small && step.Cost >= CostNewPool }
+		plans, err = s.find(ctx, plans, start, pass{taste(kind), drastic, s.Budget / (3 - i)})
+	}
+	switch gentle := slices.DeleteFunc(slices.Clone(plans), Plan.harmful); {
+	case err != nil:
+	case len(plans) == 0:
+		s.desperate, s.Budget = true, s.Budget+reserve
+		plans, err = s.find(ctx, nil, start, pass{simulations: s.Budget})
+	case small && len(gentle) < MostFixes:
+		used := func(step Step) bool {
+			return slices.ContainsFunc(plans, func(p Plan) bool { return p.dearest().action == step.action })
+		}
+		plans, err = s.find(ctx, plans, start, pass{barred: used, simulations: s.Budget / 2})
+	}
+	return ranked(plans), err
+}
+
+// ranked puts gentle plans before one that does harm, whatever they add up to.
+func ranked(plans []Plan) []Plan {
+	slices.SortStableFunc(plans, func(a, b Plan) int { return cmp.Compare(noTaste.total(a), noTaste.total(b)) })
+	gentle := slices.DeleteFunc(slices.Clone(plans), Plan.harmful)
+	plans = append(gentle, slices.DeleteFunc(plans, func(p Plan) bool { return !p.harmful() })...)
+	return plans[:min(MostFixes, len(plans))]
+}

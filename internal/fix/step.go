@@ -1,0 +1,162 @@
+// Package fix searches for the changes that make a subject run, and proves them by simulation.
+// It knows no rule: a Problem tells it which steps to try.
+package fix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Cost ranks changes by how invasive they are. Only the order and rough sums matter.
+type Cost int
+
+// The costs.
+const (
+	CostTypo       Cost = 10  // it restores what was plainly meant
+	CostSupply     Cost = 15  // it adds something small that is missing
+	CostTolerate   Cost = 20  // it widens what the pod accepts, by one taint or one value
+	CostAdjust     Cost = 25  // it changes a number or a switch
+	CostCluster    Cost = 30  // it changes what other teams rely on
+	CostLoosen     Cost = 40  // it gives up a rule of the workload's
+	CostNode       Cost = 45  // it costs money
+	CostNewPool    Cost = 60  // it takes something that the cluster has none of
+	CostShrink     Cost = 70  // it runs less than was asked for
+	CostUnsafe     Cost = 80  // it lowers safety: a sick node, a weaker policy, moved data
+	CostEvict      Cost = 95  // it stops someone's pod
+	CostLastResort Cost = 150 // it runs the pod without something that it asked for
+)
+
+// Kind is who has to act. The values are those of explain.FixKind.
+type Kind string
+
+// The kinds.
+const (
+	Workload Kind = "workload"
+	Cluster  Kind = "cluster"
+	Capacity Kind = "capacity"
+)
+
+// Action names what a step does, such as "tolerate". It is equal for steps that differ only in
+// names and numbers.
+type Action string
+
+// Step is one thing that a person would do. It may touch several objects. Its action and details
+// identify it; its words play no part in the search.
+type Step struct {
+	Summary string
+	Cost    Cost
+	// Preempts is set for a step that works by preemption.
+	Preempts bool
+	// Growth is set for a step that adds one node, so that several read as one.
+	Growth *Growth
+
+	kind    Kind
+	action  Action
+	details string
+	// slot is equal for steps that set the same thing, of which the latest stands.
+	slot     string
+	cautions []string
+	edits    []Edit
+}
+
+// Growth is where a new node goes.
+type Growth struct {
+	// Model is equal for nodes that are made alike.
+	Model, Zone string
+	// Place follows "add 2 nodes" in a sentence.
+	Place string
+}
+
+// ToWorkload returns a step that the workload's owner takes. details are the names and numbers
+// that tell it from other steps with the same action.
+func ToWorkload(action Action, cost Cost, details ...string) Step {
+	return newStep(Workload, action, cost, details)
+}
+
+// ToCluster is ToWorkload for a step that changes something else in the cluster.
+func ToCluster(action Action, cost Cost, details ...string) Step {
+	return newStep(Cluster, action, cost, details)
+}
+
+// AddNode returns the step that adds a node with a name.
+func AddNode(cost Cost, name string, growth Growth) Step {
+	s := newStep(Capacity, "add-node", cost, []string{name, growth.Model})
+	s.Growth = &growth
+	return s
+}
+
+func newStep(kind Kind, action Action, cost Cost, details []string) Step {
+	s := Step{Cost: cost, kind: kind, action: action}.Also(details...)
+	return s.In(string(action), s.details)
+}
+
+func joined(parts []string) string { return strings.Join(parts, "\x00") + "\x00" }
+
+// Also adds details.
+func (s Step) Also(details ...string) Step {
+	s.details += joined(details)
+	return s
+}
+
+// In names the thing that a step sets, so that it takes the place of an earlier step that set it.
+func (s Step) In(slot ...string) Step {
+	s.slot = joined(slot)
+	return s
+}
+
+// For tells the step from the same one taken for another workload.
+func (s Step) For(owner ...string) Step {
+	s.slot = joined(owner) + s.slot
+	return s
+}
+
+// Saying gives the step its words, which begin with a verb in lower case.
+func (s Step) Saying(format string, args ...any) Step {
+	s.Summary = fmt.Sprintf(format, args...)
+	return s
+}
+
+// Warning adds a sentence that one should read before taking the step.
+func (s Step) Warning(format string, args ...any) Step {
+	s.cautions = append(slices.Clip(s.cautions), fmt.Sprintf(format, args...))
+	return s
+}
+
+// Harmless drops the warnings.
+func (s Step) Harmless() Step {
+	s.cautions = nil
+	return s
+}
+
+// Doing adds edits.
+func (s Step) Doing(edits ...Edit) Step {
+	s.edits = slices.Concat(s.edits, edits)
+	return s
+}
+
+// Edit does exactly one of three things to an object.
+type Edit struct {
+	object store.Object
+	// change modifies a copy of object as supplied. If it is nil, object is created or deleted.
+	change func(store.Object)
+	delete bool
+	// implied edits follow by themselves, as DaemonSet pods do on a new node. They are not listed.
+	implied bool
+}
+
+// Changing modifies a copy of the namesake of obj, as the user supplied it.
+func Changing[T store.Object](obj T, change func(T)) Edit {
+	return Edit{object: obj, change: func(own store.Object) { change(own.(T)) }}
+}
+
+// Creating creates an object.
+func Creating(obj store.Object) Edit { return Edit{object: obj} }
+
+// Implying is Creating for an object that arrives by itself.
+func Implying(obj store.Object) Edit { return Edit{object: obj, implied: true} }
+
+// Deleting deletes the namesake of an object.
+func Deleting(obj store.Object) Edit { return Edit{object: obj, delete: true} }

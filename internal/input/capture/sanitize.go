@@ -1,0 +1,104 @@
+package capture
+
+import (
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/store/redact"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// sanitize strips, in place, what may be secret and what changes while the cluster does not.
+func sanitize(objects []store.Object) []store.Object {
+	workload.MarkOutdatedTemplates(objects)
+	for _, obj := range objects {
+		obj.SetResourceVersion("")
+		redact.Annotations(obj)
+		sanitizeObject(obj)
+		for _, set := range workload.PodSets(obj) {
+			workload.Edit(obj, set.Name, sanitizeSet)
+		}
+	}
+	return settleLeases(objects)
+}
+
+func sanitizeSet(set workload.PodSet) {
+	redact.Annotations(set.Meta)
+	redact.PodSpec(set.Spec)
+	if set.Outer != nil {
+		redact.Annotations(set.Outer)
+	}
+	for i := range ptr.Deref(set.Claims, nil) {
+		redact.Annotations(&(*set.Claims)[i])
+	}
+}
+
+func sanitizeObject(obj store.Object) {
+	switch obj := obj.(type) {
+	case *v1.Pod:
+		for i := range obj.Status.Conditions {
+			obj.Status.Conditions[i].LastProbeTime = metav1.Time{}
+		}
+	case *v1.Node:
+		for i := range obj.Status.Conditions {
+			obj.Status.Conditions[i].LastHeartbeatTime = metav1.Time{}
+		}
+	case *v1.PersistentVolume:
+		sanitizeVolume(&obj.Spec)
+	case *storagev1.StorageClass:
+		obj.Parameters, obj.MountOptions = nil, nil
+	case *storagev1.VolumeAttachment:
+		obj.Status.AttachmentMetadata = nil
+		sanitizeVolume(obj.Spec.Source.InlineVolumeSpec)
+	case *resourcev1.DeviceClass:
+		obj.Spec.Config = nil
+	case *resourcev1.ResourceClaimTemplate:
+		redact.Annotations(&obj.Spec)
+		obj.Spec.Spec.Devices.Config = nil
+	case *resourcev1.ResourceClaim:
+		sanitizeClaim(obj)
+	case *admissionv1.MutatingWebhookConfiguration:
+		for i := range obj.Webhooks {
+			sanitizeWebhook(&obj.Webhooks[i].ClientConfig)
+		}
+	case *admissionv1.ValidatingWebhookConfiguration:
+		for i := range obj.Webhooks {
+			sanitizeWebhook(&obj.Webhooks[i].ClientConfig)
+		}
+	case *admissionv1.MutatingAdmissionPolicy:
+		obj.Spec.Mutations, obj.Spec.Variables = nil, nil // they may inject environment values
+	}
+}
+
+func sanitizeVolume(spec *v1.PersistentVolumeSpec) {
+	if spec == nil {
+		return
+	}
+	spec.MountOptions = nil
+	if spec.ClaimRef != nil {
+		spec.ClaimRef.ResourceVersion = ""
+	}
+	if spec.CSI != nil {
+		spec.CSI.VolumeAttributes = nil
+	}
+	if spec.FlexVolume != nil {
+		spec.FlexVolume.Options = nil
+	}
+}
+
+func sanitizeClaim(claim *resourcev1.ResourceClaim) {
+	claim.Spec.Devices.Config = nil
+	if allocation := claim.Status.Allocation; allocation != nil {
+		allocation.Devices.Config = nil
+	}
+	for i := range claim.Status.Devices {
+		claim.Status.Devices[i].Data = nil
+	}
+}
+
+func sanitizeWebhook(config *admissionv1.WebhookClientConfig) { config.URL, config.CABundle = nil, nil }

@@ -1,0 +1,109 @@
+// Package listfile is the form in which a snapshot is stored: a Kubernetes List in YAML,
+// with one extra top-level field, "podfit", for what is known besides the objects.
+package listfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v2"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// format rises when a reader of the previous one would misread a file.
+const format = 1
+
+// Header is the value of the field "podfit".
+type Header struct {
+	Format        int    `json:"format"`
+	ServerVersion string `json:"serverVersion,omitempty"`
+	// Listed names the kinds of which the file holds every object.
+	Listed   []string  `json:"listed,omitempty"`
+	Warnings []warning `json:"warnings,omitempty"`
+}
+
+type warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func newHeader(facts store.Facts) Header {
+	header := Header{Format: format, ServerVersion: facts.ServerVersion}
+	for _, kind := range store.Kinds {
+		if facts.Listed[kind] {
+			header.Listed = append(header.Listed, kind.Kind)
+		}
+	}
+	for _, w := range facts.Warnings {
+		header.Warnings = append(header.Warnings, warning(w))
+	}
+	return header
+}
+
+// Facts returns what the header records. Kinds that only a later podfit holds are passed over.
+func (h Header) Facts() (store.Facts, error) {
+	if h.Format != format {
+		return store.Facts{}, fmt.Errorf("podfit.format is %d, and this podfit reads format %d; "+
+			"upgrade it or capture the cluster again", h.Format, format)
+	}
+	facts := store.Facts{ServerVersion: h.ServerVersion, Listed: map[*store.Kind]bool{}}
+	for _, name := range h.Listed {
+		if kind := store.KindNamed(name); kind != nil {
+			facts.Listed[kind] = true
+		}
+	}
+	for _, w := range h.Warnings {
+		facts.Warnings = append(facts.Warnings, store.Warning(w))
+	}
+	return facts, nil
+}
+
+// Write prints the objects by kind, namespace and name. The List's kind comes last, as in
+// kubectl's output, so that a reader can tell a file that was cut short.
+func Write(w io.Writer, objects store.Store, facts store.Facts) error {
+	out := bufio.NewWriter(w)
+	head := struct {
+		APIVersion string `json:"apiVersion"`
+		Podfit     Header `json:"podfit"`
+	}{"v1", newHeader(facts)}
+	if err := writeYAML(out, "", head); err != nil {
+		return err
+	}
+	itemsKey, end := "items:\n", "items: []\nkind: List\n"
+	for _, kind := range store.KindsIn(objects) {
+		for obj := range objects.Objects(kind, "") {
+			if err := writeYAML(out, itemsKey, []store.Object{obj}); err != nil {
+				return fmt.Errorf("%s: %w", store.Describe(obj), err)
+			}
+			itemsKey, end = "", "kind: List\n"
+		}
+	}
+	if _, err := out.WriteString(end); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// writeYAML avoids sigs.k8s.io/yaml, which parses the JSON as YAML and so fails on some
+// control characters and changes others.
+func writeYAML[T any](w io.Writer, prefix string, value T) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var tree any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
+		return err
+	}
+	if text, err = yaml.Marshal(tree); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s", prefix, text)
+	return err
+}

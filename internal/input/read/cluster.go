@@ -1,0 +1,99 @@
+package read
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// maxWarningsPerCode keeps one mistake in a generated file from burying the answer.
+const maxWarningsPerCode = 20
+
+// cluster gathers the objects of a snapshot, each once.
+type cluster struct {
+	objects []store.Object
+	index   map[identity]int
+	facts   store.Facts
+	warned  map[string]int // by code
+}
+
+type identity struct {
+	kind            *store.Kind
+	namespace, name string
+}
+
+func newCluster() *cluster {
+	return &cluster{index: map[identity]int{}, warned: map[string]int{}}
+}
+
+func (c *cluster) add(file string, found decode.Found) {
+	for _, obj := range found.Objects {
+		id := identity{store.KindOf(obj), obj.GetNamespace(), obj.GetName()}
+		at, seen := c.index[id]
+		if !seen {
+			c.index[id] = len(c.objects)
+			c.objects = append(c.objects, obj)
+			continue
+		}
+		order := compareAge(obj, c.objects[at])
+		if order == 0 && !equality.Semantic.DeepEqual(obj, c.objects[at]) {
+			c.warn(file, store.Warning{Code: store.DuplicateObject,
+				Message: store.Describe(obj) + " replaces an earlier, different object of that name"})
+		}
+		if order >= 0 {
+			c.objects[at] = obj
+		}
+	}
+	for _, warning := range found.Warnings {
+		c.warn(file, warning)
+	}
+	c.facts.ServerVersion = cmp.Or(found.Facts.ServerVersion, c.facts.ServerVersion)
+	for _, recorded := range found.Facts.Warnings {
+		if !slices.Contains(c.facts.Warnings, recorded) {
+			c.facts.Warnings = append(c.facts.Warnings, recorded)
+		}
+	}
+	if c.facts.Listed == nil {
+		c.facts.Listed = found.Facts.Listed
+	} else {
+		maps.Copy(c.facts.Listed, found.Facts.Listed)
+	}
+}
+
+// compareAge is positive if a is a newer state of an object than b, and 0 if nothing tells.
+func compareAge(a, b store.Object) int {
+	if !store.Stored(a) || !store.Stored(b) {
+		return 0
+	}
+	byCreation := a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
+	versionA, errA := strconv.ParseUint(a.GetResourceVersion(), 10, 64)
+	versionB, errB := strconv.ParseUint(b.GetResourceVersion(), 10, 64)
+	if errA != nil || errB != nil {
+		return cmp.Or(byCreation, cmp.Compare(a.GetGeneration(), b.GetGeneration()))
+	}
+	return cmp.Or(byCreation, cmp.Compare(versionA, versionB))
+}
+
+func (c *cluster) warn(file string, warning store.Warning) {
+	if c.warned[warning.Code]++; c.warned[warning.Code] <= maxWarningsPerCode {
+		warning.Message = file + ": " + warning.Message
+		c.facts.Warnings = append(c.facts.Warnings, warning)
+	}
+}
+
+func (c *cluster) finish() (store.Store, store.Facts) {
+	for _, code := range slices.Sorted(maps.Keys(c.warned)) {
+		if more := c.warned[code] - maxWarningsPerCode; more > 0 {
+			message := fmt.Sprintf("%d more %s warnings are not shown", more, code)
+			c.facts.Warnings = append(c.facts.Warnings, store.Warning{Code: code, Message: message})
+		}
+	}
+	return store.Store{}.With(c.objects...), c.facts
+}

@@ -1,0 +1,133 @@
+package decode
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/input/listfile"
+	"github.com/podfit/podfit/internal/store"
+)
+
+const maxListDepth = 8
+
+func (d *Decoder) notObject(value jsontext.Value, place Place, found *Found) error {
+	if value.Kind() == '[' {
+		place.List = metav1.TypeMeta{}
+		return d.items(value, place, found)
+	}
+	if err := json.Unmarshal(value, new(jsontext.Value), plain); err != nil {
+		return err
+	}
+	if value.Kind() == 'n' || place.optional() {
+		return nil
+	}
+	return fmt.Errorf("%s is just %s, not a Kubernetes object", place, describeValue(value))
+}
+
+// optional reports whether the value may well be something other than an object.
+func (p Place) optional() bool { return p.Incidental && !strings.HasSuffix(p.List.Kind, "List") }
+
+func (d *Decoder) items(array jsontext.Value, place Place, found *Found) error {
+	var items []jsontext.Value
+	if err := json.Unmarshal(array, &items, plain); err != nil {
+		return err
+	}
+	if place.depth++; place.depth > maxListDepth {
+		return fmt.Errorf("%s: lists are nested deeper than the limit of %d", place, maxListDepth)
+	}
+	place.InList, place.AwaitsKind = true, false
+	for i, item := range items {
+		place.item = i + 1
+		if err := d.value(item, place, found); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// outline holds the members that tell what a document is, when its type does not.
+type outline struct {
+	Metadata jsontext.Value `json:"metadata"`
+	Spec     jsontext.Value `json:"spec"`
+	Items    jsontext.Value `json:"items"`
+	Podfit   jsontext.Value `json:"podfit"`
+	// Info is from a support bundle's cluster_version.json, ServerVersion from "kubectl version".
+	Info          jsontext.Value `json:"info"`
+	ServerVersion jsontext.Value `json:"serverVersion"`
+}
+
+// other takes a list, an object of a kind that is not kept, or one that lacks its type.
+func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
+	var o outline
+	if err := json.Unmarshal(value, &o, plain); err != nil {
+		return err
+	}
+	switch {
+	case o.Items.Kind() == '[' || o.Items.Kind() == 'n':
+		return d.list(o, declared, place, found)
+	case declared.Kind == "List" && declared.APIVersion == "v1":
+		return fmt.Errorf("%s is a List with no sequence of items", place)
+	case declared.Kind == "":
+		return d.kindless(value, o, declared, place, found)
+	case declared.APIVersion == "" && o.Metadata == nil && place.optional():
+		return nil
+	}
+	return d.object(value, declared, place, found)
+}
+
+func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *Found) error {
+	if declared.Kind == "" && declared.APIVersion != "" {
+		return fmt.Errorf("the list at line %d has no kind; kubectl prints that last, so the file "+
+			"was probably cut short; save it again", place.Line)
+	}
+	if o.Podfit != nil && d.mode == Snapshot {
+		var header listfile.Header
+		if err := json.Unmarshal(o.Podfit, &header, plain); err != nil {
+			return fmt.Errorf("podfit.%w", fieldError(o.Podfit, err))
+		}
+		facts, err := header.Facts()
+		if err != nil {
+			return err
+		}
+		found.Facts = facts
+	}
+	itemKind, isList := strings.CutSuffix(declared.Kind, "List")
+	found.Kubernetes, found.List = found.Kubernetes || isList, found.List || isList
+	kind := store.KindNamed(itemKind)
+	if loosely[metav1.ListMeta](o.Metadata).Continue != "" && kind != nil {
+		found.warn(store.PartialList, "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
+	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
+		found.AllOf = kind
+	}
+	place.List = declared
+	return d.items(o.Items, place, found)
+}
+
+func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.TypeMeta, place Place, found *Found) error {
+	type version struct {
+		GitVersion string `json:"gitVersion"`
+	}
+	for _, member := range []jsontext.Value{o.Info, o.ServerVersion} {
+		if v := loosely[version](member).GitVersion; v != "" && d.mode == Snapshot {
+			found.Facts.ServerVersion = v
+			return nil
+		}
+	}
+	meta := loosely[metav1.ObjectMeta](o.Metadata)
+	if guess := place.Guess; guess != nil && declared.APIVersion == "" && place.List.Kind == "" && meta.UID != "" {
+		return d.object(value, metav1.TypeMeta{APIVersion: guess.GroupVersion().String(), Kind: guess.Kind}, place, found)
+	}
+	lostItsKind := declared.APIVersion != "" && (o.Metadata != nil || o.Spec != nil) ||
+		meta.Name != "" && o.Spec != nil && !place.InList
+	switch {
+	case place.optional() && !lostItsKind:
+		return nil
+	case meta.Name != "":
+		return fmt.Errorf("%s (%s) has no kind", place, meta.Name)
+	}
+	return fmt.Errorf("%s has no kind", place)
+}

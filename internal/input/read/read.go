@@ -1,0 +1,156 @@
+// Package read finds the Kubernetes objects in files, folders and archives.
+//
+// Files are walked and cut into pieces on the caller's goroutine. The pieces are decoded
+// on all cores, and their results taken in order, so that nothing depends on timing.
+package read
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Options are those of snapshot.Loader.
+type Options struct {
+	FS       fs.FS
+	Stdin    io.Reader
+	Progress func(bytesRead int64, objects int)
+	Limits   Limits
+}
+
+// Limits are those of snapshot.Limits.
+type Limits struct {
+	Bytes       int64
+	ObjectBytes int
+	Objects     int
+}
+
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		Bytes:       cmp.Or(l.Bytes, 16<<30),
+		ObjectBytes: cmp.Or(l.ObjectBytes, 16<<20),
+		Objects:     cmp.Or(l.Objects, 2_000_000),
+	}
+}
+
+// saveCommand is the least that gives a useful snapshot.
+const saveCommand = "kubectl get nodes,pods,pv,pvc,storageclasses -A -o yaml"
+
+// Cluster reads the objects of a snapshot.
+func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
+	cluster := newCluster()
+	inputs, err := run(ctx, options, decode.Snapshot, paths, cluster.add)
+	if err != nil {
+		return store.Store{}, store.Facts{}, err
+	}
+	var empty []string
+	for _, in := range inputs {
+		if !in.useful {
+			empty = append(empty, in.name)
+		}
+	}
+	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
+	if len(empty) == len(inputs) {
+		advice := "save a cluster with: " + saveCommand
+		if warnings := cluster.facts.Warnings; len(warnings) > 0 {
+			advice = warnings[0].Message
+		}
+		return store.Store{}, store.Facts{}, fmt.Errorf("%s: %s; %s", strings.Join(empty, ", "), problem, advice)
+	}
+	for _, name := range empty {
+		cluster.warn(name, store.Warning{Code: store.EmptyInput, Message: problem})
+	}
+	objects, facts := cluster.finish()
+	return objects, facts, nil
+}
+
+// Manifests reads objects that are about to be applied.
+func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.Object, error) {
+	var objects []runtime.Object
+	inputs, err := run(ctx, options, decode.Manifest, paths, func(_ string, found decode.Found) {
+		for _, obj := range found.Objects {
+			objects = append(objects, obj)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, in := range inputs {
+		if in.kubernetes {
+			return objects, nil
+		}
+		names = append(names, in.name)
+	}
+	return nil, fmt.Errorf("%s: holds no Kubernetes objects", strings.Join(names, ", "))
+}
+
+// input is one of the caller's paths.
+type input struct {
+	name string
+	// kubernetes is set once it gave any Kubernetes object, and useful once it gave
+	// something that a snapshot keeps, or a list, if only an empty one.
+	kubernetes, useful bool
+}
+
+// run passes what the paths hold to sink, in order.
+func run(ctx context.Context, options Options, mode decode.Mode, paths []string, sink func(file string, found decode.Found)) ([]*input, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no file to read")
+	}
+	if l := options.Limits; l.Bytes < 0 || l.ObjectBytes < 0 || l.Objects < 0 {
+		return nil, fmt.Errorf("a limit is negative: %+v", l)
+	}
+	options.Limits = options.Limits.withDefaults()
+	w := walker{options: options, mode: mode, meter: &meter{ctx: ctx, limit: options.Limits.Bytes}}
+	w.pipeline = newPipeline(options, mode, w.meter, sink)
+	defer w.pipeline.wait() // also after a panic
+	var inputs []*input
+	var err error
+	for _, path := range paths {
+		w.input = &input{name: path}
+		inputs = append(inputs, w.input)
+		if err = w.path(path); err != nil {
+			break
+		}
+	}
+	// An error in a piece comes earlier in the text than the one that stopped the walk.
+	return inputs, cmp.Or(w.pipeline.drain(), err, ctx.Err())
+}
+
+// meter counts the bytes of all inputs, and ends reading at the limit or on cancellation.
+type meter struct {
+	ctx         context.Context
+	read, limit int64
+}
+
+func (m *meter) count(n int) error {
+	if m.read += int64(n); m.read > m.limit {
+		return fmt.Errorf("the input is larger than the limit of %d bytes", m.limit)
+	}
+	return m.ctx.Err()
+}
+
+// metered remembers its error, which the buffers above it would report only once.
+type metered struct {
+	source io.Reader
+	meter  *meter
+	err    error
+}
+
+func (m *metered) Read(p []byte) (n int, err error) {
+	if m.err == nil {
+		n, err = m.source.Read(p)
+		m.err = cmp.Or(m.meter.count(n), err)
+	}
+	return n, m.err
+}

@@ -1,0 +1,265 @@
+package rule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+)
+
+const (
+	requiredTerms     = ".requiredDuringSchedulingIgnoredDuringExecution"
+	affinityField     = "affinity.podAffinity" + requiredTerms
+	antiAffinityField = "affinity.podAntiAffinity" + requiredTerms
+)
+
+// podTerms returns the pod's own required terms of one kind. It never returns nil.
+func podTerms(spec *v1.PodSpec, rule predicates.AffinityRule) *[]v1.PodAffinityTerm {
+	switch a := spec.Affinity; {
+	case a != nil && rule == predicates.OwnAffinity && a.PodAffinity != nil:
+		return &a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	case a != nil && rule == predicates.OwnAntiAffinity && a.PodAntiAffinity != nil:
+		return &a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	return new([]v1.PodAffinityTerm)
+}
+
+// selects takes a selector that does not parse to match nothing, as the scheduler does.
+func selects(term v1.PodAffinityTerm, pod *v1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+	return err == nil && selector.Matches(labels.Set(pod.Labels))
+}
+
+func affinityContradiction(s *Scene) []Diagnosis {
+	term := contradictoryTerm(s.pod)
+	if term == nil || len(s.focus) == 0 || !s.focus[0].breaksAffinity() {
+		return nil
+	}
+	return found("AffinityContradiction", rankContradiction,
+		"Its affinity and anti-affinity have the same term: it must be both in and out of the %s of %s, which no cluster can satisfy.",
+		term.TopologyKey, metav1.FormatLabelSelector(term.LabelSelector)).at(s.field("affinity")).alone()
+}
+
+func contradictoryTerm(pod *v1.Pod) *v1.PodAffinityTerm {
+	for _, near := range *podTerms(&pod.Spec, predicates.OwnAffinity) {
+		for _, away := range *podTerms(&pod.Spec, predicates.OwnAntiAffinity) {
+			sameSelector := metav1.FormatLabelSelector(near.LabelSelector) == metav1.FormatLabelSelector(away.LabelSelector)
+			away.LabelSelector = near.LabelSelector
+			if sameSelector && equality.Semantic.DeepEqual(near, away) {
+				return &near
+			}
+		}
+	}
+	return nil
+}
+
+func podAffinity(s *Scene, c *Class) []Diagnosis {
+	var all []Diagnosis
+	for _, b := range c.blockers {
+		for _, conflict := range b.Affinity {
+			t := brokenTerm{s, c, conflict}
+			switch {
+			case conflict.Rule == predicates.OwnAffinity:
+				all = append(all, t.unmetAffinity())
+			case conflict.Rule == predicates.OwnAntiAffinity:
+				all = append(all, t.unmetAntiAffinity().curedBy(func() fix.Choice { return append(t.evictingOthers(), t.loosening()...) }))
+			case s.isSibling(conflict.Pods[0]):
+				// A sibling's rule is the pod's own seen from the other side, and goes with it.
+				all = append(all, t.unmetAntiAffinity())
+			default:
+				all = append(all, t.repelled())
+			}
+		}
+	}
+	return all
+}
+
+// brokenTerm is one affinity term that a class of nodes would break.
+type brokenTerm struct {
+	*Scene
+	class *Class
+	predicates.AffinityConflict
+}
+
+func (t brokenTerm) own() []v1.PodAffinityTerm { return *podTerms(&t.pod.Spec, t.Rule) }
+
+func (t brokenTerm) unmetAffinity() Diagnosis {
+	field := fmt.Sprintf("%s[%d]", affinityField, t.Term)
+	var other *v1.Pod
+	if t.PodsTotal == 0 {
+		other = matchingElsewhere(t.Scene, t.own()[t.Term])
+	}
+	var d Diagnosis
+	switch {
+	case t.Domain == nil:
+		d = found("TopologyLabelMissing", rankMistake, "Its pod affinity is by %s, and %s.",
+			t.TopologyKey, lackOf(t.Survey, t.TopologyKey, t.class.node))
+	case t.PodsTotal > 0:
+		d = found("AffinityUnmet", rankRule, "It must share a %s with %s, and those pods (%s) are only where it cannot run.",
+			t.TopologyKey, t.Selector, prose.Some(t.Pods, t.PodsTotal))
+	case len(t.own()) > 1:
+		var selectors []string
+		for _, term := range t.own() {
+			selectors = append(selectors, metav1.FormatLabelSelector(term.LabelSelector))
+		}
+		field = affinityField
+		d = found("AffinityUnmet", rankMistake,
+			"One and the same pod must match all its affinity terms, and no running pod is both %s.", prose.List(selectors))
+	default:
+		aside := ""
+		if other != nil {
+			aside = " (one runs in " + other.Namespace + ")"
+		}
+		d = found("AffinityUnmet", rankMistake,
+			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, aside)
+	}
+	return d.at(t.field(field)).briefly("its pod affinity").curedBy(func() fix.Choice {
+		if other == nil {
+			return t.loosening()
+		}
+		step := fix.ToWorkload("cover-namespace", fix.CostSupply, t.Selector, other.Namespace).
+			Saying("let the affinity to %s cover namespace %s", t.Selector, other.Namespace)
+		return append(t.loosening(), t.changing(step, func(_ *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
+			(*terms)[i].Namespaces = append((*terms)[i].Namespaces, other.Namespace)
+		}))
+	})
+}
+
+// matchingElsewhere returns a running pod in another namespace that a term's selector matches, or nil.
+func matchingElsewhere(s *Scene, term v1.PodAffinityTerm) *v1.Pod {
+	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+	if err != nil {
+		return nil // it matches nothing
+	}
+	return s.firstPod(s.pod.Namespace+" lacks "+selector.String(), func(pod *v1.Pod) bool {
+		return pod.Namespace != s.pod.Namespace && pod.Spec.NodeName != "" && selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+func (t brokenTerm) unmetAntiAffinity() Diagnosis {
+	d := found("AntiAffinityUnmet", rankRule, "Its anti-affinity avoids %s by %s, and %s is there on %s.",
+		t.Selector, t.TopologyKey, t.Pods[0], t.class.node.Name)
+	if t.isSibling(t.Pods[0]) {
+		domains := sets.New[string]()
+		for _, other := range where(t.focus, (*Class).breaksAffinity) {
+			for _, row := range other.rows {
+				domains.Insert(t.node(row.Node).Labels[t.TopologyKey])
+			}
+		}
+		unit := t.TopologyKey
+		if unit == v1.LabelHostname {
+			unit = "node"
+		}
+		d = found("MoreReplicasThanDomains", rankRule,
+			"Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
+			unit, prose.Few(sets.List(domains)), prose.Pick(len(domains), "has", "each have"))
+	}
+	return d.at(t.field(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).briefly("its anti-affinity to %s", t.Pods[0])
+}
+
+func (t brokenTerm) repelled() Diagnosis {
+	var repellers []string
+	for _, other := range t.focus {
+		for _, b := range other.blockers {
+			if i := slices.IndexFunc(b.Affinity, func(a predicates.AffinityConflict) bool { return a.Rule == t.Rule }); i >= 0 {
+				repellers = append(repellers, fmt.Sprintf("%s (off %s)", b.Affinity[i].Pods[0], other.node.Name))
+			}
+		}
+	}
+	d := found("RepelledByPod", rankMistake, "Running pods have an anti-affinity to its label %s and keep it away: %s.",
+		t.Selector, prose.Few(repellers))
+	return d.briefly("the anti-affinity of %s", t.Pods[0]).
+		curedBy(func() fix.Choice { return append(t.evictingOthers(), t.unlabelling()...) })
+}
+
+func (t brokenTerm) evictingOthers() fix.Choice {
+	if t.PodsTotal != len(t.Pods) {
+		return nil
+	}
+	return evicting(t.Scene, "which the anti-affinity is about", t.Pods...)
+}
+
+// changing makes a step change the pod's own term. Earlier steps may have moved terms, so it is
+// found again by what it says. The live one's selector may have gained keys from matchLabelKeys.
+func (t brokenTerm) changing(step fix.Step, change func(spec *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int)) fix.Step {
+	live, only := t.own()[t.Term], len(*podTerms(t.written(), t.Rule)) == 1
+	isIt := func(term v1.PodAffinityTerm) bool {
+		return term.TopologyKey == live.TopologyKey && (only || implies(live.LabelSelector, term.LabelSelector))
+	}
+	return t.onPod(step, func(spec *v1.PodSpec) {
+		terms := podTerms(spec, t.Rule)
+		if i := slices.IndexFunc(*terms, isIt); i >= 0 {
+			change(spec, terms, i)
+		}
+	})
+}
+
+// implies reports whether one selector is another with nothing but expressions appended.
+func implies(longer, shorter *metav1.LabelSelector) bool {
+	if longer == nil || shorter == nil {
+		return shorter == nil
+	}
+	start := longer.MatchExpressions[:min(len(longer.MatchExpressions), len(shorter.MatchExpressions))]
+	return maps.Equal(longer.MatchLabels, shorter.MatchLabels) && equality.Semantic.DeepEqual(start, shorter.MatchExpressions)
+}
+
+// loosening proposes to make the term a preference, or to correct its key.
+func (t brokenTerm) loosening() fix.Choice {
+	name := "affinity"
+	if t.Rule == predicates.OwnAntiAffinity {
+		name = "anti-affinity"
+	}
+	soften := fix.ToWorkload("prefer", fix.CostCluster+5, string(t.Rule), t.Selector, t.TopologyKey).
+		Saying("make the %s to %s preferred instead of required", name, t.Selector)
+	if t.Rule == predicates.OwnAffinity && contradictoryTerm(t.pod) != nil {
+		soften.Cost = fix.CostTolerate
+	}
+	options := fix.Choice{t.changing(soften, func(spec *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
+		both := spec.Affinity.PodAffinity
+		if t.Rule == predicates.OwnAntiAffinity {
+			both = (*v1.PodAffinity)(spec.Affinity.PodAntiAffinity)
+		}
+		preferred := &both.PreferredDuringSchedulingIgnoredDuringExecution
+		*preferred = append(*preferred, v1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: (*terms)[i]})
+		*terms = slices.Delete(*terms, i, i+1)
+	})}
+	if meant := intendedKey(t.Survey, t.TopologyKey, t.class.node); meant != "" && t.Domain == nil {
+		step := fix.ToWorkload("correct-affinity-key", fix.CostTypo, t.TopologyKey, meant).
+			Saying("use the topology key %s instead of %s", meant, t.TopologyKey)
+		options = append(options, t.changing(step, func(_ *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
+			(*terms)[i].TopologyKey = meant
+		}))
+	}
+	return options
+}
+
+// unlabelling proposes to take off each label of the pod without which a running pod's rule passes it by.
+func (t brokenTerm) unlabelling() (options fix.Choice) {
+	namespace, name := store.SplitName(t.Pods[0])
+	repeller := store.Get[*v1.Pod](t.objects, namespace, name)
+	if repeller == nil {
+		return nil // a later pod has preempted it
+	}
+	term := (*podTerms(&repeller.Spec, predicates.OwnAntiAffinity))[t.Term]
+	for _, key := range slices.Sorted(maps.Keys(t.pod.Labels)) {
+		without := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(t.pod.Labels)}}
+		if delete(without.Labels, key); selects(term, without) {
+			continue
+		}
+		step := fix.ToWorkload("unlabel", fix.CostLoosen, key).Saying("remove the label %s from the pod", key).
+			Warning("%s asked not to run beside pods with that label.", prose.Some(t.Pods, t.PodsTotal))
+		options = append(options, t.onSet(step, func(set workload.PodSet) { delete(set.Meta.Labels, key) }))
+	}
+	return options
+}

@@ -1,0 +1,310 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// claims explains each claim that the pod cannot mount on a class of nodes.
+func claims(s *Scene, c *Class) []Diagnosis {
+	refused := slices.ContainsFunc(s.refusals(), func(r simulate.Refusal) bool { return r.Kind == "PersistentVolumeClaim" })
+	var all []Diagnosis
+	for _, problem := range c.claims() {
+		if refused && problem.Fault == predicates.ClaimMissing {
+			continue
+		}
+		d, remedies := badClaim{originOf(s, problem.Claim), c, problem}.diagnosis()
+		all = append(all, d.at(s.field("volumes")).curedBy(func() fix.Choice {
+			return append(remedies(), withoutClaim(s, problem.Claim))
+		}))
+		if problem.Fault == predicates.ClaimUnbound {
+			all = append(all, mixedBindingModes(s, problem.Claim)...)
+		}
+	}
+	return all
+}
+
+func mixedBindingModes(s *Scene, immediate string) []Diagnosis {
+	for _, claim := range volumes.Claims(s.objects, s.pod) {
+		if volumes.Delayed(s.objects, claim) {
+			return found("MixedBindingModes", rankNote,
+				"Claim %s is WaitForFirstConsumer and is only waiting for the pod; the Immediate claim %s is what holds both up.",
+				claim.Name, immediate).alone()
+		}
+	}
+	return nil
+}
+
+// badClaim is one claim that the pod cannot mount on a class of nodes.
+type badClaim struct {
+	claimOrigin
+	class *Class
+	predicates.ClaimProblem
+}
+
+func (b badClaim) fault() string { return prose.Sentence(b.String()) }
+
+func (b badClaim) diagnosis() (_ Diagnosis, remedies func() fix.Choice) {
+	switch b.Fault {
+	case predicates.ClaimMissing:
+		return b.missing()
+	case predicates.ClaimDeleting:
+		return b.unusable().advising(
+			"find out what holds up the deletion of claim %s, usually a pod that still mounts it, then create the claim again",
+			b.Claim), func() fix.Choice { return nil }
+	case predicates.ClaimNotOwned:
+		return b.unusable(), func() fix.Choice {
+			return fix.Choice{b.discarding("which is in the way of the ephemeral volume's own")}
+		}
+	case predicates.ClaimVolumeMissing:
+		return found("ClaimUnbound", rankMistake, "%s%s.", b.fault(), elsewhere(b.Scene, "PersistentVolume", b.Volume)).
+			briefly("the missing volume %s", b.Volume), b.restoringVolume
+	case predicates.ClaimElsewhere:
+		return b.unreachable().briefly("the location of volume %s", b.Volume), b.reaching
+	case predicates.ClaimOtherNode:
+		return b.reserved()
+	case predicates.ClaimClassMissing:
+		return b.classMissing(), b.binding
+	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity:
+		d := found("NoVolumeForNode", rankRule, "On %s, %s.", b.class.node.Name, b.String()).briefly("no volume for claim %s", b.Claim)
+		if b.Fault == predicates.ClaimNoCapacity && b.Available != nil {
+			d = d.briefly("too little storage for claim %s (%s wanted, %s at most)", b.Claim, b.Requested, b.Available)
+		}
+		return d, b.binding
+	}
+	d := b.unbound()
+	if d.broken = b.Provisioner != "" && b.Volume == ""; d.broken {
+		d = d.advising(provisionerAdvice, b.Provisioner, b.Claim)
+	}
+	return d, b.binding
+}
+
+func (b badClaim) unusable() Diagnosis {
+	return found("ClaimMissing", rankRule, "%s.", b.fault()).briefly("the unusable claim %s", b.Claim)
+}
+
+func (b badClaim) missing() (Diagnosis, func() fix.Choice) {
+	name, meant := b.Claim, b.intendedClaim()
+	aside := elsewhere(b.Scene, "PersistentVolumeClaim", name)
+	if meant != "" {
+		aside = fmt.Sprintf("; %s does, and was probably meant", meant)
+	}
+	d := found("ClaimMissing", rankMistake, "It mounts claim %s, which does not exist%s.", name, aside)
+	return d.briefly("the missing claim %s", name), func() fix.Choice {
+		claim := &v1.PersistentVolumeClaim{ObjectMeta: b.meta(name)}
+		claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
+		claim.Spec.Resources.Requests = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}
+		options := fix.Choice{fix.ToCluster("create-claim", fix.CostCluster, name).Saying("create claim %s", name).
+			Warning("The new claim is empty, and its size is a placeholder.").Doing(fix.Creating(claim))}
+		if meant != "" {
+			step := fix.ToWorkload("correct-claim", fix.CostTypo, name, meant).Saying("mount claim %s instead of %s", meant, name)
+			options = append(options, b.remounting(step, meant))
+		}
+		return options
+	}
+}
+
+// intendedClaim returns the claim that a missing one was probably meant as: one with a
+// similar name, or else the one that starts alike and that no pod mounts.
+func (b badClaim) intendedClaim() string {
+	names := namesOf(b.Scene, "PersistentVolumeClaim")
+	if similar := nearmiss.Closest(b.Claim, names); similar != "" {
+		return similar
+	}
+	stem, _, _ := strings.Cut(b.Claim, "-")
+	idle := sets.New(where(names, func(claim string) bool { return strings.HasPrefix(claim, stem) })...)
+	for pod := range store.In[*v1.Pod](b.objects, b.subject.Namespace) {
+		for i := range pod.Spec.Volumes {
+			idle.Delete(volumes.ClaimName(pod, &pod.Spec.Volumes[i]))
+		}
+	}
+	if len(idle) != 1 {
+		return ""
+	}
+	return sets.List(idle)[0]
+}
+
+func (b badClaim) restoringVolume() fix.Choice {
+	options := fix.Choice{b.supplying(nil)}
+	if meant := similarName(b.Scene, "PersistentVolume", b.Volume); meant != "" {
+		step := fix.ToWorkload("correct-volume-name", fix.CostTypo, b.Claim, meant).
+			Saying("set the volumeName of claim %s to %s", b.Claim, meant)
+		options = append(options, b.changing(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = meant }))
+	}
+	if b.template != "" {
+		options = append(options, b.discarding("so that the "+b.subject.Kind+" makes a new one"))
+	}
+	return options
+}
+
+// unreachable explains a bound volume that even the nearest node cannot reach.
+func (b badClaim) unreachable() Diagnosis {
+	m, node := b.Labels[0], b.class.node
+	what := fmt.Sprintf("Volume %s of claim %s", b.Volume, b.Claim)
+	switch meant, kind := correction(b.Survey, m, node); {
+	case kind != noSlip:
+		return found("VolumeUnreachable", rankMistake, "%s needs %s, but %s has %s.", what, m.Requirement(), node.Name, meant.Requirement())
+	case metByAnyNode(b.Survey, m):
+		return found("VolumeUnreachable", rankRule, "%s, so %s cannot reach it.", b.fault(), node.Name)
+	case len(b.labels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):
+		return found("ZoneLabelsMissing", rankMistake, "%s needs %s, and no node has that label at all.", what, m.Requirement())
+	case m.Key == v1.LabelHostname:
+		return found("VolumeUnreachable", rankMistake, "%s is on node %s, which is gone.", what, prose.List(m.Wanted))
+	}
+	return found("VolumeUnreachable", rankMistake, "%s needs %s, and no node is there.", what, m.Requirement())
+}
+
+// reaching brings the node to the volume, or the volume to the node.
+func (b badClaim) reaching() (options fix.Choice) {
+	m := b.Labels[0]
+	if len(b.Labels) == 1 && len(b.labels()[m.Key]) == 0 {
+		options = labelling(b.Scene, b.class.node, m)
+	}
+	if b.traits().PerNode && len(m.Wanted) > 0 {
+		step := fix.ToWorkload("follow-volume", fix.CostLoosen, m.Key, m.Wanted[0]).
+			Saying("run it only on nodes with %s=%s, which reach its volume", m.Key, m.Wanted[0])
+		options = append(options, b.onPod(step, func(spec *v1.PodSpec) {
+			spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{m.Key: m.Wanted[0]})
+		}))
+	}
+	if b.template != "" {
+		return append(options, b.replacing()...)
+	}
+	return append(options, b.relocating(b.class.node, m.Key))
+}
+
+// reserved explains a claim that is being provisioned for another node.
+func (b badClaim) reserved() (Diagnosis, func() fix.Choice) {
+	// Its provisioner may still be at work.
+	cost := fix.CostNewPool
+	d := found("NoVolumeForNode", rankRule, "%s, so no other node can take the pod.", b.fault()).
+		briefly("the reservation of claim %s", b.Claim)
+	if b.node(b.Node) == nil {
+		cost = fix.CostTolerate
+		d = found("VolumeUnreachable", rankMistake, "Claim %s is reserved by its selected-node annotation for %s, which is gone.",
+			b.Claim, b.Node).briefly("the stale claim %s", b.Claim)
+	}
+	return d, func() fix.Choice {
+		release := func(claim *v1.PersistentVolumeClaim) { delete(claim.Annotations, volume.AnnSelectedNode) }
+		return fix.Choice{fix.ToCluster("release-claim", cost, b.Claim).Doing(fix.Changing(b.live, release)).
+			Saying("remove the selected-node annotation from claim %s, so that a node is chosen again", b.Claim)}
+	}
+}
+
+func (b badClaim) classMissing() Diagnosis {
+	classes, aside := namesOf(b.Scene, "StorageClass"), ""
+	if meant := nearmiss.Closest(b.Class, classes); meant != "" {
+		aside = fmt.Sprintf("; %s was probably meant", meant)
+	} else if len(classes) > 0 {
+		aside = "; the cluster has " + prose.Few(classes)
+	}
+	return found("StorageClassMissing", rankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
+		b.Claim, b.Class, aside).briefly("the missing class %s", b.Class)
+}
+
+func (b badClaim) unbound() Diagnosis {
+	if len(b.Nearest) > 0 && strings.HasPrefix(b.Nearest[0].Differences[0].Field, "claimRef.") {
+		near := b.Nearest[0]
+		return found("VolumeReleased", rankMistake, "Claim %s cannot bind: volume %s %s.", b.Claim, near.Name, near.Differences[0]).
+			briefly("the Released volume %s", near.Name)
+	}
+	text := b.fault()
+	for _, near := range b.Nearest[min(1, len(b.Nearest)):] {
+		text += "; then " + near.String()
+	}
+	if b.Provisioner != "" && b.Volume == "" && !b.wasSupplied() {
+		text = fmt.Sprintf("The pod waits until %s provisions its new claim %s. "+
+			"That is normal if the provisioner runs, but the snapshot shows no sign of it", b.Provisioner, b.Claim)
+	}
+	return found("ClaimUnbound", rankRule, "%s.", text).briefly("the unbound claim %s", b.Claim)
+}
+
+// binding proposes the ways to get an unbound claim a volume.
+func (b badClaim) binding() fix.Choice {
+	options := append(b.reclassing(), b.supplying(b.class.node))
+	if b.Volume != "" {
+		step := fix.ToWorkload("drop-volume-name", fix.CostCluster, b.Claim).Saying("remove the volumeName of claim %s", b.Claim)
+		options = append(options, b.changing(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = "" }))
+	}
+	if b.template != "" && b.unplaced() > 4 {
+		options = append(options, b.supplyingAll())
+	}
+	if b.Available != nil && !b.Available.IsZero() {
+		options = append(options, b.shrinking(*b.Available))
+	}
+	for _, near := range b.Nearest {
+		if len(near.Differences) == 1 {
+			options = append(options, b.reconciling(near.Name, near.Differences[0])...)
+		}
+	}
+	return options
+}
+
+// reclassing proposes the class that was probably meant, and those that provision on demand.
+func (b badClaim) reclassing() (options fix.Choice) {
+	if b.live.Spec.VolumeName != "" {
+		return nil
+	}
+	for class := range store.All[*storagev1.StorageClass](b.objects) {
+		delayed := ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
+		if b.Fault == predicates.ClaimClassMissing && nearmiss.Name(b.Class, class.Name) {
+			options = append(options, b.settingClass(class.Name, fix.CostTypo))
+		} else if delayed && volumes.Provisioner(class) != "" && class.Name != b.Class && len(options) < 2 {
+			options = append(options, b.settingClass(class.Name, fix.CostCluster+2))
+		}
+	}
+	return options
+}
+
+// reconciling proposes to remove the one difference between the claim and a volume, on either side.
+func (b badClaim) reconciling(name string, d predicates.Difference) fix.Choice {
+	pv := store.Get[*v1.PersistentVolume](b.objects, "", name)
+	onVolume := func(step fix.Step, change func(*v1.PersistentVolume)) fix.Choice {
+		return fix.Choice{step.Doing(fix.Changing(pv, change))}
+	}
+	switch d.Field {
+	case "claimRef.uid":
+		step := fix.ToCluster("drop-claim-uid", fix.CostSupply, name).
+			Saying("remove the old UID from the claimRef of volume %s", name).Warning("The new claim then sees the earlier one's data.")
+		return onVolume(step, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef.UID, pv.Spec.ClaimRef.ResourceVersion = "", "" })
+	case "claimRef.name":
+		step := fix.ToCluster("drop-claim-ref", fix.CostCluster, name).
+			Saying("remove the claimRef of the Released volume %s", name).Warning("The claim then sees the data of %s.", d.Found)
+		return onVolume(step, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef = nil })
+	case "capacity":
+		return fix.Choice{b.shrinking(*pv.Spec.Capacity.Storage())}
+	case "storageClassName":
+		return fix.Choice{b.settingClass(d.Found, fix.CostTolerate)}
+	case "accessModes":
+		step := fix.ToCluster("add-access-mode", fix.CostAdjust, name, d.Wanted).
+			Saying("add %s to the access modes of volume %s", d.Wanted, name).Warning("The storage behind the volume must support that mode.")
+		return onVolume(step, func(pv *v1.PersistentVolume) {
+			lacks := func(mode v1.PersistentVolumeAccessMode) bool { return !slices.Contains(pv.Spec.AccessModes, mode) }
+			pv.Spec.AccessModes = append(pv.Spec.AccessModes, where(b.live.Spec.AccessModes, lacks)...)
+		})
+	case "labels":
+		wanted := labelsFor(b.live)
+		label := fix.ToCluster("label-volume", fix.CostTolerate, name, wanted.String()).Saying("label volume %s with %s", name, wanted)
+		drop := fix.ToWorkload("drop-claim-selector", fix.CostLoosen, b.source()).Saying("drop the selector of %s", b.name())
+		return append(onVolume(label, func(pv *v1.PersistentVolume) { pv.Labels = labels.Merge(pv.Labels, wanted) }),
+			b.changing(drop, func(spec *v1.PersistentVolumeClaimSpec) { spec.Selector = nil }))
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/podfit/podfit/internal/fix"
+)
+
+// Code is an explain.Code. A test holds every one that a rule gives against that list.
+type Code string
+
+// Severity is an explain.Severity.
+type Severity string
+
+const (
+	cause Severity = "cause"
+	trap  Severity = "trap"
+	note  Severity = "note"
+)
+
+// Finding is an explain.Finding.
+type Finding struct {
+	Code           Code
+	Severity       Severity
+	Summary, Field string
+}
+
+// rank orders findings: what stops a pod first, and what is most surely a mistake, leads.
+type rank int
+
+const (
+	rankOutage rank = iota
+	rankHold
+	rankRefusal
+	rankQueue
+	rankContradiction
+	rankOverview
+	rankMistake
+	rankRule
+	rankBystander
+	rankSymptom
+	rankTrap
+	rankNote
+)
+
+// Diagnosis is a finding with what can be done about it. One with no code only offers remedies.
+type Diagnosis struct {
+	Finding
+	rank rank
+	// brief is a noun phrase for it, for a sentence that lists what blocks a node.
+	brief    string
+	toldLast bool
+
+	// choices has one for each obstacle that it stands for. Steps are made only when asked for.
+	choices []func() fix.Choice
+	// first is set if the other remedies make no sense until this one is applied.
+	first bool
+	// detours get round all obstacles at once.
+	detours func() []fix.Plan
+
+	// advice is what only a person can do. With lastAdvice it is given only if there is no other.
+	advice     string
+	lastAdvice bool
+	// broken is set if a change would only work around the fault, and hopeless if none could help.
+	broken, hopeless bool
+}
+
+func found(code Code, r rank, format string, args ...any) Diagnosis {
+	severity := cause
+	switch r {
+	case rankTrap:
+		severity = trap
+	case rankNote:
+		severity = note
+	}
+	return Diagnosis{Finding: Finding{Code: code, Severity: severity, Summary: fmt.Sprintf(format, args...)}, rank: r}
+}
+
+func (d Diagnosis) at(field string) Diagnosis {
+	d.Field = field
+	return d
+}
+
+func (d Diagnosis) briefly(format string, args ...any) Diagnosis {
+	d.brief = fmt.Sprintf(format, args...)
+	return d
+}
+
+// curedBy adds an obstacle, and the ways round it.
+func (d Diagnosis) curedBy(choice func() fix.Choice) Diagnosis {
+	d.choices = append(slices.Clip(d.choices), choice)
+	return d
+}
+
+// incurable adds an obstacle with no way round it.
+func (d Diagnosis) incurable() Diagnosis { return d.curedBy(func() fix.Choice { return nil }) }
+
+func (d Diagnosis) advising(format string, args ...any) Diagnosis {
+	d.advice = fmt.Sprintf(format, args...)
+	return d
+}
+
+// onlyAdvising is advising where no change to an object could help.
+func (d Diagnosis) onlyAdvising(format string, args ...any) Diagnosis {
+	d.hopeless = true
+	return d.advising(format, args...)
+}
+
+func (d Diagnosis) alone() []Diagnosis { return []Diagnosis{d} }
+
+func ranked(diagnoses []Diagnosis) []Diagnosis {
+	return slices.SortedStableFunc(slices.Values(diagnoses), func(a, b Diagnosis) int { return cmp.Compare(a.rank, b.rank) })
+}
+
+// where returns the items that pass a test.
+func where[T any](items []T, passes func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if passes(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

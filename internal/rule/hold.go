@@ -1,0 +1,71 @@
+package rule
+
+import (
+	"context"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
+)
+
+// hold explains why a controller creates no pod although nothing refuses one.
+func hold(s *Scene) []Diagnosis {
+	var d Diagnosis
+	switch held := s.subject.Hold; {
+	case held == simulate.Paused && s.subject.OK:
+		d = found("Paused", rankTrap, "It is paused, so changes to its template are not rolled out.").at("spec.paused")
+	case held == simulate.Paused:
+		d = found("Paused", rankHold, "It is paused, so it gets no ReplicaSet for its template and reports no error.").
+			at("spec.paused").curedBy(resuming(s, "resume the rollout by turning paused off"))
+	case held == simulate.Suspended:
+		d = found("Suspended", rankHold, "It is suspended, so its controller creates no pods.").
+			at("spec.suspend").curedBy(resuming(s, "resume it by turning suspend off"))
+	case held == simulate.ZeroReplicas:
+		d = found("ZeroReplicas", rankNote, "It is scaled to zero, so it has no pods and reports no error.").at("spec.replicas")
+	case held == simulate.NoMatchingNode:
+		d = found("NoMatchingNode", rankSymptom,
+			"No node passes its selector and tolerations, so it wants no pods and reports no error.")
+	default:
+		return nil
+	}
+	return d.alone()
+}
+
+func resuming(s *Scene, words string) func() fix.Choice {
+	return func() fix.Choice {
+		step := fix.ToWorkload("resume", fix.CostTypo).Saying("%s", words)
+		return fix.Choice{s.onWorkload(step, func(obj store.Object) { workload.ControlsOf(obj).Resume() })}
+	}
+}
+
+// behindZeroReplicas says what a workload that is scaled to zero would meet once scaled up.
+func behindZeroReplicas(ctx context.Context, s *Scene) ([]Diagnosis, error) {
+	if s.subject.Hold != simulate.ZeroReplicas || s.set.Count == nil {
+		return nil, nil
+	}
+	outcome, err := s.bench(s.part).Try(ctx, fix.Plan{scaling(s, 1)})
+	if apiserver.IsInvalid(err) {
+		// A fixture need not be a valid manifest.
+		return found("ZeroReplicas", rankNote, "Scaling it up could not be simulated: %s.", err).alone(), nil
+	} else if outcome == nil {
+		return nil, err
+	}
+	for i := range outcome.Subjects {
+		scaled := &outcome.Subjects[i]
+		if scaled.OK || s.owner != (simulate.Ref{Kind: scaled.Kind, Namespace: scaled.Namespace, Name: scaled.Name}) {
+			continue
+		}
+		tried, err := s.Case(scaled)
+		if err != nil {
+			return nil, err
+		}
+		if findings := distinct(tried.scenes[0].findings()); len(findings) > 0 {
+			d := found(findings[0].Code, rankNote, "Scaling up alone would not help. %s", findings[0].Summary)
+			d.Severity = trap
+			return d.at(findings[0].Field).alone(), nil
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,163 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file chooses, of all that the rules say about nodes, what a person should read.
+
+// findings returns those that need no further simulation, unranked.
+func (s *Scene) findings() []Diagnosis {
+	findings := slices.Clone(s.diagnoses())
+	if len(contradictionsOf(s)) == 0 {
+		findings = append(findings, nodeFindings(s)...)
+	}
+	return append(findings, otherPodsFindings(s)...)
+}
+
+// contradictionsOf returns the faults that hold whatever nodes there are, and so make the nodes' own beside the point.
+func contradictionsOf(s *Scene) []Diagnosis {
+	return where(s.diagnoses(), func(d Diagnosis) bool { return d.rank == rankContradiction })
+}
+
+// toldOf returns a class's diagnoses in the order of telling.
+func toldOf(s *Scene, c *Class) []Diagnosis {
+	all := s.diagnosesOn(c)
+	return append(where(all, func(d Diagnosis) bool { return !d.toldLast }), where(all, func(d Diagnosis) bool { return d.toldLast })...)
+}
+
+// nodeFindings explains why no node fits.
+func nodeFindings(s *Scene) []Diagnosis {
+	if len(s.focus) == 0 {
+		return nil
+	}
+	var findings []Diagnosis
+	for _, c := range s.focus {
+		// Nodes that fail for the same kind of reason add nothing that the matrix does not show.
+		findings = append(findings, where(toldOf(s, c), func(d Diagnosis) bool {
+			return !slices.ContainsFunc(findings, func(earlier Diagnosis) bool { return earlier.Code == d.Code })
+		})...)
+	}
+	return slices.Concat(nearestNodes(s), findings, rulesConflict(s))
+}
+
+// otherPodsFindings adds the leading cause of the pods that fail in other ways.
+func otherPodsFindings(s *Scene) []Diagnosis {
+	const most = 3
+	var findings []Diagnosis
+	for _, group := range layout.Groups(s.subject) {
+		pod := group.First
+		if pod == s.result || pod.Verdict != simulate.Unschedulable || len(findings) == most {
+			continue
+		}
+		other := s.about(pod)
+		if own := distinct(append(contradictionsOf(other), nodeFindings(other)...)); len(own) > 0 && own[0].Severity == cause {
+			findings = append(findings, found(own[0].Code, rankBystander, "%s: %s", pod.Name, own[0].Summary).at(own[0].Field))
+		}
+	}
+	return findings
+}
+
+// nearestNodes names them and all that blocks them, unless one cause says it all.
+func nearestNodes(s *Scene) []Diagnosis {
+	var briefs []string
+	for _, d := range toldOf(s, s.focus[0]) {
+		if d.brief != "" && !slices.Contains(briefs, d.brief) {
+			briefs = append(briefs, d.brief)
+		}
+	}
+	nodes := nodeNames(where(s.focus, s.focus[0].failsLike))
+	there, tie := prose.Few(nodes), volumeTie(s)
+	things := "two things keep"
+	if len(briefs) > 2 {
+		things = fmt.Sprintf("%d things keep", len(briefs))
+	}
+	var text string
+	switch {
+	case len(briefs) == 0 || len(briefs) == 1 && tie == "":
+		return nil
+	case len(briefs) == 1:
+		text = fmt.Sprintf("%s to %s, where it is stopped by %s", tie, there, briefs[0])
+	case tie != "":
+		text = fmt.Sprintf("%s to %s, and %s it off: %s", tie, there, things, prose.List(briefs))
+	default:
+		text = fmt.Sprintf("%s it off %s, the nearest %s: %s",
+			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
+	}
+	return found("NearestNodes", rankOverview, "%s.", text).alone()
+}
+
+// volumeTie begins a sentence about the volume that leaves the pod only the nodes in focus, if one does.
+func volumeTie(s *Scene) string {
+	reachable := where(s.classes, func(c *Class) bool { return c.unreachable() == 0 })
+	if s.focus[0].unreachable() > 0 || len(reachable) != len(s.focus) {
+		return ""
+	}
+	for _, c := range s.classes {
+		for _, problem := range c.claims() {
+			switch problem.Fault {
+			case predicates.ClaimElsewhere, predicates.ClaimOtherNode:
+				return "Its volume ties it"
+			case predicates.ClaimTopology:
+				return "The allowedTopologies of class " + problem.Class + " tie it"
+			}
+		}
+	}
+	return ""
+}
+
+// rulesConflict finds the smallest set of rules that each leave nodes, and leave none together.
+func rulesConflict(s *Scene) []Diagnosis {
+	// That the control plane is tainted is no news.
+	controlPlane := sets.New(nodeNames(where(s.classes, func(c *Class) bool {
+		return c.reserved() == 2 && len(c.taints()) == 1 && !slices.Contains(s.focus, c)
+	}))...)
+	table := layout.Fold(s.matrix)
+	for i := range table.Rows {
+		table.Rows[i].Nodes = slices.DeleteFunc(table.Rows[i].Nodes, controlPlane.Has)
+	}
+	table.Rows = where(table.Rows, func(row layout.TableRow) bool { return len(row.Nodes) > 0 })
+	columns := fewestColumnsThatLeaveNoNode(table)
+	if len(columns) < 2 || volumeTie(s) != "" {
+		return nil
+	}
+	var parts []string
+	for _, column := range columns {
+		var left []string
+		for _, row := range table.Rows {
+			if row.Cells[column] == layout.Pass {
+				left = append(left, row.Nodes...)
+			}
+		}
+		slices.Sort(left)
+		parts = append(parts, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
+	}
+	return found("RulesConflict", rankNote, "These rules each leave nodes, but none together: %s.", prose.List(parts)).alone()
+}
+
+func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {
+	const mostColumns = 12
+	for set := 1; set < 1<<min(mostColumns, len(table.Columns)); set++ {
+		var columns []int
+		for i := range table.Columns {
+			if set&(1<<i) != 0 {
+				columns = append(columns, i)
+			}
+		}
+		passes := func(row layout.TableRow) bool {
+			return !slices.ContainsFunc(columns, func(i int) bool { return row.Cells[i] != layout.Pass })
+		}
+		if (fewest == nil || len(columns) < len(fewest)) && !slices.ContainsFunc(table.Rows, passes) {
+			fewest = columns
+		}
+	}
+	return fewest
+}

@@ -1,0 +1,194 @@
+// Package pools groups nodes into the pools that an autoscaler would grow, and makes their next nodes.
+package pools
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// poolLabels are tried in order.
+var poolLabels = []string{
+	"karpenter.sh/nodepool", "karpenter.sh/provisioner-name",
+	"spotinst.io/ocean-vng-id", "spotinst.io/virtual-node-group",
+	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+	"cloud.google.com/gke-nodepool",
+	"kubernetes.azure.com/agentpool", "agentpool",
+	v1.LabelInstanceTypeStable, v1.LabelInstanceType,
+}
+
+// IsLabel reports whether a node label names the pool.
+func IsLabel(key string) bool { return slices.Contains(poolLabels, key) }
+
+// Pool is nodes that are made alike.
+type Pool struct {
+	// Label is the one that has Name. It is empty for nodes with no pool label, which are
+	// grouped by size and taints and named after the first of them.
+	Label, Name string
+	Size        int
+	// Models has one node for each zone, by zone: the largest, since a pool may mix sizes.
+	Models []*v1.Node
+}
+
+// Place follows "a node" in a sentence: "in pool general", or "like worker-1".
+func (p *Pool) Place() string {
+	if p.Label == "" {
+		return "like " + p.Name
+	}
+	return "in pool " + p.Name
+}
+
+// ID is equal for the nodes of one pool.
+type ID struct{ label, name string }
+
+// Of returns the pool of a node.
+func Of(node *v1.Node) ID {
+	for _, label := range poolLabels {
+		if name := node.Labels[label]; name != "" {
+			return ID{label, name}
+		}
+	}
+	traits := []string{node.Status.Capacity.Cpu().String(), node.Labels[v1.LabelOSStable], node.Labels[v1.LabelArchStable]}
+	for key, value := range node.Labels {
+		if !strings.Contains(key, "kubernetes.io/") && value != node.Name {
+			traits = append(traits, key+"="+value)
+		}
+	}
+	for _, taint := range lasting(node.Spec.Taints) {
+		traits = append(traits, taint.ToString())
+	}
+	for name := range node.Status.Capacity {
+		traits = append(traits, string(name))
+	}
+	slices.Sort(traits)
+	return ID{name: strings.Join(traits, " ")}
+}
+
+// Zone returns a node's zone, or "".
+func Zone(node *v1.Node) string {
+	return cmp.Or(node.Labels[v1.LabelTopologyZone], node.Labels[v1.LabelFailureDomainBetaZone])
+}
+
+// Group returns the pools of some nodes and templates by name, leaving out a dedicated control plane.
+func Group(nodes, templates []*v1.Node) []*Pool {
+	byID := map[ID]*Pool{}
+	for i, node := range slices.Concat(nodes, templates) {
+		if slices.ContainsFunc(node.Spec.Taints, IsControlPlane) {
+			continue
+		}
+		id := Of(node)
+		if byID[id] == nil {
+			byID[id] = &Pool{Label: id.label, Name: id.name}
+			if id.label == "" {
+				byID[id].Name = node.Name
+			}
+		}
+		pool := byID[id]
+		if i < len(nodes) {
+			pool.Size++
+		}
+		at, found := slices.BinarySearchFunc(pool.Models, Zone(node), func(m *v1.Node, zone string) int { return cmp.Compare(Zone(m), zone) })
+		if !found {
+			pool.Models = slices.Insert(pool.Models, at, node)
+		} else if node.Status.Capacity.Cpu().Cmp(*pool.Models[at].Status.Capacity.Cpu()) > 0 {
+			pool.Models[at] = node
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b *Pool) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Label, b.Label)) })
+}
+
+// IsControlPlane reports whether a taint reserves a node for the control plane.
+func IsControlPlane(taint v1.Taint) bool {
+	return taint.Key == nearmiss.ControlPlane || nearmiss.Successor(taint.Key) == nearmiss.ControlPlane
+}
+
+// ailments words the taints that report a node's health or a passing stage of its life.
+var ailments = map[string]string{
+	v1.TaintNodeNotReady:                             "not ready",
+	v1.TaintNodeUnreachable:                          "unreachable",
+	v1.TaintNodeDiskPressure:                         "short of disk",
+	v1.TaintNodeMemoryPressure:                       "short of memory",
+	v1.TaintNodePIDPressure:                          "short of process IDs",
+	v1.TaintNodeNetworkUnavailable:                   "without a network",
+	v1.TaintNodeOutOfService:                         "out of service",
+	"node.cloudprovider.kubernetes.io/shutdown":      "shut down",
+	"node.cloudprovider.kubernetes.io/uninitialized": "not yet initialised by its cloud provider",
+	"node.cilium.io/agent-not-ready":                 "waiting for its Cilium agent",
+	"ebs.csi.aws.com/agent-not-ready":                "waiting for its EBS driver",
+	"efs.csi.aws.com/agent-not-ready":                "waiting for its EFS driver",
+	"karpenter.sh/unregistered":                      "not yet registered with Karpenter",
+	"karpenter.sh/disrupted":                         "being removed by Karpenter",
+	"karpenter.sh/disruption":                        "being removed by Karpenter",
+	"ToBeDeletedByClusterAutoscaler":                 "being removed by the autoscaler",
+	"DeletionCandidateOfClusterAutoscaler":           "marked for removal by the autoscaler",
+}
+
+// Ailment returns what a taint says is wrong with a node, or "" if someone chose to set it.
+func Ailment(taint v1.Taint) string {
+	if strings.HasPrefix(taint.Key, "startup-taint.cluster-autoscaler.kubernetes.io/") {
+		return "still starting"
+	}
+	return ailments[taint.Key]
+}
+
+func lasting(taints []v1.Taint) []v1.Taint {
+	return slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool { return Ailment(t) != "" || t.Key == v1.TaintNodeUnschedulable })
+}
+
+// NewNode returns a fresh node like model, followed by what its drivers would publish.
+func NewNode(objects store.Store, model *v1.Node, name string) (*v1.Node, []store.Object) {
+	node := &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
+		Spec:       v1.NodeSpec{Taints: lasting(model.Spec.Taints)},
+		Status: v1.NodeStatus{
+			Capacity: model.Status.Capacity.DeepCopy(), Allocatable: model.Status.Allocatable.DeepCopy(),
+			DeclaredFeatures: model.Status.DeclaredFeatures,
+		},
+	}
+	if node.Status.Allocatable == nil {
+		node.Status.Allocatable = model.Status.Capacity.DeepCopy()
+	}
+	for key, value := range model.Labels {
+		if value == model.Name || key == v1.LabelHostname {
+			value = name
+		}
+		node.Labels[key] = value
+	}
+	var published []store.Object
+	if drivers := store.Get[*storagev1.CSINode](objects, "", model.Name); drivers != nil {
+		published = append(published, &storagev1.CSINode{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: *drivers.Spec.DeepCopy()})
+	}
+	for slice := range store.All[*resourcev1.ResourceSlice](objects) {
+		if ptr.Deref(slice.Spec.NodeName, "") == model.Name {
+			twin := &resourcev1.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: name + "-" + slice.Name}, Spec: *slice.Spec.DeepCopy()}
+			twin.Spec.NodeName, twin.Spec.Pool.Name = &name, name+"-"+slice.Spec.Pool.Name
+			published = append(published, twin)
+		}
+	}
+	return node, published
+}
+
+// Daemons returns the pods that would run on a new node from its start. neighbours are the model's pods.
+func Daemons(objects store.Store, neighbours []*v1.Pod, node *v1.Node) []store.Object {
+	var daemons []store.Object
+	for _, pod := range workload.Daemons(objects, neighbours, node) {
+		pod.ObjectMeta = metav1.ObjectMeta{
+			Namespace: pod.Namespace, Name: workload.OwnerOf(pod).Name + "-" + node.Name,
+			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences,
+		}
+		pod.Spec.NodeName, pod.Status = node.Name, v1.PodStatus{Phase: v1.PodRunning}
+		daemons = append(daemons, pod)
+	}
+	return daemons
+}

@@ -1,0 +1,121 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/settle"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// evicts warns that the subject runs only at other pods' cost.
+func evicts(s *Scene) []Diagnosis {
+	var nodes []string
+	victims := sets.New[string]()
+	for _, result := range s.subject.Pods {
+		if victims.Insert(result.Victims...); len(result.Victims) > 0 && !slices.Contains(nodes, result.Node) {
+			nodes = append(nodes, result.Node)
+		}
+	}
+	if len(victims) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("It runs only by evicting %s from %s", prose.Few(sets.List(victims)), prose.Few(nodes))
+	if budget := brokenBudget(s, sets.List(victims)); budget != "" {
+		text += ", although PodDisruptionBudget " + budget + " allows no disruption: preemption only prefers to respect budgets"
+	}
+	return found("Preemption", rankTrap, "%s.", text).at(s.field("priorityClassName")).alone()
+}
+
+// brokenBudget names a disruption budget with nothing to spare that covers a victim.
+func brokenBudget(s *Scene, victims []string) string {
+	for _, victim := range victims {
+		namespace, name := store.SplitName(victim)
+		if pod := store.Get[*v1.Pod](s.supplied, namespace, name); pod != nil {
+			if budget := settle.ExhaustedBudget(s.objects, pod); budget != nil {
+				return budget.Name
+			}
+		}
+	}
+	return ""
+}
+
+// cannotPreempt explains why a pod that outranks those in its way evicts none.
+func cannotPreempt(s *Scene) []Diagnosis {
+	outranksSome := func(c *Class) bool {
+		return c.blockers[0].Counted && c.blockers[0].Preemptible && len(outranked(s, c.node.Name)) > 0
+	}
+	switch node := s.pod.Status.NominatedNodeName; {
+	case s.is(simulate.Unschedulable) && neverPreempts(s.pod.Spec.PreemptionPolicy) && slices.ContainsFunc(s.focus, outranksSome):
+		return found("Preemption", rankNote,
+			"Pods of lower priority are in the way, but its preemptionPolicy is Never, so it evicts none.").
+			at(s.field("priorityClassName")).alone()
+	case awaitsVictims(s):
+		return found("AwaitingVictims", rankQueue, "It has preempted pods on %s and is waiting for them to terminate.", node).
+			onlyAdvising("wait for the preempted pods on %s to terminate", node).alone()
+	}
+	return nil
+}
+
+func neverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }
+
+// outranked returns the supplied pods on a node whose priority is below the stuck pod's.
+func outranked(s *Scene, node string) []*v1.Pod {
+	return where(s.podsOn()[node], func(other *v1.Pod) bool {
+		live, _ := s.objects.Twin(other).(*v1.Pod)
+		return live != nil && corehelpers.PodPriority(live) < corehelpers.PodPriority(s.pod)
+	})
+}
+
+// awaitsVictims reports whether the pod's nominated node, which evictions can still clear, has
+// a preempted pod that is on its way out.
+func awaitsVictims(s *Scene) bool {
+	node := s.pod.Status.NominatedNodeName
+	if node == "" || !s.is(simulate.Unschedulable) || neverPreempts(s.pod.Spec.PreemptionPolicy) {
+		return false
+	}
+	curable := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
+	return slices.ContainsFunc(outranked(s, node), preemption.PodTerminatingByPreemption) &&
+		slices.ContainsFunc(s.result.Matrix, func(row simulate.Row) bool {
+			return row.Node == node && slices.ContainsFunc(row.Rejections, curable)
+		})
+}
+
+// outranking proposes the lowest priority class above the pod's, so that it preempts.
+func outranking(s *Scene, c *Class) fix.Choice {
+	if slices.ContainsFunc(c.blockers, func(b blocker) bool { return !b.Preemptible }) {
+		return nil
+	}
+	var next *schedulingv1.PriorityClass
+	for class := range store.All[*schedulingv1.PriorityClass](s.objects) {
+		// The system classes are for what every node needs.
+		reserved := class.Value > 1_000_000_000 && (!s.traits().PerNode || class.Name != "system-node-critical")
+		outranks := class.Value > corehelpers.PodPriority(s.pod) && !neverPreempts(class.PreemptionPolicy)
+		if !reserved && outranks && (next == nil || class.Value < next.Value) {
+			next = class
+		}
+	}
+	if next == nil {
+		return nil
+	}
+	step := fix.ToWorkload("outrank", fix.CostUnsafe, next.Name).In("priority").
+		Saying("give it the priority class %s, so that it preempts", next.Name).
+		Warning("Pods of lower priority are evicted to make room.")
+	step.Preempts = true
+	if s.traits().PerNode {
+		step.Cost = fix.CostNewPool // the usual and lasting fix: its pods have nowhere else to go
+	}
+	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
+		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil
+	})}
+}

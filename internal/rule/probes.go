@@ -1,0 +1,152 @@
+package rule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule/pools"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// probe is a new node of one pool in one zone, and what the stuck pod makes of it.
+type probe struct {
+	pool  *pools.Pool
+	model *v1.Node
+	// Class has the new node and its blockers.
+	Class
+	published, daemons []store.Object
+}
+
+// newProbes makes the new nodes, which are the same for every subject.
+func newProbes(s *Survey) []probe {
+	objects := (*store.Contents)(s.outcome.Subjects[0].After).Objects()
+	var probes []probe
+	for _, pool := range s.pools() {
+		for _, model := range pool.Models {
+			node, published := pools.NewNode(objects, model, fmt.Sprintf("podfit-probe-%d", len(probes)))
+			daemons := pools.Daemons(objects, s.podsOn()[model.Name], node)
+			probes = append(probes, probe{pool, model, Class{node: node}, published, daemons})
+		}
+	}
+	return probes
+}
+
+// probesOf adds a node to every pool in every zone at once, and judges the stuck pod again.
+func probesOf(ctx context.Context, s *Scene) ([]*probe, error) {
+	if s.probed != nil || len(s.blankProbes()) == 0 || s.traits().PerNode || awaitsVictims(s) {
+		return s.probed, nil
+	}
+	var probes []*probe
+	var added []runtime.Object
+	for _, blank := range s.blankProbes() {
+		probes, added = append(probes, &blank), append(added, blank.node)
+		for _, obj := range slices.Concat(blank.published, blank.daemons) {
+			added = append(added, obj)
+		}
+	}
+	matrix, err := matrixWith(ctx, s, added)
+	if err != nil {
+		return nil, fmt.Errorf("trying new nodes for %s: %w", store.Describe(s.pod), err)
+	}
+	for _, p := range probes {
+		i, _ := slices.BinarySearchFunc(matrix, p.node.Name, func(row simulate.Row, name string) int {
+			return strings.Compare(row.Node, name)
+		})
+		p.blockers = blockersOf(&matrix[i])
+	}
+	s.probed = probes
+	return probes, nil
+}
+
+func matrixWith(ctx context.Context, s *Scene, added []runtime.Object) ([]simulate.Row, error) {
+	sim, err := fix.Derive(s.sim, s.subject.After, added, nil)
+	if err != nil {
+		return nil, err
+	}
+	pod := simulate.Ref{Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name}
+	outcome, err := fix.Sparing(sim, engine.Economy{NoPostFilter: true}).Inspect(ctx, pod)
+	if err != nil {
+		return nil, err
+	}
+	return outcome.Subjects[0].Pods[0].Matrix, nil
+}
+
+// The values of Pool.Reason.
+const (
+	PoolTooSmall     = "TooSmall"
+	PoolTainted      = "Tainted"
+	PoolLacksLabel   = "LacksLabel"
+	PoolWrongZone    = "WrongZone"
+	PoolDaemonSetPod = "DaemonSetPod"
+	PoolOtherRule    = "OtherRule"
+)
+
+// Pool is an explain.Pool.
+type Pool struct {
+	Name, Label    string
+	Nodes          int
+	Helps          bool
+	Zones          []string
+	Reason, Detail string
+}
+
+// poolReport answers, for each pool, whether scaling it up would help.
+func poolReport(ctx context.Context, s *Scene) ([]Pool, error) {
+	if s.NoPools || !s.is(simulate.Unschedulable) {
+		return nil, nil
+	}
+	probes, err := probesOf(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var report []Pool
+	for _, pool := range s.pools() {
+		entry := Pool{Name: pool.Name, Label: pool.Label, Nodes: pool.Size}
+		own := where(probes, func(p *probe) bool { return p.pool == pool })
+		if s.traits().PerNode {
+			entry.Reason, entry.Detail = PoolDaemonSetPod, "a "+s.subject.Kind+" pod can run only on its own node"
+		} else if len(own) == 0 {
+			continue
+		}
+		for _, p := range own {
+			entry.Helps = entry.Helps || len(p.blockers) == 0
+			if zone := pools.Zone(p.node); len(p.blockers) == 0 && zone != "" {
+				entry.Zones = append(entry.Zones, zone)
+			}
+		}
+		if len(own) > 0 && !entry.Helps {
+			nearest := slices.MinFunc(own, func(a, b *probe) int { return cmp.Compare(len(a.blockers), len(b.blockers)) })
+			entry.Reason = poolReason(nearest.blockers[0])
+			entry.Detail = strings.ReplaceAll(nearest.blockers[0].String(), nearest.node.Name, "a new name")
+		}
+		report = append(report, entry)
+	}
+	return report, nil
+}
+
+func poolReason(b blocker) string {
+	zonal := func(key string) bool { return strings.HasSuffix(key, "zone") }
+	switch {
+	case b.Shortage != nil:
+		return PoolTooSmall
+	case len(b.Taints) > 0:
+		return PoolTainted
+	case len(b.Labels) > 0 && !zonal(b.Labels[0].Key), len(b.Spread) > 0 && b.Spread[0].MissingLabel:
+		return PoolLacksLabel
+	case len(b.Labels) > 0,
+		len(b.Spread) > 0 && zonal(b.Spread[0].TopologyKey),
+		len(b.Affinity) > 0 && zonal(b.Affinity[0].TopologyKey),
+		len(b.Claims) > 0 && len(b.Claims[0].Labels) > 0 && zonal(b.Claims[0].Labels[0].Key):
+		return PoolWrongZone
+	}
+	return PoolOtherRule
+}

@@ -1,0 +1,97 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file is about what happens to a pod before and after the filters.
+
+func schedulingGates(s *Scene) []Diagnosis {
+	var gates []string
+	for _, gate := range s.pod.Spec.SchedulingGates {
+		gates = append(gates, gate.Name)
+	}
+	if s.result == nil || len(gates) == 0 {
+		return nil
+	}
+	d := found("SchedulingGated", rankQueue, "The scheduler will not look at it until the scheduling %s %s %s removed.",
+		prose.Pick(len(gates), "gate", "gates"), prose.List(gates), prose.Pick(len(gates), "is", "are"))
+	return d.at(s.field("schedulingGates")).curedBy(func() fix.Choice {
+		step := fix.ToWorkload("ungate", fix.CostAdjust).Saying("remove the scheduling gates").
+			Warning("A gate is normally lifted by the controller that it belongs to. Check why that has not happened.")
+		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { spec.SchedulingGates = nil })}
+	}).alone()
+}
+
+// unjudged explains a pod for which no scheduler reaches a verdict.
+func unjudged(s *Scene) []Diagnosis {
+	if s.is(simulate.Error) {
+		return found("SchedulerError", rankQueue, "A scheduler plugin fails on it: %s.", strings.TrimSuffix(s.result.Message, ".")).alone()
+	} else if !s.is(simulate.NoScheduler) {
+		return nil
+	}
+	name := s.pod.Spec.SchedulerName
+	d := found("UnknownScheduler", rankQueue,
+		"The default scheduler ignores it: %s. If that scheduler does run, pass its configuration.", s.result.Detail)
+	return d.at(s.field("schedulerName")).advising("install or start the scheduler %s", name).curedBy(func() fix.Choice {
+		step := fix.ToWorkload("default-scheduler", fix.CostTolerate, name).
+			Saying("remove schedulerName %s, so that the default scheduler takes the pods", name)
+		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { spec.SchedulerName = "" })}
+	}).alone()
+}
+
+// noNodes has a finding only for a pod that gets as far as the scheduler.
+func noNodes(s *Scene) []Diagnosis {
+	if s.result == nil || s.objects.Len(store.KindFor[*v1.Node]()) > 0 {
+		return nil
+	}
+	var d Diagnosis
+	if s.is(simulate.Unschedulable) {
+		d = found("NoNodes", rankQueue, "There is no Node object: no worker has joined the cluster, or the snapshot leaves them out.")
+	}
+	return d.onlyAdvising("create worker nodes, or repair whatever stops them from joining").alone()
+}
+
+// messageDiffers holds the real scheduler's message, where a dump has it, against podfit's.
+// Its text is all that the scheduler records.
+func messageDiffers(s *Scene) []Diagnosis {
+	i := slices.IndexFunc(s.subject.Pods, func(r simulate.PodResult) bool {
+		return r.Recorded != "" && r.Recorded != r.Message && r.Verdict != simulate.Bound
+	})
+	if i < 0 {
+		return nil
+	}
+	result := &s.subject.Pods[i]
+	return found("MessageDiffers", rankNote, "The real scheduler said otherwise of %s (%s): %q",
+		result.Name, whyMessagesDiffer(s, result), result.Recorded).alone()
+}
+
+func whyMessagesDiffer(s *Scene, result *simulate.PodResult) string {
+	var recordedNodes int
+	_, err := fmt.Sscanf(result.Recorded, "0/%d nodes are available", &recordedNodes)
+	filters := func(message string) string {
+		before, _, _ := strings.Cut(message, ". ")
+		return strings.TrimSuffix(before, ".")
+	}
+	switch {
+	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
+		return "a custom scheduler or plugin probably wrote it"
+	case err == nil && recordedNodes != len(s.nodes):
+		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
+			prose.Count(recordedNodes, "node"), len(s.nodes))
+	case filters(result.Recorded) == filters(result.Message):
+		return "only the preemption part differs, which suggests another Kubernetes release than " + s.outcome.KubernetesVersion
+	case result.Placed():
+		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own"
+	}
+	return "the message may be stale, or the snapshot may lack pods or volumes"
+}

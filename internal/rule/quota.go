@@ -1,0 +1,192 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+func quotaRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+	excesses := refusal.Evidence.Quotas
+	if len(excesses) == 0 {
+		return nil
+	}
+	var unstated []string
+	for _, excess := range excesses {
+		if excess.Unspecified {
+			unstated = append(unstated, string(excess.Resource))
+		}
+	}
+	q := quotaOf(s, excesses[0].Quota)
+	d := found("QuotaExceeded", rankRefusal, "%s.", q.excess(refusal))
+	if len(unstated) > 0 {
+		d = found("QuotaNeedsResources", rankRefusal, "Quota %s admits only pods whose every container sets %s.",
+			q.name, prose.List(unstated)).at(s.field("containers[].resources"))
+	}
+	for _, excess := range excesses {
+		d = d.curedBy(func() fix.Choice { return q.remedies(refusal, excess) })
+	}
+	return d.alone()
+}
+
+// quota is one that refuses a scene's pod.
+type quota struct {
+	*Scene
+	name   string
+	scopes []v1.ScopedResourceSelectorRequirement
+}
+
+func quotaOf(s *Scene, name string) quota {
+	q := quota{Scene: s, name: name}
+	if live := store.Get[*v1.ResourceQuota](s.objects, s.subject.Namespace, name); live != nil {
+		for _, scope := range live.Spec.Scopes {
+			q.scopes = append(q.scopes, v1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: v1.ScopeSelectorOpExists})
+		}
+		if live.Spec.ScopeSelector != nil {
+			q.scopes = append(q.scopes, live.Spec.ScopeSelector.MatchExpressions...)
+		}
+	}
+	return q
+}
+
+func (q quota) hasScope(scope v1.ResourceQuotaScope) bool {
+	return slices.ContainsFunc(q.scopes, func(r v1.ScopedResourceSelectorRequirement) bool { return r.ScopeName == scope })
+}
+
+func (q quota) scopeAside() string {
+	var scopes []string
+	for _, r := range q.scopes {
+		text := string(r.ScopeName)
+		if r.Operator != v1.ScopeSelectorOpExists {
+			text = wording(v1.NodeSelectorRequirement{Key: text, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
+		}
+		scopes = append(scopes, text)
+	}
+	if len(scopes) == 0 {
+		return ""
+	}
+	return " in the scope " + prose.List(scopes)
+}
+
+// misplacedDeadline returns a Job's deadline if it would take its pods out of the quota's scope.
+func (q quota) misplacedDeadline() *int64 {
+	if !q.hasScope(v1.ResourceQuotaScopeNotTerminating) {
+		return nil
+	}
+	return q.controls().Deadline
+}
+
+// finishedHolders returns the pods that have ended and still count for a resource.
+func (q quota) finishedHolders(name v1.ResourceName) []*v1.Pod {
+	if name != "count/pods" {
+		return nil
+	}
+	return where(store.List[*v1.Pod](q.supplied, q.subject.Namespace), store.Finished)
+}
+
+func (q quota) excess(refusal simulate.Refusal) string {
+	e, noun := refusal.Evidence.Quotas[0], "pod"
+	if refusal.Kind != "Pod" {
+		noun = refusal.Kind
+	}
+	text := fmt.Sprintf("Quota %s allows %s %s%s; %s is used and the next %s needs %s",
+		q.name, &e.Hard, e.Resource, q.scopeAside(), &e.Used, noun, &e.Requested)
+	switch finished := q.finishedHolders(e.Resource); {
+	case len(refusal.Evidence.Defaults) > 0:
+		text += origins(refusal.Evidence.Defaults)
+	case len(finished) > 0:
+		text += ". Unlike pods, count/pods also counts the " + prose.Count(len(finished), "finished pod")
+	case q.misplacedDeadline() != nil:
+		text += ". It is in that scope because activeDeadlineSeconds is on the Job, not in its pod spec"
+	case len(e.Holders) > 0:
+		text += ". It is held by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
+	}
+	if corehelpers.PodPriority(q.pod) > 0 && refusal.Kind == "Pod" {
+		text += ". Priority does not help: quota comes before preemption"
+	}
+	return text
+}
+
+// countedBy returns the amount of a pod that a quota's resource counts, if it counts one.
+func countedBy(quotaResource v1.ResourceName) (_ amount, counts bool) {
+	for _, list := range []amountList{requests, limits} {
+		if name, has := strings.CutPrefix(string(quotaResource), string(list)+"."); has {
+			return amount{list, v1.ResourceName(name)}, true
+		}
+	}
+	return amount{requests, quotaResource}, slices.Contains(computeResources, quotaResource)
+}
+
+func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.Choice {
+	counted, isCompute := countedBy(e.Resource)
+	if e.Unspecified {
+		return fix.Choice{stating(q.Scene, counted)}
+	}
+	missing := int64(q.unplaced())
+	if q.subject.Outdated > 0 || refusal.Kind != "Pod" && !q.traits().Identity {
+		missing = 1
+	}
+	options := fix.Choice{q.raising(e, missing)}
+	if deadline := q.misplacedDeadline(); deadline != nil {
+		step := fix.ToWorkload("set-deadline", fix.CostTypo, q.name).
+			Saying("set activeDeadlineSeconds in the pod spec too, which takes the pod out of quota %s", q.name)
+		options = append(options, q.onPod(step, func(spec *v1.PodSpec) { spec.ActiveDeadlineSeconds = deadline }))
+	}
+	if q.hasScope(v1.ResourceQuotaScopeBestEffort) {
+		options = append(options, stating(q.Scene, amount{requests, v1.ResourceCPU}))
+	}
+	if finished := q.finishedHolders(e.Resource); len(finished) > 0 {
+		options = append(options, deletingFinished(finished[:min(int(missing), len(finished))]))
+	}
+	if !isCompute || refusal.Kind != "Pod" {
+		return options
+	}
+	units := func(quantity resource.Quantity) int64 { return evidence.Units(counted.name, quantity) }
+	own := int64(q.subject.Desired) - missing
+	share := (units(e.Hard) - units(e.Used) + own*units(e.Requested)) / max(1, own+missing)
+	for _, step := range lowering(q.Scene, counted, share) {
+		if defaults := refusal.Evidence.Defaults; len(defaults) > 0 && defaults[0].LimitRange != "" {
+			step = step.Harmless() // nobody chose the number that it replaces
+			step.Cost = fix.CostSupply
+		}
+		options = append(options, step)
+	}
+	return options
+}
+
+// raising makes room for a number of further objects.
+func (q quota) raising(e predicates.QuotaExcess, missing int64) fix.Step {
+	enough := e.Requested.DeepCopy()
+	enough.Mul(missing)
+	enough.Add(e.Used)
+	// An earlier step may have raised it already, and this one takes its place.
+	original := e.Hard
+	if supplied := store.Get[*v1.ResourceQuota](q.supplied, q.subject.Namespace, q.name); supplied != nil {
+		original = supplied.Spec.Hard[e.Resource]
+	}
+	raise := func(own *v1.ResourceQuota) { own.Spec.Hard[e.Resource] = enough }
+	return fix.ToCluster("raise-quota", fix.CostCluster, enough.String()).In("quota", q.name, string(e.Resource)).
+		Saying("raise %s in quota %s from %s to %s", e.Resource, q.name, &original, &enough).
+		Doing(fix.Changing(&v1.ResourceQuota{ObjectMeta: q.meta(q.name)}, raise))
+}
+
+func deletingFinished(pods []*v1.Pod) fix.Step {
+	step := fix.ToCluster("delete-finished", fix.CostCluster+5, strconv.Itoa(len(pods))).
+		Saying("delete %s", prose.Count(len(pods), "finished pod")).Warning("Their logs go with them.")
+	for _, pod := range pods {
+		step = step.Doing(fix.Deleting(pod))
+	}
+	return step
+}

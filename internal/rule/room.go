@@ -1,0 +1,94 @@
+package rule
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/predicates"
+)
+
+// room is one resource on all the nodes that fail for the same reasons as some class.
+type room struct {
+	// roomiest is the node with the most free, and best its shortage.
+	roomiest string
+	best     *predicates.Shortage
+	// free is what each node has left, in the scheduler's units.
+	free    map[string]int64
+	total   int64
+	largest resource.Quantity
+}
+
+// roomKey is the first class that fails in some way, and the index of one of its blockers.
+type roomKey struct {
+	class   *Class
+	blocker int
+}
+
+// roomOf measures the resource of a class's blocker.
+func roomOf(s *Scene, like *Class, blocker int) *room {
+	alike := where(s.classes, like.failsLike)
+	key := roomKey{alike[0], blocker}
+	if s.rooms[key] != nil {
+		return s.rooms[key]
+	}
+	r := &room{free: map[string]int64{}}
+	for _, c := range alike {
+		for _, row := range c.rows {
+			shortage := row.Rejections[blocker].Evidence().Shortage
+			free := evidence.Units(shortage.Resource, shortage.Free())
+			if r.best == nil || free > r.free[r.roomiest] {
+				r.roomiest, r.best = row.Node, shortage
+			}
+			if shortage.Allocatable.Cmp(r.largest) > 0 {
+				r.largest = shortage.Allocatable
+			}
+			r.free[row.Node], r.total = free, r.total+free
+		}
+	}
+	s.rooms[key] = r
+	return r
+}
+
+// largestRequest returns the most that each pod could request with all of them fitting.
+func (r *room) largestRequest(s *Scene) int64 {
+	if s.traits().PerNode {
+		return r.free[r.roomiest]
+	}
+	now := evidence.Units(r.best.Resource, r.best.Requested)
+	pods, regained := int64(s.unplaced()), map[string]int64{}
+	for _, result := range s.subject.Pods {
+		if _, here := r.free[result.Node]; here && result.Placed() {
+			regained[result.Node] += now
+			pods++
+		}
+	}
+	// Only the roomiest nodes can matter, one for each pod.
+	free := make([]int64, 0, len(r.free))
+	for node, units := range r.free {
+		free = append(free, units+regained[node])
+	}
+	slices.Sort(free)
+	free = free[max(0, len(free)-int(pods)):]
+	return int64(sort.Search(int(min(now, math.MaxInt)), func(i int) bool {
+		slots := int64(0)
+		for _, units := range free {
+			slots += units / int64(i+1)
+		}
+		return slots < pods
+	}))
+}
+
+// scope names the room's nodes.
+func (r *room) scope(s *Scene) string {
+	switch {
+	case len(r.free) == len(s.nodes):
+		return "any node"
+	case len(r.free) == 1:
+		return r.roomiest + ", the one node that it can use"
+	}
+	return "any node that it can use"
+}

@@ -1,0 +1,133 @@
+// Package rule reads causes off a simulation. Each topic has a file, in which every finding has
+// its remedies beside it.
+package rule
+
+import (
+	"context"
+
+	"github.com/podfit/podfit/simulate"
+)
+
+// rule has exactly one of its functions set, which says what it looks at.
+type rule struct {
+	// refusal returns nil to leave the refusal to a later rule.
+	refusal func(*Scene, simulate.Refusal) []Diagnosis
+	subject func(*Scene) []Diagnosis
+	// node is asked about each class of nodes that matters.
+	node func(*Scene, *Class) []Diagnosis
+	// simulated asks the simulator a further question.
+	simulated func(context.Context, *Scene) ([]Diagnosis, error)
+
+	// toldLast puts the findings of a node rule after those of the commoner causes.
+	toldLast bool
+}
+
+// rules is in the order in which findings of one rank are read, and the steps of a fix are taken.
+var rules []rule
+
+// The list is filled here because some rules ask what the others say.
+func init() {
+	rules = []rule{
+		{refusal: missingObject},
+		{refusal: quotaRefusal},
+		{refusal: limitRange},
+		{refusal: defaultLimitBelowRequest},
+		{refusal: podSecurity},
+		{refusal: anyRefusal},
+
+		{subject: outage},
+		{subject: hold},
+		{subject: waitingOnPod},
+		{subject: rolloutStuck},
+		{subject: fewerReplicas},
+		{subject: podsLeftBehind},
+		{subject: waitingOnProvisioner},
+		{subject: waitingOnKubelet},
+		{subject: evicts},
+		{subject: messageDiffers},
+		{subject: schedulingGates},
+		{subject: unjudged},
+		{subject: noNodes},
+		{subject: cannotPreempt},
+		{subject: affinityContradiction},
+		{subject: selectorContradiction},
+		{subject: volumesApart},
+		{subject: unitSlips},
+		{subject: unknownTopologyKeys},
+		{subject: sharedReadWriteOnce},
+
+		{node: nodeLabels},
+		{node: cordon},
+		{node: taints},
+		{node: claims},
+		{node: volumesInUse},
+		{node: attachLimits},
+		{node: hostPorts, toldLast: true},
+		{node: resources},
+		{node: spread},
+		{node: podAffinity},
+		{node: devices, toldLast: true},
+		{node: declaredFeatures, toldLast: true},
+		{node: otherPlugins, toldLast: true},
+
+		{simulated: behindZeroReplicas},
+		{simulated: scaleUp},
+	}
+}
+
+// diagnoses returns what the rules say of the subject as a whole, refusals first.
+func (s *Scene) diagnoses() []Diagnosis {
+	if s.diagnosed {
+		return s.ofSubject
+	}
+	for _, refusal := range s.refusals() {
+		for _, r := range rules {
+			if r.refusal == nil {
+				continue
+			}
+			if found := r.refusal(s, refusal); found != nil {
+				s.ofSubject = append(s.ofSubject, found...)
+				break
+			}
+		}
+	}
+	for _, r := range rules {
+		if r.subject != nil {
+			s.ofSubject = append(s.ofSubject, r.subject(s)...)
+		}
+	}
+	s.diagnosed = true
+	return s.ofSubject
+}
+
+// diagnosesOn returns what the rules say of one class of nodes.
+func (s *Scene) diagnosesOn(c *Class) []Diagnosis {
+	if c.diagnoses == nil {
+		for _, r := range rules {
+			if r.node == nil {
+				continue
+			}
+			for _, d := range r.node(s, c) {
+				d.toldLast = r.toldLast
+				c.diagnoses = append(c.diagnoses, d)
+			}
+		}
+	}
+	return c.diagnoses
+}
+
+// simulatedDiagnoses returns what the rules say that take a simulation.
+func (s *Scene) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
+	var all []Diagnosis
+	for _, r := range rules {
+		if r.simulated == nil {
+			continue
+		}
+		found, err := r.simulated(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}

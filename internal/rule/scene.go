@@ -1,0 +1,144 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Scene is pods of one subject that come from one template, in one simulation, with the first of
+// them that cannot run. It is not safe for concurrent use.
+type Scene struct {
+	*Survey
+	part
+	// objects is the cluster once all that can be placed is.
+	objects store.Store
+
+	// result is nil if no pod is stuck. pod is then any of the subject's pods, or its template.
+	result *simulate.PodResult
+	pod    *v1.Pod
+	matrix []simulate.Row
+	// classes are the rejected nodes, or none if a node fits. focus are those that the pod
+	// was meant for and that come nearest to taking it.
+	classes, focus []*Class
+
+	// The rest is filled when first needed.
+	diagnosed bool
+	ofSubject []Diagnosis
+	rooms     map[roomKey]*room
+	probed    []*probe
+}
+
+func (s *Survey) sceneOf(p part) *Scene {
+	subject := p.subject
+	scene := &Scene{Survey: s, part: p, objects: (*store.Contents)(subject.After).Objects(), pod: &v1.Pod{}}
+	if result := firstStuck(subject); result != nil {
+		return scene.about(result)
+	}
+	if len(subject.Pods) > 0 {
+		scene.pod = subject.Pods[0].Pod
+	} else if p.set.Spec != nil {
+		scene.pod = &v1.Pod{ObjectMeta: *p.set.Meta, Spec: *p.set.Spec}
+		scene.pod.Namespace = subject.Namespace
+	}
+	if subject.Hold == simulate.NoMatchingNode {
+		scene.matrix = subject.SkippedNodes
+		scene.classify()
+	}
+	return scene
+}
+
+// firstStuck prefers a pod that exists, which says more than one that waits for it.
+func firstStuck(subject *simulate.Subject) *simulate.PodResult {
+	var first *simulate.PodResult
+	for i := range subject.Pods {
+		if result := &subject.Pods[i]; !result.Placed() && result.Verdict != simulate.NotCreated {
+			return result
+		} else if !result.Placed() && first == nil {
+			first = result
+		}
+	}
+	return first
+}
+
+// about returns the scene of another of its pods.
+func (s *Scene) about(result *simulate.PodResult) *Scene {
+	next := &Scene{
+		Survey: s.Survey, part: s.part, objects: s.objects,
+		result: result, pod: result.Pod, matrix: layout.Matrix(result),
+	}
+	if !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
+		next.classify()
+	}
+	return next
+}
+
+// is reports whether the stuck pod has a verdict.
+func (s *Scene) is(verdict simulate.Verdict) bool {
+	return s.result != nil && s.result.Verdict == verdict
+}
+
+func (s *Scene) refusals() []simulate.Refusal {
+	return slices.Concat(s.subject.Refusals, s.subject.ClaimRefusals)
+}
+
+func (s *Scene) node(name string) *v1.Node { return store.Get[*v1.Node](s.objects, "", name) }
+
+func (s *Scene) claim(name string) *v1.PersistentVolumeClaim {
+	return store.Get[*v1.PersistentVolumeClaim](s.objects, s.subject.Namespace, name)
+}
+
+// unplaced counts the pods that still need a node, those that a rollout has yet to create included.
+func (s *Scene) unplaced() int {
+	placed := s.subject.Running
+	for i := range s.subject.Pods {
+		if s.subject.Pods[i].Placed() {
+			placed++
+		}
+	}
+	return max(1, s.subject.Desired-placed)
+}
+
+// field returns the path of a field of the pod spec within the subject.
+func (s *Scene) field(path string) string { return s.set.Field(path) }
+
+// written returns the pod spec as the user wrote it, or as it is if there is no such thing.
+func (s *Scene) written() *v1.PodSpec { return cmp.Or(s.set.Spec, &s.pod.Spec) }
+
+// traits are those of the subject's kind, also if the snapshot has only its pods.
+func (s *Scene) traits() workload.Traits {
+	if obj, ok := s.subject.Object.(store.Object); ok {
+		return workload.Of(obj).Traits()
+	}
+	return workload.OwnerOf(s.pod).Traits()
+}
+
+// controls are those of the subject as it was supplied, and so only to be read.
+func (s *Scene) controls() workload.Controls {
+	if obj, ok := s.subject.Object.(store.Object); ok {
+		return workload.ControlsOf(obj)
+	}
+	return workload.Controls{}
+}
+
+// isSibling reports whether a pod has the same controller as the stuck one, or the same labels.
+func (s *Scene) isSibling(key string) bool {
+	namespace, name := store.SplitName(key)
+	other := store.Get[*v1.Pod](s.objects, namespace, name)
+	if other == nil || namespace != s.pod.Namespace {
+		return false
+	}
+	if mine := workload.OwnerOf(s.pod).Name; mine != "" && mine == workload.OwnerOf(other).Name {
+		return true
+	}
+	return slices.ContainsFunc(*podTerms(&s.pod.Spec, predicates.OwnAntiAffinity), func(term v1.PodAffinityTerm) bool {
+		return term.LabelSelector.Size() > 0 && selects(term, other) && selects(term, s.pod)
+	})
+}

@@ -1,0 +1,132 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/pod-security-admission/api"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+func podSecurity(s *Scene, refusal simulate.Refusal) []Diagnosis {
+	violation := refusal.Evidence.Security
+	if violation == nil {
+		return nil
+	}
+	text := fmt.Sprintf("Namespace %s enforces the %s Pod Security level, which forbids %s",
+		s.subject.Namespace, violation.Level, prose.List(violation.Checks))
+	named := admit.InsecureContainers(store.Get[*v1.Namespace](s.objects, "", s.subject.Namespace), s.pod)
+	if len(named) > 0 && len(named) < len(workload.Containers(&s.pod.Spec)) {
+		text += fmt.Sprintf(" in %s %s", prose.Pick(len(named), "container", "containers"), prose.List(named))
+	}
+	if _, onPod := s.pod.Labels[api.EnforceLevelLabel]; onPod {
+		text += ". The enforce label on the pod has no effect: only the namespace's counts"
+	}
+	return found("PodSecurityViolated", rankRefusal, "%s.", text).at(s.field("containers[].securityContext")).
+		curedBy(func() fix.Choice { return securityRemedies(s, *violation) }).alone()
+}
+
+func securityRemedies(s *Scene, violation predicates.SecurityViolation) fix.Choice {
+	namespace, level := s.subject.Namespace, violation.Allowed
+	enforce := func(ns *v1.Namespace) { metav1.SetMetaDataLabel(&ns.ObjectMeta, api.EnforceLevelLabel, level) }
+	weaken := fix.ToCluster("weaken-security", fix.CostUnsafe, namespace, level).
+		Saying("label namespace %s with %s=%s", namespace, api.EnforceLevelLabel, level).
+		Warning("This weakens Pod Security for every pod in %s.", namespace).
+		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, enforce))
+	options := fix.Choice{weaken, complying(s, violation)}
+
+	// A move would leave its data behind, or slip out from under a quota.
+	tied := len(volumes.Claims(s.objects, s.pod)) > 0 || len(namesOf(s, "ResourceQuota")) > 0
+	if s.outcome.Manifests != nil && !tied {
+		own := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: freshName[*v1.Namespace](s, "", s.subject.Name)}}
+		enforce(own)
+		move := fix.ToCluster("move-namespace", fix.CostNewPool, own.Name, level).Doing(fix.Creating(own)).
+			Saying("run it in a namespace of its own, %s, that enforces %s", own.Name, level).
+			Warning("Its ConfigMaps, Secrets and role bindings must move with it.")
+		options = append(options, s.onWorkload(move, func(obj store.Object) { obj.SetNamespace(own.Name) }))
+	}
+	return options
+}
+
+func complying(s *Scene, violation predicates.SecurityViolation) fix.Step {
+	if violation.Allowed != string(api.LevelPrivileged) {
+		step := fix.ToWorkload("harden", fix.CostSupply).
+			Saying("give each container the securityContext that the restricted level requires").
+			Warning("The images must work as a non-root user with no capabilities.")
+		return s.onPod(step, harden)
+	}
+	step := fix.ToWorkload("confine", fix.CostLoosen, violation.Level).
+		Saying("make the pod do without what the %s level forbids", violation.Level).
+		Warning("Check that the containers work without those privileges.")
+	mountsHost := slices.ContainsFunc(s.pod.Spec.Volumes, func(v v1.Volume) bool { return v.HostPath != nil })
+	if spec := &s.pod.Spec; spec.HostNetwork || spec.HostPID || spec.HostIPC || mountsHost {
+		step.Cost = fix.CostEvict // a pod that reaches into its host is usually there for that
+	}
+	return s.onPod(step, func(spec *v1.PodSpec) {
+		if confine(spec); violation.Level == string(api.LevelRestricted) {
+			harden(spec)
+		}
+	})
+}
+
+// confine gives up what the baseline level forbids.
+func confine(spec *v1.PodSpec) {
+	dropHostPorts(spec)
+	spec.HostPID, spec.HostIPC = false, false
+	for i, source := range spec.Volumes {
+		if source.HostPath != nil {
+			spec.Volumes[i].VolumeSource = v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}
+		}
+	}
+	if spec.SecurityContext != nil {
+		spec.SecurityContext.Sysctls = nil
+	}
+	for _, c := range workload.Containers(spec) {
+		if own := c.SecurityContext; own != nil {
+			if own.Privileged, own.ProcMount = nil, nil; own.Capabilities != nil {
+				own.Capabilities.Add = nil
+			}
+		}
+	}
+}
+
+// harden sets what the restricted level asks beyond the baseline, where a container lacks it.
+func harden(spec *v1.PodSpec) {
+	shared := cmp.Or(spec.SecurityContext, &v1.PodSecurityContext{})
+	if ptr.Deref(shared.RunAsUser, 1) == 0 {
+		shared.RunAsUser = nil
+	}
+	for _, c := range workload.Containers(spec) {
+		own := cmp.Or(c.SecurityContext, &v1.SecurityContext{})
+		c.SecurityContext, own.AllowPrivilegeEscalation = own, new(false)
+		own.Capabilities = cmp.Or(own.Capabilities, &v1.Capabilities{})
+		own.Capabilities.Add = slices.DeleteFunc(own.Capabilities.Add, func(c v1.Capability) bool { return c != "NET_BIND_SERVICE" })
+		if !slices.Contains(own.Capabilities.Drop, "ALL") {
+			own.Capabilities.Drop = []v1.Capability{"ALL"}
+		}
+		if !ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false) {
+			own.RunAsNonRoot = new(true)
+		}
+		if ptr.Deref(own.RunAsUser, 1) == 0 {
+			own.RunAsUser = nil
+		}
+		if own.SeccompProfile == nil && shared.SeccompProfile == nil {
+			own.SeccompProfile = &v1.SeccompProfile{Type: v1.SeccompProfileTypeRuntimeDefault}
+		}
+	}
+	if !ptr.Deref(shared.RunAsNonRoot, true) {
+		shared.RunAsNonRoot = nil
+	}
+}

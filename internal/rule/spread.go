@@ -1,0 +1,205 @@
+package rule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+func spread(s *Scene, c *Class) []Diagnosis {
+	var all []Diagnosis
+	for _, b := range c.blockers {
+		for _, skew := range b.Spread {
+			d := spreading{s, c, skew}.diagnosis()
+			if skew.Constraint >= 0 {
+				d = d.at(s.field(fmt.Sprintf("topologySpreadConstraints[%d]", skew.Constraint)))
+			}
+			all = append(all, d.briefly("its spread over %s", skew.TopologyKey))
+		}
+	}
+	return all
+}
+
+// spreading is one constraint that a class of nodes would break.
+type spreading struct {
+	*Scene
+	class *Class
+	skew  predicates.Skew
+}
+
+func (s spreading) diagnosis() Diagnosis {
+	skew, key := s.skew, s.skew.TopologyKey
+	var d Diagnosis
+	var inside *Class
+	switch {
+	case skew.MissingLabel:
+		d = found("TopologyLabelMissing", rankMistake, "It must spread over %s, and %s, so the constraint rejects %s outright.",
+			key, lackOf(s.Survey, key, s.class.node), prose.Pick(min(1, len(s.labels()[key])), "it", "them all"))
+		return d.curedBy(func() fix.Choice { return slices.Concat(s.softening(), s.correctingKey(), s.assigningDomain()) })
+	case skew.MinDomains > 0:
+		d = found("MoreReplicasThanDomains", rankRule,
+			"Its spread over %s wants minDomains %d and there are only %d, so each takes at most %s.",
+			key, skew.MinDomains, skew.DomainsTotal, prose.Count(skew.MaxSkew, "pod"))
+	case len(skew.Domains) == 0:
+		d = found("SpreadHeldDown", rankRule, "On %s, %s.", s.class.node.Name, skew)
+	default:
+		emptiest := skew.Domains[0]
+		inside = s.nearestIn(emptiest.Name)
+		d = found("SpreadHeldDown", rankMistake, "%s has %s and %s, so one more in any other %s would break maxSkew %d.",
+			emptiest.Name, prose.Count(emptiest.Pods, "pod"), s.whyEmpty(inside), key, skew.MaxSkew)
+	}
+	return d.curedBy(func() fix.Choice { return slices.Concat(s.softening(), s.countingFewer(inside), s.widening()) })
+}
+
+// nearestIn returns the class with the fewest rejections in a topology domain, or nil.
+func (s spreading) nearestIn(domain string) *Class {
+	inDomain := func(row *simulate.Row) bool { return s.node(row.Node).Labels[s.skew.TopologyKey] == domain }
+	for _, c := range s.classes {
+		if slices.ContainsFunc(c.rows, inDomain) {
+			return c
+		}
+	}
+	return nil
+}
+
+func (s spreading) whyEmpty(inside *Class) string {
+	switch {
+	case inside == nil:
+		return "takes no more"
+	case len(inside.taints()) > 0:
+		return fmt.Sprintf("is tainted %s, yet still counts", inside.taints()[0].ToString())
+	case inside.cordoned():
+		return "is cordoned, yet still counts"
+	case len(mismatches(s.Survey, inside)) > 0:
+		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore"
+	}
+	return fmt.Sprintf("can take no more (%s: %s)", inside.node.Name, inside.blockers[0].Evidence)
+}
+
+// lackOf says that a node lacks a topology key.
+func lackOf(s *Survey, key string, node *v1.Node) string {
+	if len(s.labels()[key]) > 0 {
+		return node.Name + " has no such label"
+	}
+	if meant := intendedKey(s, key, node); meant != "" {
+		return "no node has that label (they have " + meant + ")"
+	}
+	return "no node has that label"
+}
+
+// changing makes a step change the constraint, if the template has it.
+func (s spreading) changing(step fix.Step, change func(*v1.TopologySpreadConstraint)) fix.Choice {
+	i, written := s.skew.Constraint, s.written().TopologySpreadConstraints
+	if i < 0 || i >= len(written) || written[i].TopologyKey != s.skew.TopologyKey {
+		return nil
+	}
+	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { change(&spec.TopologySpreadConstraints[i]) })}
+}
+
+func (s spreading) softening() fix.Choice {
+	key := s.skew.TopologyKey
+	step := fix.ToWorkload("soften-spread", fix.CostLoosen, key).Saying("make the spread over %s ScheduleAnyway", key)
+	return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.WhenUnsatisfiable, t.MinDomains = v1.ScheduleAnyway, nil })
+}
+
+func (s spreading) correctingKey() fix.Choice {
+	key := s.skew.TopologyKey
+	meant := intendedKey(s.Survey, key, s.class.node)
+	if meant == "" {
+		return nil
+	}
+	step := fix.ToWorkload("correct-spread-key", fix.CostTypo, key, meant).Saying("spread over %s instead of %s", meant, key)
+	return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.TopologyKey = meant })
+}
+
+// countingFewer stops counting the domains that hold the others down. inside is the emptiest one's nearest class, or nil.
+func (s spreading) countingFewer(inside *Class) (options fix.Choice) {
+	key := s.skew.TopologyKey
+	if s.skew.MinDomains > 0 {
+		step := fix.ToWorkload("drop-min-domains", fix.CostAdjust, key).Saying("remove minDomains from the spread over %s", key)
+		return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.MinDomains = nil })
+	}
+	if inside != nil && len(mismatches(s.Survey, inside)) > 0 {
+		step := fix.ToWorkload("honour-affinity", fix.CostSupply, key).
+			Saying("remove nodeAffinityPolicy, so that the spread over %s leaves out nodes that the pod does not select", key)
+		options = s.changing(step, func(t *v1.TopologySpreadConstraint) { t.NodeAffinityPolicy = nil })
+	}
+	if inside != nil && (len(inside.taints()) > 0 || inside.cordoned()) {
+		step := fix.ToWorkload("honour-taints", fix.CostSupply, key).
+			Saying("set nodeTaintsPolicy: Honor, so that the spread over %s leaves out nodes that the pod does not tolerate", key)
+		honour := func(t *v1.TopologySpreadConstraint) { t.NodeTaintsPolicy = new(v1.NodeInclusionPolicyHonor) }
+		options = append(options, s.changing(step, honour)...)
+	}
+	return options
+}
+
+func (s spreading) widening() fix.Choice {
+	// The pods still to come share the domains that can take any.
+	wider := s.skew.Skew + (s.unplaced()-1)/max(1, s.skew.DomainsTotal-1)
+	step := fix.ToWorkload("raise-skew", fix.CostCluster+5, strconv.Itoa(wider)).In("maxSkew", s.skew.TopologyKey).
+		Saying("raise maxSkew over %s to %d", s.skew.TopologyKey, wider)
+	return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.MaxSkew = int32(wider) })
+}
+
+// assigningDomain proposes a topology label for the next node in focus that lacks it.
+func (s spreading) assigningDomain() fix.Choice {
+	key := s.skew.TopologyKey
+	i := slices.IndexFunc(s.focus, func(c *Class) bool { return !metav1.HasLabel(c.node.ObjectMeta, key) })
+	if i < 0 || key != v1.LabelHostname && statesAFact(key) {
+		return nil
+	}
+	node := s.focus[i].node
+	value := node.Name
+	if known := s.labels()[key]; len(known) > 0 && key != v1.LabelHostname {
+		value = known[0]
+	}
+	return fix.Choice{fix.ToCluster("assign-domain", fix.CostNode, node.Name, key).Saying("label node %s with %s", node.Name, key).
+		Warning("The value is a placeholder. Give every node its real %s, or the pods crowd onto the labelled ones.", key).
+		Doing(setLabel(node, key, value))}
+}
+
+// unknownTopologyKeys warns of the pod's rules that pass every node, since their key is on none.
+func unknownTopologyKeys(s *Scene) []Diagnosis {
+	var all []Diagnosis
+	check := func(name, key, field string) {
+		if len(s.labels()[key]) > 0 || len(s.nodes) == 0 {
+			return
+		}
+		aside := ""
+		near := func(other string) bool { return other == nearmiss.Successor(key) || nearmiss.Key(key, other) }
+		if keys := where(slices.Sorted(maps.Keys(s.labels())), near); len(keys) > 0 {
+			aside = "; the nodes have " + keys[0]
+		}
+		all = append(all, found("UnknownTopologyKey", rankTrap, "Its %s does nothing, because no node has the topology key %s%s.",
+			name, key, aside).at(s.field(field)))
+	}
+	for _, c := range s.pod.Spec.TopologySpreadConstraints {
+		if c.WhenUnsatisfiable == v1.ScheduleAnyway {
+			check("spread constraint", c.TopologyKey, "topologySpreadConstraints")
+		}
+	}
+	for _, term := range *podTerms(&s.pod.Spec, predicates.OwnAntiAffinity) {
+		check("anti-affinity", term.TopologyKey, antiAffinityField)
+	}
+	if a := s.pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		for _, term := range a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			check("preferred anti-affinity", term.PodAffinityTerm.TopologyKey, "affinity.podAntiAffinity")
+		}
+	}
+	if a := s.pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		for _, term := range a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			check("preferred affinity", term.PodAffinityTerm.TopologyKey, "affinity.podAffinity")
+		}
+	}
+	return all
+}

@@ -1,0 +1,132 @@
+package rule
+
+import (
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule/pools"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Options are those of explain.Explain that bear on the rules.
+type Options struct {
+	// NoPools leaves out what new nodes would do.
+	NoPools bool
+	// Templates stand for pools that have no node.
+	Templates []*v1.Node
+}
+
+// Survey is what all the subjects of a report share: the nodes, looked over once. It is safe
+// for concurrent use.
+type Survey struct {
+	Options
+	sim      *simulate.Simulator
+	outcome  *simulate.Outcome
+	supplied store.Store
+	nodes    []*v1.Node
+
+	// labels has the sorted values of each label on the nodes.
+	labels func() map[string][]string
+	// offered has the resources of which some node has any.
+	offered func() map[v1.ResourceName]bool
+	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
+	families    func() map[string]int
+	pools       func() []*pools.Pool
+	blankProbes func() []probe
+	// podsOn has the supplied pods of each node.
+	podsOn func() map[string][]*v1.Pod
+	// searches holds the results of firstPod.
+	searches sync.Map
+}
+
+// NewSurvey prepares to look at the subjects of an outcome that sim gave.
+func NewSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) *Survey {
+	s := &Survey{Options: options, sim: sim, outcome: outcome}
+	s.supplied, s.nodes = (*store.Contents)(sim.Snapshot()).Objects(), sim.Snapshot().Nodes()
+	s.labels = sync.OnceValue(s.collectLabels)
+	s.offered = sync.OnceValue(s.collectResources)
+	s.families = sync.OnceValue(s.numberFamilies)
+	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.Templates) })
+	s.blankProbes = sync.OnceValue(func() []probe { return newProbes(s) })
+	s.podsOn = sync.OnceValue(s.groupPods)
+	return s
+}
+
+func (s *Survey) collectLabels() map[string][]string {
+	labels := map[string][]string{}
+	for _, node := range s.nodes {
+		for key, value := range node.Labels {
+			if values := labels[key]; len(values) == 0 || values[len(values)-1] != value {
+				labels[key] = append(values, value)
+			}
+		}
+	}
+	for key, values := range labels {
+		slices.Sort(values)
+		labels[key] = slices.Compact(values)
+	}
+	return labels
+}
+
+func (s *Survey) collectResources() map[v1.ResourceName]bool {
+	offered := map[v1.ResourceName]bool{}
+	for _, node := range s.nodes {
+		for _, list := range []v1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
+			for name, amount := range list {
+				if !amount.IsZero() {
+					offered[name] = true
+				}
+			}
+		}
+	}
+	return offered
+}
+
+func (s *Survey) numberFamilies() map[string]int {
+	type traits struct {
+		pool         pools.ID
+		zone, taints string
+	}
+	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
+	for i, node := range s.nodes {
+		families[node.Name] = i + 1
+		if len(s.nodes) > fix.SmallCluster {
+			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
+			for _, taint := range node.Spec.Taints {
+				key.taints += taint.ToString() + " "
+			}
+			if numbers[key] == 0 {
+				numbers[key] = i + 1
+			}
+			families[node.Name] = numbers[key]
+		}
+	}
+	return families
+}
+
+func (s *Survey) groupPods() map[string][]*v1.Pod {
+	pods := make(map[string][]*v1.Pod, len(s.nodes))
+	for pod := range store.All[*v1.Pod](s.supplied) {
+		if !store.Finished(pod) {
+			pods[pod.Spec.NodeName] = append(pods[pod.Spec.NodeName], pod)
+		}
+	}
+	return pods
+}
+
+// firstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
+func (s *Survey) firstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
+	search, _ := s.searches.LoadOrStore(name, sync.OnceValue(func() *v1.Pod {
+		for pod := range store.All[*v1.Pod](s.supplied) {
+			if passes(pod) {
+				return pod
+			}
+		}
+		return nil
+	}))
+	return search.(func() *v1.Pod)()
+}

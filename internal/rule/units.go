@@ -1,0 +1,79 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// unitSlips finds the quantities whose unit was probably left out or mistyped.
+func unitSlips(s *Scene) []Diagnosis {
+	var all []Diagnosis
+	for _, c := range workload.Containers(s.written()) {
+		for _, name := range computeResources {
+			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
+					all = append(all, unitSlip(s, c.Name, name, list[name], meant))
+					break
+				}
+			}
+		}
+	}
+	return all
+}
+
+func unitSlip(s *Scene, container string, name v1.ResourceName, wrote, meant resource.Quantity) Diagnosis {
+	tooMuch := wrote.Cmp(meant) > 0
+	r, reading := rankTrap, fmt.Sprintf("%g bytes", wrote.AsApproximateFloat64())
+	if tooMuch {
+		if reading = "many times any node"; s.result != nil {
+			r = rankRefusal
+		}
+	}
+	d := found("UnitSlip", r, "Container %s asks for %s %s, which is %s; %s was probably meant.",
+		container, &wrote, name, reading, &meant).at(s.field("containers[].resources"))
+	if !tooMuch {
+		return d
+	}
+	d.first = true
+	return d.curedBy(func() fix.Choice {
+		step := fix.ToWorkload("correct-unit", fix.CostTypo, container, string(name), meant.String()).
+			Saying("write %s instead of %s for the %s of %s", &meant, &wrote, name, container)
+		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
+			c := containerNamed(spec, container)
+			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
+					list[name] = meant
+				}
+			}
+		})}
+	})
+}
+
+func meantAs(s *Survey, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, slipped bool) {
+	const mebi = 1 << 20
+	switch {
+	case q.IsZero():
+	case name == v1.ResourceCPU && q.Value() >= 50:
+		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), dwarfsEveryNode(s, name, q, 2)
+	case name == v1.ResourceMemory && q.Value() >= 128<<30 && q.Value()%(1<<30) == 0:
+		return *resource.NewQuantity(q.Value()>>10, resource.BinarySI), dwarfsEveryNode(s, name, q, 8)
+	case name != v1.ResourceCPU && q.Value() < 16:
+		return *resource.NewQuantity(q.MilliValue()*mebi, resource.BinarySI), true
+	case name != v1.ResourceCPU && q.Value() < 16<<10:
+		return *resource.NewQuantity(q.Value()*mebi, resource.BinarySI), true
+	}
+	return q, false
+}
+
+func dwarfsEveryNode(s *Survey, name v1.ResourceName, q resource.Quantity, times int64) bool {
+	return len(s.nodes) > 0 && !slices.ContainsFunc(s.nodes, func(node *v1.Node) bool {
+		size := max(node.Status.Capacity.Name(name, "").Value(), node.Status.Allocatable.Name(name, "").Value())
+		return size*times >= q.Value()
+	})
+}

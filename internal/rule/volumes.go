@@ -1,0 +1,156 @@
+package rule
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file is about volumes that exist, or are about to. claims.go is about getting one.
+
+const provisionerAdvice = "check that %s is running, and read the events of claim %s"
+
+func waitingOnProvisioner(s *Scene) []Diagnosis {
+	i := slices.IndexFunc(s.subject.Pods, func(r simulate.PodResult) bool { return len(r.Provisioning) > 0 })
+	if i < 0 {
+		return nil
+	}
+	pod := &s.subject.Pods[i]
+	claim := pod.Provisioning[0]
+	provisioner := originOf(s, claim).provisioner()
+	d := found("WaitingOnProvisioner", rankBystander, "The scheduler has chosen %s and is waiting for %s to provision claim %s.",
+		pod.Node, provisioner, claim).at(s.field("volumes"))
+	if pod == s.result {
+		d.rank = rankHold
+		d = d.onlyAdvising(provisionerAdvice, provisioner, claim)
+	}
+	return d.alone()
+}
+
+func volumesInUse(s *Scene, c *Class) []Diagnosis {
+	var all []Diagnosis
+	for _, b := range c.blockers {
+		for _, conflict := range b.VolumesInUse {
+			d := found("VolumeInUse", rankRule, "%s.", prose.Sentence(conflict.String())).
+				at(s.field("volumes")).briefly("a volume that %s has to itself", conflict.Holder)
+			all = append(all, d.curedBy(func() fix.Choice {
+				return append(evicting(s, "which has the volume", conflict.Holder), withoutVolume(s, conflict.Volume))
+			}))
+		}
+	}
+	return all
+}
+
+func attachLimits(s *Scene, c *Class) []Diagnosis {
+	var all []Diagnosis
+	for _, b := range c.blockers {
+		for _, limit := range b.AttachLimits {
+			d := found("AttachLimitReached", rankRule, "On %s, %s.", c.node.Name, limit).at(s.field("volumes")).
+				briefly("the limit of %d attached volumes (%d there, %d more needed)", limit.Limit, limit.Attached, limit.Needed)
+			if limit.NotInstalled {
+				d = d.briefly("the missing driver %s", limit.Driver).advising("install the CSI driver %s on the nodes", limit.Driver)
+			}
+			all = append(all, d.curedBy(func() fix.Choice { return detaching(s, c, limit) }))
+		}
+	}
+	return all
+}
+
+func detaching(s *Scene, c *Class, limit predicates.AttachLimit) (options fix.Choice) {
+	if !limit.NotInstalled {
+		over := min(len(limit.Holders), limit.Attached+limit.Needed-limit.Limit)
+		options = evicting(s, "to detach volumes from "+c.node.Name, limit.Holders[:over]...)
+	}
+	for _, claim := range volumes.Claims(s.objects, s.pod) {
+		options = append(options, withoutClaim(s, claim.Name))
+	}
+	return options
+}
+
+func withoutClaim(s *Scene, claim string) fix.Step {
+	i := slices.IndexFunc(s.pod.Spec.Volumes, func(v v1.Volume) bool { return volumes.ClaimName(s.pod, &v) == claim })
+	return withoutVolume(s, s.pod.Spec.Volumes[i].Name)
+}
+
+func withoutVolume(s *Scene, name string) fix.Step {
+	step := fix.ToWorkload("drop-volume", fix.CostLastResort, name).Saying("replace volume %s with an emptyDir", name).
+		Warning("The pod then starts without its data, and loses what it writes there.")
+	return s.onSet(step, func(set workload.PodSet) {
+		if set.Claims != nil {
+			*set.Claims = slices.DeleteFunc(*set.Claims, func(t v1.PersistentVolumeClaim) bool { return t.Name == name })
+		}
+		scratch := v1.Volume{Name: name, VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}}
+		if i := slices.IndexFunc(set.Spec.Volumes, func(v v1.Volume) bool { return v.Name == name }); i >= 0 {
+			set.Spec.Volumes[i] = scratch
+		} else {
+			set.Spec.Volumes = append(set.Spec.Volumes, scratch)
+		}
+	})
+}
+
+// volumesApart finds two bound claims whose volumes no one node could reach.
+func volumesApart(s *Scene) []Diagnosis {
+	type anchor struct {
+		claim string
+		needs v1.NodeSelectorRequirement
+	}
+	if len(s.focus) == 0 {
+		return nil
+	}
+	var anchors []anchor
+	for _, claim := range volumes.Claims(s.objects, s.pod) {
+		for _, needs := range anchorsOf(store.Get[*v1.PersistentVolume](s.objects, "", claim.Spec.VolumeName)) {
+			clashes := func(a anchor) bool { return a.claim != claim.Name && exclusive(a.needs, needs) }
+			if i := slices.IndexFunc(anchors, clashes); i >= 0 {
+				return found("VolumesApart", rankContradiction,
+					"No node can reach both its volumes: claim %s needs %s, and claim %s needs %s.",
+					anchors[i].claim, wording(anchors[i].needs), claim.Name, wording(needs)).at(s.field("volumes")).alone()
+			}
+			anchors = append(anchors, anchor{claim.Name, needs})
+		}
+	}
+	return nil
+}
+
+// anchorsOf returns what every node that reaches a volume must meet. The volume may be nil.
+func anchorsOf(pv *v1.PersistentVolume) (anchors []v1.NodeSelectorRequirement) {
+	if pv == nil {
+		return nil
+	}
+	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil && len(a.Required.NodeSelectorTerms) == 1 {
+		anchors = slices.Clone(a.Required.NodeSelectorTerms[0].MatchExpressions)
+	}
+	for _, key := range []string{v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone} {
+		if zone := pv.Labels[key]; zone != "" {
+			anchors = append(anchors, v1.NodeSelectorRequirement{
+				Key: v1.LabelTopologyZone, Operator: v1.NodeSelectorOpIn, Values: volumes.Zones(zone),
+			})
+		}
+	}
+	return anchors
+}
+
+func isReadWriteOnce(claim *v1.PersistentVolumeClaim) bool {
+	return claim != nil && slices.Equal(claim.Spec.AccessModes, []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce})
+}
+
+func sharedReadWriteOnce(s *Scene) []Diagnosis {
+	var all []Diagnosis
+	for _, source := range s.written().Volumes {
+		if claim := source.PersistentVolumeClaim; claim != nil && s.subject.Desired > 1 && isReadWriteOnce(s.claim(claim.ClaimName)) {
+			all = append(all, found("SharedReadWriteOnce", rankTrap,
+				"Its %d replicas share the ReadWriteOnce claim %s, which the scheduler does not check: "+
+					"those on a second node will fail to attach it.",
+				s.subject.Desired, claim.ClaimName).at(s.field("volumes")))
+		}
+	}
+	return all
+}

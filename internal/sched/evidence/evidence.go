@@ -1,0 +1,103 @@
+// Package evidence gathers the names and numbers behind a rejection that a plugin has made.
+// It decides nothing: it is asked only about rules that already failed.
+package evidence
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/predicates"
+)
+
+// Source gathers evidence for one pod in one state. It is safe for concurrent use.
+type Source struct {
+	state      *cluster.State
+	pod        *v1.Pod
+	args       []config.PluginConfig
+	schedulers []string
+
+	// What is the same for every node is worked out once, when first needed.
+	requests    func() v1.ResourceList
+	resourceOf  func() map[string]v1.ResourceName
+	claimFaults func() []predicates.ClaimProblem
+	spread      func() []spreadCount
+	affinity    func() []affinityCount
+}
+
+// For returns the source for a pod that was judged by a profile with these arguments, in a
+// scheduler that serves these names.
+func For(state *cluster.State, pod *v1.Pod, args []config.PluginConfig, schedulers []string) *Source {
+	s := &Source{state: state, pod: pod, args: args, schedulers: schedulers}
+	s.requests = sync.OnceValue(s.sumRequests)
+	s.resourceOf = sync.OnceValue(s.nameReasons)
+	s.claimFaults = sync.OnceValue(s.findClaimFaults)
+	s.spread = sync.OnceValue(s.countSpread)
+	s.affinity = sync.OnceValue(s.countAffinity)
+	return s
+}
+
+// Of returns the evidence for one reason of one rule on the node with an index.
+func (s *Source) Of(rule predicates.Name, reason string, node int) predicates.Evidence {
+	info := s.state.Nodes()[node]
+	switch rule {
+	case predicates.NodeName:
+		return predicates.Evidence{Labels: s.nodeName(info.Node())}
+	case predicates.NodeUnschedulable:
+		return predicates.Evidence{Taints: []v1.Taint{{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}}}
+	case predicates.TaintToleration:
+		return predicates.Evidence{Taints: match.Untolerated(s.pod.Spec.Tolerations, info.Node())}
+	case predicates.NodeAffinity:
+		return predicates.Evidence{Labels: s.nodeAffinity(info.Node())}
+	case predicates.NodePorts:
+		return predicates.Evidence{Ports: s.ports(info)}
+	case predicates.NodeResourcesFit:
+		return predicates.Evidence{Shortage: s.shortage(info, reason)}
+	case predicates.VolumeRestrictions:
+		return s.orClaimFaults(predicates.Evidence{VolumesInUse: s.volumesInUse(info, reason)})
+	case predicates.NodeVolumeLimits:
+		return s.orClaimFaults(predicates.Evidence{AttachLimits: s.attachLimits(info)})
+	case predicates.VolumeBinding:
+		return s.orClaimFaults(predicates.Evidence{Claims: s.binding(info.Node(), reason)})
+	case predicates.VolumeZone:
+		return s.orClaimFaults(predicates.Evidence{Claims: s.zones(info.Node())})
+	case predicates.PodTopologySpread:
+		return predicates.Evidence{Spread: s.skews(info)}
+	case predicates.InterPodAffinity:
+		return predicates.Evidence{Affinity: s.affinityConflicts(info)}
+	case predicates.DynamicResources:
+		return predicates.Evidence{Devices: s.devices(info)}
+	case predicates.NodeDeclaredFeatures:
+		return predicates.Evidence{Features: s.features(info.Node())}
+	}
+	return predicates.Evidence{}
+}
+
+// nominees returns the pods that are promised the node and count against this pod.
+func (s *Source) nominees(info fwk.NodeInfo) []fwk.PodInfo {
+	return slices.DeleteFunc(slices.Clone(s.state.Nominees(info.Node().Name)), func(p fwk.PodInfo) bool {
+		queued := slices.Contains(s.schedulers, cmp.Or(p.GetPod().Spec.SchedulerName, v1.DefaultSchedulerName))
+		return !queued || p.GetPod().UID == s.pod.UID || corehelpers.PodPriority(p.GetPod()) < corehelpers.PodPriority(s.pod)
+	})
+}
+
+// occupants returns the pods on a node, with its nominees.
+func (s *Source) occupants(info fwk.NodeInfo) []fwk.PodInfo {
+	return append(slices.Clip(info.GetPods()), s.nominees(info)...)
+}
+
+func argsOf[T any](s *Source) (args T, found bool) {
+	for _, plugin := range s.args {
+		if args, found = plugin.Args.(T); found {
+			break
+		}
+	}
+	return args, found
+}

@@ -1,0 +1,97 @@
+// Package session is what a simulate.Simulator is made of: one settled cluster, and the plugins
+// that judge it. That type is defined as Session, so podfit's packages convert to it while
+// callers see no fields.
+package session
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/klog/v2"
+
+	"github.com/podfit/podfit/internal/control/settle"
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Session is immutable and safe for concurrent use.
+type Session struct {
+	shared   *Shared
+	contents *store.Contents
+	settled  *settle.Cluster
+	state    *cluster.State
+	economy  engine.Economy
+	// gaps is worked out once for each snapshot.
+	gaps func() []store.Warning
+}
+
+// Setup is what a session has in common with those derived from it.
+type Setup struct {
+	Config *engine.Config
+	// Version is the release in whose words the messages are.
+	Version  string
+	Warnings []store.Warning
+	Logger   klog.Logger
+	// Gaps finds what a session's snapshot lacks, whatever is asked.
+	Gaps func(*Session) []store.Warning
+}
+
+// Open returns the first session of a setup. Close it when done.
+func Open(setup Setup, contents *store.Contents) (*Session, error) {
+	shared := &Shared{Setup: setup}
+	shared.life, shared.end = context.WithCancel(klog.NewContext(context.Background(), setup.Logger))
+	s, err := (&Session{shared: shared, settled: &settle.Cluster{}, state: cluster.Empty()}).On(contents)
+	if err != nil {
+		shared.Close()
+	}
+	return s, err
+}
+
+// On returns a session for other contents, redoing only what differs.
+func (s *Session) On(contents *store.Contents) (*Session, error) {
+	next := &Session{shared: s.shared, contents: contents}
+	next.gaps = sync.OnceValue(func() []store.Warning { return next.shared.Gaps(next) })
+	err := s.shared.With(s.shared.life, func(ctx context.Context, w *Worker) (err error) {
+		next.settled, next.state, err = s.Settle(ctx, w, contents.Objects(), contents.Origin())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// Settle returns what the control plane would make of other objects. Quotas' usage counts origin.
+func (s *Session) Settle(ctx context.Context, w *Worker, supplied, origin store.Store) (*settle.Cluster, *cluster.State, error) {
+	settled, err := s.settled.Become(ctx, w.Admission, supplied, origin)
+	if err != nil {
+		return nil, nil, err
+	}
+	return settled, s.state.Become(settled.Settled), nil
+}
+
+// Sparing returns the session, with its scheduler told to leave some work out.
+func (s *Session) Sparing(economy engine.Economy) *Session {
+	next := *s
+	next.economy = economy
+	return &next
+}
+
+// Economy is what Sparing asked for.
+func (s *Session) Economy() engine.Economy { return s.economy }
+
+// Shared returns the setup and the workers.
+func (s *Session) Shared() *Shared { return s.shared }
+
+// Contents returns the snapshot.
+func (s *Session) Contents() *store.Contents { return s.contents }
+
+// Supplied returns the snapshot's objects as the user gave them.
+func (s *Session) Supplied() store.Store { return s.contents.Objects() }
+
+// State returns them once they have settled.
+func (s *Session) State() *cluster.State { return s.state }
+
+// Gaps returns the result of Setup.Gaps.
+func (s *Session) Gaps() []store.Warning { return s.gaps() }

@@ -1,0 +1,90 @@
+// Package layers holds the source against the shape that docs/architecture.md describes.
+package layers
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	root   = "../../.."
+	module = "github.com/podfit/podfit/"
+)
+
+// sources returns the text of each Go file that is no test, by its path within the module.
+func sources(t *testing.T) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || !strings.Contains(path, "/") {
+			return err
+		}
+		text, err := os.ReadFile(filepath.Join(root, path))
+		files[path] = string(text)
+		return err
+	}))
+	return files
+}
+
+func TestImportsPointDownTheTable(t *testing.T) {
+	manual, err := os.ReadFile(root + "/docs/architecture.md")
+	require.NoError(t, err)
+	rowOf := map[string]int{}
+	for row, cell := range regexp.MustCompile("(?m)^\\| (`[a-z/]+/`[^|]*)\\|").FindAllSubmatch(manual, -1) {
+		for _, folder := range regexp.MustCompile("`([^`]+)`").FindAllSubmatch(cell[1], -1) {
+			rowOf[string(folder[1])] = row
+		}
+	}
+	row := func(path string) int {
+		longest := ""
+		for folder := range rowOf {
+			if strings.HasPrefix(path, folder) && len(folder) > len(longest) {
+				longest = folder
+			}
+		}
+		require.NotEmpty(t, longest, "%s is in no row", path)
+		return rowOf[longest]
+	}
+	for path, text := range sources(t) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ImportsOnly)
+		require.NoError(t, err)
+		for _, spec := range file.Imports {
+			if imported, own := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); own {
+				assert.LessOrEqual(t, row(path), row(imported+"/"), "%s imports %s", path, imported)
+			}
+		}
+	}
+}
+
+func TestOnlyAKindsOwnFileKnowsIt(t *testing.T) {
+	kind := regexp.MustCompile(`\b(appsv1|batchv1)\.|(==|!=|case) "(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob)"`)
+	mayKnow := regexp.MustCompile(`^(internal/(workload/|testing/|store/kinds\.go)|simulate/simtest/pod\.go|examples/)`)
+	for path, text := range sources(t) {
+		if !mayKnow.MatchString(path) {
+			assert.Empty(t, kind.FindString(text), path)
+		}
+	}
+}
+
+func TestEveryCodeThatARuleGivesIsPublic(t *testing.T) {
+	files, given := sources(t), 0
+	for path, text := range files {
+		if !strings.HasPrefix(path, "internal/rule/") {
+			continue
+		}
+		for _, code := range regexp.MustCompile(`\b(?:found|Code)\(("\w+")`).FindAllStringSubmatch(text, -1) {
+			assert.True(t, strings.Contains(files["explain/codes.go"], "Code = "+code[1]), "%s gives %s", path, code[1])
+			given++
+		}
+	}
+	assert.NotZero(t, given)
+}

@@ -1,0 +1,72 @@
+package oracle_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/podfit/podfit/internal/testing/oracle"
+)
+
+// tally counts what the scheduler said, to show that the pods were varied enough.
+type tally struct {
+	mu       sync.Mutex
+	clusters int
+	verdicts map[oracle.Verdict]int
+	// rejected counts the pods that each filter kept off at least one node.
+	rejected map[string]int
+}
+
+func newTally() *tally {
+	return &tally{verdicts: map[oracle.Verdict]int{}, rejected: map[string]int{}}
+}
+
+func (s *tally) addPod(answer oracle.Answer, cells []oracle.Cell) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.verdicts[answer.Verdict]++
+	s.addRejections(cells)
+}
+
+// addPinned counts a cluster's last pod.
+func (s *tally) addPinned(cells []oracle.Cell) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clusters++
+	s.addRejections(cells)
+}
+
+func (s *tally) addRejections(cells []oracle.Cell) {
+	for _, filter := range oracle.Filters {
+		if slices.ContainsFunc(cells, func(cell oracle.Cell) bool { return cell.Filter == filter && !cell.Failed }) {
+			s.rejected[filter]++
+		}
+	}
+}
+
+func (s *tally) assertBroad(t *testing.T) {
+	for _, filter := range oracle.Filters {
+		assert.Positive(t, s.rejected[filter], "%s never rejected a pod", filter)
+	}
+	for _, verdict := range []oracle.Verdict{oracle.Schedulable, oracle.Preempts, oracle.Unschedulable, oracle.Gated, oracle.NoScheduler} {
+		assert.Positive(t, s.verdicts[verdict], "no pod was %s", verdict)
+	}
+}
+
+func (s *tally) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%d clusters, each with one pinned pod\npending pods by verdict:\n", s.clusters)
+	for _, verdict := range slices.Sorted(maps.Keys(s.verdicts)) {
+		fmt.Fprintf(&text, "%8d %s\n", s.verdicts[verdict], verdict)
+	}
+	text.WriteString("pods rejected on some node, by filter:\n")
+	for _, filter := range oracle.Filters {
+		fmt.Fprintf(&text, "%8d %s\n", s.rejected[filter], filter)
+	}
+	return text.String()
+}

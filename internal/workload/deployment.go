@@ -1,0 +1,183 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/kubernetes/pkg/controller"
+	"k8s.io/kubernetes/pkg/controller/deployment/util"
+	labelsutil "k8s.io/kubernetes/pkg/util/labels"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/store/redact"
+)
+
+const hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
+
+type deployment struct{ plain }
+
+func (deployment) API() *store.Kind { return store.KindFor[*appsv1.Deployment]() }
+
+// Traits has it adopt no pod of a real cluster, where only those with its hash would do.
+func (deployment) Traits() Traits { return Traits{Adoption: AdoptsInFixtures} }
+
+func (deployment) PodSets(obj store.Object) []PodSet {
+	spec := &obj.(*appsv1.Deployment).Spec
+	return []PodSet{templateSet(&spec.Template, spec.Selector, &spec.Replicas)}
+}
+
+func (deployment) Immutable(old, next store.Object) string { return changedSelector(old, next) }
+
+func (deployment) Status(obj store.Object) Status {
+	d := obj.(*appsv1.Deployment)
+	status := replicated(d, d.Spec.Replicas, d.Status.Replicas, d.Status.ObservedGeneration)
+	if !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas {
+		status.Enough = AskController
+	}
+	return status
+}
+
+func (deployment) Controls(obj store.Object) Controls {
+	spec := &obj.(*appsv1.Deployment).Spec
+	return Controls{
+		Resume: func() { spec.Paused = false },
+		MakeWay: func() {
+			spec.Strategy.RollingUpdate = cmp.Or(spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+			spec.Strategy.RollingUpdate.MaxUnavailable = new(intstr.FromInt32(1))
+		},
+	}
+}
+
+func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error) {
+	d := obj.(*appsv1.Deployment)
+	w := &Workload{Desired: int(*d.Spec.Replicas)}
+	pods, sets := owners.Pods(d), replicaSets(d, owners)
+	matching := slices.IndexFunc(sets, func(rs *appsv1.ReplicaSet) bool {
+		return util.EqualIgnoreHash(&defaulted(rs).Spec.Template, &d.Spec.Template)
+	})
+	// Paused, it still scales what it has, but starts no new template.
+	frozen := d.Spec.Paused && len(sets)+len(pods) > 0
+	allCurrent := frozen || len(sets) == 0 && unchanged(d, owners)
+
+	var rs *appsv1.ReplicaSet
+	switch {
+	case matching >= 0:
+		rs = sets[matching]
+	case frozen && len(sets) > 0:
+		rs = sets[0]
+	case allCurrent && len(pods) > 0:
+		rs = newReplicaSet(d, pods[0].Labels[hashLabel])
+	default:
+		rs = newReplicaSet(d, "")
+		w.Children = append(w.Children, rs)
+	}
+	w.Current, w.Old = partition(pods, func(pod *v1.Pod) bool { return allCurrent || OwnerOf(pod).Name == rs.Name })
+	w.Extra = twins(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
+	w.Sync = func(current, old []*v1.Pod) Plan { return roll(d, w, current, old) }
+	if d.Spec.Paused {
+		w.Hold = Paused
+		if !frozen {
+			w.holdBack()
+		}
+	}
+	return w, nil
+}
+
+// replicaSets returns those of a Deployment, the latest revision first.
+func replicaSets(d *appsv1.Deployment, owners *Owners) []*appsv1.ReplicaSet {
+	var sets []*appsv1.ReplicaSet
+	for _, child := range owners.Children(d) {
+		if rs, ok := child.(*appsv1.ReplicaSet); ok {
+			sets = append(sets, rs)
+		}
+	}
+	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		first, _ := util.Revision(a) // one that does not parse is 0
+		second, _ := util.Revision(b)
+		return cmp.Compare(second, first)
+	})
+	return sets
+}
+
+func newReplicaSet(d *appsv1.Deployment, hash string) *appsv1.ReplicaSet {
+	template := d.Spec.Template.DeepCopy()
+	hash = cmp.Or(hash, controller.ComputeHash(template, d.Status.CollisionCount))
+	template.Labels = labelsutil.CloneAndAddLabel(template.Labels, hashLabel, hash)
+	rs := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: d.Namespace, Name: d.Name + "-" + hash, Labels: template.Labels, OwnerReferences: ownedBy(d),
+		},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: d.Spec.Replicas, Template: *template,
+			Selector: labelsutil.CloneSelectorAndAddLabel(cmp.Or(d.Spec.Selector, &metav1.LabelSelector{}), hashLabel, hash),
+		},
+	}
+	apiserver.Identify(rs)
+	return rs
+}
+
+// roll keeps the pods within maxSurge above the replicas and maxUnavailable below.
+func roll(d *appsv1.Deployment, w *Workload, current, old []*v1.Pod) Plan {
+	plan := Plan{Delete: surplus(current, w.Desired)}
+	missing := w.Desired - len(current)
+	if len(old) == 0 || !util.IsRollingUpdate(d) {
+		plan.Delete = append(plan.Delete, old...)
+		plan.Create = take(w.Extra, missing)
+		return plan
+	}
+	readyNew, _ := partition(current, Ready)
+	floor := w.Desired - int(util.MaxUnavailable(*d))
+	// Every old pod beyond those needed to hold the floor may go, the unready ones first.
+	retired := surplus(old, max(0, floor-len(readyNew)))
+	plan.Delete = append(plan.Delete, retired...)
+	room := w.Desired + int(util.MaxSurge(*d)) - len(current) - len(old) + len(retired)
+	plan.Create = take(w.Extra, min(missing, room))
+	return plan
+}
+
+// impliedDeployment reads the Deployment out of the name of a ReplicaSet that the snapshot lacks.
+func impliedDeployment(pod *v1.Pod, owner Owner) Owner {
+	hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if name, found := strings.CutSuffix(owner.Name, "-"+hash); found && owner.Kind == "ReplicaSet" {
+		return Owner{Group: appsv1.GroupName, Kind: "Deployment", Name: name}
+	}
+	return Owner{}
+}
+
+// MarkOutdatedTemplates marks, in place, the template of each ReplicaSet that differs from its
+// Deployment's, so that the two still differ once they are redacted.
+func MarkOutdatedTemplates(objects []store.Object) {
+	wanted := map[types.UID]*v1.PodTemplateSpec{}
+	for _, obj := range objects {
+		if d, ok := obj.(*appsv1.Deployment); ok {
+			wanted[d.UID] = &d.Spec.Template
+		}
+	}
+	for _, obj := range objects {
+		set, ok := obj.(*appsv1.ReplicaSet)
+		if !ok {
+			continue
+		}
+		owner := metav1.GetControllerOf(set)
+		if owner == nil || wanted[owner.UID] == nil {
+			continue
+		}
+		if !equality.Semantic.DeepEqual(unhashed(wanted[owner.UID]), unhashed(&set.Spec.Template)) {
+			metav1.SetMetaDataAnnotation(&set.Spec.Template.ObjectMeta, redact.OutdatedTemplate, "true")
+		}
+	}
+}
+
+func unhashed(template *v1.PodTemplateSpec) *v1.PodTemplateSpec {
+	template = template.DeepCopy()
+	delete(template.Labels, hashLabel)
+	return template
+}

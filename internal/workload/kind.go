@@ -1,0 +1,150 @@
+package workload
+
+import (
+	"cmp"
+	"math"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// kinds lists every kind that runs pods. Whatever differs between them is in their own files.
+var kinds = []Kind{
+	barePod{},
+	deployment{},
+	statefulSet{},
+	daemonSet{},
+	cronJob{},
+	job{},
+	replicaSet{},
+	replicationController{},
+}
+
+// Kind is all that podfit knows about one kind of workload. Its methods get objects of that kind.
+// Embed plain for the usual answers.
+type Kind interface {
+	API() *store.Kind
+	Traits() Traits
+	// PodSets returns the templates of an object, of which there may be several.
+	PodSets(store.Object) []PodSet
+	// Controller gets an object with its defaults. Its namesake in owners is the earlier version.
+	Controller(store.Object, *Owners) (*Workload, error)
+	// Immutable names a field that an update changes and may not, or returns "".
+	Immutable(old, next store.Object) string
+	// Updated returns next with whatever of the earlier version's status an update leaves.
+	Updated(old, next store.Object) store.Object
+	Status(store.Object) Status
+	Controls(store.Object) Controls
+}
+
+// Traits are how a kind treats its pods.
+type Traits struct {
+	// PerNode ties each pod to its node, so that it neither moves nor gains from a new one.
+	PerNode bool
+	// Identity gives each pod a lasting name, and claims of its own that are made again with it.
+	Identity bool
+	// Runs makes each child a workload in its own right, as a CronJob's Jobs are.
+	Runs bool
+	// Adoption says whether it takes over the ownerless pods that its selector matches.
+	Adoption Adoption
+}
+
+// Adoption says when a kind adopts pods.
+type Adoption int
+
+// The zero value adopts none.
+const (
+	AdoptsAlways Adoption = iota + 1
+	// AdoptsInFixtures takes the pods that were written by hand beside it to be meant as its own.
+	AdoptsInFixtures
+)
+
+// Status is what a controller has recorded about an object.
+type Status struct {
+	// Pods is how many it says that it has.
+	Pods int
+	// Enough is a number of pods with which it surely wants no more, or AskController.
+	Enough int
+	// Unobserved is set if the controller has not seen the present spec.
+	Unobserved bool
+	// Ended is set if it will create no more pods.
+	Ended bool
+}
+
+// AskController is the Status.Enough of an object that must be simulated to tell.
+const AskController = math.MaxInt
+
+// Controls are the settings, outside its templates, that a fix may use. They point into the
+// object, and each is nil where the kind has none.
+type Controls struct {
+	// Resume lifts a Paused or Suspended hold.
+	Resume func()
+	// MakeWay lets an old pod go before a new one is ready.
+	MakeWay func()
+	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
+	Deadline *int64
+}
+
+// plain has the answers of a kind with nothing special.
+type plain struct{}
+
+func (plain) Traits() Traits                            { return Traits{} }
+func (plain) Immutable(_, _ store.Object) string        { return "" }
+func (plain) Updated(_, next store.Object) store.Object { return next }
+func (plain) Status(store.Object) Status                { return Status{Enough: AskController} }
+func (plain) Controls(store.Object) Controls            { return Controls{} }
+
+// Kinds returns the kinds that run pods, Pod first.
+func Kinds() []*store.Kind {
+	all := make([]*store.Kind, len(kinds))
+	for i, kind := range kinds {
+		all[i] = kind.API()
+	}
+	return all
+}
+
+// Controllers is Kinds without Pod.
+func Controllers() []*store.Kind { return Kinds()[1:] }
+
+// Named returns the kind with a group and a name, or nil.
+func Named(name schema.GroupKind) Kind {
+	for _, kind := range kinds {
+		if kind.API().GroupKind() == name {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Of returns the kind of an object, or nil if it is not one that runs pods.
+func Of(obj store.Object) Kind {
+	if api := store.KindOf(obj); api != nil {
+		return Named(api.GroupKind())
+	}
+	return nil
+}
+
+// Is reports whether obj is a pod or has a template for one.
+func Is(obj store.Object) bool { return len(PodSets(obj)) > 0 }
+
+// StatusOf returns the status of a workload. One that podfit made up has no controller to ignore it.
+func StatusOf(obj store.Object) Status {
+	status := Of(obj).Status(obj)
+	status.Unobserved = status.Unobserved && !apiserver.Simulated(obj)
+	return status
+}
+
+// ControlsOf returns the controls of a workload.
+func ControlsOf(obj store.Object) Controls { return Of(obj).Controls(obj) }
+
+// replicated is the Status of a kind that keeps a number of replicas. Zero is worth a word too.
+func replicated(obj store.Object, replicas *int32, pods int32, observedGeneration int64) Status {
+	return Status{
+		Pods:       int(pods),
+		Enough:     cmp.Or(int(ptr.Deref(replicas, 1)), AskController),
+		Unobserved: observedGeneration < obj.GetGeneration(),
+	}
+}

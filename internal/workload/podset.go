@@ -1,0 +1,124 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// PodSet is one template of a workload. Its pointers lead into the object, so change them only in Edit.
+type PodSet struct {
+	// Name tells the sets of one object apart. It is "" if there is only one.
+	Name string
+	// Path is the template's field, such as "spec.template". It is "" for a pod.
+	Path string
+	Meta *metav1.ObjectMeta
+	Spec *v1.PodSpec
+
+	// The rest are nil where the kind has none.
+
+	Selector *metav1.LabelSelector
+	// Count is the field that says how many pods run at once.
+	Count **int32
+	// Claims are the templates of each pod's own claims.
+	Claims *[]v1.PersistentVolumeClaim
+	// Outer is the metadata of a template that holds this one.
+	Outer *metav1.ObjectMeta
+
+	// save writes changes back to an untyped object, of which the pointers lead only to a copy.
+	save func()
+}
+
+// Field returns the path, within the object, of a field of the pod spec, or of the spec itself.
+func (s PodSet) Field(path string) string { return strings.Trim(s.Path+".spec."+path, ".") }
+
+func templateSet(template *v1.PodTemplateSpec, selector *metav1.LabelSelector, count **int32) PodSet {
+	return PodSet{Path: "spec.template", Meta: &template.ObjectMeta, Spec: &template.Spec, Selector: selector, Count: count}
+}
+
+// PodSets returns the templates of any object. One that is no workload has none.
+func PodSets(obj store.Object) []PodSet {
+	if kind := Of(obj); kind != nil {
+		return kind.PodSets(obj)
+	}
+	return nil
+}
+
+// SetOf returns the set that a pod comes from: of those whose labels it has, the one with the most.
+func SetOf(sets []PodSet, pod *v1.Pod) PodSet {
+	likeness := func(set PodSet) int {
+		if !labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
+			return -1
+		}
+		return len(set.Meta.Labels)
+	}
+	return slices.MaxFunc(sets, func(a, b PodSet) int { return cmp.Compare(likeness(a), likeness(b)) })
+}
+
+// Edit changes, in place, the set of an object that has a name.
+func Edit(obj store.Object, name string, change func(PodSet)) {
+	for _, set := range PodSets(obj) {
+		if set.Name != name {
+			continue
+		}
+		change(set)
+		if set.save != nil {
+			set.save()
+		}
+	}
+}
+
+// KeepCounts gives next, in place, the counts of an earlier version where it has none. Applying a
+// manifest without replicas leaves them to whoever set them, such as an autoscaler.
+func KeepCounts(earlier, next store.Object) {
+	for _, was := range PodSets(earlier) {
+		Edit(next, was.Name, func(set PodSet) {
+			if set.Count != nil && *set.Count == nil {
+				*set.Count = *was.Count
+			}
+		})
+	}
+}
+
+// Shape is equal for pods that may well come from one template, so that one change suits them all.
+type Shape string
+
+// ShapeOf leaves out what a controller or the API server varies from pod to pod.
+func ShapeOf(pod *v1.Pod) (Shape, error) {
+	spec := pod.Spec.DeepCopy()
+	spec.NodeName, spec.Hostname, spec.Subdomain = "", "", ""
+	for _, c := range Containers(spec) {
+		*c = v1.Container{Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy}
+	}
+	// Which claims it mounts varies, and a StatefulSet lists them in any order.
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v v1.Volume) bool {
+		return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
+	})
+	for i := range spec.Volumes {
+		spec.Volumes[i].PersistentVolumeClaim = nil
+	}
+	slices.SortFunc(spec.Volumes, func(a, b v1.Volume) int { return cmp.Compare(a.Name, b.Name) })
+	if required := match.RequiredAffinity(spec); required != nil && OwnerOf(pod).Traits().PerNode {
+		required.NodeSelectorTerms = nil
+	}
+	encoded, err := spec.Marshal()
+	return Shape(encoded), err
+}
+
+// Containers returns those of a spec, the init containers first.
+func Containers(spec *v1.PodSpec) []*v1.Container {
+	var all []*v1.Container
+	for _, list := range [][]v1.Container{spec.InitContainers, spec.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}

@@ -1,0 +1,64 @@
+package workload
+
+import (
+	"iter"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+type replicaSet struct{ plain }
+
+func (replicaSet) API() *store.Kind { return store.KindFor[*appsv1.ReplicaSet]() }
+
+func (replicaSet) Traits() Traits { return Traits{Adoption: AdoptsAlways} }
+
+func (replicaSet) PodSets(obj store.Object) []PodSet {
+	spec := &obj.(*appsv1.ReplicaSet).Spec
+	return []PodSet{templateSet(&spec.Template, spec.Selector, &spec.Replicas)}
+}
+
+func (replicaSet) Immutable(old, next store.Object) string { return changedSelector(old, next) }
+
+func (replicaSet) Status(obj store.Object) Status {
+	rs := obj.(*appsv1.ReplicaSet)
+	return replicated(rs, rs.Spec.Replicas, rs.Status.Replicas, rs.Status.ObservedGeneration)
+}
+
+func (replicaSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {
+	return keepReplicas(obj, owners), nil
+}
+
+func changedSelector(old, next store.Object) string {
+	return changed(PodSets(old)[0].Selector, PodSets(next)[0].Selector, "spec.selector")
+}
+
+// keepReplicas keeps each pod set at its count, and never replaces a pod because its template has changed.
+func keepReplicas(obj store.Object, owners *Owners) *Workload {
+	sets := PodSets(obj)
+	w := &Workload{}
+	counts, replicas := make([]int, len(sets)), make([]iter.Seq[Creation], len(sets))
+	for i, set := range sets {
+		counts[i], replicas[i] = 1, twins(podOf(obj, set.Meta, set.Spec), set.Name)
+		if set.Count != nil {
+			counts[i] = int(ptr.Deref(*set.Count, 1))
+		}
+		w.Desired, w.Extra = w.Desired+counts[i], replicas[i]
+	}
+	w.splitPods(owners.Pods(obj), unchanged(obj, owners))
+	w.Sync = func(current, old []*v1.Pod) Plan {
+		stuck, kept := partition(old, unscheduled)
+		plan := Plan{Stuck: stuck}
+		for i, set := range sets {
+			own, _ := partition(slices.Concat(current, kept), func(pod *v1.Pod) bool { return SetOf(sets, pod).Name == set.Name })
+			plan.Delete = append(plan.Delete, surplus(own, counts[i])...)
+			plan.Create = chain(plan.Create, take(replicas[i], counts[i]-len(own)))
+		}
+		return plan
+	}
+	return w
+}

@@ -1,0 +1,202 @@
+// Package workload knows each kind that runs pods, and turns its objects into pods as its controller does.
+//
+// A Workload plans one step at a time from the pods that it has. It changes nothing: the
+// caller admits, places and deletes pods, and asks again until nothing moves.
+package workload
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Hold is why a controller creates no pod although nothing refuses one.
+type Hold string
+
+// The holds.
+const (
+	Paused         Hold = "Paused"
+	Suspended      Hold = "Suspended"
+	ZeroReplicas   Hold = "ZeroReplicas"
+	NoMatchingNode Hold = "NoMatchingNode"
+	Finished       Hold = "Finished"
+)
+
+// Workload is one controller at work.
+type Workload struct {
+	Desired int
+	Hold    Hold
+	// Children are what the controller must create before any pod: a ReplicaSet or a Job.
+	Children []store.Object
+	// Current are the active pods of the present template at the start, Old those of earlier ones.
+	Current, Old []*v1.Pod
+	// Sync plans the next step.
+	Sync func(current, old []*v1.Pod) Plan
+	// Extra yields replicas beyond those desired, without end. It is nil where pods are per node.
+	Extra iter.Seq[Creation]
+	// Unpinned is a DaemonSet's pod before it is tied to a node, and SkippedNodes those that get none.
+	Unpinned     *v1.Pod
+	SkippedNodes map[string]bool
+}
+
+// Plan is a controller's next step.
+type Plan struct {
+	Delete []*v1.Pod
+	// Stuck are outdated pods that the controller will not replace until a person deletes them.
+	Stuck []*v1.Pod
+	// Create yields the pods to create now, and Later those that have to wait. Either may be nil.
+	Create, Later iter.Seq[Creation]
+	// WaitingOn is the pod that an ordered StatefulSet needs ready first.
+	WaitingOn string
+}
+
+// Creation is a pod as its controller sends it to the API server.
+type Creation struct {
+	Pod *v1.Pod
+	// Claims are created before the pod.
+	Claims []*v1.PersistentVolumeClaim
+	// Twin is set when the pod differs by name alone from the others of the pod set named Set.
+	Twin bool
+	Set  string
+}
+
+// For returns the controller of a workload, given what its namespace holds. The workload
+// is as the API server stores it. Its namesake in owners, if any, is the earlier version.
+func For(obj store.Object, owners *Owners) (*Workload, error) {
+	w, err := Of(obj).Controller(defaulted(obj), owners)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
+	}
+	if w.Desired == 0 && w.Hold == "" {
+		w.Hold = ZeroReplicas
+	}
+	return w, nil
+}
+
+func defaulted[T store.Object](obj T) T {
+	obj = store.Copy(obj)
+	apiserver.Default(obj)
+	return obj
+}
+
+// unchanged reports whether the cluster already runs obj with the same templates.
+func unchanged(obj store.Object, owners *Owners) bool {
+	return slices.EqualFunc(earlierSets(obj, owners), PodSets(obj), func(was, is PodSet) bool {
+		return equality.Semantic.DeepEqual(was.Spec, is.Spec) && equality.Semantic.DeepEqual(was.Meta, is.Meta)
+	})
+}
+
+func earlierSets(obj store.Object, owners *Owners) []PodSet {
+	if earlier := owners.objects.Twin(obj); earlier != nil {
+		return PodSets(defaulted(earlier))
+	}
+	return nil
+}
+
+// splitPods makes all of a workload's pods current, or all old.
+func (w *Workload) splitPods(pods []*v1.Pod, current bool) {
+	if current {
+		w.Current = pods
+	} else {
+		w.Old = pods
+	}
+}
+
+// holdBack makes a workload create nothing.
+func (w *Workload) holdBack() {
+	w.Children = nil
+	w.Sync = func(current, _ []*v1.Pod) Plan { return Plan{Later: take(w.Extra, w.Desired-len(current))} }
+}
+
+// Ready reports whether a pod counts as available. One that was written by hand or
+// simulated is taken to start once it has a node.
+func Ready(pod *v1.Pod) bool {
+	if _, condition := podutil.GetPodCondition(&pod.Status, v1.PodReady); condition != nil {
+		return condition.Status == v1.ConditionTrue
+	}
+	return pod.Spec.NodeName != "" && (apiserver.Simulated(pod) || pod.Status.Phase == v1.PodRunning)
+}
+
+func partition(pods []*v1.Pod, first func(*v1.Pod) bool) (yes, no []*v1.Pod) {
+	for _, pod := range pods {
+		if first(pod) {
+			yes = append(yes, pod)
+		} else {
+			no = append(no, pod)
+		}
+	}
+	return yes, no
+}
+
+func unscheduled(pod *v1.Pod) bool { return pod.Spec.NodeName == "" }
+
+// surplus returns the pods beyond a count, those least missed first.
+func surplus(pods []*v1.Pod, keep int) []*v1.Pod {
+	if len(pods) <= keep {
+		return nil
+	}
+	pending, placed := partition(pods, unscheduled)
+	ready, unready := partition(placed, Ready)
+	return slices.Concat(pending, unready, ready)[:len(pods)-keep]
+}
+
+func take(creations iter.Seq[Creation], n int) iter.Seq[Creation] {
+	if n <= 0 {
+		return nil
+	}
+	return func(yield func(Creation) bool) {
+		left := n
+		for creation := range creations {
+			if left--; !yield(creation) || left == 0 {
+				return
+			}
+		}
+	}
+}
+
+// chain yields one sequence after another. Either may be nil.
+func chain(first, second iter.Seq[Creation]) iter.Seq[Creation] {
+	if first == nil {
+		return second
+	} else if second == nil {
+		return first
+	}
+	return func(yield func(Creation) bool) {
+		for creation := range first {
+			if !yield(creation) {
+				return
+			}
+		}
+		second(yield)
+	}
+}
+
+func podOf(owner store.Object, meta *metav1.ObjectMeta, spec *v1.PodSpec) *v1.Pod {
+	pod := &v1.Pod{Spec: *spec.DeepCopy()}
+	meta = meta.DeepCopy()
+	pod.ObjectMeta = metav1.ObjectMeta{
+		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-", OwnerReferences: ownedBy(owner),
+		Labels: meta.Labels, Annotations: meta.Annotations,
+	}
+	return pod
+}
+
+func ownedBy(owner store.Object) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, store.KindOf(owner).GroupVersionKind)}
+}
+
+// twins yields copies of a pod without end. They have no name: the API server gives it.
+func twins(pod *v1.Pod, set string) iter.Seq[Creation] {
+	return func(yield func(Creation) bool) {
+		for yield(Creation{Pod: pod, Twin: true, Set: set}) {
+		}
+	}
+}

@@ -1,0 +1,20 @@
+package snapshot
+
+import "github.com/podfit/podfit/internal/store"
+
+// Warning says what a snapshot lacks. Code is stable; Message is for people.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// The codes of the warnings from reading and capturing. Package simulate has more.
+const (
+	WarningUnknownField     = store.UnknownField     // a field was ignored
+	WarningUnsupportedType  = store.UnsupportedType  // an object was left out
+	WarningDuplicateObject  = store.DuplicateObject  // two namesakes differ
+	WarningPartialList      = store.PartialList      // a list is one page of a longer one
+	WarningEmptyInput       = store.EmptyInput       // a path held nothing to keep
+	WarningCaptureForbidden = store.CaptureForbidden // a kind could not be listed
+	WarningCaptureNotServed = store.CaptureNotServed // the cluster does not serve a kind
+)
