@@ -1,7 +1,7 @@
 // Package split cuts a stream of YAML and JSON into pieces that can be decoded apart, so
 // that a list of any length is read in bounded memory and on all cores.
 //
-// It finds boundaries and nothing more: whoever decodes a piece checks its syntax.
+// In YAML it finds boundaries and nothing more: whoever decodes a piece checks its syntax.
 package split
 
 import (
@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Role says what part of a stream a Piece is.
@@ -90,6 +92,7 @@ type splitter struct {
 	line          int // of the next unread byte
 
 	document, item, lineBuffer []byte
+	tokens                     jsontext.Decoder
 }
 
 func (s *splitter) tooLarge(line int) error {

@@ -33,12 +33,12 @@ func TestPieces(t *testing.T) {
 		},
 		"JSON values, then YAML": {
 			"{\"a\":\"}\\\"\"}{\n    \"b\": [1]\n}\n---\nc: 1\n",
-			[]string{`document@1 {"a":"}\""}`, "document@1 {\n\"b\": [1]\n}", "document@5 c: 1\n"},
+			[]string{`document@1 {"a":"}\""}`, "document@1 {\n    \"b\": [1]\n}", "document@5 c: 1\n"},
 		},
 		"only top-level items are cut out": {
 			`{"a":{"items":[1]},"x\"items":[2],"items" : [{"items":[3]}, "]" ,null],"kind":"List"}`,
 			[]string{
-				`head@1 {"a":{"items":[1]},"x\"items":[2],"items" : []}`, `item@1 {"items":[3]}`, `item@1 "]" `, `item@1 null`,
+				`head@1 {"a":{"items":[1]},"x\"items":[2],"items" : []}`, `item@1 {"items":[3]}`, `item@1 "]"`, `item@1 null`,
 				`tail@1 {"a":{"items":[1]},"x\"items":[2],"items" : [],"kind":"List"}`,
 			},
 		},
@@ -73,17 +73,16 @@ func TestWhereReadsEndChangesNothing(t *testing.T) {
 	require.Len(t, want, 53)
 	got, err := pieces(iotest.OneByteReader(strings.NewReader(text)), 100)
 	require.NoError(t, err)
-	for i := range want {
-		assert.Equal(t, strings.Fields(want[i]), strings.Fields(got[i]))
-	}
+	assert.Equal(t, want, got)
+	assert.Equal(t, "item@201 "+item, want[51])
 }
 
 func TestDamage(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\"items\":[\n{\"a\":1}":                   "line 2: the JSON ends in the middle",
-		`{"items":[{"a":1} {"a":2}]}`:               "a comma or ] must follow an item",
-		`{"items":[{"a":1},]}`:                      "a comma has no item after it",
-		"{\"a\":\"b\n}":                             "line 1: not valid JSON: a string lacks its closing quote",
+		`{"items":[{"a":1} {"a":2}]}`:               "line 1: not valid JSON: invalid character '{' after array element",
+		`{"items":[{"a":1},]}`:                      "line 1: not valid JSON: invalid character ','",
+		"{\"a\":\"b\n}":                             `line 1: not valid JSON: invalid character '\n' in string`,
 		"==== START logs for container c ====\nx\n": "ends within a container's log",
 		"a: " + strings.Repeat("x", 1000):           "larger than the limit of 100 bytes",
 		"items:\n" + strings.Repeat("  a\n", 100):   "larger than the limit of 100 bytes",

@@ -121,7 +121,7 @@ func (l *yamlList) route(line []byte) error {
 	return nil
 }
 
-func isIndent(text []byte) bool { return skipIndent(text, 0) == len(text) }
+func isIndent(text []byte) bool { return len(bytes.TrimLeft(text, " ")) == 0 }
 
 func (l *yamlList) openItem(line []byte, column int) error {
 	l.item = append(l.item[:0], line...)
