@@ -12,6 +12,7 @@ const (
 	NoMatchingNode        Code = "NoMatchingNode"
 	WaitingOnPod          Code = "WaitingOnPod"
 	RolloutStuck          Code = "RolloutStuck"
+	RolloutStopped        Code = "RolloutStopped"
 	PodsNotReplaced       Code = "PodsNotReplaced"
 	NotRecreated          Code = "NotRecreated"
 	ControllerManagerDown Code = "ControllerManagerDown"
@@ -29,6 +30,9 @@ const (
 	DefaultLimitBelowRequest Code = "DefaultLimitBelowRequest"
 	PodSecurityViolated      Code = "PodSecurityViolated"
 	Refused                  Code = "Refused"
+	RefusalRecorded          Code = "RefusalRecorded"
+	WebhookDown              Code = "WebhookDown"
+	Injected                 Code = "Injected"
 )
 
 // The scheduler as a whole.
@@ -45,6 +49,7 @@ const (
 	RejectedByPlugin  Code = "RejectedByPlugin"
 	ScaleUpHelps      Code = "ScaleUpHelps"
 	ScaleUpCannotHelp Code = "ScaleUpCannotHelp"
+	ScaleUpRefused    Code = "ScaleUpRefused"
 )
 
 // Contradictions, which no cluster can satisfy.
@@ -90,6 +95,7 @@ const (
 	ZoneLabelsMissing   Code = "ZoneLabelsMissing"
 	NoVolumeForNode     Code = "NoVolumeForNode"
 	VolumeInUse         Code = "VolumeInUse"
+	VolumeAttached      Code = "VolumeAttached"
 	AttachLimitReached  Code = "AttachLimitReached"
 	SharedReadWriteOnce Code = "SharedReadWriteOnce"
 )

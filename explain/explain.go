@@ -63,7 +63,7 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 	}
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
-		Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
+		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
 	err = fault.Each(ctx, len(outcome.Subjects), func(ctx context.Context, i int) (err error) {
 		report.Subjects[i], err = e.explain(ctx, i)

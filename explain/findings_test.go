@@ -33,6 +33,11 @@ var sightings = map[explain.Code]sighting{
 	explain.SchedulerDown:            {scenario: "core-scheduler-down/after"},
 	explain.WaitingOnProvisioner:     {"one-node", "provisioning"},
 	explain.WaitingOnKubelet:         {"one-node", "pulling"},
+	explain.RolloutStopped:           {"records", "crashing"},
+	explain.RefusalRecorded:          {"records", "denied"},
+	explain.WebhookDown:              {"records", "hooked"},
+	explain.Injected:                 {"records", "meshed"},
+	explain.ScaleUpRefused:           {"records", "huge"},
 	explain.ObjectMissing:            {scenario: "service-account-in-other-namespace-hides-missing-priority-class"},
 	explain.QuotaExceeded:            {scenario: "bare-replicaset-runs-into-a-pod-quota"},
 	explain.QuotaNeedsResources:      {"one-node", "unstated"},
@@ -108,6 +113,10 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.PodsNotReplaced: func(t *testing.T) *explain.Report {
 		sim := simtest.Load(t, casesDir+"/ordered-statefulset-stuck-on-its-first-pod/after.yaml.gz")
 		return reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("ledger").Namespace("shop").BuildStatefulSet(t, 1)))
+	},
+	explain.VolumeAttached: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, evidenceDir+"/rolling-update-deadlocks-on-readwriteonce-volume/snapshot.yaml")
+		return reportOn(t, sim, simtest.Inspect(t, sim))
 	},
 	explain.RejectedByPlugin: func(t *testing.T) *explain.Report {
 		snap, err := snapshot.New(simtest.Node("worker-1").Build(t))

@@ -39,6 +39,10 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":          layout.Printable,
 		"headline":      func(s *Subject) string { return layout.Headline(&s.Subject) },
+		"scopeLine":     scopeLine,
+		"caveats":       caveatsOf,
+		"saveLead":      func() string { return saveLead },
+		"ownRefusals":   ownRefusals,
 		"refusalsLead":  refusalsLead,
 		"passages":      func(s *Subject) []passage { return passages(s, pageGroups) },
 		"sharedFixNote": sharedFixNote,
@@ -57,7 +61,7 @@ func (r *Report) WriteHTML(w io.Writer) (err error) {
 	out := bufio.NewWriter(w)
 	err = pageTemplate().Execute(out, &page{
 		Report:    r,
-		Title:     overview(r),
+		Title:     layout.Printable(overview(r)),
 		Ordered:   failingFirst(r),
 		Policy:    fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", policyHash(style), policyHash(script)),
 		Style:     template.CSS(style),

@@ -26,15 +26,23 @@ const (
 func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 	defer fault.Recover(&err)
 	warnings := markdownWriter{limit: markdownWarningsLimit}
-	for i, warning := range r.Warnings {
-		if warnings.paragraph("> **Warning:** " + markdownProse(warning.Message)); warnings.full {
-			fmt.Fprintf(&warnings, "\n> The JSON report has %s.\n", prose.Count(len(r.Warnings)-i, "more warning"))
+	caveats := caveatsOf(r)
+	for i, line := range caveats.Lines {
+		if warnings.paragraph("> **Warning:** " + markdownProse(line)); warnings.full {
+			fmt.Fprintf(&warnings, "\n> The JSON report has %s.\n", prose.Count(len(caveats.Lines)-i, "more warning"))
 			break
 		}
 	}
+	for _, command := range caveats.Commands {
+		warnings.paragraph(saveLead)
+		warnings.code("sh", command)
+	}
 
 	m := markdownWriter{limit: markdownLimit - warnings.Len()}
-	m.add("## podfit: " + overview(r) + "\n")
+	m.add("## podfit: " + markdownProse(overview(r)) + "\n")
+	if scope := scopeLine(r); scope != "" {
+		m.paragraph(markdownProse(scope))
+	}
 	subjects := failingFirst(r)
 	for i := range subjects {
 		if m.subject(&subjects[i], subjects[:i]); m.full {
@@ -83,10 +91,11 @@ func (m *markdownWriter) subject(s *Subject, earlier []Subject) {
 	}
 	m.paragraph("### " + mark + " " + markdownProse(layout.Headline(&s.Subject)))
 	m.findings(s.Findings)
-	if len(s.Refusals) > 0 {
+	refusals := ownRefusals(s)
+	if len(refusals) > 0 {
 		m.paragraph(refusalsLead(s))
 	}
-	for _, refusal := range s.Refusals {
+	for _, refusal := range refusals {
 		m.code("text", refusal.Message)
 	}
 	for _, p := range passages(s, shownGroups) {

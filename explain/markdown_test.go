@@ -37,9 +37,11 @@ func ExampleReport_WriteMarkdown() {
 // withTextEverywhere returns the frozen report with a text in every place where a user's can be.
 func withTextEverywhere(text string) *explain.Report {
 	report := openFrozen()
-	report.KubernetesVersion, report.Warnings = text, []snapshot.Warning{{Message: text}}
+	report.KubernetesVersion, report.Warnings = text, []snapshot.Warning{{Message: text, Command: text}}
+	report.Scope = &simulate.Scope{Inputs: []string{text}, Namespaces: []string{text}, Targets: []string{text}, WhatIf: []string{text}}
 	s := &report.Subjects[0]
 	s.Name, s.Findings[0].Summary, s.Findings[0].Field = text, text, text
+	s.Records = []simulate.Record{{Kind: text, Name: text, Source: text, Reproduced: true}}
 	s.Refusals = append(s.Refusals, simulate.Refusal{Message: text})
 	s.Pools = []explain.Pool{{Name: text, Detail: text}, {Helps: true, Zones: []string{text}}}
 	pod := &s.Pods[0]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -23,7 +24,7 @@ func overview(r *Report) string {
 	}
 	switch total := len(r.Subjects); {
 	case total == 0:
-		return nothingToReport(r.Question)
+		return nothingToReport(r)
 	case failing == 0:
 		return fmt.Sprintf("%s checked, no problem", prose.Count(total, "workload"))
 	default:
@@ -39,8 +40,13 @@ func failingFirst(r *Report) []Subject {
 	return subjects
 }
 
+// ownRefusals leaves out the recorded ones, which a finding quotes.
+func ownRefusals(s *Subject) []simulate.Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(r simulate.Refusal) bool { return r.Code == predicates.Recorded })
+}
+
 func refusalsLead(s *Subject) string {
-	return prose.Pick(len(s.Refusals), "The API server refuses:", "The API server refuses, with the first of these:")
+	return prose.Pick(len(ownRefusals(s)), "The API server refuses:", "The API server refuses, with the first of these:")
 }
 
 // passage is what is said about pods that fare alike.
@@ -63,6 +69,9 @@ func passages(s *Subject, mostStuck int) []passage {
 	}
 	if s.Hold == simulate.NoMatchingNode {
 		all = append(all, passage{Matrix: s.SkippedNodes, Blocked: len(s.SkippedNodes) > 0})
+	}
+	if confirmation := layout.Confirmation(&s.Subject); confirmation != "" {
+		all = append(all, passage{Sentence: confirmation})
 	}
 	return all
 }

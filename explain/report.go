@@ -16,11 +16,13 @@ const APIVersion = "podfit/v1"
 // Report is an outcome with its causes and fixes. Codes, fields and JSON are stable;
 // summaries are prose for people and may change. A stored report opens with json.Unmarshal.
 type Report struct {
-	APIVersion        string             `json:"apiVersion"`
-	Question          simulate.Question  `json:"question"`
-	KubernetesVersion string             `json:"kubernetesVersion"`
-	Warnings          []snapshot.Warning `json:"warnings"`
-	Subjects          []Subject          `json:"subjects"`
+	APIVersion        string            `json:"apiVersion"`
+	Question          simulate.Question `json:"question"`
+	KubernetesVersion string            `json:"kubernetesVersion"`
+	// Scope is nil in a stored report that has none.
+	Scope    *simulate.Scope    `json:"scope,omitempty"`
+	Warnings []snapshot.Warning `json:"warnings"`
+	Subjects []Subject          `json:"subjects"`
 }
 
 // OK reports whether every subject is.

@@ -14,6 +14,7 @@ import (
 
 const (
 	casesDir     = "../testdata/cases"
+	evidenceDir  = "../testdata/field/evidence"
 	scenariosDir = "testdata/scenarios"
 )
 

@@ -55,8 +55,12 @@ func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 	defer fault.Recover(&err)
 	options.Width = max(40, cmp.Or(options.Width, 100))
 	t := textWriter{bufio.NewWriter(w), options}
+	if scope := scopeLine(r); scope != "" {
+		t.line("", faint, scope)
+		t.blank()
+	}
 	if len(r.Subjects) == 0 {
-		t.line("", green, nothingToReport(r.Question))
+		t.line("", green, nothingToReport(r))
 	}
 	for i := range r.Subjects {
 		if i > 0 {
@@ -64,23 +68,21 @@ func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 		}
 		t.subject(&r.Subjects[i], r.Subjects[:i])
 	}
-	if len(r.Warnings) > 0 {
-		t.blank()
-	}
-	for _, warning := range r.Warnings {
-		t.wrapped("Warning: ", yellow, warning.Message)
-	}
+	t.caveats(caveatsOf(r))
 	return t.Flush()
 }
 
-func nothingToReport(question simulate.Question) string {
-	switch question {
-	case simulate.QuestionInspect:
-		return "No pod is waiting for a node, and no workload lacks pods."
-	case simulate.QuestionApply:
-		return "The manifests hold no pod or workload."
+func (t textWriter) caveats(c caveats) {
+	if len(c.Lines) > 0 {
+		t.blank()
 	}
-	return "No pod has to move."
+	for _, line := range c.Lines {
+		t.wrapped("Warning: ", yellow, line)
+	}
+	for _, command := range c.Commands {
+		t.line("", plain, saveLead)
+		t.line("  ", cyan, command)
+	}
 }
 
 func (t textWriter) paint(s style, text string) string {
@@ -115,16 +117,17 @@ func (t textWriter) subject(s *Subject, earlier []Subject) {
 	}
 	t.line("", bold+";"+colour, layout.Headline(&s.Subject))
 	t.findings(s.Findings)
-	if len(s.Refusals) > 0 {
+	refusals := ownRefusals(s)
+	if len(refusals) > 0 {
 		t.blank()
 		t.line("  ", plain, refusalsLead(s))
 	}
-	for _, refusal := range s.Refusals {
+	for _, refusal := range refusals {
 		t.line("  ", cyan, refusal.Message)
 	}
 	for _, p := range passages(s, shownGroups) {
 		// The message of a subject's only pod needs no introduction.
-		if len(s.Pods) == 1 && s.Pods[0].Verdict == simulate.Unschedulable {
+		if len(s.Pods) == 1 && s.Pods[0].Verdict == simulate.Unschedulable && p.Message != "" {
 			p.Sentence = ""
 		}
 		t.passage(p)

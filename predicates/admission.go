@@ -20,6 +20,8 @@ const (
 	PodSecurity Name = "PodSecurity"
 	// Validation refuses an object that is invalid as its controller and admission left it.
 	Validation Name = "Validation"
+	// Recorded stands for a step that podfit does not run, whose refusal the cluster has recorded.
+	Recorded Name = "Recorded"
 )
 
 // MissingObject is an object that is referred to and does not exist.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -38,7 +38,7 @@ func (s *Simulator) Pod(ctx context.Context, pod *v1.Pod) (*PodResult, error) {
 // classes and the like join the cluster first; kinds that play no part are passed over. An
 // object with no namespace goes to "default". A manifest that is invalid is an error.
 func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
-	return s.answer(ctx, QuestionApply, manifests, func(r *run) ([]Subject, error) {
+	return s.answer(ctx, Outcome{Question: QuestionApply, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
 		if err := r.apply(manifests); err != nil {
 			return nil, err
 		}
@@ -46,20 +46,27 @@ func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Ou
 	})
 }
 
-// answer asks a question of a fresh run.
-func (s *Simulator) answer(ctx context.Context, question Question, manifests []runtime.Object, ask func(*run) ([]Subject, error)) (*Outcome, error) {
-	outcome := &Outcome{Question: question, KubernetesVersion: s.shared().Version, Manifests: manifests}
+// answer asks a question of a fresh run. One with no targets is about its subjects.
+func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []string, ask func(*run) ([]Subject, error)) (*Outcome, error) {
 	err := s.shared().With(ctx, func(ctx context.Context, w *session.Worker) (err error) {
-		r := s.newRun(ctx, w)
-		if outcome.Subjects, err = ask(r); err == nil {
-			outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...).public()
+		if err := s.answerable(); err != nil {
+			return err
 		}
-		return err
+		r := s.newRun(ctx, w)
+		if outcome.Subjects, err = ask(r); err != nil {
+			return err
+		}
+		outcome.KubernetesVersion, outcome.Scope = s.shared().Version, s.scopeOf(outcome.Subjects)
+		if len(targets) > 0 {
+			outcome.Scope = s.scope(targets...)
+		}
+		outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...).public()
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return outcome, nil
+	return &outcome, nil
 }
 
 // manifest is an object as supplied and as it is sent to the API server.
@@ -98,6 +105,9 @@ func (r *run) apply(supplied []runtime.Object) error {
 		}
 		ro, err := r.start(subject, controller, barred)
 		if err != nil {
+			return err
+		}
+		if err := r.recall(ro, stored); err != nil {
 			return err
 		}
 		for _, set := range workload.PodSets(stored) {
@@ -167,7 +177,8 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 		}
 	}
 	if len(joining) > 0 {
-		_, joined, err := r.sim.session().Settle(r.ctx, r.worker, r.sim.supplied().With(joining...), r.sim.contents().Origin())
+		r.supplied = r.supplied.With(joining...)
+		_, joined, err := r.sim.session().Settle(r.ctx, r.worker, r.supplied, r.sim.contents().Origin())
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -15,35 +16,42 @@ func awaitsScheduler(pod *v1.Pod) bool {
 	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod)
 }
 
-func troubled(pod *v1.Pod) bool {
-	return awaitsScheduler(pod) || pod.DeletionTimestamp == nil && stuckOnKubelet(pod)
+// troubled reports whether an active pod waits for a node, or cannot start on the one that it has.
+func (in *inspection) troubled(pod *v1.Pod) bool {
+	if pod.DeletionTimestamp != nil || store.Finished(pod) {
+		return false
+	}
+	wait := in.kubeletWait(in.state().Objects(), pod)
+	return pod.Spec.NodeName == "" || wait != nil && wait.Stuck
+}
+
+// abandoned reports whether a kubelet has rejected a pod for which no known controller answers.
+func (in *inspection) abandoned(pod *v1.Pod, owners *workload.Owners) bool {
+	if record.Rejected(pod) == nil {
+		return false
+	}
+	_, top := owners.Top(pod)
+	return (top == nil || top == pod) && !in.past().Replaced(pod)
 }
 
 // discover finds what is worth inspecting, by namespace, name and kind.
-func (in *inspection) discover() []*inspectionCase {
+func (in *inspection) discover() ([]*inspectionCase, error) {
 	objects := in.state().Objects()
-	namespaces := sets.New[string]()
-	for _, kind := range workload.Kinds() {
-		last := ""
-		for obj := range objects.Objects(kind, "") {
-			if obj.GetNamespace() != last {
-				last = obj.GetNamespace()
-				namespaces.Insert(last)
-			}
-		}
-	}
 	var cases []*inspectionCase
-	for _, namespace := range sets.List(namespaces) {
-		found := in.discoverIn(workload.OwnersIn(objects, namespace), namespace)
+	for _, namespace := range namespacesWithPods(objects) {
+		found, err := in.discoverIn(workload.OwnersIn(objects, namespace), namespace)
+		if err != nil {
+			return nil, err
+		}
 		slices.SortFunc(found, func(a, b *inspectionCase) int {
 			return cmp.Or(cmp.Compare(a.subject.Name, b.subject.Name), cmp.Compare(a.subject.Kind, b.subject.Kind))
 		})
 		cases = append(cases, found...)
 	}
-	return cases
+	return cases, nil
 }
 
-func (in *inspection) discoverIn(owners *workload.Owners, namespace string) []*inspectionCase {
+func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*inspectionCase, error) {
 	objects := in.state().Objects()
 	var cases []*inspectionCase
 	byTop := map[workload.Owner]*inspectionCase{}
@@ -62,12 +70,22 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) []*i
 			if topObject != obj || obj.GetDeletionTimestamp() != nil || !workload.Is(obj) {
 				continue
 			}
-			for _, run := range owners.Runs(obj) {
+			runs := owners.Runs(obj)
+			if len(runs) == 0 && in.past().Mentions(obj, owners) {
+				// It may have no run because it cannot create one.
+				if history, err := in.past().OfWorkload(obj); err != nil {
+					return nil, err
+				} else if history.Refusal != nil {
+					runs = []store.Object{obj}
+				}
+			}
+			for _, run := range runs {
 				pods, status := owners.Pods(run), workload.StatusOf(run)
-				if status.Pods > len(pods) && in.podsAsLoaded() {
+				if status.Pods > len(pods)+len(owners.Terminating(run)) && in.podsAsLoaded() {
 					// A gap in the snapshot. Any troubled pods that it does hold are picked up below.
 					in.podless = append(in.podless, store.Describe(run))
-				} else if status.Unobserved || len(pods) < status.Enough || slices.ContainsFunc(pods, troubled) {
+				} else if status.Unobserved || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
+					in.past().Mentions(run, owners) {
 					// This test lets the healthy bulk of a cluster go unsimulated.
 					c := caseOf(top, obj)
 					c.workloads = append(c.workloads, run)
@@ -77,12 +95,12 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) []*i
 		}
 	}
 	for pod := range store.In[*v1.Pod](objects, namespace) {
-		if troubled(pod) && !covered.Has(pod) {
+		if !covered.Has(pod) && in.troubled(pod) || in.abandoned(pod, owners) {
 			c := caseOf(owners.Top(pod))
 			c.pods = append(c.pods, pod)
 		}
 	}
-	return cases
+	return cases, nil
 }
 
 // podsAsLoaded is false once a derived snapshot has added or removed pods, after which the

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -13,7 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -22,11 +21,15 @@ import (
 // Inspect answers for the cluster as it stands.
 //
 // The subjects are the named pods and workloads. With no name they are every unscheduled pod,
-// under its top owner, every workload that lacks pods, and every pod that its kubelet cannot
-// start. Each pending pod is judged against the snapshot alone, not against the others.
+// under its top owner, every workload that lacks pods or whose rollout has stopped, and every
+// pod that has a node and cannot start.
+// Each pending pod is judged against the snapshot alone, not against the others.
 func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err error) {
 	defer fault.Recover(&err)
-	in := &inspection{Simulator: s, answers: newAnswers(s.state()), clock: sync.OnceValue(s.readClock)}
+	in := &inspection{Simulator: s, answers: newAnswers(s.state())}
+	if err := s.answerable(); err != nil {
+		return nil, err
+	}
 	cases, err := in.selectCases(names)
 	if err != nil {
 		return nil, err
@@ -46,17 +49,24 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 
 	outcome := &Outcome{Question: QuestionInspect, KubernetesVersion: s.shared().Version, Subjects: []Subject{}}
 	var assumed []predicates.MissingObject
+	var own warningList
 	for _, c := range cases {
 		// A workload that turns out to want nothing more was not worth a look.
 		if c.named || !c.subject.OK || len(c.subject.Pods) > 0 || c.subject.Hold == ZeroReplicas || c.subject.Outage != nil {
 			outcome.Subjects = append(outcome.Subjects, c.subject)
-			assumed = append(assumed, c.assumed...)
+			assumed, own = append(assumed, c.assumed...), append(own, c.warnings...)
 		}
 	}
-	warnings := s.warningsFor(outcome.Subjects, assumed)
+	warnings := append(s.warningsFor(outcome.Subjects, assumed), own...)
 	if len(in.podless) > 0 {
 		warnings.addPodless(in.podless)
 	}
+	outcome.Scope = s.scopeOf(outcome.Subjects)
+	if len(names) == 0 {
+		outcome.Scope = s.scope()
+		s.warnOfUnseenWorkloads(&warnings)
+	}
+	s.warnOfTheUnexplained(&warnings, outcome.Subjects)
 	outcome.Warnings = warnings.public()
 	return outcome, nil
 }
@@ -64,7 +74,6 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 type inspection struct {
 	*Simulator
 	answers *answers
-	clock   func() clock
 	// podless are the workloads whose status counts pods that the snapshot lacks.
 	podless []string
 }
@@ -77,6 +86,7 @@ type inspectionCase struct {
 	pods      []*v1.Pod
 	named     bool
 	assumed   []predicates.MissingObject
+	warnings  warningList
 }
 
 func (in *inspection) inspect(r *run, c *inspectionCase) error {
@@ -92,10 +102,15 @@ func (in *inspection) inspect(r *run, c *inspectionCase) error {
 	if len(c.pods) > 0 {
 		controllers = append(controllers, workload.Unmanaged(c.pods))
 	}
-	for _, controller := range controllers {
+	for i, controller := range controllers {
 		ro, err := r.start(c.subject, controller, nil)
 		if err != nil {
 			return err
+		}
+		if i < len(c.workloads) {
+			if err := r.recall(ro, c.workloads[i]); err != nil {
+				return err
+			}
 		}
 		if err := in.judgePending(r, ro); err != nil {
 			return err
@@ -105,7 +120,7 @@ func (in *inspection) inspect(r *run, c *inspectionCase) error {
 	if err != nil {
 		return err
 	}
-	c.subject, c.assumed = merge(parts), r.assumed
+	c.subject, c.assumed, c.warnings = merge(parts), r.assumed, r.warnings
 	if c.subject.Outage = in.outage(c); c.subject.Outage != nil && c.subject.Outage.Confidence != Possible {
 		c.subject.OK = false
 	}
@@ -151,6 +166,8 @@ func merge(parts []Subject) Subject {
 		subject.Desired += part.Desired
 		subject.Running += part.Running
 		subject.Hold = cmp.Or(subject.Hold, part.Hold)
+		subject.WaitingOn, subject.Injected = cmp.Or(subject.WaitingOn, part.WaitingOn), cmp.Or(subject.Injected, part.Injected)
+		subject.Records = slices.Concat(subject.Records, part.Records)
 		subject.Pods = slices.Concat(subject.Pods, part.Pods)
 		if len(subject.Refusals) == 0 {
 			subject.Refusals = part.Refusals
@@ -169,7 +186,7 @@ func (in *inspection) newCase(owners *workload.Owners, namespace string, top wor
 
 func (in *inspection) selectCases(names []Ref) ([]*inspectionCase, error) {
 	if len(names) == 0 {
-		return in.discover(), nil
+		return in.discover()
 	}
 	objects := in.state().Objects()
 	var cases []*inspectionCase

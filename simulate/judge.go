@@ -10,13 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/predicates"
 )
 
 var verdicts = map[engine.Outcome]Verdict{
@@ -96,7 +94,7 @@ func newAnswers(state *cluster.State) *answers {
 
 func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, pod *v1.Pod) (PodResult, error) {
 	answer := func() (PodResult, error) {
-		decision, err := w.Engine.Judge(ctx, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy()})
+		decision, err := w.Engine.Judge(ctx, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy().Economy})
 		return s.resultOf(a.state, pod, decision), err
 	}
 	if key := s.likenessOf(pod); key != "" {
@@ -110,43 +108,4 @@ func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, po
 	}
 	result, err := answer()
 	return result.of(pod), err
-}
-
-// boundResult is the answer for a pod that has a node in the snapshot.
-func boundResult(pod *v1.Pod) PodResult {
-	result := PodResult{Verdict: Bound, Node: pod.Spec.NodeName}.of(pod)
-	if pod.Status.Phase != v1.PodPending {
-		return result
-	}
-	result.Kubelet = &KubeletWait{}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := status.State.Waiting; waiting != nil && !result.Kubelet.Stuck {
-			starting := waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing" || waiting.Reason == ""
-			if !starting || result.Kubelet.Reason == "" {
-				result.Kubelet = &KubeletWait{Container: status.Name, Reason: waiting.Reason, Message: waiting.Message, Stuck: !starting}
-			}
-		}
-	}
-	return result
-}
-
-// kubeletObjection applies the checks that a kubelet shares with the scheduler to a new
-// pod that names its node.
-func kubeletObjection(objects store.Store, pod *v1.Pod, matrix []Row) *KubeletWait {
-	i := slices.IndexFunc(matrix, func(row Row) bool { return row.Node == pod.Spec.NodeName })
-	if i < 0 {
-		return &KubeletWait{Reason: "NodeMissing", Message: "no node is named " + pod.Spec.NodeName, Stuck: true}
-	}
-	for _, claim := range volumes.Claims(objects, pod) {
-		if volumes.Delayed(objects, claim) {
-			return &KubeletWait{Reason: "VolumeUnbound", Message: "claim " + claim.Name + " is WaitForFirstConsumer, and only the scheduler binds those", Stuck: true}
-		}
-	}
-	for _, r := range matrix[i].Rejections {
-		evicts := slices.ContainsFunc(r.Evidence().Taints, func(t v1.Taint) bool { return t.Effect == v1.TaintEffectNoExecute })
-		if evicts || r.Predicate == predicates.NodeResourcesFit || r.Predicate == predicates.NodeAffinity || r.Predicate == predicates.NodePorts {
-			return &KubeletWait{Reason: "Rejected", Message: r.Evidence().String(), Stuck: true}
-		}
-	}
-	return nil
 }

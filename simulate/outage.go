@@ -16,7 +16,7 @@ import (
 )
 
 // Outage is evidence that a control-plane component is not doing its work. Ages are
-// measured from the newest timestamp in the snapshot, never from the clock.
+// measured from the newest time in the snapshot that two of the cluster's clocks vouch for.
 type Outage struct {
 	// Component is "kube-controller-manager" or "kube-scheduler".
 	Component  string     `json:"component"`
@@ -41,39 +41,6 @@ const (
 	controllerManager = "kube-controller-manager"
 	kubeScheduler     = "kube-scheduler"
 )
-
-// clock holds the newest timestamps in a snapshot: of anything, and of a lease renewal.
-type clock struct{ now, lastRenewal time.Time }
-
-func (s *Simulator) readClock() clock {
-	var c clock
-	see := func(t time.Time) {
-		if t.After(c.now) {
-			c.now = t
-		}
-	}
-	for _, kind := range store.Kinds {
-		for obj := range s.supplied().Objects(kind, "") {
-			see(obj.GetCreationTimestamp().Time)
-			switch obj := obj.(type) {
-			case *coordinationv1.Lease:
-				if renewed := obj.Spec.RenewTime; renewed != nil && renewed.After(c.lastRenewal) {
-					c.lastRenewal = renewed.Time
-				}
-			case *v1.Node:
-				for _, condition := range obj.Status.Conditions {
-					see(condition.LastHeartbeatTime.Time)
-				}
-			case *v1.Pod:
-				for _, condition := range obj.Status.Conditions {
-					see(condition.LastTransitionTime.Time)
-				}
-			}
-		}
-	}
-	see(c.lastRenewal)
-	return c
-}
 
 func (in *inspection) outage(c *inspectionCase) *Outage {
 	subject := &c.subject
@@ -121,10 +88,10 @@ func (in *inspection) lease(component string) *coordinationv1.Lease {
 
 // weigh returns nil if the component's lease is fresh.
 func (in *inspection) weigh(component string, waiting store.Object, ignoredSinceCreation bool) *Outage {
-	c := in.clock()
+	c := in.past().Clock()
 	outage := &Outage{Component: component, Confidence: Possible}
 	if ignoredSinceCreation {
-		outage.IgnoredSeconds = int64(c.now.Sub(waiting.GetCreationTimestamp().Time).Seconds())
+		outage.IgnoredSeconds = int64(c.Since(waiting.GetCreationTimestamp().Time).Seconds())
 	}
 	lease := in.lease(component)
 	if lease == nil {
@@ -135,13 +102,13 @@ func (in *inspection) weigh(component string, waiting store.Object, ignoredSince
 	}
 	// Twice the duration leaves time for a standby to take over.
 	patience := 2 * time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 15)) * time.Second
-	age := c.now.Sub(lease.Spec.RenewTime.Time)
+	age := c.Since(lease.Spec.RenewTime.Time)
 	if age <= patience {
 		return nil
 	}
 	outage.LeaseAgeSeconds, outage.Confidence = new(int64(age.Seconds())), Likely
 	// A slow dump can make a lease look old beside other kinds, but not beside another lease.
-	if c.lastRenewal.Sub(lease.Spec.RenewTime.Time) > patience {
+	if c.LastRenewal.Sub(lease.Spec.RenewTime.Time) > patience {
 		outage.Confidence = Certain
 	}
 	return outage

@@ -28,7 +28,8 @@ type Outcome struct {
 	Question Question
 	// KubernetesVersion is the release in whose words the messages are.
 	KubernetesVersion string
-	// Warnings say what the snapshot lacks and what is not modelled.
+	Scope             Scope
+	// Warnings say what the snapshot lacks and what is not modelled, those that bear most on the answer first.
 	Warnings []snapshot.Warning
 	Subjects []Subject
 	// Manifests are those given to Apply or Headroom.
@@ -45,7 +46,8 @@ type Subject struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// OK is set when every pod that the subject should have runs or would be placed.
+	// OK is set when every pod that the subject should have runs or would be placed, and the
+	// cluster records no failure of it.
 	OK bool `json:"ok"`
 	// Desired is the number of pods that it should have, and Running the number that had a
 	// node already and keep it. Running pods are not in Pods, unless one is the subject.
@@ -58,11 +60,15 @@ type Subject struct {
 	// Headroom is the number of further replicas that fit, in an answer from Simulator.Headroom.
 	Headroom *int `json:"headroom,omitempty"`
 	Hold     Hold `json:"hold,omitempty"`
-	// WaitingOn is the pod that a StatefulSet needs ready, or gone, before it creates the next.
+	// WaitingOn is the pod that its controller needs ready, or gone, before it creates the next.
 	WaitingOn string `json:"waitingOn,omitempty"`
 	// MustDelete are outdated pods that no controller replaces. They were simulated as deleted.
 	MustDelete []string `json:"mustDelete,omitempty"`
 	Outage     *Outage  `json:"outage,omitempty"`
+	// Records are the current failures that the cluster itself has recorded.
+	Records []Record `json:"records,omitempty"`
+	// Injected is what its new pods are given besides their template.
+	Injected *Injection `json:"injected,omitempty"`
 	// Refusals are all those of the first creation to fail. The API server returns the first.
 	Refusals []Refusal `json:"refusals"`
 	// ClaimRefusals are those of a claim that is generated for a pod once the pod exists: an
@@ -139,7 +145,7 @@ type PodResult struct {
 	// Provisioning lists the claims of a dumped pod for which the scheduler has chosen a node
 	// and is waiting for a volume.
 	Provisioning []string `json:"provisioning,omitempty"`
-	// Kubelet is set for a Bound pod that has not started.
+	// Kubelet is set for a Bound pod that has not started, and for any that could not on its node.
 	Kubelet *KubeletWait `json:"kubelet,omitempty"`
 	// Matrix has a row for each node, by name. Of a workload's Schedulable replicas only
 	// the first has one, and of those that are NotCreated only the first hundred.
@@ -151,7 +157,8 @@ type PodResult struct {
 
 // Placed reports whether the pod has a node or would get one, and nothing stops it there.
 func (r *PodResult) Placed() bool {
-	return r.Verdict == Schedulable && len(r.Provisioning) == 0 || r.Verdict == Preempts || r.Verdict == Bound && (r.Kubelet == nil || !r.Kubelet.Stuck)
+	hasNode := r.Verdict == Schedulable || r.Verdict == Preempts || r.Verdict == Bound
+	return hasNode && len(r.Provisioning) == 0 && (r.Kubelet == nil || !r.Kubelet.Stuck)
 }
 
 // Feasible returns the nodes of the matrix that no rule rejects.
@@ -169,9 +176,15 @@ func (r *PodResult) Feasible() []string {
 type KubeletWait struct {
 	Container string `json:"container,omitempty"`
 	// Reason is the container's waiting reason, or "" if the kubelet has reported nothing. For a new
-	// pod that names its node it is "NodeMissing", "VolumeUnbound" or "Rejected".
+	// pod that names its node it is "NodeMissing", "VolumeUnbound" or "Rejected". For a pod that
+	// the kubelet has rejected it is the kubelet's, and with a Claim it is "VolumeAttached".
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Stuck is set unless the reason is a normal step of starting.
+	// Claim is a ReadWriteOnce one that stays attached to the node of the pod Holder.
+	Claim  string `json:"claim,omitempty"`
+	Holder string `json:"holder,omitempty"`
+	// WaitedSeconds is set once a normal step of starting has taken too long.
+	WaitedSeconds int64 `json:"waitedSeconds,omitempty"`
+	// Stuck is set unless the pod is just starting. The subject's Records may say why.
 	Stuck bool `json:"stuck"`
 }

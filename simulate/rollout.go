@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -34,7 +35,16 @@ type rollout struct {
 	// models has, for each pod set, the admitted pod from which twins are copied.
 	models map[string]*admit.Result
 
-	names      int
+	// workload is nil for pods whose controller podfit does not run.
+	workload          store.Object
+	history           record.History
+	refusalReproduced bool
+	// injections are by pod set.
+	injections map[string]*record.Injection
+
+	names int
+	// moved is set once the run has created or deleted one of its pods.
+	moved      bool
 	hasPlaced  bool
 	mayPreempt bool
 }
@@ -64,7 +74,7 @@ func (r *run) start(subject Subject, controller *workload.Workload, barred []Ref
 		if err != nil {
 			return nil, err
 		}
-		m.outdated = i >= len(controller.Current)
+		m.existed, m.outdated = true, i >= len(controller.Current)
 	}
 	return ro, nil
 }
@@ -169,9 +179,10 @@ func (r *run) create(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusa
 		}
 	}
 	pod, refused, err := r.admitPod(ro, creation)
-	if refusals = append(refusals, refused...); err != nil || len(refusals) > 0 {
+	if refusals = slices.Concat(refusals, refused, ro.recordedRefusal()); err != nil || len(refusals) > 0 {
 		return pod, refusals, err
 	}
+	ro.moved = true
 
 	var bound *PodResult
 	if pod.Spec.NodeName != "" {
@@ -217,7 +228,7 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 		apiserver.Identify(&twin)
 		return &twin, refusalsOf(&twin, admit.CheckQuotas(r.objects(), *model, &twin)), nil
 	}
-	named := *creation.Pod
+	named := *ro.inject(creation)
 	named.Name = name
 	result, err := r.admit(&named)
 	if err != nil {
@@ -229,6 +240,19 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 		ro.models[creation.Set] = &result
 	}
 	return result.Object.(*v1.Pod), refusalsOf(result.Object, result.Refusals), nil
+}
+
+// inject gives a new pod what the workload's pods have gained.
+func (ro *rollout) inject(creation workload.Creation) *v1.Pod {
+	injection := ro.injections[creation.Set]
+	if injection == nil {
+		return creation.Pod
+	}
+	pod, added := injection.Into(creation.Pod)
+	if added != nil {
+		ro.subject.Injected = injectionOf(added)
+	}
+	return pod
 }
 
 func (r *run) admit(obj store.Object) (admit.Result, error) {

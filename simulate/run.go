@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -35,6 +35,10 @@ type run struct {
 	members map[string]*member
 	// observing forbids what a dump's controllers have not done: deleting pods.
 	observing bool
+	// deaf passes over what the cluster has recorded.
+	deaf bool
+	// supplied is the snapshot, with the manifests that have joined it.
+	supplied store.Store
 	// evicted is called with each victim of preemption.
 	evicted func(*v1.Pod)
 	// cursor is where the scheduler's next search for nodes begins.
@@ -51,7 +55,11 @@ type member struct {
 	// judgedIn is the state in which a pod that is still waiting got its result.
 	judgedIn *cluster.State
 	// final is set once the result stands.
-	final    bool
+	final bool
+	// existed is set for a pod that the run began with.
+	existed bool
+	// held is what keeps a pod that the run has placed from starting.
+	held     *volumes.Hold
 	gone     bool
 	outdated bool
 	likeness likeness
@@ -59,7 +67,10 @@ type member struct {
 }
 
 func (s *Simulator) newRun(ctx context.Context, w *session.Worker) *run {
-	return &run{ctx: ctx, sim: s, worker: w, state: s.state(), unchecked: s.unchecked(), members: map[string]*member{}}
+	return &run{
+		ctx: ctx, sim: s, worker: w, state: s.state(), supplied: s.supplied(), unchecked: s.unchecked(),
+		deaf: s.session().Economy().NoRecords, members: map[string]*member{},
+	}
 }
 
 func (r *run) objects() store.Store { return r.state.Objects() }
@@ -75,6 +86,7 @@ func (r *run) settle() error {
 	for {
 		before := r.state
 		for _, ro := range r.rollouts {
+			r.release(ro)
 			if err := r.sync(ro); err != nil {
 				return err
 			}
@@ -120,7 +132,7 @@ func (r *run) schedule() error {
 // attempt judges a pod, and places it if it can be.
 func (r *run) attempt(m *member) error {
 	decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, engine.Question{
-		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy(),
+		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy().Economy,
 	})
 	if err != nil {
 		return err
@@ -135,6 +147,10 @@ func (r *run) attempt(m *member) error {
 	}
 	r.cursor = (r.cursor + decision.Examined) % len(r.state.Nodes())
 	m.pod, m.final, m.rollout.hasPlaced = r.place(m.pod, decision), true, true
+	if m.held = volumes.HeldElsewhere(r.objects(), m.pod, false); m.held != nil {
+		m.pod = withReadiness(m.pod, v1.ConditionFalse)
+		r.state = r.state.With(m.pod)
+	}
 	m.judgedIn = nil // or every replica would keep a state alive
 	return nil
 }
@@ -191,7 +207,7 @@ func (r *run) add(obj store.Object) {
 // remove deletes a pod with what it owns, and frees their quota.
 func (r *run) remove(pod *v1.Pod) {
 	if m := r.members[store.Name(pod)]; m != nil {
-		m.gone = true
+		m.gone, m.rollout.moved = true, true
 	}
 	deleted, changed := workload.Collect(r.objects(), pod)
 	for _, obj := range append(deleted, pod) {

@@ -21,7 +21,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/sched/cluster"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/snapshot"
 )

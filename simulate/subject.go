@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -19,16 +20,20 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	subject := ro.subject
 	subject.Desired, subject.Hold, subject.WaitingOn = ro.controller.Desired, Hold(ro.controller.Hold), ro.plan.WaitingOn
 	subject.Pods, subject.After = []PodResult{}, r.after()
-	_, old := ro.pods()
+	ro.members = slices.DeleteFunc(ro.members, func(m *member) bool { return m.gone })
+	_, isPod := subject.Object.(*v1.Pod)
+	runningOld := 0
 	// Pods of the present template come first: they are what a fix has to be about.
-	outdated := slices.DeleteFunc(slices.Clone(ro.members), func(m *member) bool { return !m.outdated })
-	for _, m := range append(slices.DeleteFunc(slices.Clone(ro.members), func(m *member) bool { return m.outdated }), outdated...) {
-		if m.result != nil {
-			subject.Pods = append(subject.Pods, *m.result)
-		} else if _, isPod := subject.Object.(*v1.Pod); isPod || stuckOnKubelet(m.pod) {
-			subject.Pods = append(subject.Pods, boundResult(m.pod))
-		} else {
-			subject.Running++
+	for _, outdated := range []bool{false, true} {
+		for _, m := range ro.members {
+			if m.outdated != outdated {
+				continue
+			}
+			if result := r.resultOf(m); m.result != nil || isPod || !result.Placed() {
+				subject.Pods = append(subject.Pods, result)
+			} else if subject.Running++; outdated {
+				runningOld++
+			}
 		}
 	}
 
@@ -45,17 +50,24 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
 		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
+	if err := r.hear(ro, &subject); err != nil {
+		return Subject{}, err
+	}
 	if !subject.OK {
-		running := slices.DeleteFunc(old, func(pod *v1.Pod) bool { return pod.Spec.NodeName == "" || stuckOnKubelet(pod) })
-		subject.Outdated = len(running)
-		subject.Running -= len(running)
+		subject.Outdated, subject.Running = runningOld, subject.Running-runningOld
 	}
 	subject.SkippedNodes, err = r.skippedNodes(ro.controller)
 	return subject, err
 }
 
-func stuckOnKubelet(pod *v1.Pod) bool {
-	return pod.Spec.NodeName != "" && pod.Status.Phase == v1.PodPending && boundResult(pod).Kubelet.Stuck
+// resultOf returns the answer for a member, also for one that had its node in the snapshot.
+func (r *run) resultOf(m *member) PodResult {
+	result := PodResult{Verdict: Bound, Node: m.pod.Spec.NodeName}.of(m.pod)
+	if m.result != nil {
+		result = *m.result
+	}
+	result.Kubelet = cmp.Or(r.kubeletWait(m), result.Kubelet)
+	return result
 }
 
 // uncreated answers for the pods that a controller wants and does not have, as if they had
@@ -77,7 +89,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 			if len(results) == 0 {
 				refusals = refused
 			}
-			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, refused)}
+			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, append(refused, ro.recordedRefusal()...))}
 			switch shared, known := matrices[creation.Set]; {
 			case len(results) >= mostUncreatedMatrices:
 			case creation.Twin && known && r.sim.likenessOf(pod) != "":

@@ -1,14 +1,15 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/prose"
@@ -32,96 +33,80 @@ const (
 	WarningVersionOutOfRange  = "VersionOutOfRange"  // podfit does not know the release's wording
 	WarningImmutableField     = "ImmutableField"     // a manifest changes a field that may not change
 	WarningDrainBlocked       = "DrainBlocked"       // a disruption budget would hold up a drain
+	WarningUnexplained        = "Unexplained"        // a subject would run and does not, with no word of why
+	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 
 type warningList []store.Warning
 
+// remote are the codes that bear least on an answer, the least last. All others come before them.
+var remote = []string{
+	WarningAdmissionNotRun, store.UnknownField, store.DuplicateObject, WarningVersionOutOfRange, store.CaptureNotServed,
+}
+
+// public orders the warnings by how much they bear on the answer. A gap that podfit has seen to
+// matter, which has a command, comes first.
 func (l warningList) public() []snapshot.Warning {
 	warnings := make([]snapshot.Warning, len(l))
 	for i, warning := range l {
 		warnings[i] = snapshot.Warning(warning)
 	}
+	distance := func(w snapshot.Warning) int {
+		if w.Command != "" {
+			return -2
+		}
+		return slices.Index(remote, w.Code)
+	}
+	slices.SortStableFunc(warnings, func(a, b snapshot.Warning) int { return cmp.Compare(distance(a), distance(b)) })
 	return warnings
 }
 
 func (l *warningList) add(code, format string, args ...any) {
-	if warning := (store.Warning{Code: code, Message: fmt.Sprintf(format, args...)}); !slices.Contains(*l, warning) {
+	l.put(store.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+// addGap adds a warning that a whole snapshot would not get.
+func (l *warningList) addGap(code, format string, args ...any) {
+	l.put(store.Warning{Code: code, Message: fmt.Sprintf(format, args...), Command: saveCommand()})
+}
+
+var saveCommand = sync.OnceValue(func() string { return store.SaveCommand(false) })
+
+func (l *warningList) put(warning store.Warning) {
+	if !slices.Contains(*l, warning) {
 		*l = append(*l, warning)
 	}
 }
 
-func completion(kind *store.Kind) string {
-	if kind.Namespaced {
-		return "kubectl get " + kind.Resource + " -A -o yaml"
-	}
-	return "kubectl get " + kind.Resource + " -o yaml"
-}
-
-// lacks reports whether having no object of a kind may be a gap in the snapshot.
-func (s *Simulator) lacks(kind *store.Kind) bool {
-	return s.supplied().Len(kind) == 0 && !s.contents().Facts().Listed[kind]
-}
-
-func (s *Simulator) unchecked() admit.Unchecked { return admit.UncheckedIn(s.supplied()) }
-
-// gaps finds the warnings that hold whatever is asked.
-func (s *Simulator) gaps() warningList {
-	warnings := warningList(slices.Concat(s.contents().Facts().Warnings, s.shared().Warnings))
-	objects := s.supplied()
-	nodes, pods := store.KindFor[*v1.Node](), store.KindFor[*v1.Pod]()
-	dumped := false
-	for node := range objects.Objects(nodes, "") {
-		dumped = store.Stored(node) && !apiserver.Simulated(node)
-		break
-	}
-	switch {
-	case s.lacks(nodes):
-		warnings.add(WarningNoNodes, "The snapshot holds no nodes. If the cluster has some, add: %s", completion(nodes))
-	case dumped && s.lacks(pods) && !store.Has[*v1.ServiceAccount](objects):
-		warnings.add(WarningNoPods, "The snapshot holds no pods, so every node looks empty. Add: %s", completion(pods))
-	case dumped && !s.contents().Facts().Listed[pods] && s.seemsPartial():
-		warnings.add(WarningPartialNamespaces, "The snapshot seems to cover only some namespaces, so nodes may look emptier than they are. Add: %s", completion(pods))
-	}
-
-	absent, stranded := sets.New[string](), 0
-	for _, pod := range s.state().Homeless() {
-		if pod.Spec.NodeName != "" {
-			absent.Insert(pod.Spec.NodeName)
-			stranded++
-		}
-	}
-	if stranded > 0 {
-		warnings.add(WarningPodsOnMissingNodes, "%s %s on nodes that the snapshot lacks (%s), and %s for no rule. Add: %s", prose.Count(stranded, "pod"),
-			prose.Pick(stranded, "is", "are"), prose.Few(sets.List(absent)), prose.Pick(stranded, "counts", "count"), completion(nodes))
-	}
-	return warnings
-}
-
-// seemsPartial looks for the two marks of a dump taken without -A: nothing in kube-system, or
-// pods in no namespace but the two that "kubectl cluster-info dump" takes by default.
-func (s *Simulator) seemsPartial() bool {
-	objects := s.supplied()
-	inSystem := slices.ContainsFunc([]string{"Pod", "ServiceAccount"}, func(kind string) bool {
-		for range objects.Objects(store.KindNamed(kind), metav1.NamespaceSystem) {
-			return true
-		}
-		return false
-	})
-	if !inSystem || store.Has[*v1.Namespace](objects) {
-		return !inSystem
-	}
-	for pod := range store.All[*v1.Pod](objects) {
-		if pod.Namespace != metav1.NamespaceSystem && pod.Namespace != metav1.NamespaceDefault {
-			return false
-		}
-	}
-	return true
-}
-
 func (l *warningList) addPodless(workloads []string) {
-	l.add(WarningPodsMissing,
-		"The status of %s counts pods that the snapshot lacks, so nodes may look emptier than they are. Add: %s",
-		prose.Few(workloads), completion(store.KindFor[*v1.Pod]()))
+	l.addGap(WarningPodsMissing, "The status of %s counts pods that the snapshot lacks, so nodes may look emptier than they are.",
+		prose.Few(workloads))
+}
+
+// warnOfTheUnexplained is for dumped subjects that would run and do not, with no word of why.
+func (s *Simulator) warnOfTheUnexplained(warnings *warningList, subjects []Subject) {
+	if len(s.contents().WhatIf()) > 0 {
+		return
+	}
+	var waiting []string
+	for _, subject := range subjects {
+		obj, known := subject.Object.(store.Object)
+		waits := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
+			return r.Verdict != Bound && (known && store.Stored(obj) && !apiserver.Simulated(obj) || !apiserver.Simulated(r.Pod))
+		})
+		if subject.OK && waits {
+			waiting = append(waiting, fmt.Sprintf("%s %s/%s", subject.Kind, subject.Namespace, subject.Name))
+		}
+	}
+	lead := fmt.Sprintf("%s %s not running all pods, although podfit finds nothing in the way.",
+		prose.Few(waiting), prose.Pick(len(waiting), "is", "are"))
+	switch {
+	case len(waiting) == 0:
+	case s.lacks(store.KindFor[*v1.Event]()):
+		warnings.addGap(WarningUnexplained, "%s The snapshot holds no Events, which might say why.", lead)
+	default:
+		warnings.add(WarningUnexplained, "%s The snapshot may have been taken too soon.", lead)
+	}
 }
 
 func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.MissingObject) warningList {
@@ -134,7 +119,8 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 			}
 		}
 		if names.Len() > 0 {
-			warnings.add(WarningUnchecked, "The snapshot holds no %s, so the reference to %s went unchecked. Add: %s", kind, prose.Few(sets.List(names)), completion(store.KindNamed(kind)))
+			warnings.addGap(WarningUnchecked, "The snapshot holds no %s, so the reference to %s went unchecked.",
+				kind, prose.Few(sets.List(names)))
 		}
 	}
 	for _, subject := range subjects {
@@ -145,7 +131,10 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 			}
 			for _, name := range kindsNeeded(objects, result.Pod) {
 				if kind := store.KindNamed(name); s.lacks(kind) && objects.Len(kind) == 0 && !refused(subject, name) {
-					warnings.add(WarningKindMissing, "The snapshot holds no %s at all, which may be the cause rather than the cluster. Add: %s", name, completion(kind))
+					warnings.put(store.Warning{
+						Code: WarningKindMissing, Command: store.SaveCommand(kind.Group == resourcev1.GroupName),
+						Message: "The snapshot holds no " + name + " at all, which may be the cause rather than the cluster.",
+					})
 				}
 			}
 		}

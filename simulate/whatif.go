@@ -23,7 +23,7 @@ import (
 // subject's Headroom is their number, and its Pods and Refusals are those of the one that
 // failed. It is OK if at least one more fits.
 func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
-	return s.answer(ctx, QuestionHeadroom, manifests, func(r *run) ([]Subject, error) {
+	return s.answer(ctx, Outcome{Question: QuestionHeadroom, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
 		if err := r.apply(manifests); err != nil {
 			return nil, err
 		}
@@ -66,8 +66,8 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 				return err
 			}
 		}
-		if !m.final || !m.result.Placed() {
-			subject.Pods, subject.ClaimRefusals = []PodResult{*m.result}, ro.subject.ClaimRefusals
+		if result := r.resultOf(m); !m.final || !result.Placed() {
+			subject.Pods, subject.ClaimRefusals = []PodResult{result}, ro.subject.ClaimRefusals
 			subject.OK, subject.After = *subject.Headroom > 0, r.after()
 			return nil
 		}
@@ -81,7 +81,7 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 // those preempt. DaemonSet and static pods stay. A disruption budget that would hold the
 // drain up gives a warning.
 func (s *Simulator) Drain(ctx context.Context, nodes ...string) (*Outcome, error) {
-	return s.answer(ctx, QuestionDrain, nil, func(r *run) ([]Subject, error) {
+	return s.answer(ctx, Outcome{Question: QuestionDrain}, nodes, func(r *run) ([]Subject, error) {
 		r.warnOfBudgets(nodes)
 		return r.evacuate(nodes, func(node *v1.Node) {
 			node.Spec.Unschedulable = true
@@ -116,7 +116,7 @@ func (s *Simulator) LoseZone(ctx context.Context, zone string) (*Outcome, error)
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("no node is in zone %q", zone)
 	}
-	return s.answer(ctx, QuestionLoseZone, nil, func(r *run) ([]Subject, error) {
+	return s.answer(ctx, Outcome{Question: QuestionLoseZone}, []string{zone}, func(r *run) ([]Subject, error) {
 		return r.evacuate(nodes, func(node *v1.Node) {
 			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoSchedule})
 		})

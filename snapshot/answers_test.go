@@ -29,7 +29,10 @@ func TestAWrittenCaptureAnswersAsTheFullDumpDoes(t *testing.T) {
 	dumps, err := filepath.Glob("../testdata/cases/*/after.yaml.gz")
 	require.NoError(t, err)
 	require.NotEmpty(t, dumps)
-	for _, path := range dumps {
+	incidents, err := filepath.Glob("../testdata/field/evidence/*/snapshot.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, incidents)
+	for _, path := range append(dumps, incidents...) {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			dump, err := snapshot.Load(path)
 			require.NoError(t, err)

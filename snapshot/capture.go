@@ -14,7 +14,8 @@ import (
 //
 // The snapshot is meant to be committed as a fixture. It has no Secrets or ConfigMaps, no
 // environment values, commands or arguments, and only those annotations that play a part.
-// A cluster that has not changed gives the same bytes, as long as its control plane is up.
+// Of Events it has only those that tell of a current failure, with their text. A healthy
+// cluster that has not changed gives the same bytes.
 func Capture(ctx context.Context, client kubernetes.Interface) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	objects, facts, err := capture.Cluster(ctx, client)

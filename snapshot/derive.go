@@ -14,6 +14,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -26,7 +27,7 @@ func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.derive(s.objects().With(adopted...)), nil
+	return s.deriveBy(adopted, s.objects().With(adopted...), "added or changed"), nil
 }
 
 // Without returns a snapshot that lacks the namesakes of the objects. Only their kinds,
@@ -42,7 +43,7 @@ func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 			return nil, fmt.Errorf("the snapshot has no %s", store.Describe(obj))
 		}
 	}
-	return s.derive(s.objects().Without(adopted...)), nil
+	return s.deriveBy(adopted, s.objects().Without(adopted...), "removed"), nil
 }
 
 // LabelNode returns a snapshot in which the node has the label.
@@ -50,7 +51,7 @@ func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
 	if errs := validation.ValidateLabels(map[string]string{key: value}, field.NewPath("metadata", "labels")); len(errs) > 0 {
 		return nil, fmt.Errorf("labelling Node %s: %w", name, errs.ToAggregate())
 	}
-	return s.editNode(name, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
+	return s.editNode(name, "labelled "+key+"="+value, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
 }
 
 // TaintNode returns a snapshot in which the node has the taint, in place of any with the
@@ -60,13 +61,13 @@ func (s *Snapshot) TaintNode(name string, taint v1.Taint) (*Snapshot, error) {
 	if taint.Key == "" || !slices.Contains(effects, taint.Effect) {
 		return nil, fmt.Errorf("tainting Node %s: %q needs a key and one of the effects %v", name, taint.ToString(), effects)
 	}
-	return s.editNode(name, func(node *v1.Node) { setTaint(node, taint) })
+	return s.editNode(name, "tainted "+taint.ToString(), func(node *v1.Node) { setTaint(node, taint) })
 }
 
 // CordonNode returns a snapshot in which the node is unschedulable and has the taint that
 // a cluster then gives it. Its pods stay.
 func (s *Snapshot) CordonNode(name string) (*Snapshot, error) {
-	return s.editNode(name, func(node *v1.Node) {
+	return s.editNode(name, "cordoned", func(node *v1.Node) {
 		node.Spec.Unschedulable = true
 		setTaint(node, v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule})
 	})
@@ -89,7 +90,7 @@ func (s *Snapshot) WithoutNode(name string) (_ *Snapshot, err error) {
 			gone = append(gone, pod)
 		}
 	}
-	return s.derive(s.objects().Without(gone...)), nil
+	return s.derive(s.objects().Without(gone...), "Node "+name+" removed, with its pods"), nil
 }
 
 // adopt turns a warning into an error, as a derived snapshot has its original's warnings.
@@ -101,8 +102,20 @@ func adopt(objects []runtime.Object) ([]store.Object, error) {
 	return found.Objects, err
 }
 
-func (s *Snapshot) derive(objects store.Store) *Snapshot {
-	return (*Snapshot)(s.contents().Derive(objects))
+func (s *Snapshot) derive(objects store.Store, change string) *Snapshot {
+	return (*Snapshot)(s.contents().Derive(objects, change))
+}
+
+// deriveBy is derive for something that was done to a list of objects, which may be empty.
+func (s *Snapshot) deriveBy(touched []store.Object, objects store.Store, done string) *Snapshot {
+	if len(touched) == 0 {
+		return s
+	}
+	names := make([]string, len(touched))
+	for i, obj := range touched {
+		names[i] = store.Describe(obj)
+	}
+	return s.derive(objects, prose.Few(names)+" "+done)
 }
 
 func (s *Snapshot) node(name string) (*v1.Node, error) {
@@ -113,7 +126,7 @@ func (s *Snapshot) node(name string) (*v1.Node, error) {
 	return node, nil
 }
 
-func (s *Snapshot) editNode(name string, edit func(*v1.Node)) (_ *Snapshot, err error) {
+func (s *Snapshot) editNode(name, change string, edit func(*v1.Node)) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	node, err := s.node(name)
 	if err != nil {
@@ -121,7 +134,7 @@ func (s *Snapshot) editNode(name string, edit func(*v1.Node)) (_ *Snapshot, err 
 	}
 	node = node.DeepCopy()
 	edit(node)
-	return s.derive(s.objects().With(node)), nil
+	return s.derive(s.objects().With(node), "Node "+name+" "+change), nil
 }
 
 func setTaint(node *v1.Node, taint v1.Taint) {

@@ -6,9 +6,10 @@
 // as [Snapshot.With] and [Snapshot.CordonNode] return a changed copy, at a cost in
 // proportion to the change.
 //
-// Objects are kept as supplied, without API defaults. The one exception saves memory: a pod
-// that a cluster has stored and bound to a node loses what scheduling never reads, such as
-// its environment and probes. Objects that a Snapshot returns are shared, so copy one with
+// Objects are kept as supplied, without API defaults. Two exceptions save memory: a pod that a
+// cluster has stored and bound to a node loses what scheduling never reads, such as its
+// environment and probes, and of Events only those that bear on an answer are kept.
+// Objects that a Snapshot returns are shared, so copy one with
 // DeepCopy before changing it.
 package snapshot
 
@@ -40,7 +41,8 @@ func New(objects ...runtime.Object) (_ *Snapshot, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return assemble(store.Store{}.With(found.Objects...), store.Facts{Warnings: found.Warnings}), nil
+	facts := store.Facts{Warnings: found.Warnings, Listed: map[*store.Kind]bool{store.KindFor[*v1.Event](): found.Events}}
+	return assemble(store.Store{}.With(found.Objects...), facts), nil
 }
 
 func assemble(objects store.Store, facts store.Facts) *Snapshot {

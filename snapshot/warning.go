@@ -6,6 +6,8 @@ import "github.com/podfit/podfit/internal/store"
 type Warning struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Command, if there is one, prints a snapshot that lacks nothing of the sort.
+	Command string `json:"command,omitempty"`
 }
 
 // The codes of the warnings from reading and capturing. Package simulate has more.

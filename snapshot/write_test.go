@@ -28,8 +28,8 @@ func TestFormatOneIsStillReadAndWritten(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, written(t, snap), written(t, itemByItem))
 
-	_, err = load(strings.Replace(string(frozen), "format: 1", "format: 2", 1))
-	assert.ErrorContains(t, err, "podfit.format is 2, and this podfit reads format 1")
+	_, err = load(strings.Replace(string(frozen), "format: 1", "format: 3", 1))
+	assert.ErrorContains(t, err, "podfit.format is 3, and this podfit reads")
 }
 
 func TestAWrittenSnapshotReadsBackTheSame(t *testing.T) {

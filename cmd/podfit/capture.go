@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -64,8 +65,9 @@ func capture(cmd *cobra.Command, kubeconfig clientcmd.ClientConfig, output strin
 	if err != nil {
 		return err
 	}
-	for _, warning := range snap.Warnings() {
-		printMessage(cmd.ErrOrStderr(), "Warning: ", warning.Message)
+	lines, _ := store.Digest((*store.Contents)(snap).Facts().Warnings)
+	for _, line := range lines {
+		printMessage(cmd.ErrOrStderr(), "Warning: ", line)
 	}
 	if output == "-" {
 		return snap.Write(cmd.OutOrStdout())

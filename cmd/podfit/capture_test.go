@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,7 +61,9 @@ clusters: [{name: staging, cluster: {server: %q}}, {name: prod, cluster: {server
 	require.Equal(t, exitOK, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "name: staging-1")
 	assert.Regexp(t, `Warning: .*\bpods\b`, got.stderr)
-	assert.Equal(t, "v1.34.3", explainAsJSON(t, "-s -", got.stdout).KubernetesVersion)
+	assert.Equal(t, 1, strings.Count(got.stderr, "Warning:"), "a kind that is not served is not worth a line")
+	assert.Contains(t, got.stdout, "v1.34.3")
+	assert.Equal(t, exitNoAnswer, execute(t.Context(), "podfit explain -s -", got.stdout).status)
 
 	t.Setenv("KUBECONFIG", kubeconfig+".absent")
 	output := filepath.Join(t.TempDir(), "cluster.yaml")

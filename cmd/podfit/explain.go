@@ -26,6 +26,7 @@ type explainFlags struct {
 	kubernetesVersion string
 	schedulerConfig   string
 	noFixes, noMatrix bool
+	strict            bool
 	cpuProfile        string
 }
 
@@ -38,7 +39,8 @@ func newExplain(name string) *cobra.Command {
 
 -s is the cluster as it stands and -f is what is about to be applied. Both repeat, and take a
 file, a folder, an archive or "-". With -f the subjects are its workloads. Otherwise they are
-the named objects, or else every unscheduled pod and every workload that lacks pods.
+the named objects, or else every pod that cannot start and every workload that lacks pods or
+whose rollout has stopped.
 
 Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no answer.`,
 		Example: examples(name, `
@@ -69,6 +71,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
 	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
+	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
@@ -161,6 +164,11 @@ func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *stat
 	outcome, err := f.ask(ctx, sim, manifests)
 	if err != nil {
 		return nil, err
+	}
+	if f.strict {
+		if err := outcome.Strict(); err != nil {
+			return nil, err
+		}
 	}
 	status.show("Looking for causes and fixes")
 	return explain.Explain(ctx, sim, outcome, explainOptions...)

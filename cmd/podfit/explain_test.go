@@ -54,7 +54,8 @@ func explainAsJSON(t *testing.T, args, stdin string) *explain.Report {
 func TestFormats(t *testing.T) {
 	t.Parallel()
 	for flags, start := range map[string]string{
-		"": "Deployment jenkins/jenkins", " -o text": "Deployment jenkins/jenkins", " -o json": "{", " -o markdown": "## podfit", " -o html": "<!doctype html>",
+		"": "The cluster as it stands (", " -o text": "The cluster as it stands (",
+		" -o json": "{", " -o markdown": "## podfit", " -o html": "<!doctype html>",
 	} {
 		got := execute(t.Context(), "podfit explain -s FOUR"+flags, "")
 		assert.Equal(t, exitNotOK, got.status, flags)

@@ -89,6 +89,7 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	outcome, err := q.askOfCluster(ctx, sim)
 	if err == nil && q.namespace != "" {
 		outcome.Subjects = slices.DeleteFunc(outcome.Subjects, func(s simulate.Subject) bool { return s.Namespace != q.namespace })
+		outcome.Scope.Namespaces = []string{q.namespace}
 	}
 	return outcome, err
 }

@@ -21,7 +21,7 @@ func startMirror(ctx context.Context, client kubernetes.Interface) (mirror, erro
 	core, apps, storage := factory.Core().V1(), factory.Apps().V1(), factory.Storage().V1()
 	m := mirror{
 		core.Nodes().Informer(), core.Pods().Informer(), core.Namespaces().Informer(), core.ServiceAccounts().Informer(),
-		core.ResourceQuotas().Informer(), core.LimitRanges().Informer(),
+		core.ResourceQuotas().Informer(), core.LimitRanges().Informer(), core.Events().Informer(),
 		core.PersistentVolumes().Informer(), core.PersistentVolumeClaims().Informer(),
 		storage.StorageClasses().Informer(), storage.CSINodes().Informer(),
 		apps.Deployments().Informer(), apps.ReplicaSets().Informer(), apps.StatefulSets().Informer(), apps.DaemonSets().Informer(),

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/sched/engine"
-	"github.com/podfit/podfit/internal/sched/session"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -142,7 +142,9 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 		}
 	}
 	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
-	sim = Sparing(sim, engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts})
+	sim = Sparing(sim, session.Economy{
+		Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts},
+	})
 	return sim.Apply(ctx, slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
 }
 
@@ -159,6 +161,6 @@ func Derive(sim *simulate.Simulator, snap *snapshot.Snapshot, put, drop []runtim
 }
 
 // Sparing returns a simulator that leaves some work out.
-func Sparing(sim *simulate.Simulator, economy engine.Economy) *simulate.Simulator {
+func Sparing(sim *simulate.Simulator, economy session.Economy) *simulate.Simulator {
 	return (*simulate.Simulator)((*session.Session)(sim).Sparing(economy))
 }

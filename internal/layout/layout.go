@@ -15,10 +15,12 @@ import (
 // Headline is a subject's first line, such as "Deployment shop/web: 3 of 5 pods can run".
 func Headline(s *simulate.Subject) string {
 	name := fmt.Sprintf("%s %s/%s: ", s.Kind, s.Namespace, s.Name)
-	placed := s.Running
+	placed, stuck := s.Running, false
 	for i := range s.Pods {
 		if s.Pods[i].Placed() {
 			placed++
+		} else {
+			stuck = true
 		}
 	}
 	switch {
@@ -32,6 +34,10 @@ func Headline(s *simulate.Subject) string {
 		return name + "wants no pods"
 	case s.Outage != nil && !s.OK && placed >= s.Desired:
 		return name + "would fit, but is not being started"
+	case !s.OK && !stuck && slices.ContainsFunc(s.Records, func(r simulate.Record) bool { return r.Stage == simulate.StageRollout }):
+		return name + "its rollout has stopped"
+	case !s.OK && !stuck && len(s.Records) > 0:
+		return name + "would fit, but the cluster records a failure"
 	}
 	noun := "pods"
 	if s.Outdated > 0 {
@@ -94,7 +100,7 @@ func (g Group) Sentence() string {
 	is := prose.Pick(n, "is", "are")
 	switch g.First.Verdict {
 	case simulate.Schedulable:
-		if len(g.First.Provisioning) > 0 {
+		if len(g.First.Provisioning) > 0 || g.First.Kubelet != nil {
 			return fmt.Sprintf("%s %s waiting for a volume on %s.", who, is, prose.Few(g.Nodes))
 		}
 		if feasible := len(g.First.Feasible()); n == 1 && feasible > 1 {

@@ -2,10 +2,13 @@
 package prose
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/duration"
 )
 
 // List joins items as "a, b and c".
@@ -77,3 +80,16 @@ func Sentence(text string) string {
 
 // AnyOf is Few for alternatives: "a, b or c".
 func AnyOf(items []string) string { return some(items, len(items), "or") }
+
+// Quote sets off a cluster's own words, or their reason if there are none. Long ones are cut short.
+func Quote(reason, message string) string {
+	const most = 1200
+	text := strings.TrimSpace(cmp.Or(message, reason))
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return "“" + text + "”"
+}
+
+// Age words a span of time as kubectl does.
+func Age(d time.Duration) string { return duration.HumanDuration(d) }

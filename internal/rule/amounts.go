@@ -148,7 +148,7 @@ func (a amount) sum(parts []predicates.RequestPart) (units int64) {
 func lowering(s *Scene, a amount, target int64) fix.Choice {
 	parts := a.partsOf(&s.pod.Spec)
 	total := a.sum(parts)
-	parts = where(parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartOverhead })
+	parts = where(parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartOverhead && !s.isInjected(p.Name) })
 	cut := total - target
 	if cut <= 0 || cut >= a.sum(parts) {
 		return nil

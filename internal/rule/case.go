@@ -62,7 +62,7 @@ func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	var findings []Finding
-	for _, d := range distinct(all) {
+	for _, d := range distinct(append(all, uncited(c.subject, all)...)) {
 		findings = append(findings, d.Finding)
 	}
 	return findings, nil
@@ -83,18 +83,19 @@ func (c *Case) Pools(ctx context.Context) ([]Pool, error) { return poolReport(ct
 
 // Advice returns what only a person can do, and podfit cannot simulate.
 func (c *Case) Advice() []string {
-	var advice []string
+	var diagnoses []Diagnosis
 	for _, scene := range c.scenes {
-		diagnoses := slices.Clone(scene.diagnoses())
+		diagnoses = append(diagnoses, scene.diagnoses()...)
 		for _, class := range scene.focus {
 			if scene.result != nil {
 				diagnoses = append(diagnoses, scene.diagnosesOn(class)...)
 			}
 		}
-		for _, d := range diagnoses {
-			if d.advice != "" && !slices.Contains(advice, d.advice) && (!d.lastAdvice || len(advice) == 0) {
-				advice = append(advice, d.advice)
-			}
+	}
+	var advice []string
+	for _, d := range append(diagnoses, uncited(c.subject, diagnoses)...) {
+		if d.advice != "" && !slices.Contains(advice, d.advice) && (!d.lastAdvice || len(advice) == 0) {
+			advice = append(advice, d.advice)
 		}
 	}
 	return advice

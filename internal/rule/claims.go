@@ -91,7 +91,7 @@ func (b badClaim) diagnosis() (_ Diagnosis, remedies func() fix.Choice) {
 	}
 	d := b.unbound()
 	if d.broken = b.Provisioner != "" && b.Volume == ""; d.broken {
-		d = d.advising(provisionerAdvice, b.Provisioner, b.Claim)
+		d = d.blamingProvisioner(b.Scene, b.Provisioner, b.Claim)
 	}
 	return d, b.binding
 }

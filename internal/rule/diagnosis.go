@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/simulate"
 )
 
 // Code is an explain.Code. A test holds every one that a rule gives against that list.
@@ -52,6 +53,8 @@ type Diagnosis struct {
 	// brief is a noun phrase for it, for a sentence that lists what blocks a node.
 	brief    string
 	toldLast bool
+	// cites are the records that it quotes.
+	cites []*simulate.Record
 
 	// choices has one for each obstacle that it stands for. Steps are made only when asked for.
 	choices []func() fix.Choice

@@ -22,7 +22,7 @@ func outage(s *Scene) []Diagnosis {
 		d = found(code, rankOutage, "%s is down: its lease went %s without renewal while another was renewed, and %s.",
 			o.Component, seconds(*o.LeaseAgeSeconds), sign)
 	case o.LeaseAgeSeconds != nil:
-		d = found(code, rankOutage, "%s is probably down: its lease is %s older than the snapshot's newest timestamp, and %s.",
+		d = found(code, rankOutage, "%s is probably down: its lease is %s older than the snapshot, and %s.",
 			o.Component, seconds(*o.LeaseAgeSeconds), sign)
 	case o.Confidence == simulate.Likely:
 		d = found(code, rankOutage, "%s is probably down: %s after %s. %s", o.Component, sign, seconds(o.IgnoredSeconds), noLease)

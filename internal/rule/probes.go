@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/rule/pools"
 	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -73,7 +74,7 @@ func matrixWith(ctx context.Context, s *Scene, added []runtime.Object) ([]simula
 		return nil, err
 	}
 	pod := simulate.Ref{Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name}
-	outcome, err := fix.Sparing(sim, engine.Economy{NoPostFilter: true}).Inspect(ctx, pod)
+	outcome, err := fix.Sparing(sim, session.Economy{Economy: engine.Economy{NoPostFilter: true}, NoRecords: true}).Inspect(ctx, pod)
 	if err != nil {
 		return nil, err
 	}

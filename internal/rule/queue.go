@@ -2,7 +2,6 @@ package rule
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -61,23 +60,29 @@ func noNodes(s *Scene) []Diagnosis {
 	return d.onlyAdvising("create worker nodes, or repair whatever stops them from joining").alone()
 }
 
-// messageDiffers holds the real scheduler's message, where a dump has it, against podfit's.
-// Its text is all that the scheduler records.
+// messageDiffers holds the real scheduler's current word against podfit's. Where podfit would
+// place the pod, that word is the cause.
 func messageDiffers(s *Scene) []Diagnosis {
-	i := slices.IndexFunc(s.subject.Pods, func(r simulate.PodResult) bool {
-		return r.Recorded != "" && r.Recorded != r.Message && r.Verdict != simulate.Bound
-	})
-	if i < 0 {
-		return nil
+	for i := range s.subject.Pods {
+		result := &s.subject.Pods[i]
+		said := s.record(simulate.StageSchedule, "Pod", result.Name)
+		if said == nil || said.Reproduced {
+			continue
+		}
+		why := whyMessagesDiffer(s, result, said.Message)
+		if !result.Placed() {
+			return found("MessageDiffers", rankNote, "The real scheduler said otherwise (%s).", why).citing(said).alone()
+		}
+		return found("MessageDiffers", rankQueue, "The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
+			citing(said).advising("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
+			"configuration would let podfit explain it").alone()
 	}
-	result := &s.subject.Pods[i]
-	return found("MessageDiffers", rankNote, "The real scheduler said otherwise of %s (%s): %q",
-		result.Name, whyMessagesDiffer(s, result), result.Recorded).alone()
+	return nil
 }
 
-func whyMessagesDiffer(s *Scene, result *simulate.PodResult) string {
+func whyMessagesDiffer(s *Scene, result *simulate.PodResult, recorded string) string {
 	var recordedNodes int
-	_, err := fmt.Sscanf(result.Recorded, "0/%d nodes are available", &recordedNodes)
+	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
 	filters := func(message string) string {
 		before, _, _ := strings.Cut(message, ". ")
 		return strings.TrimSuffix(before, ".")
@@ -88,7 +93,7 @@ func whyMessagesDiffer(s *Scene, result *simulate.PodResult) string {
 	case err == nil && recordedNodes != len(s.nodes):
 		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
 			prose.Count(recordedNodes, "node"), len(s.nodes))
-	case filters(result.Recorded) == filters(result.Message):
+	case filters(recorded) == filters(result.Message):
 		return "only the preemption part differs, which suggests another Kubernetes release than " + s.outcome.KubernetesVersion
 	case result.Placed():
 		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own"

@@ -3,6 +3,8 @@ package rule
 import (
 	"strconv"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
@@ -17,20 +19,32 @@ func waitingOnPod(s *Scene) []Diagnosis {
 	}
 	d := found("WaitingOnPod", rankSymptom, "The %s creates no further pod until %s is running and ready.", s.subject.Kind, pod).
 		at("spec.podManagementPolicy")
+	advice := "find out why " + pod + " is not ready"
+	if awaited := store.Get[*v1.Pod](s.supplied, s.subject.Namespace, pod); awaited != nil && awaited.DeletionTimestamp != nil {
+		var state string
+		state, advice = terminating(s, awaited)
+		d = found("WaitingOnPod", rankSymptom, "The %s creates no further pod until %s is gone. That pod %s.", s.subject.Kind, pod, state)
+		d.broken = true
+	}
 	if s.is(simulate.NotCreated) && len(s.subject.Refusals) == 0 {
 		d.rank = rankHold
-		d = d.advising("find out why %s is not ready", pod)
+		d = d.advising("%s", advice)
 	}
 	return d.alone()
 }
 
 func rolloutStuck(s *Scene) []Diagnosis {
-	if s.subject.Outdated == 0 || s.controls().MakeWay == nil {
+	if s.subject.Outdated == 0 || s.controls().MakeWay == nil || s.result == nil && len(s.subject.Refusals) == 0 {
 		return nil
 	}
 	lacking := "no room"
-	if len(s.subject.Refusals) > 0 {
+	switch {
+	case len(s.subject.Refusals) > 0:
 		lacking = "been refused"
+	case s.result.Kubelet != nil && s.result.Kubelet.Claim != "":
+		return nil // volumeHeld tells of it
+	case s.result.Kubelet != nil || s.is(simulate.Schedulable):
+		lacking = "not started"
 	}
 	d := found("RolloutStuck", rankHold,
 		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets none of the %s go first.",

@@ -28,6 +28,7 @@ var rules []rule
 // The list is filled here because some rules ask what the others say.
 func init() {
 	rules = []rule{
+		{refusal: recordedRefusal},
 		{refusal: missingObject},
 		{refusal: quotaRefusal},
 		{refusal: limitRange},
@@ -45,6 +46,7 @@ func init() {
 		{subject: waitingOnKubelet},
 		{subject: evicts},
 		{subject: messageDiffers},
+		{subject: injected},
 		{subject: schedulingGates},
 		{subject: unjudged},
 		{subject: noNodes},

@@ -16,7 +16,15 @@ import (
 
 // This file is about volumes that exist, or are about to. claims.go is about getting one.
 
-const provisionerAdvice = "check that %s is running, and read the events of claim %s"
+const provisionerErrorAdvice = "repair what the provisioner reports about claim %s"
+
+// blamingProvisioner adds a provisioner's own error, if the snapshot has one, and the advice that follows.
+func (d Diagnosis) blamingProvisioner(s *Scene, provisioner, claim string) Diagnosis {
+	if failure := s.record(simulate.StageProvision, "PersistentVolumeClaim", claim); failure != nil {
+		return d.citing(failure).advising(provisionerErrorAdvice, claim)
+	}
+	return d.advising("check that %s is running, and read the events of claim %s", provisioner, claim)
+}
 
 func waitingOnProvisioner(s *Scene) []Diagnosis {
 	i := slices.IndexFunc(s.subject.Pods, func(r simulate.PodResult) bool { return len(r.Provisioning) > 0 })
@@ -29,8 +37,8 @@ func waitingOnProvisioner(s *Scene) []Diagnosis {
 	d := found("WaitingOnProvisioner", rankBystander, "The scheduler has chosen %s and is waiting for %s to provision claim %s.",
 		pod.Node, provisioner, claim).at(s.field("volumes"))
 	if pod == s.result {
-		d.rank = rankHold
-		d = d.onlyAdvising(provisionerAdvice, provisioner, claim)
+		d.rank, d.hopeless = rankHold, true
+		d = d.blamingProvisioner(s, provisioner, claim)
 	}
 	return d.alone()
 }
@@ -138,14 +146,10 @@ func anchorsOf(pv *v1.PersistentVolume) (anchors []v1.NodeSelectorRequirement) {
 	return anchors
 }
 
-func isReadWriteOnce(claim *v1.PersistentVolumeClaim) bool {
-	return claim != nil && slices.Equal(claim.Spec.AccessModes, []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce})
-}
-
 func sharedReadWriteOnce(s *Scene) []Diagnosis {
 	var all []Diagnosis
 	for _, source := range s.written().Volumes {
-		if claim := source.PersistentVolumeClaim; claim != nil && s.subject.Desired > 1 && isReadWriteOnce(s.claim(claim.ClaimName)) {
+		if claim := source.PersistentVolumeClaim; claim != nil && s.subject.Desired > 1 && volumes.ReadWriteOnce(s.claim(claim.ClaimName)) {
 			all = append(all, found("SharedReadWriteOnce", rankTrap,
 				"Its %d replicas share the ReadWriteOnce claim %s, which the scheduler does not check: "+
 					"those on a second node will fail to attach it.",

@@ -1,47 +1,50 @@
 package store
 
+import "slices"
+
 // Contents is what a snapshot.Snapshot is made of. That type is defined as this one,
 // so podfit's packages convert to it while callers see no fields.
 type Contents struct {
 	objects Store
 	origin  Store
 	facts   *Facts
+	whatIf  []string
 }
 
 // Facts is what a snapshot knows besides its objects.
 type Facts struct {
+	// Inputs are the paths that it was loaded from.
+	Inputs []string
 	// ServerVersion is the API server's recorded version, such as "v1.34.3", or "".
 	ServerVersion string
 	// Warnings were raised while reading or capturing.
 	Warnings []Warning
 	// Listed holds the kinds of which the source shows a whole list, even an empty one.
-	// Having no object of such a kind is a fact about the cluster, not a gap.
+	// Having no object of such a kind is a fact about the cluster, not a gap. For Events,
+	// of which few are kept, it is enough that the source had any.
 	Listed map[*Kind]bool
 }
-
-// Warning says what a snapshot lacks.
-type Warning struct{ Code, Message string }
-
-// The codes of the warnings from reading and capturing.
-const (
-	UnknownField     = "UnknownField"
-	UnsupportedType  = "UnsupportedType"
-	DuplicateObject  = "DuplicateObject"
-	PartialList      = "PartialList"
-	EmptyInput       = "EmptyInput"
-	CaptureForbidden = "CaptureForbidden"
-	CaptureNotServed = "CaptureNotServed"
-)
 
 // NewContents holds the objects as the user supplied them, before any defaulting.
 func NewContents(objects Store, facts Facts) *Contents {
 	return &Contents{objects: objects, origin: objects, facts: &facts}
 }
 
-// Derive returns contents with other objects and the same origin and facts.
-func (c *Contents) Derive(objects Store) *Contents {
-	return &Contents{objects: objects, origin: c.origin, facts: c.facts}
+// Derive returns contents with other objects and the same origin and facts. change words the difference.
+func (c *Contents) Derive(objects Store, change string) *Contents {
+	return &Contents{objects: objects, origin: c.origin, facts: c.facts, whatIf: append(slices.Clip(c.whatIf), change)}
 }
+
+// WhatIf returns the changes since the origin, in words.
+func (c *Contents) WhatIf() []string { return c.whatIf }
+
+// AsLoaded returns the contents without those changes.
+func (c *Contents) AsLoaded() *Contents {
+	return &Contents{objects: c.origin, origin: c.origin, facts: c.facts}
+}
+
+// SameOrigin reports whether two contents derive from one.
+func (c *Contents) SameOrigin(other *Contents) bool { return c.facts == other.facts }
 
 // Objects returns the objects as supplied.
 func (c *Contents) Objects() Store { return c.objects }

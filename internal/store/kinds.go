@@ -89,6 +89,7 @@ var Kinds = []*Kind{
 	global[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "validatingwebhookconfigurations"),
 	global[admissionv1.MutatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies"),
 	global[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "validatingadmissionpolicies"),
+	namespaced[v1.Event](v1.SchemeGroupVersion, "events").short("ev"),
 }
 
 func global[T any](version schema.GroupVersion, resource string) *Kind {

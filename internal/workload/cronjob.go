@@ -23,6 +23,11 @@ func (cronJob) PodSets(obj store.Object) []PodSet {
 	return []PodSet{set}
 }
 
+// Status takes no pod to be of the present template: its Job tells.
+func (cronJob) Status(store.Object) Status {
+	return Status{Enough: AskController, current: allIf(false)}
+}
+
 func (cronJob) Controls(obj store.Object) Controls {
 	spec := &obj.(*batchv1.CronJob).Spec
 	return Controls{
@@ -59,7 +64,7 @@ func (cronJob) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	}
 	if ptr.Deref(cron.Spec.Suspend, false) {
 		w.Hold = Suspended
-		w.holdBack()
+		w.holdBack("")
 	}
 	return w, nil
 }

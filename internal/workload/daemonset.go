@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	extensionsv1beta1 "k8s.io/api/extensions/v1beta1"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/daemon"
@@ -26,10 +29,23 @@ func (daemonSet) Immutable(old, next store.Object) string { return changedSelect
 
 func (daemonSet) Status(obj store.Object) Status {
 	ds := obj.(*appsv1.DaemonSet)
-	return Status{
+	status := Status{
 		Pods: int(ds.Status.CurrentNumberScheduled), Enough: AskController,
 		Unobserved: ds.Status.ObservedGeneration < ds.Generation,
 	}
+	wanted := int(ds.Status.DesiredNumberScheduled)
+	mixed := ds.Status.UpdatedNumberScheduled < ds.Status.CurrentNumberScheduled
+	status.current = func(pod *v1.Pod) bool {
+		generation, known := ds.Annotations[appsv1.DeprecatedTemplateGeneration]
+		return !mixed || known && pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey] == generation
+	}
+	if status.Updating = mixed && ds.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType; status.Updating {
+		// A value that does not parse counts as zero.
+		surge, _ := util.SurgeCount(defaulted(ds), wanted)
+		unavailable, _ := util.UnavailableCount(defaulted(ds), wanted)
+		status.Slack = max(1, surge, unavailable) - 1
+	}
+	return status
 }
 
 // Daemons returns the pods that would start on a new node: those of the DaemonSets or, where
@@ -85,6 +101,13 @@ func (daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, error)
 		w.Hold = NoMatchingNode
 	}
 	w.splitPods(owners.Pods(ds), unchanged(ds, owners))
+	// Unless it surges, a node gets no pod while its last one is on its way out.
+	leaving := map[string]string{}
+	for _, pod := range owners.Terminating(ds) {
+		if !util.AllowsSurge(ds) {
+			leaving[PinnedNode(pod)] = pod.Name
+		}
+	}
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		var plan Plan
 		served := map[string]*v1.Pod{}
@@ -105,13 +128,16 @@ func (daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, error)
 				plan.Delete = append(plan.Delete, pod)
 			}
 		}
-		plan.Create = func(yield func(Creation) bool) {
-			for _, node := range eligible {
-				if served[node] == nil && !yield(Creation{Pod: pin(w.Unpinned, node)}) {
-					return
-				}
+		var now, later []string
+		for _, node := range eligible {
+			if served[node] == nil && leaving[node] != "" {
+				later, plan.WaitingOn = append(later, node), cmp.Or(plan.WaitingOn, leaving[node])
+			} else if served[node] == nil {
+				now = append(now, node)
 			}
 		}
+		onNode := func(node string) Creation { return Creation{Pod: pin(w.Unpinned, node)} }
+		plan.Create, plan.Later = each(now, onNode), each(later, onNode)
 		return plan
 	}
 	return w, nil

@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/deployment/util"
 	labelsutil "k8s.io/kubernetes/pkg/util/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
@@ -39,8 +40,22 @@ func (deployment) Immutable(old, next store.Object) string { return changedSelec
 func (deployment) Status(obj store.Object) Status {
 	d := obj.(*appsv1.Deployment)
 	status := replicated(d, d.Spec.Replicas, d.Status.Replicas, d.Status.ObservedGeneration)
-	if !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas {
+	mixed := !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas
+	if mixed {
 		status.Enough = AskController
+	}
+	status.Updating, status.KeepsDeadline, status.current = mixed && !d.Spec.Paused, true, allIf(!mixed)
+	wanted := ptr.Deref(d.Spec.Replicas, 1)
+	done := d.Status.UpdatedReplicas == wanted && d.Status.Replicas == wanted && d.Status.AvailableReplicas == wanted
+	for _, c := range d.Status.Conditions {
+		failing := c.Type == appsv1.DeploymentProgressing && c.Status == v1.ConditionFalse
+		switch {
+		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == v1.ConditionTrue && c.Reason != failedDelete,
+			failing && c.Reason == util.FailedRSCreateReason:
+			status.Refusal = condition(c.Type, c.Reason, c.Message, c.LastTransitionTime)
+		case failing && !done && !d.Spec.Paused:
+			status.Stall = condition(c.Type, c.Reason, c.Message, c.LastTransitionTime)
+		}
 	}
 	return status
 }
@@ -48,7 +63,8 @@ func (deployment) Status(obj store.Object) Status {
 func (deployment) Controls(obj store.Object) Controls {
 	spec := &obj.(*appsv1.Deployment).Spec
 	return Controls{
-		Resume: func() { spec.Paused = false },
+		Resume:   func() { spec.Paused = false },
+		Recreate: func() { spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType} },
 		MakeWay: func() {
 			spec.Strategy.RollingUpdate = cmp.Or(spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
 			spec.Strategy.RollingUpdate.MaxUnavailable = new(intstr.FromInt32(1))
@@ -81,11 +97,17 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	}
 	w.Current, w.Old = partition(pods, func(pod *v1.Pod) bool { return allCurrent || OwnerOf(pod).Name == rs.Name })
 	w.Extra = twins(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
+	w.Maker = AsOwner(rs)
 	w.Sync = func(current, old []*v1.Pod) Plan { return roll(d, w, current, old) }
+	// Recreate starts no pod while one of an earlier template is still on its way out.
+	leaving, _ := partition(owners.Terminating(d), func(pod *v1.Pod) bool { return OwnerOf(pod) != w.Maker })
+	if len(leaving) > 0 && !util.IsRollingUpdate(d) && len(w.Current) == 0 {
+		w.holdBack(leaving[0].Name)
+	}
 	if d.Spec.Paused {
 		w.Hold = Paused
 		if !frozen {
-			w.holdBack()
+			w.holdBack("")
 		}
 	}
 	return w, nil

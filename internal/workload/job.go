@@ -16,8 +16,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/store/redact"
 )
+
+// generatedLabels are those that the API server adds to a Job's template.
+var generatedLabels = []string{batchv1.JobNameLabel, batchv1.ControllerUidLabel, "job-name", "controller-uid"}
 
 type job struct{ plain }
 
@@ -28,18 +30,8 @@ func (job) PodSets(obj store.Object) []PodSet {
 	return []PodSet{templateSet(&spec.Template, spec.Selector, &spec.Parallelism)}
 }
 
-// Immutable passes over what a capture removes, and the labels that the API server adds.
 func (job) Immutable(old, next store.Object) string {
-	essence := func(obj store.Object) *v1.PodTemplateSpec {
-		template := obj.(*batchv1.Job).Spec.Template.DeepCopy()
-		redact.Annotations(template)
-		redact.PodSpec(&template.Spec)
-		for _, generated := range []string{batchv1.JobNameLabel, batchv1.ControllerUidLabel, "job-name", "controller-uid"} {
-			delete(template.Labels, generated)
-		}
-		return template
-	}
-	return changed(essence(old), essence(next), "spec.template")
+	return changed(Essence(old, true), Essence(next, true), "spec.template")
 }
 
 func (job) Updated(old, next store.Object) store.Object {
@@ -86,7 +78,8 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	w := &Workload{Desired: int(*job.Spec.Parallelism)}
 	// Only the specs are compared, since a Job's labels hold its UID.
 	earlier := earlierSets(job, owners)
-	w.splitPods(owners.Pods(job), len(earlier) > 0 && equality.Semantic.DeepEqual(earlier[0].Spec, &job.Spec.Template.Spec))
+	sameSpec := len(earlier) > 0 && equality.Semantic.DeepEqual(earlier[0].Spec, &job.Spec.Template.Spec)
+	w.splitPods(owners.Pods(job), sameSpec)
 	if job.Spec.Completions != nil {
 		w.Desired = max(0, min(w.Desired, int(*job.Spec.Completions-job.Status.Succeeded)))
 	} else if job.Status.Succeeded > 0 {
@@ -96,12 +89,21 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 		w.Desired, w.Hold = 0, Finished
 	}
 	w.Extra = jobPods(job, nil)
+	var leaving []*v1.Pod
+	if sameSpec && ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed {
+		leaving = owners.Terminating(job)
+	}
 	w.Sync = func(current, old []*v1.Pod) Plan {
-		return Plan{Delete: old, Create: take(jobPods(job, current), w.Desired-len(current))}
+		missing := w.Desired - len(current)
+		plan := Plan{Delete: old, Create: take(jobPods(job, slices.Concat(current, leaving)), missing-len(leaving))}
+		if plan.Later = take(jobPods(job, current), min(missing, len(leaving))); plan.Later != nil {
+			plan.WaitingOn = leaving[0].Name
+		}
+		return plan
 	}
 	if ptr.Deref(job.Spec.Suspend, false) && w.Hold == "" {
 		w.Hold = Suspended
-		w.holdBack()
+		w.holdBack("")
 	}
 	return w
 }

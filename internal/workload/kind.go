@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -72,6 +74,28 @@ type Status struct {
 	Unobserved bool
 	// Ended is set if it will create no more pods.
 	Ended bool
+
+	// Refusal is the condition that says why it cannot create a pod, and Stall the one that says
+	// that its rollout has stopped. Either may be nil.
+	Refusal, Stall *metav1.Condition
+	// Updating is set while it is replacing pods of an earlier template.
+	Updating bool
+	// KeepsDeadline is set if it will say by itself when that takes too long.
+	KeepsDeadline bool
+	// Slack is how many pods may be unready without that stopping it.
+	Slack int
+	// current tells the pods that were surely made from the present template. If it is nil, all were.
+	current func(*v1.Pod) bool
+}
+
+// IsCurrent reports whether a pod was surely made from the present template.
+func (s Status) IsCurrent(pod *v1.Pod) bool { return s.current == nil || s.current(pod) }
+
+// allIf is a Status.current for a kind whose pods do not say which template they are of.
+func allIf(current bool) func(*v1.Pod) bool { return func(*v1.Pod) bool { return current } }
+
+func condition[T ~string](kind T, reason, message string, since metav1.Time) *metav1.Condition {
+	return &metav1.Condition{Type: string(kind), Reason: reason, Message: message, LastTransitionTime: since}
 }
 
 // AskController is the Status.Enough of an object that must be simulated to tell.
@@ -84,6 +108,8 @@ type Controls struct {
 	Resume func()
 	// MakeWay lets an old pod go before a new one is ready.
 	MakeWay func()
+	// Recreate stops all old pods before it starts a new one.
+	Recreate func()
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }

@@ -30,6 +30,9 @@ func OwnerOf(obj store.Object) Owner {
 
 func (o Owner) kind() Kind { return Named(schema.GroupKind{Group: o.Group, Kind: o.Kind}) }
 
+// Known reports whether podfit runs the owner's kind.
+func (o Owner) Known() bool { return o.kind() != nil }
+
 // Traits returns those of the owner's kind, which are zero for one that podfit does not know.
 func (o Owner) Traits() Traits {
 	if kind := o.kind(); kind != nil {
@@ -48,14 +51,16 @@ func AsOwner(obj store.Object) Owner {
 type Owners struct {
 	objects   store.Store
 	namespace string
-	// pods holds the active pods. Each is filed under its owner's owner too.
-	pods     map[Owner][]*v1.Pod
-	children map[Owner][]store.Object
+	// pods holds the active pods, and ended the finished and terminating ones. Each is filed
+	// under its owner's owner too.
+	pods, ended map[Owner][]*v1.Pod
+	children    map[Owner][]store.Object
 }
 
 // OwnersIn indexes a namespace.
 func OwnersIn(objects store.Store, namespace string) *Owners {
-	o := &Owners{objects: objects, namespace: namespace, pods: map[Owner][]*v1.Pod{}, children: map[Owner][]store.Object{}}
+	o := &Owners{objects: objects, namespace: namespace, children: map[Owner][]store.Object{}}
+	o.pods, o.ended = map[Owner][]*v1.Pod{}, map[Owner][]*v1.Pod{}
 	parents := map[Owner]Owner{}
 	for _, kind := range Controllers() {
 		for child := range objects.Objects(kind, namespace) {
@@ -65,17 +70,18 @@ func OwnersIn(objects store.Store, namespace string) *Owners {
 		}
 	}
 	for pod := range store.In[*v1.Pod](objects, namespace) {
+		shelf := o.pods
 		if store.Finished(pod) || pod.DeletionTimestamp != nil {
-			continue
+			shelf = o.ended
 		}
 		owner := OwnerOf(pod)
-		o.pods[owner] = append(o.pods[owner], pod)
+		shelf[owner] = append(shelf[owner], pod)
 		parent, known := parents[owner]
 		if !known {
 			parent = impliedDeployment(pod, owner)
 		}
 		if parent != (Owner{}) {
-			o.pods[parent] = append(o.pods[parent], pod)
+			shelf[parent] = append(shelf[parent], pod)
 		}
 	}
 	return o
@@ -94,6 +100,15 @@ func (o *Owners) Pods(obj store.Object) []*v1.Pod {
 		}
 	}
 	return pods
+}
+
+// AllPods returns those that an owner controls, also if they have finished or are terminating.
+func (o *Owners) AllPods(owner Owner) []*v1.Pod { return slices.Concat(o.pods[owner], o.ended[owner]) }
+
+// Terminating returns the pods of a workload that are being deleted and may still run.
+func (o *Owners) Terminating(obj store.Object) []*v1.Pod {
+	_, terminating := partition(o.ended[AsOwner(obj)], store.Finished)
+	return terminating
 }
 
 func (o *Owners) adopts(obj store.Object) labels.Selector {
@@ -127,10 +142,10 @@ func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
 		if owner == (Owner{}) {
 			break
 		}
-		parent := o.find(owner)
+		parent := o.Find(owner)
 		pod, isPod := obj.(*v1.Pod)
 		if isPod && parent == nil {
-			parent = o.find(impliedDeployment(pod, owner))
+			parent = o.Find(impliedDeployment(pod, owner))
 		}
 		if parent == nil && isPod {
 			return owner, nil
@@ -142,7 +157,8 @@ func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
 	return AsOwner(obj), obj
 }
 
-func (o *Owners) find(owner Owner) store.Object {
+// Find returns the workload that an Owner names, or nil.
+func (o *Owners) Find(owner Owner) store.Object {
 	if kind := owner.kind(); kind != nil {
 		if obj := o.objects.Get(kind.API(), o.namespace, owner.Name); obj != nil && Is(obj) {
 			return obj

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/store/redact"
 )
 
 // PodSet is one template of a workload. Its pointers lead into the object, so change them only in Edit.
@@ -121,4 +123,22 @@ func Containers(spec *v1.PodSpec) []*v1.Container {
 		}
 	}
 	return all
+}
+
+// Essence returns a workload's templates with their defaults, and without what a capture removes,
+// what the API server generates, and their images unless those are asked for.
+func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
+	var templates []v1.PodTemplateSpec
+	for _, set := range PodSets(defaulted(obj)) {
+		redact.Annotations(set.Meta)
+		redact.PodSpec(set.Spec)
+		maps.DeleteFunc(set.Meta.Labels, func(key, _ string) bool { return slices.Contains(generatedLabels, key) })
+		for _, c := range Containers(set.Spec) {
+			if !images {
+				c.Image, c.ImagePullPolicy = "", ""
+			}
+		}
+		templates = append(templates, v1.PodTemplateSpec{ObjectMeta: *set.Meta, Spec: *set.Spec})
+	}
+	return templates
 }

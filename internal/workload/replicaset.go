@@ -11,6 +11,9 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
+// failedDelete is the one reason of a ReplicaFailure that is not about creating a pod.
+const failedDelete = "FailedDelete"
+
 type replicaSet struct{ plain }
 
 func (replicaSet) API() *store.Kind { return store.KindFor[*appsv1.ReplicaSet]() }
@@ -26,7 +29,15 @@ func (replicaSet) Immutable(old, next store.Object) string { return changedSelec
 
 func (replicaSet) Status(obj store.Object) Status {
 	rs := obj.(*appsv1.ReplicaSet)
-	return replicated(rs, rs.Spec.Replicas, rs.Status.Replicas, rs.Status.ObservedGeneration)
+	status := replicated(rs, rs.Spec.Replicas, rs.Status.Replicas, rs.Status.ObservedGeneration)
+	// An owner makes a new one for each template.
+	status.current = allIf(rs.Generation <= 1 || OwnerOf(rs) != Owner{})
+	for _, c := range rs.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == v1.ConditionTrue && c.Reason != failedDelete {
+			status.Refusal = condition(c.Type, c.Reason, c.Message, c.LastTransitionTime)
+		}
+	}
+	return status
 }
 
 func (replicaSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {

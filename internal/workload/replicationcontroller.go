@@ -23,7 +23,14 @@ func (replicationController) PodSets(obj store.Object) []PodSet {
 
 func (replicationController) Status(obj store.Object) Status {
 	rc := obj.(*v1.ReplicationController)
-	return replicated(rc, rc.Spec.Replicas, rc.Status.Replicas, rc.Status.ObservedGeneration)
+	status := replicated(rc, rc.Spec.Replicas, rc.Status.Replicas, rc.Status.ObservedGeneration)
+	status.current = allIf(rc.Generation <= 1 || OwnerOf(rc) != Owner{})
+	for _, c := range rc.Status.Conditions {
+		if c.Type == v1.ReplicationControllerReplicaFailure && c.Status == v1.ConditionTrue && c.Reason != failedDelete {
+			status.Refusal = condition(c.Type, c.Reason, c.Message, c.LastTransitionTime)
+		}
+	}
+	return status
 }
 
 func (replicationController) Controller(obj store.Object, owners *Owners) (*Workload, error) {

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -43,7 +42,18 @@ func (statefulSet) Immutable(old, next store.Object) string {
 
 func (statefulSet) Status(obj store.Object) Status {
 	set := obj.(*appsv1.StatefulSet)
-	return replicated(set, set.Spec.Replicas, set.Status.ReadyReplicas, set.Status.ObservedGeneration)
+	status := replicated(set, set.Spec.Replicas, set.Status.ReadyReplicas, set.Status.ObservedGeneration)
+	mixed := set.Status.CurrentRevision != set.Status.UpdateRevision
+	status.current = func(pod *v1.Pod) bool {
+		return !mixed || pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision
+	}
+	strategy, held := set.Spec.UpdateStrategy, int32(0)
+	if strategy.RollingUpdate != nil {
+		held = ptr.Deref(strategy.RollingUpdate.Partition, 0)
+	}
+	status.Updating = mixed && strategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
+		(held == 0 || set.Status.UpdatedReplicas < ptr.Deref(set.Spec.Replicas, 1)-held)
+	return status
 }
 
 // ordinals is the controller of one StatefulSet.
@@ -123,7 +133,7 @@ func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 	if len(later) == 0 {
 		plan.WaitingOn = ""
 	}
-	plan.Create, plan.Later = s.creations(now), s.creations(later)
+	plan.Create, plan.Later = each(now, s.creation), each(later, s.creation)
 
 	// An update replaces one pod at a time, from the top, while all the others are ready.
 	rolling, _ := partition(old, func(pod *v1.Pod) bool { return s.rolls(s.ordinal(pod)) })
@@ -144,19 +154,6 @@ func (s *ordinals) rolls(ordinal int) bool {
 	strategy := s.Spec.UpdateStrategy
 	return strategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
 		(strategy.RollingUpdate == nil || ordinal-s.first >= int(ptr.Deref(strategy.RollingUpdate.Partition, 0)))
-}
-
-func (s *ordinals) creations(wanted []int) iter.Seq[Creation] {
-	if len(wanted) == 0 {
-		return nil
-	}
-	return func(yield func(Creation) bool) {
-		for _, ordinal := range wanted {
-			if !yield(s.creation(ordinal)) {
-				return
-			}
-		}
-	}
 }
 
 func (s *ordinals) creation(ordinal int) Creation {

@@ -36,6 +36,8 @@ type Workload struct {
 	Hold    Hold
 	// Children are what the controller must create before any pod: a ReplicaSet or a Job.
 	Children []store.Object
+	// Maker is the child that creates the pods of the present template, if a child does.
+	Maker Owner
 	// Current are the active pods of the present template at the start, Old those of earlier ones.
 	Current, Old []*v1.Pod
 	// Sync plans the next step.
@@ -54,7 +56,7 @@ type Plan struct {
 	Stuck []*v1.Pod
 	// Create yields the pods to create now, and Later those that have to wait. Either may be nil.
 	Create, Later iter.Seq[Creation]
-	// WaitingOn is the pod that an ordered StatefulSet needs ready first.
+	// WaitingOn is the pod that must be ready, or gone, before those of Later are created.
 	WaitingOn string
 }
 
@@ -110,10 +112,12 @@ func (w *Workload) splitPods(pods []*v1.Pod, current bool) {
 	}
 }
 
-// holdBack makes a workload create nothing.
-func (w *Workload) holdBack() {
+// holdBack makes a workload create nothing, perhaps because it waits on a pod.
+func (w *Workload) holdBack(waitingOn string) {
 	w.Children = nil
-	w.Sync = func(current, _ []*v1.Pod) Plan { return Plan{Later: take(w.Extra, w.Desired-len(current))} }
+	w.Sync = func(current, _ []*v1.Pod) Plan {
+		return Plan{Later: take(w.Extra, w.Desired-len(current)), WaitingOn: waitingOn}
+	}
 }
 
 // Ready reports whether a pod counts as available. One that was written by hand or
@@ -156,6 +160,20 @@ func take(creations iter.Seq[Creation], n int) iter.Seq[Creation] {
 		left := n
 		for creation := range creations {
 			if left--; !yield(creation) || left == 0 {
+				return
+			}
+		}
+	}
+}
+
+// each yields a creation for each item. It is nil if there are none.
+func each[T any](items []T, create func(T) Creation) iter.Seq[Creation] {
+	if len(items) == 0 {
+		return nil
+	}
+	return func(yield func(Creation) bool) {
+		for _, item := range items {
+			if !yield(create(item)) {
 				return
 			}
 		}

@@ -93,6 +93,12 @@ func TestAssertions(t *testing.T) {
 			fails:     func(r result) result { return r.RejectedBy(predicates.NodePorts) },
 			complaint: "but it rejects no node",
 		},
+		"a reference that went unchecked is not strict": {
+			ask:       apply(web.Namespace("unheard-of"), 1),
+			holds:     result.Schedules,
+			fails:     result.Strict,
+			complaint: "the answer rests on what went unchecked",
+		},
 		"a refusal is by one step": {
 			ask:       apply(web.Namespace("team"), 3),
 			holds:     func(r result) result { return r.RefusedBy(predicates.ResourceQuota) },

@@ -40,6 +40,19 @@ func newResult(t testing.TB, sim *simulate.Simulator, outcome *simulate.Outcome)
 // Outcome returns the facts about all subjects, for assertions of your own.
 func (r *Result) Outcome() *simulate.Outcome { return r.outcome }
 
+// Strict fails the test if the answer rests on something that went unchecked, as [simulate.Outcome.Strict] tells.
+func (r *Result) Strict() *Result {
+	r.t.Helper()
+	if err := r.outcome.Strict(); err != nil {
+		var lines []string
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			lines = append(lines, layout.Printable(line))
+		}
+		r.t.Errorf("%s", strings.Join(lines, "\n"))
+	}
+	return r
+}
+
 // Subject narrows the result to one subject, named "web", "shop/web" or "Deployment shop/web".
 // It stops the test unless exactly one has that name.
 func (r *Result) Subject(name string) *Result {

@@ -45,7 +45,8 @@ func Cluster(ctx context.Context, client kubernetes.Interface) (store.Store, sto
 			}
 		}
 	}
-	return store.Store{}.With(sanitize(objects)...), facts, nil
+	kept, err := steady(store.Store{}.With(sanitize(objects)...))
+	return kept, facts, err
 }
 
 func describe(kind *store.Kind, namespace string) string {

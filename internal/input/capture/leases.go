@@ -13,21 +13,22 @@ import (
 )
 
 // settleLeases takes the heartbeats out of a healthy cluster, so that it gives the same
-// bytes each time. The nodes' leases go, and the control plane's are dated to the cluster's
+// bytes each time. The nodes' go, and the control plane's leases are dated to the cluster's
 // last change, beside which they are still fresh. If one of those has lapsed, the real
 // times are the evidence, and all stay.
-func settleLeases(objects []store.Object) []store.Object {
+func settleLeases(objects store.Store) store.Store {
 	changed := lastChange(objects)
 	now := changed
 	var controlPlane []*coordinationv1.Lease
-	for _, obj := range objects {
-		if lease, ok := obj.(*coordinationv1.Lease); ok {
-			if lease.Spec.RenewTime != nil {
-				now = later(now, lease.Spec.RenewTime.Time)
-			}
-			if !isNodeLease(lease) {
-				controlPlane = append(controlPlane, lease)
-			}
+	var ofNodes []store.Object
+	for lease := range store.All[*coordinationv1.Lease](objects) {
+		if lease.Spec.RenewTime != nil {
+			now = later(now, lease.Spec.RenewTime.Time)
+		}
+		if lease.Namespace == v1.NamespaceNodeLease {
+			ofNodes = append(ofNodes, lease)
+		} else {
+			controlPlane = append(controlPlane, lease)
 		}
 	}
 	if slices.ContainsFunc(controlPlane, func(lease *coordinationv1.Lease) bool { return lapsed(lease.Spec, now) }) {
@@ -36,17 +37,24 @@ func settleLeases(objects []store.Object) []store.Object {
 	for _, lease := range controlPlane {
 		lease.Spec.RenewTime = new(metav1.NewMicroTime(changed))
 	}
-	return slices.DeleteFunc(objects, isNodeLease)
+	for node := range store.All[*v1.Node](objects) {
+		for i := range node.Status.Conditions {
+			node.Status.Conditions[i].LastHeartbeatTime = metav1.Time{}
+		}
+	}
+	return objects.Without(ofNodes...)
 }
 
-// lastChange must see every time, heartbeats aside, by which package simulate dates a snapshot.
-func lastChange(objects []store.Object) (last time.Time) {
-	for _, obj := range objects {
-		last = later(last, obj.GetCreationTimestamp().Time)
-		if pod, ok := obj.(*v1.Pod); ok {
-			for _, condition := range pod.Status.Conditions {
-				last = later(last, condition.LastTransitionTime.Time)
-			}
+// lastChange must see every time, heartbeats aside, by which package record dates a snapshot.
+func lastChange(objects store.Store) (last time.Time) {
+	for _, kind := range store.KindsIn(objects) {
+		for obj := range objects.Objects(kind, "") {
+			last = later(last, obj.GetCreationTimestamp().Time)
+		}
+	}
+	for pod := range store.All[*v1.Pod](objects) {
+		for _, condition := range pod.Status.Conditions {
+			last = later(last, condition.LastTransitionTime.Time)
 		}
 	}
 	return last
@@ -57,11 +65,6 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-func isNodeLease(obj store.Object) bool {
-	_, ok := obj.(*coordinationv1.Lease)
-	return ok && obj.GetNamespace() == v1.NamespaceNodeLease
 }
 
 func lapsed(lease coordinationv1.LeaseSpec, now time.Time) bool {

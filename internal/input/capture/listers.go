@@ -59,6 +59,7 @@ func listers(c kubernetes.Interface, ns string) map[string][]lister {
 		"PriorityClass":         {of(c.SchedulingV1().PriorityClasses().List)},
 		"RuntimeClass":          {of(c.NodeV1().RuntimeClasses().List)},
 		"PodDisruptionBudget":   {of(c.PolicyV1().PodDisruptionBudgets(ns).List)},
+		"Event":                 {of(core.Events(ns).List)},
 		"Lease":                 {of(c.CoordinationV1().Leases(ns).List)},
 
 		"DeviceClass":   {of(dra.DeviceClasses().List), of(draBeta2.DeviceClasses().List), of(draBeta1.DeviceClasses().List)},

@@ -24,7 +24,7 @@ func sanitize(objects []store.Object) []store.Object {
 			workload.Edit(obj, set.Name, sanitizeSet)
 		}
 	}
-	return settleLeases(objects)
+	return objects
 }
 
 func sanitizeSet(set workload.PodSet) {
@@ -43,10 +43,6 @@ func sanitizeObject(obj store.Object) {
 	case *v1.Pod:
 		for i := range obj.Status.Conditions {
 			obj.Status.Conditions[i].LastProbeTime = metav1.Time{}
-		}
-	case *v1.Node:
-		for i := range obj.Status.Conditions {
-			obj.Status.Conditions[i].LastHeartbeatTime = metav1.Time{}
 		}
 	case *v1.PersistentVolume:
 		sanitizeVolume(&obj.Spec)

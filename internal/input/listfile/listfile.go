@@ -10,12 +10,18 @@ import (
 	"io"
 
 	"go.yaml.in/yaml/v2"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/store"
 )
 
-// format rises when a reader of the previous one would misread a file.
-const format = 1
+// The format rises when a reader of the previous one would misread a file. A file is written in
+// the oldest that holds it.
+const (
+	firstFormat = 1
+	// eventsFormat adds Events, which an older reader would pass over, to call a failing workload well.
+	eventsFormat = 2
+)
 
 // Header is the value of the field "podfit".
 type Header struct {
@@ -31,24 +37,27 @@ type warning struct {
 	Message string `json:"message"`
 }
 
-func newHeader(facts store.Facts) Header {
-	header := Header{Format: format, ServerVersion: facts.ServerVersion}
+func newHeader(objects store.Store, facts store.Facts) Header {
+	header := Header{Format: firstFormat, ServerVersion: facts.ServerVersion}
+	if events := store.KindFor[*v1.Event](); facts.Listed[events] || objects.Len(events) > 0 {
+		header.Format = eventsFormat
+	}
 	for _, kind := range store.Kinds {
 		if facts.Listed[kind] {
 			header.Listed = append(header.Listed, kind.Kind)
 		}
 	}
 	for _, w := range facts.Warnings {
-		header.Warnings = append(header.Warnings, warning(w))
+		header.Warnings = append(header.Warnings, warning{w.Code, w.Message})
 	}
 	return header
 }
 
 // Facts returns what the header records. Kinds that only a later podfit holds are passed over.
 func (h Header) Facts() (store.Facts, error) {
-	if h.Format != format {
-		return store.Facts{}, fmt.Errorf("podfit.format is %d, and this podfit reads format %d; "+
-			"upgrade it or capture the cluster again", h.Format, format)
+	if h.Format < firstFormat || h.Format > eventsFormat {
+		return store.Facts{}, fmt.Errorf("podfit.format is %d, and this podfit reads formats %d to %d; "+
+			"upgrade it or capture the cluster again", h.Format, firstFormat, eventsFormat)
 	}
 	facts := store.Facts{ServerVersion: h.ServerVersion, Listed: map[*store.Kind]bool{}}
 	for _, name := range h.Listed {
@@ -57,7 +66,7 @@ func (h Header) Facts() (store.Facts, error) {
 		}
 	}
 	for _, w := range h.Warnings {
-		facts.Warnings = append(facts.Warnings, store.Warning(w))
+		facts.Warnings = append(facts.Warnings, store.Warning{Code: w.Code, Message: w.Message})
 	}
 	return facts, nil
 }
@@ -69,7 +78,7 @@ func Write(w io.Writer, objects store.Store, facts store.Facts) error {
 	head := struct {
 		APIVersion string `json:"apiVersion"`
 		Podfit     Header `json:"podfit"`
-	}{"v1", newHeader(facts)}
+	}{"v1", newHeader(objects, facts)}
 	if err := writeYAML(out, "", head); err != nil {
 		return err
 	}

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -30,16 +32,24 @@ type identity struct {
 }
 
 func newCluster() *cluster {
-	return &cluster{index: map[identity]int{}, warned: map[string]int{}}
+	return &cluster{index: map[identity]int{}, warned: map[string]int{}, facts: store.Facts{Listed: map[*store.Kind]bool{}}}
 }
 
 func (c *cluster) add(file string, found decode.Found) {
 	for _, obj := range found.Objects {
 		id := identity{store.KindOf(obj), obj.GetNamespace(), obj.GetName()}
+		event, isEvent := obj.(*v1.Event)
+		if isEvent {
+			id.name = record.Topic(event)
+		}
 		at, seen := c.index[id]
 		if !seen {
 			c.index[id] = len(c.objects)
 			c.objects = append(c.objects, obj)
+			continue
+		}
+		if isEvent {
+			c.objects[at] = slices.MaxFunc([]*v1.Event{event, c.objects[at].(*v1.Event)}, record.Compare)
 			continue
 		}
 		order := compareAge(obj, c.objects[at])
@@ -60,10 +70,9 @@ func (c *cluster) add(file string, found decode.Found) {
 			c.facts.Warnings = append(c.facts.Warnings, recorded)
 		}
 	}
-	if c.facts.Listed == nil {
-		c.facts.Listed = found.Facts.Listed
-	} else {
-		maps.Copy(c.facts.Listed, found.Facts.Listed)
+	maps.Copy(c.facts.Listed, found.Facts.Listed)
+	if found.Events {
+		c.facts.Listed[store.KindFor[*v1.Event]()] = true
 	}
 }
 
@@ -95,5 +104,5 @@ func (c *cluster) finish() (store.Store, store.Facts) {
 			c.facts.Warnings = append(c.facts.Warnings, store.Warning{Code: code, Message: message})
 		}
 	}
-	return store.Store{}.With(c.objects...), c.facts
+	return record.Prune(store.Store{}.With(c.objects...)), c.facts
 }

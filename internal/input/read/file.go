@@ -47,6 +47,15 @@ func (f *file) worthReading() bool {
 	return !f.incidental || isData(f.name) || opensWithType.Match(f.start)
 }
 
+// failure returns the error for a file of a dump that holds kubectl's complaint in place of
+// objects, so that what it was to hold is missing.
+func (f *file) failure() error {
+	if (isData(f.name) || f.guess != nil) && failureText.Match(f.start) && !nothingToList.Match(f.start) {
+		return mistakenInput(f.start)
+	}
+	return nil
+}
+
 // blame returns the error to report for a fault in a piece of the file, or nil if the file
 // merely lies among the objects and holds none.
 func (f *file) blame(err error, piece []byte) error {
@@ -67,19 +76,22 @@ func (f *file) seemsMeant(piece []byte) bool {
 var (
 	describeText = regexp.MustCompile(`(?m)^Name: {2,}\S+\r?\n(Namespace|Roles|Labels|IsDefaultClass):`)
 	tableText    = regexp.MustCompile(`(?m)^(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]`)
-	failureText  = regexp.MustCompile(`^\s*((?:error:|Error from server|No resources found|The connection to the server|Unable to connect).*\S)`)
+	failureText  = regexp.MustCompile(`^\s*(?:(?:Warning:|[EW]\d{4} ).*\s+)*` +
+		`((?:error: \S|Error from server|No resources found|The connection to the server|Unable to connect).*\S)`)
+	// nothingToList is kubectl's word that there are no such objects.
+	nothingToList = regexp.MustCompile(`No resources found|server doesn't have a resource type|Error from server \(NotFound\)`)
 )
 
 // mistakenInput recognises what people bring in place of objects.
 func mistakenInput(start []byte) error {
-	const instead = "; save the objects with: " + saveCommand
+	instead := "; save the objects with: " + store.SaveCommand(false)
 	switch failure := failureText.FindSubmatch(start); {
 	case describeText.Match(start):
 		return errors.New("this is the output of kubectl describe, which leaves out too much to go by" + instead)
 	case tableText.Match(start):
 		return errors.New("this is a table printed by kubectl get, which leaves out too much to go by" + instead)
 	case failure != nil:
-		return fmt.Errorf("this is a message from kubectl (%.100q)%s", failure[1], instead)
+		return fmt.Errorf("this is a message from kubectl (%.160q)%s", failure[1], instead)
 	case bytes.IndexByte(start, 0) >= 0:
 		return errors.New("this is not YAML or JSON in UTF-8, nor in UTF-16 with a byte-order mark, nor a gzip, tar or zip archive")
 	}

@@ -88,11 +88,10 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	f := &file{entry: e, input: in, start: bytes.Clone(start)}
-	if !f.worthReading() {
-		return nil
+	f := &file{entry: e, input: in, start: bytes.Clone(start), guess: guessKind(e.name)}
+	if err := f.failure(); err != nil || !f.worthReading() {
+		return err
 	}
-	f.guess = guessKind(e.name)
 	var open *list
 	err = split.Pieces(text, p.options.Limits.ObjectBytes, func(piece split.Piece) error {
 		switch {

@@ -42,9 +42,6 @@ func (l Limits) withDefaults() Limits {
 	}
 }
 
-// saveCommand is the least that gives a useful snapshot.
-const saveCommand = "kubectl get nodes,pods,pv,pvc,storageclasses -A -o yaml"
-
 // Cluster reads the objects of a snapshot.
 func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
 	cluster := newCluster()
@@ -60,7 +57,7 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 	}
 	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
 	if len(empty) == len(inputs) {
-		advice := "save a cluster with: " + saveCommand
+		advice := "save a cluster with: " + store.SaveCommand(false)
 		if warnings := cluster.facts.Warnings; len(warnings) > 0 {
 			advice = warnings[0].Message
 		}
@@ -70,6 +67,9 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 		cluster.warn(name, store.Warning{Code: store.EmptyInput, Message: problem})
 	}
 	objects, facts := cluster.finish()
+	for _, in := range inputs {
+		facts.Inputs = append(facts.Inputs, in.name)
+	}
 	return objects, facts, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -85,13 +86,14 @@ func podStatus(pod *v1.Pod) {
 	resizing := resourcehelper.IsPodResizeInfeasible(pod) ||
 		differFromSpec(status.InitContainerStatuses, pod.Spec.InitContainers) ||
 		differFromSpec(status.ContainerStatuses, pod.Spec.Containers)
-	pending := status.Phase == v1.PodPending
-	status.InitContainerStatuses = containerStatuses(status.InitContainerStatuses, resizing, pending)
-	status.ContainerStatuses = containerStatuses(status.ContainerStatuses, resizing, pending)
+	// Why a container waits matters for as long as the pod is not ready.
+	unready := status.Phase == v1.PodPending || status.Phase == v1.PodRunning && !podutil.IsPodReady(pod)
+	status.InitContainerStatuses = containerStatuses(status.InitContainerStatuses, resizing, unready)
+	status.ContainerStatuses = containerStatuses(status.ContainerStatuses, resizing, unready)
 }
 
-func containerStatuses(statuses []v1.ContainerStatus, resizing, pending bool) (kept []v1.ContainerStatus) {
-	if !resizing && !pending {
+func containerStatuses(statuses []v1.ContainerStatus, resizing, unready bool) (kept []v1.ContainerStatus) {
+	if !resizing && !unready {
 		return nil
 	}
 	for _, status := range statuses {
@@ -99,7 +101,7 @@ func containerStatuses(statuses []v1.ContainerStatus, resizing, pending bool) (k
 		if resizing {
 			slim.AllocatedResources, slim.Resources = status.AllocatedResources, status.Resources
 		}
-		if pending {
+		if unready {
 			slim.State.Waiting = status.State.Waiting
 		}
 		kept = append(kept, slim)

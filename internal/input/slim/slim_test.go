@@ -14,6 +14,7 @@ import (
 )
 
 func runningPod() *v1.Pod {
+	ready := []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
 	return &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			UID: "u", CreationTimestamp: metav1.Unix(1, 0),
@@ -32,7 +33,7 @@ func runningPod() *v1.Pod {
 				{Name: "disk", VolumeSource: v1.VolumeSource{ISCSI: &v1.ISCSIVolumeSource{}}},
 			},
 		},
-		Status: v1.PodStatus{Phase: v1.PodRunning, ContainerStatuses: []v1.ContainerStatus{{
+		Status: v1.PodStatus{Phase: v1.PodRunning, Conditions: ready, ContainerStatuses: []v1.ContainerStatus{{
 			Name: "app", ContainerID: "id", State: v1.ContainerState{Waiting: &v1.ContainerStateWaiting{Reason: "ErrImagePull"}},
 		}}},
 	}
@@ -61,11 +62,13 @@ func TestUnscheduledAndHandWrittenPodsStayWhole(t *testing.T) {
 	}
 }
 
-func TestAPendingPodKeepsWhyItWaits(t *testing.T) {
-	pod := runningPod()
-	pod.Status.Phase = v1.PodPending
-	Object(pod)
-	assert.Equal(t, "ErrImagePull", pod.Status.ContainerStatuses[0].State.Waiting.Reason)
+func TestAPodThatIsNotReadyKeepsWhyItWaits(t *testing.T) {
+	for _, phase := range []v1.PodPhase{v1.PodPending, v1.PodRunning} {
+		pod := runningPod()
+		pod.Status.Phase, pod.Status.Conditions = phase, nil
+		Object(pod)
+		assert.Equal(t, "ErrImagePull", pod.Status.ContainerStatuses[0].State.Waiting.Reason)
+	}
 }
 
 func TestMountsStayIfTheyNeedANodeFeature(t *testing.T) {

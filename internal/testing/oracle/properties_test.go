@@ -100,8 +100,13 @@ func TestShortcutsChangeNoPlacement(t *testing.T) {
 }
 
 func TestADerivedSimulatorAnswersAsAFreshOne(t *testing.T) {
-	overSeeds(t, 8, []uint64{246}, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
+	overSeeds(t, 8, []uint64{246}, func(t *testing.T, cluster oracle.Cluster, _ *simulate.Simulator) {
+		// A what-if does not turn the clock back, so both are dated by what is never removed.
 		var kept, removed []runtime.Object
+		for _, name := range []string{"first", "second"} {
+			kept = append(kept, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(4e9, 0)}})
+		}
+		sim := simulatorOf(t, slices.Concat(kept, cluster.Objects))
 		for i, obj := range cluster.Objects {
 			if _, isNamespace := obj.(*corev1.Namespace); i%7 == 3 && !isNamespace {
 				removed = append(removed, obj)

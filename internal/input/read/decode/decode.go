@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/store"
@@ -65,6 +66,8 @@ type Found struct {
 	Facts    store.Facts
 	// Kubernetes is set if there was any Kubernetes object, kept or not.
 	Kubernetes bool
+	// Events is set if there was any Event, kept or not.
+	Events bool
 	// List is set if the value was a list.
 	List bool
 	// AllOf is the kind of a typed list that has no further pages.
@@ -131,7 +134,7 @@ func (d *Decoder) value(value jsontext.Value, place Place, found *Found) error {
 // rarely has. It returns nil if that does not work out.
 func (d *Decoder) asImplied(value []byte, implied metav1.TypeMeta) store.Object {
 	kind := store.KindNamed(implied.Kind)
-	if kind == nil || kind.GroupVersionKind != implied.GroupVersionKind() {
+	if kind == nil || kind.GroupVersionKind != implied.GroupVersionKind() || kind == store.KindFor[*v1.Event]() {
 		return nil
 	}
 	obj := kind.New()

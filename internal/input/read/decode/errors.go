@@ -15,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/podfit/podfit/internal/store"
 )
 
 // SyntaxError reports text that is not JSON, or has a key twice.
@@ -46,7 +48,7 @@ func Duplicate(document []byte, path []string) string {
 	}
 	if len(path) == 1 && slices.Contains([]string{"apiVersion", "kind", "items"}, path[0]) {
 		return fmt.Sprintf("duplicate key %q, as when two objects or outputs are joined with no line of --- between them; "+
-			"add that line, or save all kinds at once: kubectl get nodes,pods -A -o yaml", path[0])
+			"add that line, or save all kinds at once: %s", path[0], store.SaveCommand(false))
 	}
 	return fmt.Sprintf("%s: duplicate field %q", identify(document, "", Place{}), fieldPath(path))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/input/listfile"
@@ -71,12 +72,22 @@ func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Pl
 		return d.list(o, declared, place, found)
 	case declared.Kind == "List" && declared.APIVersion == "v1":
 		return fmt.Errorf("%s is a List with no sequence of items", place)
+	case declared.Kind == "Status" && declared.APIVersion == "v1":
+		return failedRequest(loosely[metav1.Status](value), found)
 	case declared.Kind == "":
 		return d.kindless(value, o, declared, place, found)
 	case declared.APIVersion == "" && o.Metadata == nil && place.optional():
 		return nil
 	}
 	return d.object(value, declared, place, found)
+}
+
+// failedRequest takes what the API server sends in place of a list. A kind that it does not serve is no gap.
+func failedRequest(status metav1.Status, found *Found) error {
+	if found.Kubernetes = true; status.Status != metav1.StatusFailure || status.Reason == metav1.StatusReasonNotFound {
+		return nil
+	}
+	return fmt.Errorf("this is an error from the API server (%.200q), so the dump is incomplete", status.Message)
 }
 
 func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *Found) error {
@@ -98,6 +109,7 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	itemKind, isList := strings.CutSuffix(declared.Kind, "List")
 	found.Kubernetes, found.List = found.Kubernetes || isList, found.List || isList
 	kind := store.KindNamed(itemKind)
+	found.Events = found.Events || kind == store.KindFor[*v1.Event]()
 	if loosely[metav1.ListMeta](o.Metadata).Continue != "" && kind != nil {
 		found.warn(store.PartialList, "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
 	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {

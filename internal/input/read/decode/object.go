@@ -16,6 +16,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/input/slim"
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -36,6 +37,16 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 		}
 		return nil
 	}
+	err := d.objectOf(kind, value, declared, place, found)
+	if err != nil && kind == store.KindFor[*v1.Event]() && value.IsValid(plain) {
+		// Anybody may write one, and a bad one should not cost the whole answer.
+		found.warn(store.UnsupportedType, "an Event was left out: %v", err)
+		return nil
+	}
+	return err
+}
+
+func (d *Decoder) objectOf(kind *store.Kind, value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
 	if declared.APIVersion != "" && declared.GroupVersionKind() != kind.GroupVersionKind {
 		return d.converted(value, declared, place, found)
 	}
@@ -100,6 +111,11 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 		}
 		if lease, ok := obj.(*coordinationv1.Lease); ok && !leaseMatters(lease) {
 			return nil
+		}
+		if event, ok := obj.(*v1.Event); ok {
+			if found.Events = true; !record.Slim(event) {
+				return nil
+			}
 		}
 		slim.Object(obj)
 	}

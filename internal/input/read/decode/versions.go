@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
@@ -12,6 +14,7 @@ import (
 	// Package apiserver installs the other groups of store.Kinds.
 	_ "k8s.io/kubernetes/pkg/apis/admissionregistration/install"
 	_ "k8s.io/kubernetes/pkg/apis/coordination/install"
+	_ "k8s.io/kubernetes/pkg/apis/events/install"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -36,7 +39,11 @@ func resolve(declared metav1.TypeMeta, mode Mode) (*store.Kind, error) {
 		}
 		return nil, nil
 	}
-	switch {
+	switch isEvent := kind == store.KindFor[*v1.Event](); {
+	case isEvent && mode == Manifest:
+		return nil, nil
+	case isEvent && given.Group == eventsv1.GroupName && scheme.Recognizes(given):
+		return kind, nil
 	case given == kind.GroupVersionKind, declared.APIVersion == "" && mode == Snapshot:
 		return kind, nil
 	case declared.APIVersion == "":

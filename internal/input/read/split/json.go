@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/podfit/podfit/internal/store"
 )
 
 // jsonDocument emits one top-level value. The elements of a bare array, or of the
@@ -24,7 +26,7 @@ func (s *splitter) jsonDocument() error {
 	case !errors.As(err, &syntax):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return &Error{s.line, "the JSON ends in the middle, so the file was cut short; save it again"}
+		return &Error{s.line, "the JSON ends in the middle, so the file was cut short; save it again with: " + store.SaveCommand(false)}
 	}
 	j.advance(int(syntax.ByteOffset - j.offset))
 	return &Error{s.line, fmt.Sprintf("not valid JSON: %v", syntax.Err)}

@@ -21,9 +21,17 @@ type Session struct {
 	contents *store.Contents
 	settled  *settle.Cluster
 	state    *cluster.State
-	economy  engine.Economy
+	economy  Economy
+	past     *Past
 	// gaps is worked out once for each snapshot.
 	gaps func() []store.Warning
+}
+
+// Economy names work that podfit's own further simulations have no use for.
+type Economy struct {
+	engine.Economy
+	// NoRecords passes over what the cluster has recorded.
+	NoRecords bool
 }
 
 // Setup is what a session has in common with those derived from it.
@@ -51,6 +59,9 @@ func Open(setup Setup, contents *store.Contents) (*Session, error) {
 // On returns a session for other contents, redoing only what differs.
 func (s *Session) On(contents *store.Contents) (*Session, error) {
 	next := &Session{shared: s.shared, contents: contents}
+	if next.past = s.past; s.contents == nil || !s.contents.SameOrigin(contents) {
+		next.past = pastOf(next)
+	}
 	next.gaps = sync.OnceValue(func() []store.Warning { return next.shared.Gaps(next) })
 	err := s.shared.With(s.shared.life, func(ctx context.Context, w *Worker) (err error) {
 		next.settled, next.state, err = s.Settle(ctx, w, contents.Objects(), contents.Origin())
@@ -71,15 +82,15 @@ func (s *Session) Settle(ctx context.Context, w *Worker, supplied, origin store.
 	return settled, s.state.Become(settled.Settled), nil
 }
 
-// Sparing returns the session, with its scheduler told to leave some work out.
-func (s *Session) Sparing(economy engine.Economy) *Session {
+// Sparing returns the session, told to leave some work out.
+func (s *Session) Sparing(economy Economy) *Session {
 	next := *s
 	next.economy = economy
 	return &next
 }
 
 // Economy is what Sparing asked for.
-func (s *Session) Economy() engine.Economy { return s.economy }
+func (s *Session) Economy() Economy { return s.economy }
 
 // Shared returns the setup and the workers.
 func (s *Session) Shared() *Shared { return s.shared }
@@ -92,6 +103,9 @@ func (s *Session) Supplied() store.Store { return s.contents.Objects() }
 
 // State returns them once they have settled.
 func (s *Session) State() *cluster.State { return s.state }
+
+// Past returns the snapshot as it was loaded.
+func (s *Session) Past() *Past { return s.past }
 
 // Gaps returns the result of Setup.Gaps.
 func (s *Session) Gaps() []store.Warning { return s.gaps() }

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/explain"
+)
+
+const fieldDir = "../../testdata/field"
+
+// fieldRun is one of the runs in an about.yaml, which the README of fieldDir describes.
+type fieldRun struct {
+	Args     []string        `json:"args"`
+	Exit     []int           `json:"exit"`
+	Says     []string        `json:"says"`
+	Never    []string        `json:"never"`
+	Lines    int             `json:"lines"`
+	OK       map[string]bool `json:"ok"`
+	FirstFix string          `json:"first_fix"`
+	NoFix    string          `json:"no_fix"`
+}
+
+func TestFieldCases(t *testing.T) {
+	t.Parallel()
+	for _, pattern := range []string{"evidence/*", "advice/fix-must-cover-the-injected-sidecar", "workloads/unlike-pods-of-one-owner"} {
+		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
+		require.NoError(t, err)
+		require.NotEmpty(t, dirs, pattern)
+		for _, dir := range dirs {
+			t.Run(filepath.Base(dir), func(t *testing.T) {
+				t.Parallel()
+				for _, run := range runsIn(t, dir) {
+					run.check(t, dir)
+				}
+			})
+		}
+	}
+}
+
+// runsIn fails on a key that check would pass over.
+func runsIn(t *testing.T, dir string) []fieldRun {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, "about.yaml"))
+	require.NoError(t, err)
+	var about struct {
+		Source, Situation, Truth, Cause, Fix, Note, Basis string
+		Runs                                              []fieldRun
+	}
+	require.NoError(t, yaml.UnmarshalStrict(text, &about))
+	require.NotEmpty(t, about.Runs)
+	return about.Runs
+}
+
+func (r fieldRun) check(t *testing.T, dir string) {
+	t.Helper()
+	words := slices.Clone(r.Args)
+	for i := 1; i < len(words); i++ {
+		if words[i-1] == "-s" || words[i-1] == "-f" {
+			words[i] = filepath.Join(dir, words[i])
+		}
+	}
+	args := strings.Join(words, " ")
+	got := execute(t.Context(), "podfit explain "+args, "")
+	require.Contains(t, r.Exit, got.status, "%s: %s", args, got.stderr)
+	// A path must not be what says it.
+	text := strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(got.stdout+got.stderr, dir, "")), " "))
+	for _, want := range r.Says {
+		assert.Contains(t, text, strings.ToLower(want), args)
+	}
+	for _, wrong := range r.Never {
+		assert.NotContains(t, text, strings.ToLower(wrong), args)
+	}
+	if r.Lines > 0 {
+		assert.LessOrEqual(t, strings.Count(got.stdout+got.stderr, "\n"), r.Lines, args)
+	}
+	if got.status != exitNoAnswer {
+		r.checkSubjects(t, explainAsJSON(t, args, "").Subjects)
+	}
+}
+
+func (r fieldRun) checkSubjects(t *testing.T, subjects []explain.Subject) {
+	t.Helper()
+	for name, ok := range r.OK {
+		assert.True(t, slices.ContainsFunc(subjects, func(s explain.Subject) bool { return s.Name == name && s.OK == ok }), name)
+	}
+	if r.FirstFix+r.NoFix == "" {
+		return
+	}
+	first := slices.IndexFunc(subjects, func(s explain.Subject) bool { return !s.OK })
+	require.GreaterOrEqual(t, first, 0)
+	require.NotEmpty(t, subjects[first].Fixes)
+	assert.Regexp(t, "(?i)"+r.FirstFix, subjects[first].Fixes[0].Summary)
+	for _, fix := range subjects[first].Fixes {
+		if r.NoFix != "" {
+			assert.NotRegexp(t, "(?i)"+r.NoFix, fix.Summary)
+		}
+	}
+}
+
+func TestAnEmptyAnswerNamesItsNamespace(t *testing.T) {
+	t.Parallel()
+	got := execute(t.Context(), "podfit explain -s ../../explain/testdata/scenarios/records.yaml -n kube-system", "")
+	assert.Equal(t, exitOK, got.status)
+	assert.Contains(t, got.stdout, "No pod is waiting in namespace kube-system")
+}
+
+func TestStrictPassesAWholeSnapshot(t *testing.T) {
+	t.Parallel()
+	got := execute(t.Context(), "podfit explain --strict -s ../../testdata/cases/core-single-node-insufficient-cpu/after.yaml.gz", "")
+	assert.Equal(t, exitNotOK, got.status, got.stderr)
+}

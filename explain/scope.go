@@ -1,0 +1,82 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file words what a report is about, and what it leaves unchecked.
+
+// scopeLine is empty for a stored report that has no scope.
+func scopeLine(r *Report) string {
+	if r.Scope == nil {
+		return ""
+	}
+	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), r.KubernetesVersion)
+	if len(r.Scope.Inputs) > 0 {
+		where = prose.Few(r.Scope.Inputs) + ": " + where
+	}
+	line := fmt.Sprintf("%s (%s)", questionOf(r), where)
+	if len(r.Scope.WhatIf) > 0 {
+		line += ". What if: " + prose.Few(r.Scope.WhatIf)
+	}
+	return line
+}
+
+func namespacesOf(scope *simulate.Scope) string {
+	if scope == nil || len(scope.Namespaces) == 0 {
+		return "all namespaces"
+	}
+	return prose.Pick(len(scope.Namespaces), "namespace ", "namespaces ") + prose.Few(scope.Namespaces)
+}
+
+func questionOf(r *Report) string {
+	targets := prose.Few(r.Scope.Targets)
+	switch r.Question {
+	case simulate.QuestionApply:
+		return "Applying " + cmp.Or(targets, "the manifests")
+	case simulate.QuestionHeadroom:
+		return "Room for more of " + targets
+	case simulate.QuestionDrain:
+		return "Draining " + targets
+	case simulate.QuestionLoseZone:
+		return "Losing zone " + targets
+	}
+	return cmp.Or(targets, "The cluster") + " as it stands"
+}
+
+func nothingToReport(r *Report) string {
+	within := ""
+	if r.Scope != nil && len(r.Scope.Namespaces) > 0 {
+		within = " in " + namespacesOf(r.Scope)
+	}
+	switch r.Question {
+	case simulate.QuestionInspect:
+		return "No pod is waiting" + cmp.Or(within, " for a node") + ", and no workload lacks pods."
+	case simulate.QuestionApply:
+		return "The manifests hold no pod or workload."
+	}
+	return "No pod" + within + " has to move."
+}
+
+// caveats are a report's warnings as people read them.
+type caveats struct {
+	Lines []string
+	// Commands each save a snapshot that closes the gaps.
+	Commands []string
+}
+
+const saveLead = "To save a snapshot without such gaps:"
+
+func caveatsOf(r *Report) caveats {
+	warnings := make([]store.Warning, len(r.Warnings))
+	for i, warning := range r.Warnings {
+		warnings[i] = store.Warning(warning)
+	}
+	lines, commands := store.Digest(warnings)
+	return caveats{lines, commands}
+}

@@ -1,0 +1,128 @@
+// Package record reads what a cluster has recorded about itself: its conditions, its Events,
+// and what its running pods have gained.
+//
+// A failure is current until something in the same snapshot overtakes it. Age alone never does:
+// an object that still waits, and whose last word is a failure, has not recovered.
+package record
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// Failure is one that the cluster has recorded.
+type Failure struct {
+	Stage Stage
+	About store.Object
+	// Event is nil if it stands in the object's status, and then Condition is its type, if it has one.
+	Event           *v1.Event
+	Condition       string
+	Reason, Message string
+	// At is when an Event was last seen, or since when a status has said so. It may be zero.
+	At time.Time
+}
+
+// Book is the records of one snapshot, as it was loaded. It is safe for concurrent use.
+type Book struct {
+	objects store.Store
+	events  func() map[subject][]*v1.Event
+	// Clock dates the snapshot.
+	Clock func() Clock
+	// owners has a func() *workload.Owners for each namespace.
+	owners sync.Map
+}
+
+type subject struct{ kind, namespace, name string }
+
+// Open reads nothing until it is asked.
+func Open(objects store.Store) *Book {
+	b := &Book{objects: objects}
+	b.Clock = sync.OnceValue(func() Clock { return readClock(objects) })
+	b.events = sync.OnceValue(func() map[subject][]*v1.Event {
+		events := map[subject][]*v1.Event{}
+		for _, e := range slices.SortedFunc(store.All[*v1.Event](objects), Compare) {
+			about := subject{e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name}
+			events[about] = append(events[about], e)
+		}
+		return events
+	})
+	return b
+}
+
+// Objects returns the snapshot.
+func (b *Book) Objects() store.Store { return b.objects }
+
+func (b *Book) ownersIn(namespace string) *workload.Owners {
+	owners, _ := b.owners.LoadOrStore(namespace, sync.OnceValue(func() *workload.Owners {
+		return workload.OwnersIn(b.objects, namespace)
+	}))
+	return owners.(func() *workload.Owners)()
+}
+
+// eventsOf returns an object's own, the latest last. Those of an earlier namesake are not.
+func (b *Book) eventsOf(obj store.Object) (own []*v1.Event) {
+	for _, e := range b.events()[subject{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}] {
+		if uid := e.InvolvedObject.UID; uid != "" && obj.GetUID() != "" {
+			if uid == obj.GetUID() {
+				own = append(own, e)
+			}
+		} else if e.LastTimestamp.IsZero() || !e.LastTimestamp.Time.Before(obj.GetCreationTimestamp().Time) {
+			own = append(own, e)
+		}
+	}
+	return own
+}
+
+// latest returns an object's last Event of a stage that no later success has overtaken, or nil.
+func (b *Book) latest(obj store.Object, stage Stage) *Failure {
+	events := b.eventsOf(obj)
+	for _, e := range slices.Backward(events) {
+		meant := meaningOf(e)
+		overtakes := func(later *v1.Event) bool {
+			return later.LastTimestamp.After(e.LastTimestamp.Time) && slices.Contains(meant.successes, later.Reason)
+		}
+		if meant.stage == stage && !slices.ContainsFunc(events, overtakes) {
+			return &Failure{Stage: stage, About: obj, Event: e, Reason: e.Reason, Message: e.Message, At: e.LastTimestamp.Time}
+		}
+	}
+	return nil
+}
+
+// OfClaim returns why a claim has no volume, or nil.
+func (b *Book) OfClaim(namespace, name string) *Failure {
+	claim := store.Get[*v1.PersistentVolumeClaim](b.objects, namespace, name)
+	if claim == nil || claim.Spec.VolumeName != "" {
+		return nil
+	}
+	return b.latest(claim, Provision)
+}
+
+// Current returns the failures of every object. Its cost follows the size of the snapshot.
+func (b *Book) Current() ([]*Failure, error) {
+	var all []*Failure
+	for pod := range store.All[*v1.Pod](b.objects) {
+		all = append(all, b.Unscheduled(pod), b.ScaleUp(pod), b.Unstarted(pod))
+	}
+	for claim := range store.All[*v1.PersistentVolumeClaim](b.objects) {
+		all = append(all, b.OfClaim(claim.Namespace, claim.Name))
+	}
+	for _, kind := range workload.Controllers() {
+		for obj := range b.objects.Objects(kind, "") {
+			if _, top := b.ownersIn(obj.GetNamespace()).Top(obj); !workload.Is(obj) || top != obj && !workload.Of(top).Traits().Runs {
+				continue
+			}
+			history, err := b.OfWorkload(obj)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, history.Refusal, history.Rejection, history.Stall, history.Unready)
+		}
+	}
+	return slices.DeleteFunc(all, func(f *Failure) bool { return f == nil }), nil
+}

@@ -1,0 +1,92 @@
+package record
+
+import (
+	"cmp"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Clock dates a snapshot by its own timestamps, never by the time of day.
+type Clock struct {
+	// Now is the latest time that two witnesses vouch for, so that one stray clock cannot move it.
+	Now time.Time
+	// LastRenewal is the latest of a lease, up to Now.
+	LastRenewal time.Time
+}
+
+// Since returns how long before the snapshot a time lies. It is 0 for one that is unknown or later.
+func (c Clock) Since(t time.Time) time.Duration {
+	if t.IsZero() || t.After(c.Now) {
+		return 0
+	}
+	return c.Now.Sub(t)
+}
+
+// sighting is a time, and whose clock gave it: a node's or a component's, by name, or an object's own.
+type sighting struct {
+	at      time.Time
+	witness string
+	// leads is set for a lease of the control plane.
+	leads bool
+}
+
+func readClock(objects store.Store) Clock {
+	var first, second sighting
+	see := func(s sighting) {
+		switch {
+		case s.witness == first.witness && s.at.After(first.at):
+			first = s
+		case s.witness == first.witness:
+		case s.at.After(first.at):
+			first, second = s, first
+		case s.at.After(second.at):
+			second = s
+		}
+	}
+	var clock Clock
+	nodeLeases := false
+	for _, kind := range store.KindsIn(objects) {
+		for obj := range objects.Objects(kind, "") {
+			s := sighting{at: obj.GetCreationTimestamp().Time, witness: obj.GetName()}
+			switch obj := obj.(type) {
+			case *v1.Event:
+				continue // a capture keeps only some, and is to tell the same time
+			case *coordinationv1.Lease:
+				renewed := ptr.Deref(obj.Spec.RenewTime, metav1.MicroTime{}).Time
+				s.at, s.leads = later(s.at, renewed), obj.Namespace != v1.NamespaceNodeLease
+				clock.LastRenewal, nodeLeases = later(clock.LastRenewal, renewed), nodeLeases || !s.leads
+			case *v1.Node:
+				for _, condition := range obj.Status.Conditions {
+					s.at = later(s.at, condition.LastHeartbeatTime.Time)
+				}
+			case *v1.Pod:
+				s.witness = cmp.Or(obj.Spec.NodeName, obj.Name)
+				for _, condition := range obj.Status.Conditions {
+					s.at = later(s.at, condition.LastTransitionTime.Time)
+				}
+			}
+			see(s)
+		}
+	}
+	// With no node's lease to gainsay it, a leader's lease is the only sign of life that there is.
+	if clock.Now = second.at; first.leads && !nodeLeases || second.at.IsZero() {
+		clock.Now = first.at
+	}
+	if clock.LastRenewal.After(clock.Now) {
+		clock.LastRenewal = clock.Now
+	}
+	return clock
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

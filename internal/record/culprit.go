@@ -1,0 +1,172 @@
+package record
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file follows a recorded refusal to the object behind it. The cluster records only text.
+
+// Webhook is one that a refusal names.
+type Webhook struct {
+	Name string
+	// Unreachable is set if calling it failed, as against its saying no.
+	Unreachable bool
+	// The rest is zero if the snapshot lacks it.
+	Configuration store.Object
+	Service       *admissionv1.ServiceReference
+	// FailurePolicy points into Configuration.
+	FailurePolicy **admissionv1.FailurePolicyType
+}
+
+var (
+	namesWebhook = regexp.MustCompile(`(failed calling|admission) webhook "([^"]+)"`)
+	namesPolicy  = regexp.MustCompile(`[pP]olicy '([^']+)' with binding`)
+	namesQuota   = regexp.MustCompile(`exceeded quota: ([^,]+), requested: (\S+), used:`)
+	namesMissing = regexp.MustCompile(`(serviceaccount|RuntimeClass) "([^"]+)" not found|no (PriorityClass) with name (\S+) was found`)
+)
+
+// WebhookOf returns the webhook that a message names, or nil.
+func WebhookOf(objects store.Store, message string) *Webhook {
+	match := namesWebhook.FindStringSubmatch(message)
+	if match == nil {
+		return nil
+	}
+	hook := Webhook{Name: match[2]}
+	for _, kind := range store.KindsNamed("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration") {
+		for configuration := range objects.Objects(kind, "") {
+			if found := WebhookIn(configuration, hook.Name); found != nil {
+				hook = *found
+			}
+		}
+	}
+	hook.Unreachable = match[1] == "failed calling"
+	return &hook
+}
+
+// WebhookIn returns the webhook with a name in a configuration of either kind, or nil.
+func WebhookIn(configuration store.Object, name string) *Webhook {
+	var all []Webhook
+	switch c := configuration.(type) {
+	case *admissionv1.MutatingWebhookConfiguration:
+		for i, hook := range c.Webhooks {
+			all = append(all, Webhook{hook.Name, false, c, hook.ClientConfig.Service, &c.Webhooks[i].FailurePolicy})
+		}
+	case *admissionv1.ValidatingWebhookConfiguration:
+		for i, hook := range c.Webhooks {
+			all = append(all, Webhook{hook.Name, false, c, hook.ClientConfig.Service, &c.Webhooks[i].FailurePolicy})
+		}
+	}
+	if i := slices.IndexFunc(all, func(hook Webhook) bool { return hook.Name == name }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+// PolicyOf returns the admission policy that a message names, if the snapshot has it.
+func PolicyOf(objects store.Store, message string) store.Object {
+	match := namesPolicy.FindStringSubmatch(message)
+	if match == nil {
+		return nil
+	}
+	return cmp.Or(
+		objects.Get(store.KindFor[*admissionv1.ValidatingAdmissionPolicy](), "", match[1]),
+		objects.Get(store.KindFor[*admissionv1.MutatingAdmissionPolicy](), "", match[1]))
+}
+
+// QuotaOf returns the quota that a message names, if the snapshot has it, and what the refused pod asked of it.
+func QuotaOf(objects store.Store, namespace, message string) (*v1.ResourceQuota, v1.ResourceList) {
+	match := namesQuota.FindStringSubmatch(message)
+	if match == nil {
+		return nil, nil
+	}
+	requested := v1.ResourceList{}
+	for pair := range strings.SplitSeq(match[2], ",") {
+		name, text, _ := strings.Cut(pair, "=")
+		amount, err := resource.ParseQuantity(text)
+		if err != nil {
+			return nil, nil // it is somebody else's message
+		}
+		requested[v1.ResourceName(name)] = amount
+	}
+	return store.Get[*v1.ResourceQuota](objects, namespace, match[1]), requested
+}
+
+// Needed returns the limits that a quota would have to be raised to for a number of such pods.
+func Needed(quota *v1.ResourceQuota, each v1.ResourceList, pods int) v1.ResourceList {
+	needed := v1.ResourceList{}
+	for name, amount := range each {
+		amount = amount.DeepCopy()
+		amount.Mul(int64(pods))
+		amount.Add(quota.Status.Used[name])
+		if hard, limited := quota.Spec.Hard[name]; limited && amount.Cmp(hard) > 0 {
+			needed[name] = amount
+		}
+	}
+	return needed
+}
+
+// Lifted reports whether what a refusal blames is no longer so among some objects, for a number
+// of further pods. supplied are the same as the user gave them.
+func (b *Book) Lifted(refusal *Failure, objects, supplied store.Store, pods int) bool {
+	namespace, message := refusal.About.GetNamespace(), refusal.Message
+	changed := func(culprit store.Object) bool { return !sameRules(culprit, supplied.Twin(culprit)) }
+	if hook := WebhookOf(b.objects, message); hook != nil && hook.Configuration != nil {
+		now := WebhookOf(objects, message)
+		if now.Configuration == nil || hook.Unreachable && ptr.Deref(*now.FailurePolicy, "") == admissionv1.Ignore {
+			return true
+		}
+		return changed(hook.Configuration)
+	}
+	if policy := PolicyOf(b.objects, message); policy != nil {
+		return changed(policy)
+	}
+	if was, each := QuotaOf(b.objects, namespace, message); was != nil {
+		is := store.Get[*v1.ResourceQuota](objects, namespace, was.Name)
+		return is == nil || len(Needed(is, each, pods)) == 0
+	}
+	if match := namesMissing.FindStringSubmatch(message); match != nil {
+		i := slices.IndexFunc(store.Kinds, func(k *store.Kind) bool { return k.SpeltAs(match[1] + match[3]) })
+		if !store.Kinds[i].Namespaced {
+			namespace = ""
+		}
+		return objects.Get(store.Kinds[i], namespace, match[2]+match[4]) != nil
+	}
+	return false
+}
+
+// Rewritten reports whether a workload's templates differ from the loaded ones in a way that may
+// answer a failure. A new image answers only one that speaks of images, and no template reaches
+// a webhook that is down.
+func (b *Book) Rewritten(obj store.Object, failure *Failure) bool {
+	was := b.objects.Twin(obj)
+	if hook := WebhookOf(b.objects, failure.Message); was == nil || hook != nil && hook.Unreachable {
+		return false
+	}
+	aboutImages := strings.Contains(strings.ToLower(failure.Message), "image")
+	return !equality.Semantic.DeepEqual(workload.Essence(was, aboutImages), workload.Essence(obj, aboutImages))
+}
+
+// sameRules reports whether a webhook configuration or a policy still covers what it did. next may be nil.
+func sameRules(was, next store.Object) bool {
+	essence := func(obj store.Object) store.Object {
+		obj = store.Copy(obj)
+		apiserver.Default(obj)
+		reflect.ValueOf(obj).Elem().FieldByName("ObjectMeta").SetZero()
+		return obj
+	}
+	return next != nil && (was == next || equality.Semantic.DeepEqual(essence(was), essence(next)))
+}

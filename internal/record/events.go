@@ -1,0 +1,128 @@
+package record
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Stage is the step of a pod's life that failed. The values are those of simulate.Stage.
+type Stage string
+
+// The stages.
+const (
+	Create    Stage = "Create"
+	Schedule  Stage = "Schedule"
+	ScaleUp   Stage = "ScaleUp"
+	Provision Stage = "Provision"
+	Start     Stage = "Start"
+	Rollout   Stage = "Rollout"
+)
+
+// FailedAttach is the reason of the Event about a volume that a node cannot get.
+const FailedAttach = "FailedAttachVolume"
+
+// meaning is what an Event's reason says.
+type meaning struct {
+	stage Stage
+	// successes are the reasons of the Events that overtake it.
+	successes []string
+}
+
+// An image is pulled only once the volumes are mounted and the sandbox runs.
+var sandboxRuns = []string{"Pulling", "Pulled"}
+
+// failures has every reason that podfit reads. A container that cannot start says so in its status.
+var failures = map[string]meaning{
+	"FailedCreate":                  {Create, []string{"SuccessfulCreate"}},
+	"FailedScheduling":              {Schedule, nil},
+	"NotTriggerScaleUp":             {ScaleUp, []string{"TriggeredScaleUp"}},
+	"FailedScaleUp":                 {ScaleUp, []string{"TriggeredScaleUp"}},
+	"ProvisioningFailed":            {Provision, []string{"ProvisioningSucceeded"}},
+	FailedAttach:                    {Start, append([]string{"SuccessfulAttachVolume"}, sandboxRuns...)},
+	"FailedMount":                   {Start, sandboxRuns},
+	"FailedMapVolume":               {Start, sandboxRuns},
+	"FailedCreatePodSandBox":        {Start, sandboxRuns},
+	"FailedCreatePodContainer":      {Start, sandboxRuns},
+	"FailedPrepareDynamicResources": {Start, sandboxRuns},
+	"NetworkNotReady":               {Start, sandboxRuns},
+}
+
+// autoscalers are the sources whose FailedScheduling is about adding a node.
+var autoscalers = map[string]meaning{"karpenter": {ScaleUp, []string{"Nominated"}}}
+
+func meaningOf(e *v1.Event) meaning {
+	if own, known := autoscalers[e.Source.Component]; known && failures[e.Reason].stage == Schedule {
+		return own
+	}
+	return failures[e.Reason]
+}
+
+var reasonsRead = sync.OnceValue(func() sets.Set[string] {
+	reasons := sets.KeySet(failures)
+	for _, table := range []map[string]meaning{failures, autoscalers} {
+		for _, m := range table {
+			reasons.Insert(m.successes...)
+		}
+	}
+	return reasons
+})
+
+// Slim reports whether an Event can bear on an answer, and if so leaves it only who said what
+// about which object, and when it last did.
+func Slim(e *v1.Event) (matters bool) {
+	if !reasonsRead().Has(e.Reason) {
+		return false
+	}
+	last := slices.MaxFunc([]time.Time{e.FirstTimestamp.Time, e.LastTimestamp.Time, e.EventTime.Time}, time.Time.Compare)
+	if e.Series != nil && e.Series.LastObservedTime.After(last) {
+		last = e.Series.LastObservedTime.Time
+	} else if last.IsZero() {
+		last = e.CreationTimestamp.Time
+	}
+	about := e.InvolvedObject
+	about.Namespace, about.ResourceVersion, about.FieldPath = cmp.Or(about.Namespace, e.Namespace), "", ""
+	*e = v1.Event{
+		TypeMeta:       e.TypeMeta,
+		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, UID: e.UID, CreationTimestamp: e.CreationTimestamp},
+		InvolvedObject: about, Type: e.Type, Reason: e.Reason, Message: e.Message,
+		Source:        v1.EventSource{Component: cmp.Or(e.Source.Component, e.ReportingController)},
+		LastTimestamp: metav1.NewTime(last.Truncate(time.Second)),
+	}
+	return true
+}
+
+// Topic is equal for slimmed Events of which only the latest matters.
+func Topic(e *v1.Event) string {
+	about := e.InvolvedObject
+	return strings.Join([]string{about.Kind, about.Name, string(about.UID), e.Reason, e.Source.Component}, "/")
+}
+
+// Compare orders slimmed Events by when they were last seen.
+func Compare(a, b *v1.Event) int {
+	return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
+// Prune drops the Events about pods that are gone or have started, which are most.
+func Prune(objects store.Store) store.Store {
+	var idle []store.Object
+	for e := range store.All[*v1.Event](objects) {
+		about := e.InvolvedObject
+		if pod := store.Get[*v1.Pod](objects, about.Namespace, about.Name); about.Kind == "Pod" && (pod == nil || !pending(pod)) {
+			idle = append(idle, e)
+		}
+	}
+	return objects.Without(idle...)
+}
+
+func pending(pod *v1.Pod) bool {
+	return (pod.Status.Phase == v1.PodPending || pod.Status.Phase == "") && pod.DeletionTimestamp == nil
+}

@@ -1,0 +1,165 @@
+package record
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	nodeutil "k8s.io/component-helpers/node/util"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// Patience is how long a pod may take to start before that is a failure. It is a Deployment's
+// default progress deadline.
+const Patience = 10 * time.Minute
+
+// waiting returns the namesake of a pod as it was loaded, if that has not started.
+func (b *Book) waiting(pod *v1.Pod) *v1.Pod {
+	if own, _ := b.objects.Twin(pod).(*v1.Pod); own != nil && pending(own) {
+		return own
+	}
+	return nil
+}
+
+// Unscheduled returns the scheduler's last word on a pod that has no node, or nil.
+func (b *Book) Unscheduled(pod *v1.Pod) *Failure {
+	// A nominee is on its way to a node.
+	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName != "" || pod.Status.NominatedNodeName != "" {
+		return nil
+	}
+	_, c := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
+	switch {
+	case c == nil:
+		return b.latest(pod, Schedule)
+	case c.Status != v1.ConditionFalse || c.Reason == v1.PodReasonSchedulingGated:
+		return nil
+	case c.ObservedGeneration != 0 && c.ObservedGeneration < pod.Generation:
+		return nil
+	}
+	// An Event's message may be cut short, and a condition's never is.
+	return ofCondition(Schedule, pod, c)
+}
+
+func ofCondition(stage Stage, pod *v1.Pod, c *v1.PodCondition) *Failure {
+	return &Failure{
+		Stage: stage, About: pod, Condition: string(c.Type), Reason: c.Reason, Message: c.Message, At: c.LastTransitionTime.Time,
+	}
+}
+
+// Untried reports whether the scheduler has yet to try a pod on a node, since the node was added
+// by hand or became ready moments ago.
+func (b *Book) Untried(unscheduled *Failure, node *v1.Node) bool {
+	// The scheduler tries every waiting pod again at least this often.
+	const retry = 5 * time.Minute
+	if !store.Stored(node) || apiserver.Simulated(node) {
+		return store.Stored(unscheduled.About)
+	}
+	tried := unscheduled.At
+	if again := b.latest(unscheduled.About, Schedule); again != nil && again.At.After(tried) {
+		tried = again.At
+	}
+	arrived := node.CreationTimestamp.Time
+	if _, ready := nodeutil.GetNodeCondition(&node.Status, v1.NodeReady); ready != nil && ready.LastTransitionTime.After(arrived) {
+		arrived = ready.LastTransitionTime.Time
+	}
+	return !tried.IsZero() && arrived.After(tried) && b.Clock().Since(arrived) < retry
+}
+
+// ScaleUp returns why an autoscaler adds no node for a pod, or nil.
+func (b *Book) ScaleUp(pod *v1.Pod) *Failure {
+	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName != "" {
+		return nil
+	}
+	return b.latest(pod, ScaleUp)
+}
+
+// Unstarted returns why a pod that has a node gets no volume or no sandbox, or nil.
+func (b *Book) Unstarted(pod *v1.Pod) *Failure {
+	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName == "" {
+		return nil
+	}
+	if _, c := podutil.GetPodCondition(&pod.Status, v1.PodReadyToStartContainers); c != nil && c.Status == v1.ConditionTrue {
+		return nil
+	}
+	return b.latest(pod, Start)
+}
+
+// rejections are the reasons that kubelets gave before they said "Pod was rejected".
+var rejections = regexp.MustCompile(
+	`^(OutOf.+|UnexpectedAdmissionError|NodeAffinity|NodePorts|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor)$`)
+
+// Rejected returns a kubelet's refusal to run a pod, or nil.
+func Rejected(pod *v1.Pod) *Failure {
+	status := &pod.Status
+	if status.Phase != v1.PodFailed || pod.DeletionTimestamp != nil ||
+		!strings.HasPrefix(status.Message, "Pod was rejected") && !rejections.MatchString(status.Reason) {
+		return nil
+	}
+	at := ptr.Deref(status.StartTime, pod.CreationTimestamp)
+	return &Failure{Stage: Start, About: pod, Reason: status.Reason, Message: status.Message, At: at.Time}
+}
+
+// Replaced reports whether a later pod of the same owner has been let onto a node, or has been
+// rejected in its turn.
+func (b *Book) Replaced(rejected *v1.Pod) bool {
+	owner := workload.OwnerOf(rejected)
+	if owner == (workload.Owner{}) {
+		return false
+	}
+	return slices.ContainsFunc(b.ownersIn(rejected.Namespace).AllPods(owner), func(pod *v1.Pod) bool {
+		age := pod.CreationTimestamp.Compare(rejected.CreationTimestamp.Time)
+		if Rejected(pod) != nil {
+			return cmp.Or(age, cmp.Compare(pod.Name, rejected.Name)) > 0
+		}
+		return age >= 0 && !pending(pod) && (!owner.Traits().PerNode || pod.Spec.NodeName == rejected.Spec.NodeName)
+	})
+}
+
+// Waiting returns the container that best tells why a pod is not running, or nil. stuck is set
+// unless its reason is a normal step of starting.
+func Waiting(pod *v1.Pod) (container *v1.ContainerStatus, stuck bool) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		switch waiting := status.State.Waiting; {
+		case waiting == nil:
+		case waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" && waiting.Reason != "":
+			return &status, true
+		case container == nil || container.State.Waiting.Reason == "":
+			container = &status
+		}
+	}
+	return container, false
+}
+
+// Sandboxless returns for how long a kubelet has said that it cannot yet start a pod's containers.
+func (b *Book) Sandboxless(pod *v1.Pod) time.Duration {
+	container, _ := Waiting(pod)
+	_, ready := podutil.GetPodCondition(&pod.Status, v1.PodReadyToStartContainers)
+	// With init containers, PodInitializing covers both waiting for a sandbox and running them.
+	creating := container != nil && container.State.Waiting.Reason == "ContainerCreating"
+	if pod.Status.StartTime == nil || !creating && (ready == nil || ready.Status != v1.ConditionFalse) {
+		return 0
+	}
+	return b.Clock().Since(pod.Status.StartTime.Time)
+}
+
+// Dead returns the condition that says that a node's kubelet is not at work, or nil.
+func Dead(node *v1.Node) *Failure {
+	if node == nil {
+		return nil
+	}
+	_, c := nodeutil.GetNodeCondition(&node.Status, v1.NodeReady)
+	if c == nil || c.Status == v1.ConditionTrue {
+		return nil
+	}
+	return &Failure{
+		Stage: Start, About: node, Condition: string(c.Type), Reason: c.Reason, Message: c.Message, At: c.LastTransitionTime.Time,
+	}
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	resourcev1 "k8s.io/api/resource/v1"
+)
+
+// Warning is a snapshot.Warning.
+type Warning struct{ Code, Message, Command string }
+
+// The codes of the warnings from reading and capturing.
+const (
+	UnknownField     = "UnknownField"
+	UnsupportedType  = "UnsupportedType"
+	DuplicateObject  = "DuplicateObject"
+	PartialList      = "PartialList"
+	EmptyInput       = "EmptyInput"
+	CaptureForbidden = "CaptureForbidden"
+	CaptureNotServed = "CaptureNotServed"
+)
+
+// Digest shortens warnings for people. Many of one code become one line, those about kinds that
+// the cluster does not serve go, and each command stands once.
+func Digest(warnings []Warning) (lines, commands []string) {
+	const mostOfACode = 3
+	count, told := map[string]int{}, map[string]bool{CaptureNotServed: true}
+	for _, w := range warnings {
+		count[w.Code]++
+	}
+	for _, w := range warnings {
+		if w.Command != "" && !slices.Contains(commands, w.Command) {
+			commands = append(commands, w.Command)
+		}
+		if told[w.Code] {
+			continue
+		}
+		if told[w.Code] = count[w.Code] > mostOfACode; told[w.Code] {
+			w.Message += fmt.Sprintf(" (and %d more like it)", count[w.Code]-1)
+		}
+		lines = append(lines, w.Message)
+	}
+	return lines, commands
+}
+
+// late reports whether a supported release may not serve a kind. kubectl lists nothing if one is unknown.
+func late(k *Kind) bool {
+	return k.Group == resourcev1.GroupName || k.Kind == "MutatingAdmissionPolicy"
+}
+
+// SaveCommand returns the kubectl command whose output is a whole snapshot. It lists the kinds
+// of dynamic resource allocation only if devices is set.
+func SaveCommand(devices bool) string {
+	var resources []string
+	for _, k := range Kinds {
+		if !late(k) || devices && k.Group == resourcev1.GroupName && k.Kind != "DeviceTaintRule" {
+			resources = append(resources, k.Resource)
+		}
+	}
+	return "kubectl get " + strings.Join(resources, ",") + " -A -o yaml"
+}

@@ -1,0 +1,78 @@
+package simulate
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// Scope is what an Outcome is about.
+type Scope struct {
+	// Inputs are the paths that the snapshot was loaded from, if it was.
+	Inputs []string `json:"inputs,omitempty"`
+	Nodes  int      `json:"nodes"`
+	// Namespaces is empty if the answer covers all.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Targets are what the question names: pods and workloads as "Kind name", nodes, or a zone.
+	Targets []string `json:"targets,omitempty"`
+	// WhatIf says, for people, how the snapshot was changed after it was loaded.
+	WhatIf []string `json:"whatIf,omitempty"`
+}
+
+// scope is for a question about the whole cluster, or as much of it as the snapshot shows.
+func (s *Simulator) scope(targets ...string) Scope {
+	scope := Scope{
+		Inputs: s.contents().Facts().Inputs, Nodes: len(s.state().Nodes()), Targets: targets, WhatIf: s.contents().WhatIf(),
+	}
+	if slices.ContainsFunc(s.session().Gaps(), func(w store.Warning) bool { return w.Code == WarningPartialNamespaces }) {
+		scope.Namespaces = namespacesWithPods(s.supplied())
+	}
+	return scope
+}
+
+// scopeOf is for a question about some subjects.
+func (s *Simulator) scopeOf(subjects []Subject) Scope {
+	scope, namespaces := s.scope(), sets.New[string]()
+	for i := range subjects {
+		namespaces.Insert(subjects[i].Namespace)
+		scope.Targets = append(scope.Targets, subjects[i].Kind+" "+subjects[i].Name)
+	}
+	scope.Namespaces = sets.List(namespaces)
+	return scope
+}
+
+// namespacesWithPods lists those that have a pod or a workload.
+func namespacesWithPods(objects store.Store) []string {
+	namespaces := sets.New[string]()
+	for _, kind := range workload.Kinds() {
+		last := ""
+		for obj := range objects.Objects(kind, "") {
+			if obj.GetNamespace() != last {
+				last = obj.GetNamespace()
+				namespaces.Insert(last)
+			}
+		}
+	}
+	return sets.List(namespaces)
+}
+
+// Strict returns an error if the answer rests on something that went unchecked. That is what
+// every warning says, but for those about wording and about kinds that the cluster does not serve.
+func (o *Outcome) Strict() error {
+	var doubts warningList
+	for _, warning := range o.Warnings {
+		if warning.Code != WarningVersionOutOfRange {
+			doubts = append(doubts, store.Warning(warning))
+		}
+	}
+	lines, commands := store.Digest(doubts)
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(slices.Concat([]string{"the answer rests on what went unchecked:"}, lines, commands), "\n"))
+}
