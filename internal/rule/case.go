@@ -172,7 +172,7 @@ func (c *Case) searchFrom(start *Scene, parts ...part) *Search {
 // problemOf reads a subject of a trial. Pods whose owner the snapshot lacks are applied one by
 // one, and each then stands for all those of its part.
 func (c *Case) problemOf(subject *simulate.Subject) (fix.Problem, error) {
-	tried, err := c.Survey.Case(subject)
+	tried, err := c.Case(subject)
 	if err != nil {
 		return nil, err
 	}
