@@ -121,7 +121,9 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.RejectedByPlugin: func(t *testing.T) *explain.Report {
 		snap, err := snapshot.New(simtest.Node("worker-1").Build(t))
 		require.NoError(t, err)
-		sim, err := simulate.New(snap, simulate.WithPlugin("Curfew", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return closed{}, nil }))
+		sim, err := simulate.New(snap, simulate.WithPlugin("Curfew", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
+			return closed{}, nil
+		}))
 		require.NoError(t, err)
 		t.Cleanup(sim.Close)
 		return reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("web").Build(t)))

@@ -59,11 +59,21 @@ func summaries(fixes []explain.Fix) []string {
 
 func TestTheLeastInvasiveFixLeads(t *testing.T) {
 	for _, tc := range []struct{ scenario, subject, want string }{
-		{"selector-key-underscore-and-capitalised-os", "", "Select kubernetes.io/os=linux instead of kubernetes.io/os=Linux; select pool-class=internal instead of pool_class=internal"},
-		{"claim-name-mismatch-hides-storage-class-typo", "", `Mount claim cost-exporter-pvc instead of cost-exporter-export; set the storage class of claim cost-exporter-pvc to "standard-ssd"`},
-		{"missing-runtime-class-hides-gpu-quota", "", "Create RuntimeClass gpu-runtime; raise requests.example.com/gpu in quota gpus from 2 to 4"},
+		{
+			"selector-key-underscore-and-capitalised-os", "", "Select kubernetes.io/os=linux instead of kubernetes.io/os=Linux; select pool-class=internal instead of pool_class=internal",
+		},
+		{
+			"claim-name-mismatch-hides-storage-class-typo", "", `Mount claim cost-exporter-pvc instead of cost-exporter-export; set the storage class of claim cost-exporter-pvc to "standard-ssd"`,
+		},
+		{
+			"missing-runtime-class-hides-gpu-quota", "",
+			"Create RuntimeClass gpu-runtime; raise requests.example.com/gpu in quota gpus from 2 to 4",
+		},
 		{"core-daemonset-on-full-node", "", "Lower the cpu request of app from 200m to 100m"},
-		{"privileged-label-on-pod-not-namespace-under-baseline", "", "Run it in a namespace of its own, host-metrics, that enforces privileged"},
+		{
+			"privileged-label-on-pod-not-namespace-under-baseline", "",
+			"Run it in a namespace of its own, host-metrics, that enforces privileged",
+		},
 		{"rolling-update-has-no-room-to-surge/before", "", "Set maxUnavailable to 1, so that an old pod makes way for each new one"},
 		{"claim-template-missing-from-the-namespace/after", "", "Copy ResourceClaimTemplate one-gpu from namespace ml-staging to ml"},
 		{"one-node", "whole-cpus", "Write 200m instead of 200 for the cpu of app"},
@@ -77,7 +87,10 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 		{"gpu-name-typo", "", "Ask for nvidia.com/gpu instead of nvidia.com/gpus; tolerate nvidia.com/gpu=present:NoSchedule"},
 		{"hostname-selector-fqdn", "", "Select kubernetes.io/hostname=ip-2 instead of kubernetes.io/hostname=ip-2.ec2.internal"},
 		{"job-gpu-fragmented", "", "Add 1 node to pool gpu"},
-		{"memory-without-unit-gi", "", "Write 500m instead of 500 for the cpu of main; write 512Mi instead of 512Gi for the memory of main"},
+		{
+			"memory-without-unit-gi", "",
+			"Write 500m instead of 500 for the cpu of main; write 512Mi instead of 512Gi for the memory of main",
+		},
 		{"nodename-with-wffc", "", "Remove nodeName, so that the scheduler chooses"},
 		{"pod-limitrange-no-limits", "", "Give every container a cpu limit; give every container a memory limit"},
 		{"psa-baseline-sysctl", "", "Make the pod do without what the baseline level forbids"},
@@ -86,14 +99,24 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 		{"restricted-hostport-root", "", "Make the pod do without what the restricted level forbids"},
 		{"selected-node-gone", "", "Remove the selected-node annotation from claim data, so that a node is chosen again"},
 		{"selector-expressions", "", "Label volume pv1 with tier=gold"},
-		{"spread-ignore-affinity", "", "Remove nodeAffinityPolicy, so that the spread over topology.kubernetes.io/zone leaves out nodes that the pod does not select"},
+		{
+			"spread-ignore-affinity", "", "Remove nodeAffinityPolicy, so that the spread over topology.kubernetes.io/zone leaves out nodes that the pod does not select",
+		},
 		{"sts-20-no-pv", "", "Create 12 volumes of 10Gi for the claim template data"},
 		{"sts-long-name", "", "Shorten the name to 52 characters, such as xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"},
 		{"sts-stale-claims-old-class", "", "Delete the unbound data-db-0 and data-db-1 to have them made anew from the template"},
-		{"sts-two-volumes-two-zones", "", "Delete claim wal-db-0, and its volume pv2, so that the StatefulSet gets a new one where the pod can run"},
-		{"volume-node-gone", "", "Delete claim data-db-0, and its volume pv1, so that the StatefulSet gets a new one where the pod can run; create volume db-0 (10Gi, class \"local\") for w1"},
+		{
+			"sts-two-volumes-two-zones", "",
+			"Delete claim wal-db-0, and its volume pv2, so that the StatefulSet gets a new one where the pod can run",
+		},
+		{
+			"volume-node-gone", "", "Delete claim data-db-0, and its volume pv1, so that the StatefulSet gets a new one where the pod can run; create volume db-0 (10Gi, class \"local\") for w1",
+		},
 		{"volumename-class-mismatch", "", "Set the storage class of claim data to \"\""},
-		{"scheduling-gate-hides-an-architecture-mismatch/after", "", "Remove the scheduling gates; drop the requirement kubernetes.io/arch=amd64"},
+		{
+			"scheduling-gate-hides-an-architecture-mismatch/after", "",
+			"Remove the scheduling gates; drop the requirement kubernetes.io/arch=amd64",
+		},
 		// The one roomy node is short of disk, and tolerating that is not the answer.
 		{"pools", "web", "Add 2 nodes to pool general, in zone-a"},
 	} {
@@ -169,7 +192,8 @@ func TestPoolsSayWhyTheyCannotHelp(t *testing.T) {
 
 func TestManifestsAppliedTogetherShareAFix(t *testing.T) {
 	sim := simtest.New(t, simtest.Node("a").Label("disk", "ssd").Build(t))
-	result := simtest.Apply(t, sim, simtest.Pod("one").NodeSelector("disk", "SSD").Build(t), simtest.Pod("two").NodeSelector("Disk", "ssd").Build(t))
+	result := simtest.Apply(t, sim, simtest.Pod("one").NodeSelector("disk", "SSD").Build(t),
+		simtest.Pod("two").NodeSelector("Disk", "ssd").Build(t))
 	report := reportOn(t, sim, result)
 	assert.Len(t, report.Subjects[0].Fixes[0].Changes, 2)
 	assert.Equal(t, report.Subjects[0].Fixes, report.Subjects[1].Fixes)

@@ -46,7 +46,8 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 	subjects := failingFirst(r)
 	for i := range subjects {
 		if m.subject(&subjects[i], subjects[:i]); m.full {
-			fmt.Fprintf(&m, "\n_Cut short to fit a comment, with %d of %s shown in full. The HTML and JSON reports have the rest._\n", i, prose.Count(len(subjects), "workload"))
+			fmt.Fprintf(&m, "\n_Cut short to fit a comment, with %d of %s shown in full. The HTML and JSON reports have the rest._\n",
+				i, prose.Count(len(subjects), "workload"))
 			break
 		}
 	}

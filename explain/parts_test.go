@@ -41,7 +41,9 @@ func TestUnlikePodsOfOneOwnerAreExplainedAndFixedSeparately(t *testing.T) {
 
 func operated(pods ...*v1.Pod) (objects []runtime.Object) {
 	for _, pod := range pods {
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "ray.io/v1", Kind: "RayCluster", Name: "tuner", UID: "1", Controller: new(true)}}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "ray.io/v1", Kind: "RayCluster", Name: "tuner", UID: "1", Controller: new(true)},
+		}
 		objects = append(objects, pod)
 	}
 	return objects

@@ -147,6 +147,7 @@ func TestEveryFormatStatesItsScope(t *testing.T) {
 	report := reportOn(t, sim, simtest.Inspect(t, sim, simulate.Ref{Kind: "pod", Namespace: "slow", Name: "slow"}))
 	text := func(w io.Writer) error { return report.WriteText(w, explain.TextOptions{}) }
 	for _, write := range []func(io.Writer) error{text, report.WriteMarkdown, report.WriteHTML} {
-		assert.Regexp(t, `Pod slow as it stands \(.*records.yaml: namespace slow, 3 nodes, v1.37.2\). What if: .*worker-2`, rendered(t, write))
+		assert.Regexp(t, `Pod slow as it stands \(.*records.yaml: namespace slow, 3 nodes, v1.37.2\). What if: .*worker-2`,
+			rendered(t, write))
 	}
 }

@@ -125,7 +125,8 @@ func TestSchemaHasEveryField(t *testing.T) {
 					compare(field.Type, schema.Properties[name])
 				}
 			}
-			assert.ElementsMatch(t, names, slices.Collect(maps.Keys(schema.Properties)), "report.schema.json must list the fields of %s", goType)
+			assert.ElementsMatch(t, names, slices.Collect(maps.Keys(schema.Properties)),
+				"report.schema.json must list the fields of %s", goType)
 		}
 	}
 	compare(reflect.TypeFor[explain.Report](), strictSchema(t))

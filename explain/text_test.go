@@ -59,7 +59,8 @@ func TestFiveThousandNodesFitOnAScreen(t *testing.T) {
 	sim := simtest.New(t,
 		simtest.Node("general").BuildPool(t, 4000, "a", "b", "c"),
 		simtest.Node("gpu").CPU("64").Taint("gpu", "", v1.TaintEffectNoSchedule).BuildPool(t, 1000, "a"))
-	text := textOf(t, reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("big").CPU("8").Build(t)), explain.WithoutFixes()), explain.TextOptions{})
+	text := textOf(t, reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("big").CPU("8").Build(t)), explain.WithoutFixes()),
+		explain.TextOptions{})
 	assert.Less(t, strings.Count(text, "\n"), 24, text)
 	assert.Contains(t, text, "0/5000 nodes are available: 1000 node(s) had untolerated taint(s), 4000 Insufficient cpu.")
 }

@@ -197,7 +197,9 @@ func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
 
 func (r *run) warnOfImmutable(earlier, next store.Object) {
 	if field := workload.Immutable(earlier, next); field != "" {
-		r.warnings.add(WarningImmutableField, "The manifest changes %s of %s, which the API server allows only if it is deleted and created again.", field, store.Describe(next))
+		r.warnings.add(WarningImmutableField,
+			"The manifest changes %s of %s, which the API server allows only if it is deleted and created again.",
+			field, store.Describe(next))
 	}
 }
 

@@ -23,7 +23,9 @@ var verdicts = map[engine.Outcome]Verdict{
 }
 
 func (s *Simulator) resultOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) PodResult {
-	result := PodResult{Verdict: verdicts[decision.Outcome], Node: decision.Node, Message: decision.Message, Matrix: matrixOf(state, pod, decision)}
+	result := PodResult{
+		Verdict: verdicts[decision.Outcome], Node: decision.Node, Message: decision.Message, Matrix: matrixOf(state, pod, decision),
+	}
 	for _, victim := range decision.Victims {
 		result.Victims = append(result.Victims, store.Name(victim))
 	}
@@ -36,7 +38,8 @@ func (s *Simulator) resultOf(state *cluster.State, pod *v1.Pod, decision engine.
 			result.Message = "Scheduling is blocked due to non-empty scheduling gates"
 		}
 	case engine.NoScheduler:
-		result.Detail = fmt.Sprintf("its schedulerName is %s, and podfit knows only %s", pod.Spec.SchedulerName, prose.List(s.shared().Config.Schedulers()))
+		result.Detail = fmt.Sprintf("its schedulerName is %s, and podfit knows only %s", pod.Spec.SchedulerName,
+			prose.List(s.shared().Config.Schedulers()))
 	}
 	return result.of(pod)
 }
@@ -44,7 +47,8 @@ func (s *Simulator) resultOf(state *cluster.State, pod *v1.Pod, decision engine.
 // of returns the result as that of another, equal pod.
 func (r PodResult) of(pod *v1.Pod) PodResult {
 	r.Namespace, r.Name, r.Pod, r.Recorded = pod.Namespace, pod.Name, pod, ""
-	if _, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled); condition != nil && condition.Reason != v1.PodReasonSchedulingGated {
+	_, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
+	if condition != nil && condition.Reason != v1.PodReasonSchedulingGated {
 		r.Recorded = condition.Message
 	}
 	return r
@@ -55,10 +59,13 @@ func (r PodResult) of(pod *v1.Pod) PodResult {
 type likeness string
 
 func (s *Simulator) likenessOf(pod *v1.Pod) likeness {
-	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" || pod.Status.ExtendedResourceClaimStatus != nil {
+	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" ||
+		pod.Status.ExtendedResourceClaimStatus != nil {
 		return ""
 	}
-	essence := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}, Spec: pod.Spec}
+	essence := v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}, Spec: pod.Spec,
+	}
 	// Each pod's token volume has a random name.
 	essence.Spec.Volumes = nil
 	for _, volume := range pod.Spec.Volumes {

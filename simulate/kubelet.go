@@ -84,12 +84,16 @@ func kubeletObjection(objects store.Store, pod *v1.Pod, matrix []Row) *KubeletWa
 	}
 	for _, claim := range volumes.Claims(objects, pod) {
 		if volumes.Delayed(objects, claim) {
-			return &KubeletWait{Reason: "VolumeUnbound", Message: "claim " + claim.Name + " is WaitForFirstConsumer, and only the scheduler binds those", Stuck: true}
+			return &KubeletWait{
+				Reason:  "VolumeUnbound",
+				Message: "claim " + claim.Name + " is WaitForFirstConsumer, and only the scheduler binds those", Stuck: true,
+			}
 		}
 	}
 	for _, r := range matrix[i].Rejections {
 		evicts := slices.ContainsFunc(r.Evidence().Taints, func(t v1.Taint) bool { return t.Effect == v1.TaintEffectNoExecute })
-		if evicts || r.Predicate == predicates.NodeResourcesFit || r.Predicate == predicates.NodeAffinity || r.Predicate == predicates.NodePorts {
+		if evicts || r.Predicate == predicates.NodeResourcesFit || r.Predicate == predicates.NodeAffinity ||
+			r.Predicate == predicates.NodePorts {
 			return &KubeletWait{Reason: "Rejected", Message: r.Evidence().String(), Stuck: true}
 		}
 	}

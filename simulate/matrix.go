@@ -66,7 +66,9 @@ func (r *Rejection) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return err
 	}
-	*r = Rejection{Predicate: stored.Predicate, Reason: stored.Reason, Counted: stored.Counted, Preemptible: stored.Preemptible, source: &stored}
+	*r = Rejection{
+		Predicate: stored.Predicate, Reason: stored.Reason, Counted: stored.Counted, Preemptible: stored.Preemptible, source: &stored,
+	}
 	return nil
 }
 

@@ -67,7 +67,8 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 		reachesQueue := result.Verdict == Schedulable || result.Verdict == Preempts || result.Verdict == Unschedulable
 		// Only a running scheduler nominates a node or asks for a volume.
 		touched := result.Pod.Status.NominatedNodeName != "" || len(result.Provisioning) > 0
-		if !reachesQueue || touched && attempt == nil || apiserver.Simulated(result.Pod) || attempt != nil && result.Verdict == Unschedulable {
+		if !reachesQueue || touched && attempt == nil || apiserver.Simulated(result.Pod) ||
+			attempt != nil && result.Verdict == Unschedulable {
 			continue
 		}
 		// With no lease to go by, silence is worth a word only about a pod that would run.

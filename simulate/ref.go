@@ -49,7 +49,8 @@ func (r Ref) find(objects store.Store) (store.Object, error) {
 	case len(namespaces) == 0:
 		return nil, fmt.Errorf("the snapshot has no %s named %q", kind.Kind, r.Name)
 	case r.Namespace != "":
-		return nil, fmt.Errorf("the snapshot has no %s named %q in namespace %s, but has one in %s", kind.Kind, r.Name, r.Namespace, prose.Few(namespaces))
+		return nil, fmt.Errorf("the snapshot has no %s named %q in namespace %s, but has one in %s", kind.Kind, r.Name, r.Namespace,
+			prose.Few(namespaces))
 	case len(namespaces) == 1:
 		return objects.Get(kind, namespaces[0], r.Name), nil
 	}

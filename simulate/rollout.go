@@ -58,7 +58,8 @@ func (r *run) start(subject Subject, controller *workload.Workload, barred []Ref
 		total += other.controller.Desired
 	}
 	if total > MaxReplicas {
-		return nil, fmt.Errorf("%s %s/%s takes the run to %d pods, and the limit is %d", subject.Kind, subject.Namespace, subject.Name, total, MaxReplicas)
+		return nil, fmt.Errorf("%s %s/%s takes the run to %d pods, and the limit is %d", subject.Kind, subject.Namespace, subject.Name,
+			total, MaxReplicas)
 	}
 	for _, child := range controller.Children {
 		_, refusals, err := r.createObject(child)
@@ -235,7 +236,9 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 		return nil, nil, err
 	}
 	ro.subject.Defaults = result.Defaults
-	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool { return refusal.Step != predicates.ResourceQuota })
+	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool {
+		return refusal.Step != predicates.ResourceQuota
+	})
 	if creation.Twin && onlyQuotas {
 		ro.models[creation.Set] = &result
 	}

@@ -192,7 +192,9 @@ func (r *run) place(pod *v1.Pod, decision engine.Decision) *v1.Pod {
 	changed := volumes.Reserve(r.objects(), pod, r.state.Node(decision.Node).Node())
 	for _, claim := range workload.ResourceClaims(r.objects(), &placed) {
 		claim = claim.DeepCopy()
-		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourcev1.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID})
+		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourcev1.ResourceClaimConsumerReference{
+			Resource: "pods", Name: pod.Name, UID: pod.UID,
+		})
 		changed = append(changed, claim)
 	}
 	r.state = r.state.With(append(changed, &placed)...)

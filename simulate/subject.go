@@ -46,7 +46,9 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 		subject.Refusals = hidden
 	}
 	subject.Refusals = slices.Concat(ro.barred, ro.mounted, subject.Refusals)
-	subject.Refusals = slices.CompactFunc(append([]Refusal{}, subject.Refusals...), func(a, b Refusal) bool { return a.Message == b.Message })
+	subject.Refusals = slices.CompactFunc(append([]Refusal{}, subject.Refusals...), func(a, b Refusal) bool {
+		return a.Message == b.Message
+	})
 
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
 		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
@@ -178,7 +180,8 @@ func (r *run) skippedNodes(controller *workload.Workload) ([]Row, error) {
 	for _, row := range matrixOf(r.state, pod, decision) {
 		if controller.SkippedNodes[row.Node] {
 			row.Rejections = slices.DeleteFunc(row.Rejections, func(r Rejection) bool {
-				return r.Predicate != predicates.NodeName && r.Predicate != predicates.NodeAffinity && r.Predicate != predicates.TaintToleration
+				return r.Predicate != predicates.NodeName && r.Predicate != predicates.NodeAffinity &&
+					r.Predicate != predicates.TaintToleration
 			})
 			rows = append(rows, row)
 		}

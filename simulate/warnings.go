@@ -155,13 +155,16 @@ func createsPods(supplied store.Store, subject Subject) bool {
 
 func (s *Simulator) warnOfWebhooks(warnings *warningList, objects store.Store) {
 	var names []string
-	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy"} {
+	for _, kind := range []string{
+		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy",
+	} {
 		for obj := range objects.Objects(store.KindNamed(kind), "") {
 			names = append(names, obj.GetName())
 		}
 	}
 	if len(names) > 0 {
-		warnings.add(WarningAdmissionNotRun, "The cluster's admission webhooks and policies (%s) are not run. They may change or refuse new pods.", prose.Few(names))
+		warnings.add(WarningAdmissionNotRun,
+			"The cluster's admission webhooks and policies (%s) are not run. They may change or refuse new pods.", prose.Few(names))
 	}
 }
 

@@ -40,13 +40,19 @@ func TestAGapInTheSnapshotIsAWarning(t *testing.T) {
 		ok       bool
 		want     []string
 	}{
-		"a whole fixture":   {[]runtime.Object{node}, web.Build(t), true, nil},
-		"no nodes":          {nil, web.Build(t), false, []string{"NoNodes"}},
-		"no pods":           {[]runtime.Object{dumpedNode}, web.Build(t), true, []string{"NoPods"}},
-		"one namespace":     {[]runtime.Object{dumpedNode, simtest.Pod("db").RunningOn("a").Build(t)}, web.Build(t), true, []string{"PartialNamespaces"}},
-		"a node is missing": {[]runtime.Object{node, simtest.Pod("db").RunningOn("b").Build(t)}, web.Build(t), true, []string{"PodsOnMissingNodes"}},
-		"no classes":        {[]runtime.Object{node}, web.Namespace("shop").PriorityClass("high").Build(t), true, []string{"Unchecked", "Unchecked"}},
-		"no claims":         {[]runtime.Object{node}, web.Mount("data").Build(t), false, []string{"KindMissing"}},
+		"a whole fixture": {[]runtime.Object{node}, web.Build(t), true, nil},
+		"no nodes":        {nil, web.Build(t), false, []string{"NoNodes"}},
+		"no pods":         {[]runtime.Object{dumpedNode}, web.Build(t), true, []string{"NoPods"}},
+		"one namespace": {
+			[]runtime.Object{dumpedNode, simtest.Pod("db").RunningOn("a").Build(t)}, web.Build(t), true, []string{"PartialNamespaces"},
+		},
+		"a node is missing": {
+			[]runtime.Object{node, simtest.Pod("db").RunningOn("b").Build(t)}, web.Build(t), true, []string{"PodsOnMissingNodes"},
+		},
+		"no classes": {
+			[]runtime.Object{node}, web.Namespace("shop").PriorityClass("high").Build(t), true, []string{"Unchecked", "Unchecked"},
+		},
+		"no claims": {[]runtime.Object{node}, web.Mount("data").Build(t), false, []string{"KindMissing"}},
 		"a webhook": {
 			[]runtime.Object{node, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "mesh"}}},
 			web.Build(t), true, []string{"AdmissionNotRun"},
@@ -74,7 +80,9 @@ func TestPodsThatTheSnapshotLacksAreNotAFault(t *testing.T) {
 }
 
 func TestAnOutageIsJudgedByTheSnapshotsOwnClock(t *testing.T) {
-	for name, want := range map[string]string{"core-scheduler-down": "kube-scheduler", "core-controller-manager-down": "kube-controller-manager"} {
+	for name, want := range map[string]string{
+		"core-scheduler-down": "kube-scheduler", "core-controller-manager-down": "kube-controller-manager",
+	} {
 		subject := simtest.Inspect(t, simtest.Load(t, "../testdata/cases/"+name+"/after.yaml.gz")).Outcome().Subjects[0]
 		assert.False(t, subject.OK, name)
 		assert.Equal(t, want, subject.Outage.Component)

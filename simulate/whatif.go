@@ -96,7 +96,8 @@ func (r *run) warnOfBudgets(nodes []string) {
 			for _, occupant := range info.GetPods() {
 				if pod := occupant.GetPod(); moves(pod) {
 					if budget := settle.ExhaustedBudget(r.objects(), pod); budget != nil {
-						r.warnings.add(WarningDrainBlocked, "PodDisruptionBudget %s allows no disruption now, so a real drain would wait for it.", store.Name(budget))
+						r.warnings.add(WarningDrainBlocked,
+							"PodDisruptionBudget %s allows no disruption now, so a real drain would wait for it.", store.Name(budget))
 					}
 				}
 			}
@@ -147,7 +148,8 @@ func (r *run) evacuate(names []string, takeOut func(*v1.Node)) ([]Subject, error
 	for _, obj := range closed {
 		node := obj.(*v1.Node)
 		closure := &v1.Node{Spec: v1.NodeSpec{Taints: node.Spec.Taints[len(node.Spec.Taints)-1:]}}
-		if slices.ContainsFunc(displaced, func(pod *v1.Pod) bool { return len(match.Untolerated(pod.Spec.Tolerations, closure)) == 0 }) && node.Status.Allocatable != nil {
+		tolerates := func(pod *v1.Pod) bool { return len(match.Untolerated(pod.Spec.Tolerations, closure)) == 0 }
+		if slices.ContainsFunc(displaced, tolerates) && node.Status.Allocatable != nil {
 			node.Status.Allocatable[v1.ResourcePods] = resource.Quantity{}
 		}
 	}

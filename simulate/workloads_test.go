@@ -108,7 +108,8 @@ func TestACronJobIsJudgedByItsNextRun(t *testing.T) {
 
 func TestAWorkloadMayWaitForALaterOne(t *testing.T) {
 	sim := simtest.New(t, simtest.Node("n").BuildPool(t, 2))
-	simtest.Apply(t, sim, simtest.Pod("web").Near("cache", v1.LabelHostname).BuildDeployment(t, 2), simtest.Pod("cache").Build(t)).Schedules()
+	simtest.Apply(t, sim, simtest.Pod("web").Near("cache", v1.LabelHostname).BuildDeployment(t, 2), simtest.Pod("cache").Build(t)).
+		Schedules()
 }
 
 func TestOtherManifestsJoinTheCluster(t *testing.T) {
@@ -117,13 +118,16 @@ func TestOtherManifestsJoinTheCluster(t *testing.T) {
 	simtest.Apply(t, sim, web).RefusedBy(predicates.NamespaceLifecycle)
 	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 	simtest.Apply(t, sim, web, namespace, &v1.ConfigMap{}).Schedules()
-	simtest.Apply(t, sim, web, namespace, simtest.Quota("small").Namespace("shop").Hard(v1.ResourcePods, "1").Build(t)).RefusedBy(predicates.ResourceQuota)
+	simtest.Apply(t, sim, web, namespace, simtest.Quota("small").Namespace("shop").Hard(v1.ResourcePods, "1").Build(t)).
+		RefusedBy(predicates.ResourceQuota)
 }
 
 func TestOneRunRevealsEveryRefusalAndTheMatrix(t *testing.T) {
 	sim := simtest.New(t, simtest.Node("a").Build(t),
 		&v1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}},
-		&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "default", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "baseline"}}},
+		&v1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: "default", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "baseline"}},
+		},
 		simtest.Quota("small").Hard(v1.ResourceRequestsCPU, "1").Build(t))
 	pod := simtest.Pod("web").CPU("8").HostPort(80).Build(t)
 	pod.Spec.ServiceAccountName = "web"
@@ -150,7 +154,8 @@ func TestADumpedQuotaFollowsADerivedSnapshot(t *testing.T) {
 	simtest.Apply(t, sim, simtest.Pod("web").Build(t)).RefusedBy(predicates.ResourceQuota)
 
 	freed := must(sim.On(must(sim.Snapshot().Without(old))))
-	assert.Equal(t, map[simulate.Verdict]int{simulate.Schedulable: 1, simulate.NotCreated: 1}, verdicts(only(simtest.Apply(t, freed, simtest.Pod("web").BuildDeployment(t, 2)))))
+	assert.Equal(t, map[simulate.Verdict]int{simulate.Schedulable: 1, simulate.NotCreated: 1},
+		verdicts(only(simtest.Apply(t, freed, simtest.Pod("web").BuildDeployment(t, 2)))))
 }
 
 func TestAPodThatNamesItsNodeMeetsOnlyTheKubelet(t *testing.T) {
@@ -167,7 +172,8 @@ func TestDrainLeavesDaemonsAndWarnsOfBudgets(t *testing.T) {
 	}}
 	// A pod that tolerates the cordon must still leave.
 	web := simtest.Pod("web").CPU("3").Tolerate(v1.TaintNodeUnschedulable).BuildDeployment(t, 2)
-	sim := simtest.Apply(t, simtest.New(t, simtest.Node("n").BuildPool(t, 2), budget), web, simtest.Pod("agent").BuildDaemonSet(t)).Schedules().After()
+	sim := simtest.Apply(t, simtest.New(t, simtest.Node("n").BuildPool(t, 2), budget), web, simtest.Pod("agent").BuildDaemonSet(t)).
+		Schedules().After()
 	outcome := must(sim.Drain(t.Context(), "n-1"))
 	require.Len(t, outcome.Subjects, 1)
 	assert.Equal(t, map[simulate.Verdict]int{simulate.Unschedulable: 1}, verdicts(outcome.Subjects[0]))

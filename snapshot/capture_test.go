@@ -95,7 +95,10 @@ func TestCaptureRecordsWhatItCouldNotList(t *testing.T) {
 	assert.Equal(t, []snapshot.Warning{
 		{Code: "CaptureForbidden", Message: "the capture was not allowed to list resourcequotas, so the snapshot has none"},
 		{Code: "CaptureNotServed", Message: "the cluster does not serve devicetaintrules.resource.k8s.io in a version that podfit reads"},
-		{Code: "CaptureForbidden", Message: "the capture was not allowed to list leases.coordination.k8s.io in kube-system, so the snapshot has none"},
+		{
+			Code:    "CaptureForbidden",
+			Message: "the capture was not allowed to list leases.coordination.k8s.io in kube-system, so the snapshot has none",
+		},
 	}, snap.Warnings())
 	assert.Len(t, listed(snap), len(store.Kinds)-2)
 	assert.NotContains(t, listed(snap), "ResourceQuota")
@@ -143,7 +146,8 @@ func TestLeasesKeepTheirTimesOnlyOnceOneHasLapsed(t *testing.T) {
 		return &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 			Spec: coordinationv1.LeaseSpec{
-				HolderIdentity: new("holder"), LeaseDurationSeconds: new(int32(15)), RenewTime: new(metav1.NewMicroTime(time.Unix(second, 0))),
+				HolderIdentity: new("holder"), LeaseDurationSeconds: new(int32(15)),
+				RenewTime: new(metav1.NewMicroTime(time.Unix(second, 0))),
 			},
 		}
 	}

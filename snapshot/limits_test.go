@@ -42,17 +42,21 @@ func TestLimits(t *testing.T) {
 		limits snapshot.Limits
 		want   string
 	}{
-		"bytes":             {repeating("", "# nothing\n"), snapshot.Limits{Bytes: 1 << 16}, "larger than the limit of 65536 bytes"},
-		"bytes inflated":    {repeating("", gzipped(t, strings.Repeat("\n", 1<<16))), snapshot.Limits{Bytes: 1 << 18}, "larger than the limit"},
+		"bytes": {repeating("", "# nothing\n"), snapshot.Limits{Bytes: 1 << 16}, "larger than the limit of 65536 bytes"},
+		"bytes inflated": {
+			repeating("", gzipped(t, strings.Repeat("\n", 1<<16))), snapshot.Limits{Bytes: 1 << 18}, "larger than the limit",
+		},
 		"bytes passed over": {repeating(tarred(t, files(nil)), "\x00"), snapshot.Limits{Bytes: 1 << 16}, "larger than the limit"},
-		"objects":           {repeating(`{"items":[`, nodeJSON("a")+","), snapshot.Limits{Objects: 10}, "more objects than the limit of 10"},
-		"kindless items":    {repeating(`{"items":[`, "{},"), snapshot.Limits{Objects: 10}, "larger than the limit of 10 items"},
-		"a JSON object":     {repeating(`{"a":"`, "xxxx"), snapshot.Limits{ObjectBytes: 1000}, "an object is larger than the limit of 1000 bytes"},
-		"a YAML item":       {repeating("items:\n- a:\n", "  - x\n"), snapshot.Limits{ObjectBytes: 1000}, "line 2: an object is larger"},
-		"negative":          {strings.NewReader("--- {}"), snapshot.Limits{ObjectBytes: -1}, "a limit is negative"},
-		"archives":          {strings.NewReader(nested), snapshot.Limits{}, "archives are nested deeper than the limit of 6"},
-		"lists":             {strings.NewReader(strings.Repeat("[", 20) + strings.Repeat("]", 20)), snapshot.Limits{}, "nested deeper than the limit of 8"},
-		"YAML nesting":      {strings.NewReader("a: " + strings.Repeat("[", 20000)), snapshot.Limits{}, "exceeded max depth"},
+		"objects": {
+			repeating(`{"items":[`, nodeJSON("a")+","), snapshot.Limits{Objects: 10}, "more objects than the limit of 10",
+		},
+		"kindless items": {repeating(`{"items":[`, "{},"), snapshot.Limits{Objects: 10}, "larger than the limit of 10 items"},
+		"a JSON object":  {repeating(`{"a":"`, "xxxx"), snapshot.Limits{ObjectBytes: 1000}, "an object is larger than the limit of 1000 bytes"},
+		"a YAML item":    {repeating("items:\n- a:\n", "  - x\n"), snapshot.Limits{ObjectBytes: 1000}, "line 2: an object is larger"},
+		"negative":       {strings.NewReader("--- {}"), snapshot.Limits{ObjectBytes: -1}, "a limit is negative"},
+		"archives":       {strings.NewReader(nested), snapshot.Limits{}, "archives are nested deeper than the limit of 6"},
+		"lists":          {strings.NewReader(strings.Repeat("[", 20) + strings.Repeat("]", 20)), snapshot.Limits{}, "nested deeper than the limit of 8"},
+		"YAML nesting":   {strings.NewReader("a: " + strings.Repeat("[", 20000)), snapshot.Limits{}, "exceeded max depth"},
 		"JSON nesting": {strings.NewReader(`{"a":` + strings.Repeat("[", 20000) + strings.Repeat("]", 20000) + "}"),
 			snapshot.Limits{}, "exceeded max depth"},
 	}

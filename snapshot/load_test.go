@@ -89,11 +89,20 @@ func TestBadSnapshots(t *testing.T) {
 		{pod + "containers: [{resources: {requests: {memory: 1 GB}}}]",
 			`in.yaml: Pod shop/web: spec.containers[0].resources.requests.memory: must be a quantity such as 500m, 2 or 4Gi, not the text "1 GB"`},
 		{pod + "overhead: {cpu: '1e-999999999'}", "spec.overhead.cpu: must be a quantity"},
-		{pod + "nodeSelector: {example.com/gpu: true}", "spec.nodeSelector[example.com/gpu]: must be a string, not the boolean true; put it in quotes"},
+		{
+			pod + "nodeSelector: {example.com/gpu: true}",
+			"spec.nodeSelector[example.com/gpu]: must be a string, not the boolean true; put it in quotes",
+		},
 		{pod + "containers: {name: app}", "spec.containers: must be a list, not a mapping"},
 		{pod + "priority: 3000000000", "spec.priority: must be a 32-bit integer, not the number 3000000000"},
-		{running + "containers: [{env: [{name: PORT, value: 80}]}]", "Pod web: spec.containers[0].env[0].value: must be a string, not the number 80"},
-		{pod + terms + "[{matchExpressions: [{key: a, operator: Is}]}]}}}", "nodeSelectorTerms[0].matchExpressions[0].operator: Invalid value"},
+		{
+			running + "containers: [{env: [{name: PORT, value: 80}]}]",
+			"Pod web: spec.containers[0].env[0].value: must be a string, not the number 80",
+		},
+		{
+			pod + terms + "[{matchExpressions: [{key: a, operator: Is}]}]}}}",
+			"nodeSelectorTerms[0].matchExpressions[0].operator: Invalid value",
+		},
 		{pod + "topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule, labelSelector: {matchExpressions: [{key: a, operator: In}]}}]",
 			"Pod shop/web: spec.topologySpreadConstraints[0].labelSelector.matchExpressions[0].values: Required value"},
 		{running + "tolerations: [{effect: noschedule}]", `spec.tolerations[0].effect: Unsupported value: "noschedule"`},
@@ -168,7 +177,8 @@ func TestWarnings(t *testing.T) {
 		{nodeYAML("a") + "---\n" + nodeYAML("a") + "spec: {unschedulable: true}\n", "DuplicateObject",
 			"in.yaml: Node a replaces an earlier, different object of that name"},
 	} {
-		assert.Equal(t, []snapshot.Warning{{Code: test.code, Message: test.message}}, mustLoad(t, test.text+"\n---\n"+nodeYAML("other")).Warnings())
+		assert.Equal(t, []snapshot.Warning{{Code: test.code, Message: test.message}},
+			mustLoad(t, test.text+"\n---\n"+nodeYAML("other")).Warnings())
 	}
 }
 
@@ -186,7 +196,8 @@ func TestRepeatedWarningsAreCounted(t *testing.T) {
 }
 
 func TestADumpMayComeFromANewerRelease(t *testing.T) {
-	snap := mustLoad(t, "{apiVersion: v1, kind: Pod, metadata: {name: a, "+stored+"}, spec: {novelty: 1, tolerations: [{operator: SemverGt}]}}")
+	snap := mustLoad(t,
+		"{apiVersion: v1, kind: Pod, metadata: {name: a, "+stored+"}, spec: {novelty: 1, tolerations: [{operator: SemverGt}]}}")
 	assert.Len(t, snap.Pods(), 1)
 	assert.Empty(t, snap.Warnings())
 }

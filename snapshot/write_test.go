@@ -24,7 +24,8 @@ func TestFormatOneIsStillReadAndWritten(t *testing.T) {
 	assert.Equal(t, "CaptureForbidden", snap.Warnings()[0].Code)
 	assert.YAMLEq(t, string(frozen), written(t, snap))
 
-	itemByItem, err := snapshot.Loader{Stdin: strings.NewReader(string(frozen)), Limits: snapshot.Limits{ObjectBytes: 400}}.Load(t.Context(), "-")
+	itemByItem, err := snapshot.Loader{Stdin: strings.NewReader(string(frozen)),
+		Limits: snapshot.Limits{ObjectBytes: 400}}.Load(t.Context(), "-")
 	require.NoError(t, err)
 	assert.Equal(t, written(t, snap), written(t, itemByItem))
 

@@ -75,6 +75,7 @@ func capture(cmd *cobra.Command, kubeconfig clientcmd.ClientConfig, output strin
 	if err := snap.WriteFile(output); err != nil {
 		return err
 	}
-	printMessage(cmd.ErrOrStderr(), "", fmt.Sprintf("Wrote %s and %s to %s.", prose.Count(len(snap.Nodes()), "node"), prose.Count(len(snap.Pods()), "pod"), output))
+	printMessage(cmd.ErrOrStderr(), "",
+		fmt.Sprintf("Wrote %s and %s to %s.", prose.Count(len(snap.Nodes()), "node"), prose.Count(len(snap.Pods()), "pod"), output))
 	return nil
 }

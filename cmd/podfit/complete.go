@@ -20,9 +20,11 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 	}
 	nodes := f.completeFrom(store.KindFor[*v1.Node](), snapshot.Object.GetName)
 	for flag, complete := range map[string]cobra.CompletionFunc{
-		"output":             cobra.FixedCompletions(formatNames, cobra.ShellCompDirectiveNoFileComp),
-		"namespace":          f.completeFrom(store.KindFor[*v1.Namespace](), snapshot.Object.GetName),
-		"lose-zone":          f.completeFrom(store.KindFor[*v1.Node](), func(node snapshot.Object) string { return node.GetLabels()[v1.LabelTopologyZone] }),
+		"output":    cobra.FixedCompletions(formatNames, cobra.ShellCompDirectiveNoFileComp),
+		"namespace": f.completeFrom(store.KindFor[*v1.Namespace](), snapshot.Object.GetName),
+		"lose-zone": f.completeFrom(store.KindFor[*v1.Node](), func(node snapshot.Object) string {
+			return node.GetLabels()[v1.LabelTopologyZone]
+		}),
 		"drain":              nodes,
 		"cordon":             nodes,
 		"remove-node":        nodes,

@@ -99,7 +99,8 @@ func (w *reading) refusal() *Failure {
 		return condition
 	}
 	// A controller keeps the first of its errors in the condition, and tells of each in an Event.
-	if condition != nil && condition.Message != "" && (event.At.Before(condition.At) || strings.HasSuffix(event.Message, condition.Message)) {
+	if condition != nil && condition.Message != "" &&
+		(event.At.Before(condition.At) || strings.HasSuffix(event.Message, condition.Message)) {
 		return condition
 	}
 	return event

@@ -204,7 +204,8 @@ func (m *measurements) growth() fix.Growth {
 	model := slices.Clone(m.features)
 	for _, name := range slices.Sorted(maps.Keys(m.sizes)) {
 		size := m.sizes[name]
-		traits, model = append(traits, fmt.Sprintf("%s allocatable %s", prose.Amount(size), name)), append(model, string(name), size.String())
+		traits = append(traits, fmt.Sprintf("%s allocatable %s", prose.Amount(size), name))
+		model = append(model, string(name), size.String())
 	}
 	for _, label := range m.labels {
 		traits, model = append(traits, label.Requirement()), append(model, detailsOf(label)...)

@@ -294,7 +294,8 @@ func (b badClaim) reconciling(name string, d predicates.Difference) fix.Choice {
 		return fix.Choice{b.settingClass(d.Found, fix.CostTolerate)}
 	case "accessModes":
 		step := fix.ToCluster("add-access-mode", fix.CostAdjust, name, d.Wanted).
-			Saying("add %s to the access modes of volume %s", d.Wanted, name).Warning("The storage behind the volume must support that mode.")
+			Saying("add %s to the access modes of volume %s", d.Wanted, name).
+			Warning("The storage behind the volume must support that mode.")
 		return onVolume(step, func(pv *v1.PersistentVolume) {
 			lacks := func(mode v1.PersistentVolumeAccessMode) bool { return !slices.Contains(pv.Spec.AccessModes, mode) }
 			pv.Spec.AccessModes = append(pv.Spec.AccessModes, where(b.live.Spec.AccessModes, lacks)...)

@@ -46,7 +46,8 @@ func startFailure(s *Scene, pod *simulate.PodResult) Diagnosis {
 	}
 	switch dead := s.record(simulate.StageStart, "Node", pod.Node); {
 	case !wait.Stuck && wait.Container == "":
-		return found("WaitingOnKubelet", rankNote, "%s is scheduled, and the kubelet of %s has reported nothing about it.", pod.Name, pod.Node)
+		return found("WaitingOnKubelet", rankNote, "%s is scheduled, and the kubelet of %s has reported nothing about it.",
+			pod.Name, pod.Node)
 	case !wait.Stuck:
 		return found("WaitingOnKubelet", rankNote, "%s: %s.", waiting, state)
 	case record.Rejected(pod.Pod) != nil:
@@ -58,7 +59,8 @@ func startFailure(s *Scene, pod *simulate.PodResult) Diagnosis {
 		return found("WaitingOnKubelet", rankHold, "%s%s.", waiting, staleAttachment(s, pod)).citing(failure).
 			onlyAdvising(kubeletAdvice, pod.Name)
 	case wait.WaitedSeconds > 0:
-		return found("WaitingOnKubelet", rankHold, "%s, which has started no container in %s.", waiting, prose.Age(seconds(wait.WaitedSeconds))).
+		waited := prose.Age(seconds(wait.WaitedSeconds))
+		return found("WaitingOnKubelet", rankHold, "%s, which has started no container in %s.", waiting, waited).
 			onlyAdvising("see the events of %s: a volume, the network or an image is the usual cause", pod.Name)
 	case wait.Container != "":
 		return found("WaitingOnKubelet", rankHold, "%s: %s.", waiting, state).
@@ -103,7 +105,8 @@ func volumeHeld(s *Scene, pod *simulate.PodResult) Diagnosis {
 		state, advice := terminating(s, holder)
 		d = found("VolumeAttached", rankHold, "%s. That pod %s.", lead, state).onlyAdvising("%s", advice)
 	case own && s.subject.Outdated > 0 && s.subject.Desired == 1 && s.controls().Recreate != nil:
-		d = found("VolumeAttached", rankHold, "The rolling update is deadlocked: %s, and the old pod stays until the new one is ready.", lead)
+		d = found("VolumeAttached", rankHold,
+			"The rolling update is deadlocked: %s, and the old pod stays until the new one is ready.", lead)
 		return d.at("spec.strategy").curedBy(func() fix.Choice {
 			step := fix.ToWorkload("recreate", fix.CostTolerate).
 				Saying("use the Recreate strategy, which stops the old pod before it starts the new one").

@@ -53,8 +53,9 @@ func webhookDown(s *Scene, hook *record.Webhook, message string) Diagnosis {
 		name := ref.Namespace + "/" + ref.Name
 		switch service := store.Get[*v1.Service](s.objects, ref.Namespace, ref.Name); {
 		case service != nil && serves(service, s.pod) && !hasEndpoints(s, service):
-			d = found("WebhookDown", rankRefusal, "%s, and its Service %s has no endpoints: the pod that would serve it is the one refused.",
-				lead, name).advising("exempt namespace %s in the namespaceSelector of webhook %s", ref.Namespace, hook.Name)
+			d = found("WebhookDown", rankRefusal,
+				"%s, and its Service %s has no endpoints: the pod that would serve it is the one refused.", lead, name).
+				advising("exempt namespace %s in the namespaceSelector of webhook %s", ref.Namespace, hook.Name)
 			cost = fix.CostCluster
 		case service != nil && !hasEndpoints(s, service):
 			d.Summary = fmt.Sprintf("%s, and its Service %s has no endpoints: no ready pod has the labels %s.",

@@ -18,7 +18,10 @@ import (
 func MissingClaims(objects store.Store, pod *v1.Pod) []store.Object {
 	var claims []store.Object
 	meta := func(template metav1.ObjectMeta, name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: pod.Namespace, Name: name, Labels: template.Labels, Annotations: template.DeepCopy().Annotations, OwnerReferences: ownedBy(pod)}
+		return metav1.ObjectMeta{
+			Namespace: pod.Namespace, Name: name, Labels: template.Labels,
+			Annotations: template.DeepCopy().Annotations, OwnerReferences: ownedBy(pod),
+		}
 	}
 	for i := range pod.Spec.Volumes {
 		if source := &pod.Spec.Volumes[i]; source.Ephemeral != nil && source.Ephemeral.VolumeClaimTemplate != nil {
@@ -33,7 +36,8 @@ func MissingClaims(objects store.Store, pod *v1.Pod) []store.Object {
 		if _, _, err := resourceclaim.Name(pod, &pod.Spec.ResourceClaims[i]); err == nil || ref.ResourceClaimTemplateName == nil {
 			continue
 		}
-		if template := store.Get[*resourcev1.ResourceClaimTemplate](objects, pod.Namespace, *ref.ResourceClaimTemplateName); template != nil {
+		template := store.Get[*resourcev1.ResourceClaimTemplate](objects, pod.Namespace, *ref.ResourceClaimTemplateName)
+		if template != nil {
 			name := pod.Name + "-" + ref.Name + "-" + apiserver.GenerateName("", i)
 			claim := &resourcev1.ResourceClaim{ObjectMeta: meta(template.Spec.ObjectMeta, name), Spec: template.Spec.Spec}
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, resourcev1.PodResourceClaimAnnotation, ref.Name)
@@ -85,7 +89,9 @@ func Collect(objects store.Store, pod *v1.Pod) (deleted, changed []store.Object)
 			continue
 		}
 		next := claim.DeepCopy()
-		next.Status.ReservedFor = slices.DeleteFunc(next.Status.ReservedFor, func(user resourcev1.ResourceClaimConsumerReference) bool { return user.Name == pod.Name })
+		next.Status.ReservedFor = slices.DeleteFunc(next.Status.ReservedFor, func(user resourcev1.ResourceClaimConsumerReference) bool {
+			return user.Name == pod.Name
+		})
 		if len(next.Status.ReservedFor) == 0 {
 			next.Status.Allocation = nil
 		}

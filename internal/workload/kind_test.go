@@ -133,7 +133,9 @@ func TestImmutable(t *testing.T) {
 		"a pod may gain a toleration": {edited(pod, func(p *v1.Pod) { tolerate(&p.Spec) }), ""},
 		"but not a scheduler":         {edited(pod, func(p *v1.Pod) { p.Spec.SchedulerName = "other" }), "spec"},
 		"a Deployment's template":     {edited(web, func(d *appsv1.Deployment) { tolerate(&d.Spec.Template.Spec) }), ""},
-		"its selector":                {edited(web, func(d *appsv1.Deployment) { d.Spec.Selector.MatchLabels["x"] = "y" }), "spec.selector"},
+		"its selector": {edited(web, func(d *appsv1.Deployment) {
+			d.Spec.Selector.MatchLabels["x"] = "y"
+		}), "spec.selector"},
 		"a claim template": {
 			edited(db, func(s *appsv1.StatefulSet) { grow(&s.Spec.VolumeClaimTemplates[0]) }), "spec.volumeClaimTemplates",
 		},

@@ -167,8 +167,11 @@ func (s *ordinals) creation(ordinal int) Creation {
 	var mounts []v1.Volume
 	for _, template := range s.Spec.VolumeClaimTemplates {
 		claim := &v1.PersistentVolumeClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: template.Name + "-" + pod.Name, Labels: template.Labels, Annotations: maps.Clone(template.Annotations)},
-			Spec:       *template.Spec.DeepCopy(),
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.Namespace, Name: template.Name + "-" + pod.Name, Labels: template.Labels,
+				Annotations: maps.Clone(template.Annotations),
+			},
+			Spec: *template.Spec.DeepCopy(),
 		}
 		if s.Spec.Selector != nil {
 			claim.Labels = labels.Merge(claim.Labels, s.Spec.Selector.MatchLabels)

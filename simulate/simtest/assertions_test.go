@@ -137,7 +137,8 @@ func TestAssertions(t *testing.T) {
 		},
 		"a claim holds for every subject unless one is picked": {
 			ask: func(t testing.TB) result {
-				return simtest.Apply(t, sim, web.Near("db", v1.LabelHostname).Build(t), simtest.Pod("train").Request("example.com/gpu", "1").Tolerate("gpu").Build(t))
+				return simtest.Apply(t, sim, web.Near("db", v1.LabelHostname).Build(t),
+					simtest.Pod("train").Request("example.com/gpu", "1").Tolerate("gpu").Build(t))
 			},
 			holds: func(r result) result {
 				return r.Schedules().Subject("default/web").OnlyOn("kubernetes.io/hostname=worker-1")
@@ -225,7 +226,8 @@ func TestBuildersReachTheirRules(t *testing.T) {
 		simtest.Volume("local", "1Gi").Class("fast").OnNode("open").Build(t),
 	)
 	simtest.Apply(t, sim, simtest.Pod("web").Limit(v1.ResourceMemory, "2Gi").HostPort(80).Build(t)).
-		RejectedBy(predicates.NodeUnschedulable, "closed").RejectedBy(predicates.NodeResourcesFit, "small").RejectedBy(predicates.NodePorts, "open")
+		RejectedBy(predicates.NodeUnschedulable, "closed").RejectedBy(predicates.NodeResourcesFit, "small").
+		RejectedBy(predicates.NodePorts, "open")
 	simtest.Apply(t, sim, simtest.Pod("agent").BuildDaemonSet(t)).Schedules().SpreadsOver(v1.LabelHostname, 3)
 	simtest.Apply(t, sim, simtest.Pod("db").BuildStatefulSet(t, 1, simtest.Claim("data", "1Gi").Class("fast"))).
 		Schedules().OnlyOn("kubernetes.io/hostname=open")

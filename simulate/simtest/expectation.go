@@ -69,7 +69,9 @@ func expectationOf(outcome *simulate.Outcome) expectation {
 }
 
 func expectedPodOf(pod *simulate.PodResult) expectedPods {
-	expected := expectedPods{Verdict: pod.Verdict, Node: pod.Node, Message: pod.Message, Victims: pod.Victims, Rejections: map[string]words{}}
+	expected := expectedPods{
+		Verdict: pod.Verdict, Node: pod.Node, Message: pod.Message, Victims: pod.Victims, Rejections: map[string]words{},
+	}
 	for _, row := range layout.Matrix(pod) {
 		for _, rejection := range row.Rejections {
 			if rules := expected.Rejections[row.Node]; !slices.Contains(rules, string(rejection.Predicate)) {

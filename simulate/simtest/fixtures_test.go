@@ -147,7 +147,9 @@ func TestUpdateWritesOnlyWhatDiffers(t *testing.T) {
 
 func TestClusterAloneIsInspected(t *testing.T) {
 	t.Setenv("PODFIT_UPDATE", "")
-	dir := writeFiles(t, map[string]string{"cluster.yaml": oneNode + "---\n" + pickyPod, "cluster.want.yaml": pickyAnswer, "notes.md": "Not a fixture."})
+	dir := writeFiles(t, map[string]string{
+		"cluster.yaml": oneNode + "---\n" + pickyPod, "cluster.want.yaml": pickyAnswer, "notes.md": "Not a fixture.",
+	})
 	got := runFixtures(dir)
 	assert.Empty(t, got.failures)
 	assert.Equal(t, []string{"cluster"}, got.subtests)

@@ -67,7 +67,8 @@ func (r *Result) Subject(name string) *Result {
 		}
 	}
 	if len(narrow.chosen) != 1 {
-		r.t.Fatalf("simtest: want one subject named %q, got %d; the subjects are: %s", name, len(narrow.chosen), layout.Printable(listOr(all, "none")))
+		r.t.Fatalf("simtest: want one subject named %q, got %d; the subjects are: %s", name, len(narrow.chosen),
+			layout.Printable(listOr(all, "none")))
 	}
 	return &narrow
 }

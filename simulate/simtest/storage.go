@@ -42,7 +42,9 @@ func (b VolumeBuilder) reachedFrom(key, value string) VolumeBuilder {
 			required.NodeSelectorTerms = make([]v1.NodeSelectorTerm, 1)
 		}
 		term := &required.NodeSelectorTerms[0]
-		term.MatchExpressions = append(term.MatchExpressions, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
+		term.MatchExpressions = append(term.MatchExpressions, v1.NodeSelectorRequirement{
+			Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value},
+		})
 	})}
 }
 

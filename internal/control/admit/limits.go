@@ -28,7 +28,9 @@ func (r *request) noteCopiedLimits(written *v1.Pod) {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
 			// For other resources the two must be equal, so the copy surprises nobody.
 			if _, requested := c.Resources.Requests[name]; !requested && helper.IsOvercommitAllowed(name) {
-				r.Defaults = append(r.Defaults, predicates.InjectedDefault{Container: c.Name, Field: "request", Resource: name, Value: c.Resources.Limits[name]})
+				r.Defaults = append(r.Defaults, predicates.InjectedDefault{
+					Container: c.Name, Field: "request", Resource: name, Value: c.Resources.Limits[name],
+				})
 			}
 		}
 	}

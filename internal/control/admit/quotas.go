@@ -62,7 +62,9 @@ func (r *request) quotaEvidence(evaluator quotav1.Evaluator, q *v1.ResourceQuota
 	var evidence predicates.Evidence
 	share := quota.Share(evaluator, q, r.Object)
 	for _, name := range evaluator.MatchingResources(slices.Sorted(maps.Keys(q.Status.Hard))) {
-		excess := predicates.QuotaExcess{Quota: q.Name, Resource: name, Requested: share[name], Used: q.Status.Used[name], Hard: q.Status.Hard[name]}
+		excess := predicates.QuotaExcess{
+			Quota: q.Name, Resource: name, Requested: share[name], Used: q.Status.Used[name], Hard: q.Status.Hard[name],
+		}
 		total := excess.Used.DeepCopy()
 		total.Add(excess.Requested)
 		excess.Unspecified = evaluator.Constraints([]v1.ResourceName{name}, r.Object) != nil
@@ -74,7 +76,9 @@ func (r *request) quotaEvidence(evaluator quotav1.Evaluator, q *v1.ResourceQuota
 		}
 		evidence.Quotas = append(evidence.Quotas, excess)
 	}
-	slices.SortFunc(evidence.Quotas, func(a, b predicates.QuotaExcess) int { return strings.Compare(string(a.Resource), string(b.Resource)) })
+	slices.SortFunc(evidence.Quotas, func(a, b predicates.QuotaExcess) int {
+		return strings.Compare(string(a.Resource), string(b.Resource))
+	})
 	evidence.Defaults = r.defaultsWhere(func(d predicates.InjectedDefault) bool {
 		return slices.ContainsFunc(evidence.Quotas, func(e predicates.QuotaExcess) bool {
 			return string(e.Resource) == d.Field+"s."+string(d.Resource) || d.Field == "request" && e.Resource == d.Resource

@@ -27,8 +27,8 @@ func ReadWriteOnce(claim *v1.PersistentVolumeClaim) bool {
 func HeldElsewhere(objects store.Store, pod *v1.Pod, knownAttached bool) *Hold {
 	for _, claim := range Claims(objects, pod) {
 		pv := store.Get[*v1.PersistentVolume](objects, "", claim.Spec.VolumeName)
-		manyNodes := pv != nil && (slices.Contains(pv.Spec.AccessModes, v1.ReadWriteMany) || slices.Contains(pv.Spec.AccessModes, v1.ReadOnlyMany))
-		if !ReadWriteOnce(claim) || manyNodes || !knownAttached && (pv == nil || pv.Spec.CSI == nil && !store.Has[*storagev1.VolumeAttachment](objects)) {
+		mayBeAttached := knownAttached || pv != nil && (pv.Spec.CSI != nil || store.Has[*storagev1.VolumeAttachment](objects))
+		if !ReadWriteOnce(claim) || servesManyNodes(pv) || !mayBeAttached {
 			continue
 		}
 		for other := range store.In[*v1.Pod](objects, pod.Namespace) {
@@ -42,6 +42,10 @@ func HeldElsewhere(objects store.Store, pod *v1.Pod, knownAttached bool) *Hold {
 		}
 	}
 	return nil
+}
+
+func servesManyNodes(pv *v1.PersistentVolume) bool {
+	return pv != nil && (slices.Contains(pv.Spec.AccessModes, v1.ReadWriteMany) || slices.Contains(pv.Spec.AccessModes, v1.ReadOnlyMany))
 }
 
 func mounts(pod *v1.Pod, claim string) bool {

@@ -92,7 +92,9 @@ func bestVolume(objects store.Store, claim *v1.PersistentVolumeClaim) *v1.Persis
 
 func bind(claim *v1.PersistentVolumeClaim, pv *v1.PersistentVolume) []store.Object {
 	claim, pv = claim.DeepCopy(), pv.DeepCopy()
-	pv.Spec.ClaimRef = &v1.ObjectReference{Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+	pv.Spec.ClaimRef = &v1.ObjectReference{
+		Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+	}
 	pv.Status.Phase = v1.VolumeBound
 	claim.Spec.VolumeName = pv.Name
 	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnBindCompleted, "yes")
@@ -183,7 +185,9 @@ func reach(objects store.Store, claim *v1.PersistentVolumeClaim, node *v1.Node) 
 	var term v1.NodeSelectorTerm
 	for _, key := range keys {
 		if value, found := node.Labels[key]; found {
-			term.MatchExpressions = append(term.MatchExpressions, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
+			term.MatchExpressions = append(term.MatchExpressions, v1.NodeSelectorRequirement{
+				Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value},
+			})
 		}
 	}
 	if len(term.MatchExpressions) == 0 {

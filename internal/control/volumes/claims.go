@@ -34,7 +34,8 @@ func Claims(objects store.Store, pod *v1.Pod) []*v1.PersistentVolumeClaim {
 	var claims []*v1.PersistentVolumeClaim
 	for i := range pod.Spec.Volumes {
 		if name := ClaimName(pod, &pod.Spec.Volumes[i]); name != "" {
-			if claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, name); claim != nil && !slices.Contains(claims, claim) {
+			claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, name)
+			if claim != nil && !slices.Contains(claims, claim) {
 				claims = append(claims, claim)
 			}
 		}
@@ -71,7 +72,8 @@ func Provisioner(class *storagev1.StorageClass) string {
 func DefaultClass(objects store.Store) *storagev1.StorageClass {
 	var newest *storagev1.StorageClass
 	for class := range store.All[*storagev1.StorageClass](objects) {
-		if storageutil.IsDefaultAnnotation(class.ObjectMeta) && (newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
+		if storageutil.IsDefaultAnnotation(class.ObjectMeta) &&
+			(newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
 			newest = class
 		}
 	}

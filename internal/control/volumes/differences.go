@@ -41,12 +41,14 @@ func Differences(claim *v1.PersistentVolumeClaim, pv *v1.PersistentVolume) []pre
 		differ(true, "accessModes", joinModes(claim.Spec.AccessModes), joinModes(pv.Spec.AccessModes))
 	}
 	differ(volume.CheckVolumeModeMismatches(&claim.Spec, &pv.Spec), "volumeMode",
-		string(ptr.Deref(claim.Spec.VolumeMode, v1.PersistentVolumeFilesystem)), string(ptr.Deref(pv.Spec.VolumeMode, v1.PersistentVolumeFilesystem)))
+		string(ptr.Deref(claim.Spec.VolumeMode, v1.PersistentVolumeFilesystem)),
+		string(ptr.Deref(pv.Spec.VolumeMode, v1.PersistentVolumeFilesystem)))
 	wantedClass, foundClass = ptr.Deref(claim.Spec.VolumeAttributesClassName, ""), ptr.Deref(pv.Spec.VolumeAttributesClassName, "")
 	differ(wantedClass != foundClass, "volumeAttributesClassName", wantedClass, foundClass)
 	if claim.Spec.Selector != nil && claim.Spec.VolumeName == "" {
 		selector, err := metav1.LabelSelectorAsSelector(claim.Spec.Selector)
-		differ(err != nil || !selector.Matches(labels.Set(pv.Labels)), "labels", metav1.FormatLabelSelector(claim.Spec.Selector), labels.Set(pv.Labels).String())
+		differ(err != nil || !selector.Matches(labels.Set(pv.Labels)), "labels", metav1.FormatLabelSelector(claim.Spec.Selector),
+			labels.Set(pv.Labels).String())
 	}
 	return all
 }

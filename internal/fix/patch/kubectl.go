@@ -44,7 +44,8 @@ func Command(before, after store.Object, operations []Operation) (string, error)
 		verb, arguments = "label", labelArguments(before.GetLabels(), after.GetLabels())
 	case isNode && only("/spec/taints", "/spec/unschedulable"):
 		removed := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t v1.Taint) bool {
-			return t.Key == v1.TaintNodeUnschedulable || slices.ContainsFunc(after.(*v1.Node).Spec.Taints, func(kept v1.Taint) bool { return kept.MatchTaint(&t) })
+			return t.Key == v1.TaintNodeUnschedulable ||
+				slices.ContainsFunc(after.(*v1.Node).Spec.Taints, func(kept v1.Taint) bool { return kept.MatchTaint(&t) })
 		})
 		if uncordons := node.Spec.Unschedulable && !after.(*v1.Node).Spec.Unschedulable; uncordons && len(removed) == 0 {
 			return kubectl("uncordon", before), nil

@@ -103,7 +103,9 @@ type input struct {
 }
 
 // run passes what the paths hold to sink, in order.
-func run(ctx context.Context, options Options, mode decode.Mode, paths []string, sink func(file string, found decode.Found)) ([]*input, error) {
+func run(
+	ctx context.Context, options Options, mode decode.Mode, paths []string, sink func(file string, found decode.Found),
+) ([]*input, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
 	}

@@ -90,7 +90,8 @@ func TestAResizedPodTakesTheSameRoom(t *testing.T) {
 		if random.IntN(2) == 0 {
 			status.Resources = &v1.ResourceRequirements{Requests: cpu(), Limits: cpu()}
 		}
-		return []v1.Container{{Name: name, Resources: v1.ResourceRequirements{Requests: cpu(), Limits: cpu()}}}, []v1.ContainerStatus{status}
+		return []v1.Container{{Name: name,
+			Resources: v1.ResourceRequirements{Requests: cpu(), Limits: cpu()}}}, []v1.ContainerStatus{status}
 	}
 	options := resourcehelper.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
 	dropped := 0
@@ -103,8 +104,10 @@ func TestAResizedPodTakesTheSameRoom(t *testing.T) {
 		}
 		whole := pod.DeepCopy()
 		Object(pod)
-		require.True(t, equality.Semantic.DeepEqual(resourcehelper.PodRequests(whole, options), resourcehelper.PodRequests(pod, options)), whole)
-		require.True(t, equality.Semantic.DeepEqual(resourcehelper.PodLimits(whole, options), resourcehelper.PodLimits(pod, options)), whole)
+		require.True(t,
+			equality.Semantic.DeepEqual(resourcehelper.PodRequests(whole, options), resourcehelper.PodRequests(pod, options)), whole)
+		require.True(t, equality.Semantic.DeepEqual(resourcehelper.PodLimits(whole, options), resourcehelper.PodLimits(pod, options)),
+			whole)
 		if pod.Status.ContainerStatuses == nil {
 			dropped++
 		}

@@ -37,7 +37,8 @@ func Key(a, b string) bool {
 	case prefixA == prefixB:
 		return Name(nameA, nameB)
 	}
-	return nameA == nameB && (prefixA == "" || prefixB == "" || Name(prefixA, prefixB) || strings.HasSuffix(prefixA, "kubernetes.io") && strings.HasSuffix(prefixB, "kubernetes.io"))
+	bothKubernetes := strings.HasSuffix(prefixA, "kubernetes.io") && strings.HasSuffix(prefixB, "kubernetes.io")
+	return nameA == nameB && (prefixA == "" || prefixB == "" || Name(prefixA, prefixB) || bothKubernetes)
 }
 
 func split(key string) (prefix, name string) {

@@ -98,14 +98,18 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 		if i < len(nodes) {
 			pool.Size++
 		}
-		at, found := slices.BinarySearchFunc(pool.Models, Zone(node), func(m *v1.Node, zone string) int { return cmp.Compare(Zone(m), zone) })
+		at, found := slices.BinarySearchFunc(pool.Models, Zone(node), func(m *v1.Node, zone string) int {
+			return cmp.Compare(Zone(m), zone)
+		})
 		if !found {
 			pool.Models = slices.Insert(pool.Models, at, node)
 		} else if node.Status.Capacity.Cpu().Cmp(*pool.Models[at].Status.Capacity.Cpu()) > 0 {
 			pool.Models[at] = node
 		}
 	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b *Pool) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Label, b.Label)) })
+	return slices.SortedFunc(maps.Values(byID), func(a, b *Pool) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Label, b.Label))
+	})
 }
 
 // IsControlPlane reports whether a taint reserves a node for the control plane.

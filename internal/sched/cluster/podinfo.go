@@ -33,13 +33,15 @@ func sameFootprint(a, b *v1.Pod) bool {
 	}
 	return a.Namespace == b.Namespace && ptr.Equal(a.Spec.Affinity, b.Spec.Affinity) && !resized(a) && !resized(b) &&
 		a.Spec.Resources == nil && b.Spec.Resources == nil && maps.Equal(a.Spec.Overhead, b.Spec.Overhead) &&
-		slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, sameRequests) && slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameRequests)
+		slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, sameRequests) &&
+		slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameRequests)
 }
 
 // resized reports whether a pod's status has a say in what it requests.
 func resized(pod *v1.Pod) bool {
 	hasResources := func(s v1.ContainerStatus) bool { return s.Resources != nil || s.AllocatedResources != nil }
 	return pod.Status.Resources != nil || pod.Status.AllocatedResources != nil ||
-		slices.ContainsFunc(pod.Status.ContainerStatuses, hasResources) || slices.ContainsFunc(pod.Status.InitContainerStatuses, hasResources) ||
+		slices.ContainsFunc(pod.Status.ContainerStatuses, hasResources) ||
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, hasResources) ||
 		slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodResizePending })
 }

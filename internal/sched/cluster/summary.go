@@ -38,8 +38,11 @@ func ReachesOut(pod *v1.Pod) bool {
 	}
 	wide := func(t v1.PodAffinityTerm) bool { return t.NamespaceSelector != nil || len(t.Namespaces) > 0 }
 	anyWide := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) bool {
-		return slices.ContainsFunc(required, wide) || slices.ContainsFunc(preferred, func(w v1.WeightedPodAffinityTerm) bool { return wide(w.PodAffinityTerm) })
+		return slices.ContainsFunc(required, wide) ||
+			slices.ContainsFunc(preferred, func(w v1.WeightedPodAffinityTerm) bool { return wide(w.PodAffinityTerm) })
 	}
-	return a.PodAffinity != nil && anyWide(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) ||
-		a.PodAntiAffinity != nil && anyWide(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	return a.PodAffinity != nil && anyWide(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) ||
+		a.PodAntiAffinity != nil && anyWide(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
 }

@@ -123,7 +123,9 @@ func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) 
 	return e.run(ctx, state, pod, "", func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx)} })
 }
 
-func (e *Engine) run(ctx context.Context, state *cluster.State, pod *v1.Pod, likeness string, decide func(c *cycle, served bool) Decision) (decision Decision, err error) {
+func (e *Engine) run(
+	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness string, decide func(c *cycle, served bool) Decision,
+) (decision Decision, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			err = fault.Of(recovered, e.blame(pod))

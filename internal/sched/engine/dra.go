@@ -98,7 +98,9 @@ type wordedDRA struct {
 	release release.Release
 }
 
-func (p *wordedDRA) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+func (p *wordedDRA) PostFilter(
+	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
+) (*fwk.PostFilterResult, *fwk.Status) {
 	if !p.release.DRAPostFilter && len(pod.Spec.ResourceClaims) == 0 {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}

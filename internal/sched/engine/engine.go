@@ -145,13 +145,17 @@ func (p *profile) listPlugins() {
 		p.preFilters[plugin.Name] = p.plugins[plugin.Name].(fwk.PreFilterPlugin)
 	}
 	for _, plugin := range enabled.Filter.Enabled {
-		p.filters = append(p.filters, filter{p.plugins[plugin.Name].(fwk.FilterPlugin), plugin.Name, slices.Index(localFilters[:], plugin.Name)})
+		p.filters = append(p.filters, filter{
+			p.plugins[plugin.Name].(fwk.FilterPlugin), plugin.Name, slices.Index(localFilters[:], plugin.Name),
+		})
 	}
 	for _, plugin := range enabled.PreScore.Enabled {
 		p.preScorers = append(p.preScorers, p.plugins[plugin.Name].(fwk.PreScorePlugin))
 	}
 	for _, plugin := range enabled.Score.Enabled {
-		p.scorers = append(p.scorers, scorer{p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight), slices.Index(localScorers[:], plugin.Name)})
+		p.scorers = append(p.scorers, scorer{
+			p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight), slices.Index(localScorers[:], plugin.Name),
+		})
 	}
 }
 

@@ -33,7 +33,9 @@ func newDryRun(plugin *defaultpreemption.DefaultPreemption, e *Engine) *dryRun {
 	return &dryRun{DefaultPreemption: plugin, engine: e}
 }
 
-func (d *dryRun) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+func (d *dryRun) PostFilter(
+	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
+) (*fwk.PostFilterResult, *fwk.Status) {
 	if eligible, why := d.PodEligibleToPreemptOthers(ctx, pod, statuses.Get(pod.Status.NominatedNodeName)); !eligible {
 		return nil, fwk.NewStatus(fwk.Unschedulable, "preemption: "+why)
 	}
@@ -55,7 +57,9 @@ func (d *dryRun) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.P
 }
 
 // candidates tries the curable nodes in name order, and stops where upstream would.
-func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) ([]preemption.Candidate, *framework.NodeToStatus, error) {
+func (d *dryRun) candidates(
+	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
+) ([]preemption.Candidate, *framework.NodeToStatus, error) {
 	failures := framework.NewDefaultNodeToStatus()
 	failures.SetAbsentNodesStatus(fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "Preemption is not helpful for scheduling"))
 	var promising, bare []fwk.NodeInfo
@@ -63,7 +67,8 @@ func (d *dryRun) candidates(ctx context.Context, state fwk.CycleState, pod *v1.P
 		if statuses.Get(info.Node().Name).Code() != fwk.Unschedulable {
 			continue
 		}
-		if lower := lowerPriority(info, d.engine.world.state.Summaries(i), corehelpers.PodPriority(pod)); len(lower) > 0 && d.engine.world.shortcuts != nil {
+		lower := lowerPriority(info, d.engine.world.state.Summaries(i), corehelpers.PodPriority(pod))
+		if len(lower) > 0 && d.engine.world.shortcuts != nil {
 			promising = append(promising, victimsOnly{info, lower})
 		} else if len(lower) > 0 {
 			promising = append(promising, info)

@@ -64,7 +64,9 @@ var (
 // prepare readies the views for judging a pod. Pods with the same non-empty likeness share answers.
 func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) {
 	// VolumeBinding's Filter leaves notes for its Score about claims that are not bound yet.
-	unbound := slices.ContainsFunc(volumes.Claims(state.Objects(), pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Bound(c) })
+	unbound := slices.ContainsFunc(volumes.Claims(state.Objects(), pod), func(c *v1.PersistentVolumeClaim) bool {
+		return !volumes.Bound(c)
+	})
 	if likeness == "" || likeness != s.likeness || unbound || !store.Same(s.objects, state.Objects(), localInputs...) {
 		s.round, s.likeness, s.objects = s.round+1, likeness, state.Objects()
 	}
@@ -100,7 +102,10 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) 
 
 func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, scope unique.Handle[string]) *nodeView {
 	if s.scope == "" {
-		return &nodeView{NodeInfo: info, pods: info.GetPods(), withAffinity: info.GetPodsWithAffinity(), avoiding: info.GetPodsWithRequiredAntiAffinity()}
+		return &nodeView{
+			NodeInfo: info, pods: info.GetPods(), withAffinity: info.GetPodsWithAffinity(),
+			avoiding: info.GetPodsWithRequiredAntiAffinity(),
+		}
 	}
 	view := &nodeView{NodeInfo: info}
 	for i, summary := range summaries {

@@ -27,7 +27,8 @@ func inWordsOf(r release.Release, plugin string, status *fwk.Status, pod *v1.Pod
 	}
 	switch {
 	case plugin == names.TaintToleration && r.NamesTaints:
-		taint, _ := corehelpers.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, pod.Spec.Tolerations, helper.DoNotScheduleTaintsFilterFunc(), false)
+		taint, _ := corehelpers.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, pod.Spec.Tolerations,
+			helper.DoNotScheduleTaintsFilterFunc(), false)
 		reword(status.Message(), fmt.Sprintf("node(s) had untolerated taint {%s: %s}", taint.Key, taint.Value))
 	case plugin == names.VolumeBinding:
 		reword(string(volumebinding.ErrReasonNodeConflict), r.VolumeAffinityReason)

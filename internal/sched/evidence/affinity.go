@@ -34,7 +34,8 @@ func (c *affinityCount) add(pod *v1.Pod, node *v1.Node) {
 }
 
 func (s *Source) selects(term fwk.AffinityTerm, pod *v1.Pod) bool {
-	if !term.Namespaces.Has(pod.Namespace) && labels.MatchesNothing(term.NamespaceSelector) || !term.Selector.Matches(labels.Set(pod.Labels)) {
+	if !term.Namespaces.Has(pod.Namespace) && labels.MatchesNothing(term.NamespaceSelector) ||
+		!term.Selector.Matches(labels.Set(pod.Labels)) {
 		return false
 	}
 	var namespaceLabels labels.Set
@@ -68,7 +69,8 @@ func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeIn
 		for _, info := range nodes {
 			for _, other := range podsOn(info) {
 				// A pod attracts only if it matches every affinity term at once.
-				if pod := other.GetPod(); s.selects(c.AffinityTerm, pod) && (c.rule != predicates.OwnAffinity || s.selectsAll(attracting, pod)) {
+				pod := other.GetPod()
+				if s.selects(c.AffinityTerm, pod) && (c.rule != predicates.OwnAffinity || s.selectsAll(attracting, pod)) {
 					c.add(pod, info.Node())
 				}
 			}
@@ -98,7 +100,8 @@ func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeIn
 		counts = append(counts, *c)
 	}
 	slices.SortFunc(counts[ownTerms:], func(a, b affinityCount) int {
-		return cmp.Or(cmp.Compare(a.TopologyKey, b.TopologyKey), cmp.Compare(a.Selector.String(), b.Selector.String()), cmp.Compare(a.term, b.term))
+		return cmp.Or(cmp.Compare(a.TopologyKey, b.TopologyKey), cmp.Compare(a.Selector.String(), b.Selector.String()),
+			cmp.Compare(a.term, b.term))
 	})
 	for _, c := range counts {
 		slices.Sort(c.all)
@@ -118,7 +121,9 @@ func (s *Source) affinityConflicts(info fwk.NodeInfo) []predicates.AffinityConfl
 	}
 	var conflicts []predicates.AffinityConflict
 	for _, c := range counts {
-		conflict := predicates.AffinityConflict{Rule: c.rule, Term: c.term, TopologyKey: c.TopologyKey, Domain: match.Label(info.Node(), c.TopologyKey)}
+		conflict := predicates.AffinityConflict{
+			Rule: c.rule, Term: c.term, TopologyKey: c.TopologyKey, Domain: match.Label(info.Node(), c.TopologyKey),
+		}
 		var pods []string
 		if conflict.Domain != nil {
 			pods = c.pods[*conflict.Domain]

@@ -24,12 +24,16 @@ func (s *Source) volumesInUse(info fwk.NodeInfo, reason string) []predicates.Vol
 	for _, mine := range s.pod.Spec.Volumes {
 		if reason == volumerestrictions.ErrReasonDiskConflict {
 			for _, other := range s.occupants(info) {
-				if slices.ContainsFunc(other.GetPod().Spec.Volumes, func(theirs v1.Volume) bool { return sameDisk(mine.VolumeSource, theirs.VolumeSource) }) {
+				if slices.ContainsFunc(other.GetPod().Spec.Volumes, func(theirs v1.Volume) bool {
+					return sameDisk(mine.VolumeSource, theirs.VolumeSource)
+				}) {
 					conflicts = append(conflicts, predicates.VolumeConflict{Volume: mine.Name, Holder: store.Name(other.GetPod())})
 				}
 			}
 		} else if holder := s.soleUser(mine.PersistentVolumeClaim, info); holder != nil {
-			conflicts = append(conflicts, predicates.VolumeConflict{Volume: mine.Name, Claim: mine.PersistentVolumeClaim.ClaimName, Holder: store.Name(holder)})
+			conflicts = append(conflicts, predicates.VolumeConflict{
+				Volume: mine.Name, Claim: mine.PersistentVolumeClaim.ClaimName, Holder: store.Name(holder),
+			})
 		}
 	}
 	slices.SortStableFunc(conflicts, func(a, b predicates.VolumeConflict) int { return cmp.Compare(a.Holder, b.Holder) })
@@ -144,7 +148,8 @@ func (s *Source) attachLimitsBeside(others []fwk.PodInfo, info fwk.NodeInfo) []p
 	}
 	for record := range store.All[*storagev1.VolumeAttachment](objects) {
 		if record.Spec.NodeName == info.Node().Name {
-			attached.Insert(attachmentOf(store.Get[*v1.PersistentVolume](objects, "", ptr.Deref(record.Spec.Source.PersistentVolumeName, ""))))
+			attached.Insert(attachmentOf(store.Get[*v1.PersistentVolume](objects, "",
+				ptr.Deref(record.Spec.Source.PersistentVolumeName, ""))))
 		}
 	}
 	csiNode := store.Get[*storagev1.CSINode](objects, "", info.Node().Name)

@@ -123,7 +123,9 @@ func (s *Source) zones(node *v1.Node) []predicates.ClaimProblem {
 				found = match.Label(node, keys[1])
 			}
 			if wanted := volumes.Zones(value); labelled && (found == nil || !slices.Contains(wanted, *found)) {
-				unmet = append(unmet, predicates.LabelMismatch{Source: predicates.FromVolume, Key: keys[0], Operator: v1.NodeSelectorOpIn, Wanted: wanted, Found: found})
+				unmet = append(unmet, predicates.LabelMismatch{
+					Source: predicates.FromVolume, Key: keys[0], Operator: v1.NodeSelectorOpIn, Wanted: wanted, Found: found,
+				})
 			}
 		}
 		return unmet
@@ -173,7 +175,9 @@ func outsideTopologies(class *storagev1.StorageClass, node *v1.Node) []predicate
 	terms := make([]v1.NodeSelectorTerm, len(class.AllowedTopologies))
 	for i, topology := range class.AllowedTopologies {
 		for _, r := range topology.MatchLabelExpressions {
-			terms[i].MatchExpressions = append(terms[i].MatchExpressions, v1.NodeSelectorRequirement{Key: r.Key, Operator: v1.NodeSelectorOpIn, Values: r.Values})
+			terms[i].MatchExpressions = append(terms[i].MatchExpressions, v1.NodeSelectorRequirement{
+				Key: r.Key, Operator: v1.NodeSelectorOpIn, Values: r.Values,
+			})
 		}
 	}
 	return match.Terms(predicates.FromStorageClass, terms, node)

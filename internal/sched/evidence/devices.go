@@ -44,7 +44,9 @@ func (s *Source) devices(info fwk.NodeInfo) []predicates.DeviceShortage {
 		}
 	}
 	// A request that could be met alone is to blame only when nothing else is.
-	certain := slices.DeleteFunc(slices.Clone(shortages), func(d predicates.DeviceShortage) bool { return d.Fault == predicates.DeviceCombination })
+	certain := slices.DeleteFunc(slices.Clone(shortages), func(d predicates.DeviceShortage) bool {
+		return d.Fault == predicates.DeviceCombination
+	})
 	if len(certain) > 0 {
 		return certain
 	}
@@ -79,7 +81,10 @@ func (s *Source) claimShortages(ref *v1.PodResourceClaim, node *v1.Node) []predi
 			shortages = append(shortages, s.countDevices(*name, request.Name, *request.Exactly, node))
 		}
 		for _, option := range request.FirstAvailable {
-			exact := resourcev1.ExactDeviceRequest{DeviceClassName: option.DeviceClassName, Selectors: option.Selectors, AllocationMode: option.AllocationMode, Count: option.Count, Tolerations: option.Tolerations}
+			exact := resourcev1.ExactDeviceRequest{
+				DeviceClassName: option.DeviceClassName, Selectors: option.Selectors, AllocationMode: option.AllocationMode,
+				Count: option.Count, Tolerations: option.Tolerations,
+			}
 			shortages = append(shortages, s.countDevices(*name, request.Name+"/"+option.Name, exact, node))
 		}
 	}
@@ -93,7 +98,9 @@ func reaches(node *v1.Node, name *string, all *bool, selector *v1.NodeSelector) 
 
 func (s *Source) countDevices(claim, requestName string, request resourcev1.ExactDeviceRequest, node *v1.Node) predicates.DeviceShortage {
 	objects := s.state.Objects()
-	shortage := predicates.DeviceShortage{Claim: claim, Request: requestName, Class: request.DeviceClassName, Wanted: int(max(1, request.Count))}
+	shortage := predicates.DeviceShortage{
+		Claim: claim, Request: requestName, Class: request.DeviceClassName, Wanted: int(max(1, request.Count)),
+	}
 	class := store.Get[*resourcev1.DeviceClass](objects, "", request.DeviceClassName)
 	if class == nil {
 		shortage.Fault = predicates.DeviceClassMissing
@@ -103,7 +110,8 @@ func (s *Source) countDevices(claim, requestName string, request resourcev1.Exac
 	for _, slice := range devices.Slices(objects) {
 		nearby := reaches(node, slice.Spec.NodeName, slice.Spec.AllNodes, slice.Spec.NodeSelector)
 		for _, device := range slice.Spec.Devices {
-			if !nearby && !reaches(node, device.NodeName, device.AllNodes, device.NodeSelector) || !passes(class.Spec.Selectors, slice, device) {
+			if !nearby && !reaches(node, device.NodeName, device.AllNodes, device.NodeSelector) ||
+				!passes(class.Spec.Selectors, slice, device) {
 				continue
 			}
 			shortage.InClass++
@@ -132,7 +140,10 @@ func (s *Source) countDevices(claim, requestName string, request resourcev1.Exac
 }
 
 func passes(selectors []resourcev1.DeviceSelector, slice *resourcev1.ResourceSlice, device resourcev1.Device) bool {
-	input := cel.Device{Driver: slice.Spec.Driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes, Capacity: device.Capacity}
+	input := cel.Device{
+		Driver: slice.Spec.Driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes,
+		Capacity: device.Capacity,
+	}
 	return !slices.ContainsFunc(selectors, func(selector resourcev1.DeviceSelector) bool {
 		if selector.CEL == nil {
 			return false
@@ -148,7 +159,9 @@ func passes(selectors []resourcev1.DeviceSelector, slice *resourcev1.ResourceSli
 
 func untolerated(tolerations []resourcev1.DeviceToleration, device resourcev1.Device) (taints []resourcev1.DeviceTaint) {
 	for _, taint := range device.Taints {
-		tolerated := slices.ContainsFunc(tolerations, func(t resourcev1.DeviceToleration) bool { return resourceclaim.ToleratesTaint(t, taint) })
+		tolerated := slices.ContainsFunc(tolerations, func(t resourcev1.DeviceToleration) bool {
+			return resourceclaim.ToleratesTaint(t, taint)
+		})
 		if !tolerated && taint.Effect != resourcev1.DeviceTaintEffectNone {
 			taint.TimeAdded = nil
 			taints = append(taints, taint)

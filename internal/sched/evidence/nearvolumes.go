@@ -52,7 +52,9 @@ func nearestVolumes(claim *v1.PersistentVolumeClaim, candidates []*v1.Persistent
 	for _, pv := range candidates {
 		differences := volumes.Differences(claim, pv)
 		if unmet := unreachable(pv, node); len(unmet) > 0 {
-			differences = append(differences, predicates.Difference{Field: "nodeAffinity", Wanted: node.Name, Found: unmet[0].Requirement()})
+			differences = append(differences, predicates.Difference{
+				Field: "nodeAffinity", Wanted: node.Name, Found: unmet[0].Requirement(),
+			})
 		}
 		if len(differences) > 0 {
 			near = append(near, predicates.NearVolume{Name: pv.Name, Differences: differences})

@@ -45,7 +45,8 @@ func (s *Source) ports(info fwk.NodeInfo) []predicates.PortConflict {
 		for _, port := range schedulerutil.GetHostPorts(other.GetPod()) {
 			if wanted.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort) {
 				conflicts = append(conflicts, predicates.PortConflict{
-					Port: port.HostPort, Protocol: cmp.Or(port.Protocol, v1.ProtocolTCP), HostIP: port.HostIP, Holder: store.Name(other.GetPod()),
+					Port: port.HostPort, Protocol: cmp.Or(port.Protocol, v1.ProtocolTCP), HostIP: port.HostIP,
+					Holder: store.Name(other.GetPod()),
 				})
 			}
 		}

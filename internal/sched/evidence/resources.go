@@ -65,7 +65,9 @@ func (s *Source) shortage(info fwk.NodeInfo, reason string) *predicates.Shortage
 	shortage.Parts = Parts(&s.pod.Spec, wanted)
 	for _, share := range top {
 		if share.pod != nil {
-			shortage.Holders = append(shortage.Holders, predicates.Holder{Name: store.Name(share.pod), Amount: Quantity(wanted, share.amount)})
+			shortage.Holders = append(shortage.Holders, predicates.Holder{
+				Name: store.Name(share.pod), Amount: Quantity(wanted, share.amount),
+			})
 		}
 	}
 	return shortage
@@ -112,7 +114,8 @@ func Quantity(name v1.ResourceName, units int64) resource.Quantity {
 // Parts splits a pod's request for a resource into what adds up to it, largest first. That
 // is the pod-level request if there is one, or else the heaviest phase of the pod's life.
 func Parts(spec *v1.PodSpec, name v1.ResourceName) []predicates.RequestPart {
-	add := func(parts []predicates.RequestPart, kind predicates.PartKind, container string, requests v1.ResourceList) []predicates.RequestPart {
+	add := func(parts []predicates.RequestPart, kind predicates.PartKind, container string,
+		requests v1.ResourceList) []predicates.RequestPart {
 		if amount := requests[name]; !amount.IsZero() {
 			return append(slices.Clip(parts), predicates.RequestPart{Kind: kind, Name: container, Amount: amount})
 		}

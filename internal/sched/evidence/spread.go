@@ -58,7 +58,8 @@ func (s *Source) siblings() labels.Selector {
 	v := view.New()
 	v.Show(s.state.Objects())
 	core, apps := v.Informers().Core().V1(), v.Informers().Apps().V1()
-	return helper.DefaultSelector(s.pod, core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(), apps.StatefulSets().Lister())
+	return helper.DefaultSelector(s.pod, core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(),
+		apps.StatefulSets().Lister())
 }
 
 func (s *Source) countSpread() []spreadCount {
@@ -78,10 +79,12 @@ func (s *Source) countSpread() []spreadCount {
 			if slices.ContainsFunc(hard, func(other spreadCount) bool { return !metav1.HasLabel(node.ObjectMeta, other.TopologyKey) }) {
 				continue
 			}
-			if selected, _ := required.Match(node); !selected && ptr.Deref(c.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor {
+			selected, _ := required.Match(node)
+			if !selected && ptr.Deref(c.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor {
 				continue
 			}
-			if ptr.Deref(c.NodeTaintsPolicy, "") == v1.NodeInclusionPolicyHonor && len(match.Untolerated(s.pod.Spec.Tolerations, node)) > 0 {
+			if ptr.Deref(c.NodeTaintsPolicy, "") == v1.NodeInclusionPolicyHonor &&
+				len(match.Untolerated(s.pod.Spec.Tolerations, node)) > 0 {
 				continue
 			}
 			c.pods[node.Labels[c.TopologyKey]] += perNode[node.Name]
@@ -98,7 +101,8 @@ func (s *Source) countSpread() []spreadCount {
 }
 
 func (s *Source) counts(c *spreadCount, pod *v1.Pod) bool {
-	return pod.Namespace == s.pod.Namespace && pod.DeletionTimestamp == nil && !c.selector.Empty() && c.selector.Matches(labels.Set(pod.Labels))
+	return pod.Namespace == s.pod.Namespace && pod.DeletionTimestamp == nil && !c.selector.Empty() &&
+		c.selector.Matches(labels.Set(pod.Labels))
 }
 
 func (s *Source) skews(info fwk.NodeInfo) []predicates.Skew {

@@ -48,7 +48,9 @@ func Terms(source predicates.LabelSource, terms []v1.NodeSelectorTerm, node *v1.
 	for i, term := range terms {
 		before := len(unmet)
 		fail := func(r v1.NodeSelectorRequirement, found *string) {
-			unmet = append(unmet, predicates.LabelMismatch{Source: source, Term: i, Key: r.Key, Operator: r.Operator, Wanted: slices.Clone(r.Values), Found: found})
+			unmet = append(unmet, predicates.LabelMismatch{
+				Source: source, Term: i, Key: r.Key, Operator: r.Operator, Wanted: slices.Clone(r.Values), Found: found,
+			})
 		}
 		if len(term.MatchExpressions)+len(term.MatchFields) == 0 {
 			fail(v1.NodeSelectorRequirement{}, nil)

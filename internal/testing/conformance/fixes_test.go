@@ -49,7 +49,8 @@ func TestFixes(t *testing.T) {
 		best := verified[0]
 		for i, change := range best.Changes {
 			others := slices.Concat(best.Changes[:i], best.Changes[i+1:])
-			assert.False(t, broken.changed(t, others).works(t), "%s: no need to %s %s %s", best.Summary, change.Op, change.Kind, change.Name)
+			assert.False(t, broken.changed(t, others).works(t), "%s: no need to %s %s %s", best.Summary, change.Op, change.Kind,
+				change.Name)
 		}
 	})
 }

@@ -131,7 +131,9 @@ func (g *generator) addNodes() {
 		if g.chance(8) {
 			node.Spec.Unschedulable = true
 			if g.chance(70) {
-				node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+				node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
+					Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule,
+				})
 			}
 		}
 		node.Status.Capacity = corev1.ResourceList{
@@ -141,7 +143,8 @@ func (g *generator) addNodes() {
 			corev1.ResourcePods:             resource.MustParse(pick(g, "4", "110", "110", "110")),
 		}
 		if g.chance(30) {
-			node.Status.Capacity[pick[corev1.ResourceName](g, widgetResource, widgetResource, gpuResource)] = resource.MustParse(pick(g, "1", "2"))
+			node.Status.Capacity[pick[corev1.ResourceName](g, widgetResource, widgetResource, gpuResource)] = resource.MustParse(pick(g,
+				"1", "2"))
 		}
 		if g.chance(50) {
 			node.Status.DeclaredFeatures = []string{"RestartAllContainersOnContainerExits"}
@@ -154,7 +157,8 @@ func (g *generator) addNodes() {
 }
 
 func (g *generator) taintEffect() corev1.TaintEffect {
-	return pick(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+	return pick(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute,
+		corev1.TaintEffectPreferNoSchedule)
 }
 
 func (g *generator) addBudgetsAndServices() {

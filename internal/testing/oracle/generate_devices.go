@@ -51,7 +51,9 @@ func (g *generator) addDevices() {
 }
 
 func deviceTaint() resourcev1.DeviceTaint {
-	return resourcev1.DeviceTaint{Key: "example.com/unhealthy", Effect: resourcev1.DeviceTaintEffectNoSchedule, TimeAdded: &metav1.Time{Time: epoch}}
+	return resourcev1.DeviceTaint{
+		Key: "example.com/unhealthy", Effect: resourcev1.DeviceTaintEffectNoSchedule, TimeAdded: &metav1.Time{Time: epoch},
+	}
 }
 
 func (g *generator) addSlice(node string) {
@@ -107,9 +109,13 @@ func (g *generator) allocate(claim *resourcev1.ResourceClaim) {
 	g.devices = append(g.devices[:i], g.devices[i+1:]...)
 	claim.Finalizers = []string{resourcev1.Finalizer}
 	claim.Status.Allocation = &resourcev1.AllocationResult{
-		Devices: resourcev1.DeviceAllocationResult{Results: []resourcev1.DeviceRequestAllocationResult{{Request: "gpu", Driver: gpuDriver, Pool: d.node, Device: d.name}}},
+		Devices: resourcev1.DeviceAllocationResult{
+			Results: []resourcev1.DeviceRequestAllocationResult{{Request: "gpu", Driver: gpuDriver, Pool: d.node, Device: d.name}},
+		},
 		NodeSelector: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{d.node}}},
+			MatchFields: []corev1.NodeSelectorRequirement{
+				{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{d.node}},
+			},
 		}}},
 	}
 	if g.chance(60) {
@@ -142,7 +148,9 @@ func (g *generator) addTemplateClaims(pod *corev1.Pod) {
 		if wanted.ResourceClaimTemplateName != nil && g.chance(90) {
 			claim := g.addDeviceClaim(g.uniqueMeta(pod.Namespace, pod.Name+"-"+wanted.Name))
 			claim.OwnerReferences = controlledBy(pod)
-			pod.Status.ResourceClaimStatuses = append(pod.Status.ResourceClaimStatuses, corev1.PodResourceClaimStatus{Name: wanted.Name, ResourceClaimName: &claim.Name})
+			pod.Status.ResourceClaimStatuses = append(pod.Status.ResourceClaimStatuses, corev1.PodResourceClaimStatus{
+				Name: wanted.Name, ResourceClaimName: &claim.Name,
+			})
 		}
 	}
 }

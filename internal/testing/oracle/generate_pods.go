@@ -25,7 +25,9 @@ func (g *generator) container(name string) corev1.Container {
 // blueprint is a pod without identity, with each trait at its chance.
 func (g *generator) blueprint(traits []trait) *corev1.Pod {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pick(g, namespaces...), Labels: map[string]string{"app": pick(g, apps...), "track": pick(g, "stable", "canary")}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: pick(g, namespaces...), Labels: map[string]string{"app": pick(g, apps...), "track": pick(g, "stable", "canary")},
+		},
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{g.container("main")},
 			Priority:   g.priority(), PreemptionPolicy: ptr.To(corev1.PreemptLowerPriority),
@@ -79,7 +81,9 @@ func (g *generator) addRunningPods() {
 func (g *generator) terminate(pod *corev1.Pod) {
 	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = pod.Status.StartTime, ptr.To[int64](30)
 	if g.chance(70) {
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler}}
+		pod.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler},
+		}
 	}
 }
 

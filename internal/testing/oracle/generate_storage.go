@@ -31,7 +31,9 @@ func (g *generator) addStorage() {
 		pv.Status.Phase = corev1.VolumeAvailable
 		if g.chance(30) {
 			pv.Status.Phase = corev1.VolumeReleased
-			pv.Spec.ClaimRef = &corev1.ObjectReference{Kind: "PersistentVolumeClaim", Namespace: namespaces[0], Name: "data-0", UID: "uid-of-a-deleted-claim"}
+			pv.Spec.ClaimRef = &corev1.ObjectReference{
+				Kind: "PersistentVolumeClaim", Namespace: namespaces[0], Name: "data-0", UID: "uid-of-a-deleted-claim",
+			}
 		}
 	}
 	g.volumeClaims = map[string][]string{}

@@ -43,16 +43,24 @@ func tolerate(g *generator, pod *corev1.Pod) {
 }
 
 func selectNodes(g *generator, pod *corev1.Pod) {
-	pod.Spec.NodeSelector = pick(g, map[string]string{diskLabel: pick(g, "ssd", "hdd", "nvme")}, map[string]string{corev1.LabelTopologyZone: pick(g, zones...)})
+	pod.Spec.NodeSelector = pick(g, map[string]string{diskLabel: pick(g, "ssd", "hdd", "nvme")},
+		map[string]string{corev1.LabelTopologyZone: pick(g, zones...)})
 }
 
 func (g *generator) nodeTerm() corev1.NodeSelectorTerm {
 	var term corev1.NodeSelectorTerm
 	for range pick(g, 1, 1, 2) {
 		term.MatchExpressions = append(term.MatchExpressions, pick(g,
-			corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: pick(g, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn), Values: []string{pick(g, zones...)}},
-			corev1.NodeSelectorRequirement{Key: rackLabel, Operator: pick(g, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist)},
-			corev1.NodeSelectorRequirement{Key: rackLabel, Operator: pick(g, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt), Values: []string{"2"}},
+			corev1.NodeSelectorRequirement{
+				Key: corev1.LabelTopologyZone, Operator: pick(g, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn),
+				Values: []string{pick(g, zones...)},
+			},
+			corev1.NodeSelectorRequirement{
+				Key: rackLabel, Operator: pick(g, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist),
+			},
+			corev1.NodeSelectorRequirement{
+				Key: rackLabel, Operator: pick(g, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt), Values: []string{"2"},
+			},
 		))
 	}
 	return term
@@ -83,14 +91,17 @@ func requireNodeNames(g *generator, pod *corev1.Pod) {
 	var term corev1.NodeSelectorTerm
 	for range pick(g, 1, 1, 1, 2) {
 		term.MatchFields = append(term.MatchFields, corev1.NodeSelectorRequirement{
-			Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{pick(g, g.nodeName(), g.nodeName(), g.nodeName(), "deleted-node")},
+			Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{
+				pick(g, g.nodeName(), g.nodeName(), g.nodeName(), "deleted-node"),
+			},
 		})
 	}
 	requireTerm(pod, term)
 }
 
 func preferNodes(g *generator, pod *corev1.Pod) {
-	ensure(&affinity(pod).NodeAffinity).PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{{Weight: 50, Preference: g.nodeTerm()}}
+	ensure(&affinity(pod).NodeAffinity).PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{{Weight: 50,
+		Preference: g.nodeTerm()}}
 }
 
 func useHostPort(g *generator, pod *corev1.Pod) {

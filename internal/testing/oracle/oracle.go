@@ -73,7 +73,8 @@ func New(ctx context.Context, objects []runtime.Object) (*Oracle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.scheduler, _, err = StartScheduler(ctx, client, scheduler.WithNodeInfoSnapshot(o.snapshot), scheduler.WithProfiles(profiles...)); err != nil {
+	if o.scheduler, _, err = StartScheduler(ctx, client, scheduler.WithNodeInfoSnapshot(o.snapshot),
+		scheduler.WithProfiles(profiles...)); err != nil {
 		return nil, err
 	}
 	if err := o.scheduler.Cache.UpdateSnapshot(logr.Discard(), o.snapshot); err != nil {
@@ -130,7 +131,9 @@ func mayEnqueue(ctx context.Context, profile framework.Framework, pod *corev1.Po
 	})
 }
 
-func (o *Oracle) postFilter(ctx context.Context, profile framework.Framework, state fwk.CycleState, misfit *framework.FitError) (Answer, error) {
+func (o *Oracle) postFilter(
+	ctx context.Context, profile framework.Framework, state fwk.CycleState, misfit *framework.FitError,
+) (Answer, error) {
 	result, status := profile.RunPostFilterPlugins(ctx, state, misfit.Pod, misfit.Diagnosis.NodeToStatus)
 	misfit.Diagnosis.PostFilterMsg = status.Message()
 	if !status.IsSuccess() {
@@ -153,7 +156,9 @@ func (o *Oracle) postFilter(ctx context.Context, profile framework.Framework, st
 }
 
 // tiedWith scores the pod again, to list the nodes as good as the one it was given.
-func (o *Oracle) tiedWith(ctx context.Context, profile framework.Framework, pod *corev1.Pod, result scheduler.ScheduleResult) ([]string, error) {
+func (o *Oracle) tiedWith(
+	ctx context.Context, profile framework.Framework, pod *corev1.Pod, result scheduler.ScheduleResult,
+) ([]string, error) {
 	if result.FeasibleNodes == 1 {
 		return []string{result.SuggestedHost}, nil
 	}

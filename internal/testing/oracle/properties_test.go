@@ -83,7 +83,8 @@ func (idle) Name() string { return "Idle" }
 // Any out-of-tree plugin turns the shortcuts off, so one that does nothing gives the plain answer.
 func TestShortcutsChangeNoPlacement(t *testing.T) {
 	overSeeds(t, 8, nil, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
-		plain := simulatorOf(t, cluster.Objects, simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return idle{}, nil }))
+		plain := simulatorOf(t, cluster.Objects,
+			simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return idle{}, nil }))
 		placed := 0
 		for _, pod := range cluster.Pending {
 			want, wantErr := plain.Apply(t.Context(), replicated(pod))
@@ -151,7 +152,8 @@ func assertAgrees(t *testing.T, sim *simulate.Simulator, pod *corev1.Pod, row in
 	t.Helper()
 	e, node := rejection.Evidence(), sim.Snapshot().Nodes()[row].DeepCopy()
 	for _, skew := range e.Spread {
-		assert.True(t, skew.MissingLabel != metav1.HasLabel(node.ObjectMeta, skew.TopologyKey) && (skew.MissingLabel || skew.Skew > skew.MaxSkew), "%v", skew)
+		assert.True(t, skew.MissingLabel != metav1.HasLabel(node.ObjectMeta,
+			skew.TopologyKey) && (skew.MissingLabel || skew.Skew > skew.MaxSkew), "%v", skew)
 	}
 	for _, m := range e.Labels {
 		if value, has := node.Labels[m.Key]; m.Key != "" && m.Key != metav1.ObjectNameField {
@@ -167,7 +169,8 @@ func assertAgrees(t *testing.T, sim *simulate.Simulator, pod *corev1.Pod, row in
 		holders = append(holders, port.Holder)
 	}
 	for _, conflict := range e.Affinity {
-		if conflict.Rule == predicates.OwnAffinity || conflict.PodsTotal > len(conflict.Pods) || pod.Spec.Affinity != nil && pod.Spec.Affinity.PodAffinity != nil {
+		if conflict.Rule == predicates.OwnAffinity || conflict.PodsTotal > len(conflict.Pods) ||
+			pod.Spec.Affinity != nil && pod.Spec.Affinity.PodAffinity != nil {
 			return // removing pods could break the pod's affinity instead
 		}
 		holders = append(holders, conflict.Pods...)
@@ -184,7 +187,9 @@ func assertAgrees(t *testing.T, sim *simulate.Simulator, pod *corev1.Pod, row in
 		require.NoError(t, err)
 		outcome, err := cured.Inspect(t.Context(), simulate.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name})
 		require.NoError(t, err)
-		return slices.ContainsFunc(outcome.Subjects[0].Pods[0].Matrix[row].Rejections, func(r simulate.Rejection) bool { return r.Reason == rejection.Reason })
+		return slices.ContainsFunc(outcome.Subjects[0].Pods[0].Matrix[row].Rejections, func(r simulate.Rejection) bool {
+			return r.Reason == rejection.Reason
+		})
 	}
 	switch {
 	case e.Shortage != nil:

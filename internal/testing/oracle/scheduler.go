@@ -36,7 +36,9 @@ func finished(pod *corev1.Pod) bool {
 
 // StartScheduler builds a scheduler as kube-scheduler's main does, and returns
 // once it has seen every object. It does not call Run. Its goroutines end with ctx.
-func StartScheduler(ctx context.Context, client kubernetes.Interface, options ...scheduler.Option) (*scheduler.Scheduler, informers.SharedInformerFactory, error) {
+func StartScheduler(
+	ctx context.Context, client kubernetes.Interface, options ...scheduler.Option,
+) (*scheduler.Scheduler, informers.SharedInformerFactory, error) {
 	factory := scheduler.NewInformerFactory(client, 0, nil)
 	discardEvents := func(string) events.EventRecorderLogger { return &events.FakeRecorder{} }
 	sched, err := scheduler.New(ctx, client, factory, nil, discardEvents, options...)

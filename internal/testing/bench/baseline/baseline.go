@@ -54,7 +54,8 @@ func Run(ctx context.Context, path string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if _, err := informers.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{UpdateFunc: answers.onUpdate}); err != nil {
+	if _, err := informers.Core().V1().Pods().Informer().
+		AddEventHandler(cache.ResourceEventHandlerFuncs{UpdateFunc: answers.onUpdate}); err != nil {
 		return Report{}, err
 	}
 	report.Start = time.Since(began)

@@ -86,7 +86,9 @@ func (c *cluster) namespaceObject(name string) *corev1.Namespace {
 }
 
 func (c *cluster) accountObject(namespace string) *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{TypeMeta: typeOf("v1", "ServiceAccount"), ObjectMeta: c.meta("ServiceAccount", namespace, defaultAccount, 100*day)}
+	return &corev1.ServiceAccount{
+		TypeMeta: typeOf("v1", "ServiceAccount"), ObjectMeta: c.meta("ServiceAccount", namespace, defaultAccount, 100*day),
+	}
 }
 
 func (c *cluster) priorityClassObject(p priority) *schedulingv1.PriorityClass {

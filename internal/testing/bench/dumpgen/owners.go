@@ -35,7 +35,9 @@ func (c *cluster) workloadObject(w *workload) runtime.Object {
 		revision := w.name + "-" + c.revision(w, 0)
 		object := &appsv1.StatefulSet{TypeMeta: w.kind, ObjectMeta: meta,
 			Spec: appsv1.StatefulSetSpec{Replicas: &replicas, Selector: selector, Template: template, ServiceName: w.name,
-				VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: dataVolume}, Spec: claimSpec(blockClass)}}},
+				VolumeClaimTemplates: []corev1.PersistentVolumeClaim{
+					{ObjectMeta: metav1.ObjectMeta{Name: dataVolume}, Spec: claimSpec(blockClass)},
+				}},
 			Status: appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: replicas, ReadyReplicas: ready, AvailableReplicas: ready,
 				CurrentReplicas: replicas, UpdatedReplicas: replicas, CurrentRevision: revision, UpdateRevision: revision},
 		}
@@ -61,11 +63,13 @@ func (c *cluster) workloadObject(w *workload) runtime.Object {
 
 	meta.Annotations = map[string]string{revisionAnnotation: strconv.Itoa(c.rollouts(w))}
 	available := appsv1.DeploymentCondition{
-		Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue, Reason: "MinimumReplicasAvailable", Message: "Deployment has minimum availability.",
+		Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue, Reason: "MinimumReplicasAvailable",
+		Message:        "Deployment has minimum availability.",
 		LastUpdateTime: meta.CreationTimestamp, LastTransitionTime: meta.CreationTimestamp,
 	}
 	if ready < replicas-replicas/4 {
-		available.Status, available.Reason, available.Message = corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability."
+		available.Status, available.Reason = corev1.ConditionFalse, "MinimumReplicasUnavailable"
+		available.Message = "Deployment does not have minimum availability."
 	}
 	object := &appsv1.Deployment{TypeMeta: w.kind, ObjectMeta: meta,
 		Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template},
@@ -90,8 +94,10 @@ func (c *cluster) replicaSetObject(w *workload, age int) *appsv1.ReplicaSet {
 	meta.Labels, meta.Generation, meta.OwnerReferences = template.Labels, 1, c.ownedBy(deploymentType, w.namespace, w.name)
 	meta.Annotations = map[string]string{revisionAnnotation: strconv.Itoa(c.rollouts(w) - age)}
 	object := &appsv1.ReplicaSet{TypeMeta: replicaSetType, ObjectMeta: meta,
-		Spec:   appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: template},
-		Status: appsv1.ReplicaSetStatus{ObservedGeneration: 1, Replicas: replicas, FullyLabeledReplicas: replicas, ReadyReplicas: ready, AvailableReplicas: ready},
+		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: template},
+		Status: appsv1.ReplicaSetStatus{
+			ObservedGeneration: 1, Replicas: replicas, FullyLabeledReplicas: replicas, ReadyReplicas: ready, AvailableReplicas: ready,
+		},
 	}
 	appsdefaults.SetObjectDefaults_ReplicaSet(object)
 	return object

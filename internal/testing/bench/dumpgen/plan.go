@@ -60,7 +60,9 @@ type pod struct {
 }
 
 var (
-	teams    = []string{"payments", "search", "identity", "catalog", "checkout", "media", "ads", "data", "ml", "growth", "support", "billing"}
+	teams = []string{
+		"payments", "search", "identity", "catalog", "checkout", "media", "ads", "data", "ml", "growth", "support", "billing",
+	}
 	services = []string{"api", "web", "worker", "gateway", "indexer", "cache", "notifier", "ranker", "sync", "exporter", "ledger", "router"}
 )
 

@@ -65,7 +65,9 @@ func (c *cluster) template(w *workload) corev1.PodTemplateSpec {
 	if w.kind == jobType {
 		spec.RestartPolicy = corev1.RestartPolicyNever
 		uid := string(c.digest(jobType.Kind, w.namespace, w.name).uid())
-		maps.Copy(labels, map[string]string{batchv1.ControllerUidLabel: uid, "controller-uid": uid, batchv1.JobNameLabel: w.name, "job-name": w.name})
+		maps.Copy(labels, map[string]string{
+			batchv1.ControllerUidLabel: uid, "controller-uid": uid, batchv1.JobNameLabel: w.name, "job-name": w.name,
+		})
 	}
 	if w.claim != nil {
 		spec.Volumes = []corev1.Volume{claimVolume(w.name)}
@@ -75,7 +77,9 @@ func (c *cluster) template(w *workload) corev1.PodTemplateSpec {
 	} else {
 		spec.NodeSelector = map[string]string{poolLabel: w.pool.name}
 		if w.pool.tainted {
-			spec.Tolerations = []corev1.Toleration{{Key: poolLabel, Operator: corev1.TolerationOpEqual, Value: w.pool.name, Effect: corev1.TaintEffectNoSchedule}}
+			spec.Tolerations = []corev1.Toleration{
+				{Key: poolLabel, Operator: corev1.TolerationOpEqual, Value: w.pool.name, Effect: corev1.TaintEffectNoSchedule},
+			}
 		}
 	}
 	if w.constrain != nil {
@@ -120,7 +124,8 @@ func (c *cluster) podObject(p *pod) *corev1.Pod {
 
 	if p.node == nil {
 		object.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: []corev1.PodCondition{{
-			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, LastTransitionTime: object.CreationTimestamp,
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable,
+			LastTransitionTime: object.CreationTimestamp,
 		}}}
 	} else {
 		object.Spec.NodeName = p.node.name
@@ -151,18 +156,19 @@ func (c *cluster) admit(object *corev1.Pod, w *workload) {
 	token := "kube-api-access-" + c.digest("token", object.Name).suffix(5)
 	spec.Containers[0].VolumeMounts = append(spec.Containers[0].VolumeMounts,
 		corev1.VolumeMount{Name: token, ReadOnly: true, MountPath: "/var/run/secrets/kubernetes.io/serviceaccount"})
-	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: token, VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
-		Sources: []corev1.VolumeProjection{
-			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: ptr.To[int64](3607)}},
-			{ConfigMap: &corev1.ConfigMapProjection{
-				LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"},
-				Items:                []corev1.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}},
-			}},
-			{DownwardAPI: &corev1.DownwardAPIProjection{Items: []corev1.DownwardAPIVolumeFile{
-				{Path: "namespace", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}},
-			}}},
-		},
-	}}})
+	spec.Volumes = append(spec.Volumes,
+		corev1.Volume{Name: token, VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+			Sources: []corev1.VolumeProjection{
+				{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: ptr.To[int64](3607)}},
+				{ConfigMap: &corev1.ConfigMapProjection{
+					LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"},
+					Items:                []corev1.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}},
+				}},
+				{DownwardAPI: &corev1.DownwardAPIProjection{Items: []corev1.DownwardAPIVolumeFile{
+					{Path: "namespace", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}},
+				}}},
+			},
+		}}})
 }
 
 func (c *cluster) runningStatus(p *pod, object *corev1.Pod) corev1.PodStatus {
@@ -184,9 +190,15 @@ func (c *cluster) runningStatus(p *pod, object *corev1.Pod) corev1.PodStatus {
 			AllocatedResources: container.Resources.Requests, Resources: &container.Resources,
 		}},
 	}
-	for _, kind := range []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady} {
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: started})
+	for _, kind := range []corev1.PodConditionType{
+		corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady,
+	} {
+		status.Conditions = append(status.Conditions, corev1.PodCondition{
+			Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: started,
+		})
 	}
-	status.Conditions = append(status.Conditions, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: created})
+	status.Conditions = append(status.Conditions, corev1.PodCondition{
+		Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: created,
+	})
 	return status
 }

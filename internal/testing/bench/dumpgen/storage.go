@@ -44,8 +44,9 @@ func claimSpec(class string) corev1.PersistentVolumeClaimSpec {
 		mode = corev1.ReadWriteMany
 	}
 	return corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{mode}, StorageClassName: &class, VolumeMode: ptr.To(corev1.PersistentVolumeFilesystem),
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("50Gi")}},
+		AccessModes: []corev1.PersistentVolumeAccessMode{mode}, StorageClassName: &class,
+		VolumeMode: ptr.To(corev1.PersistentVolumeFilesystem),
+		Resources:  corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("50Gi")}},
 	}
 }
 
@@ -70,7 +71,9 @@ func (c *cluster) claimObject(cl claim) *corev1.PersistentVolumeClaim {
 			volume.AnnBindCompleted: "yes", volume.AnnBoundByController: "yes", volume.AnnStorageProvisioner: provisionerOf(cl.class),
 		}
 		object.Spec.VolumeName = "pvc-" + string(object.UID)
-		object.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: object.Spec.AccessModes, Capacity: object.Spec.Resources.Requests}
+		object.Status = corev1.PersistentVolumeClaimStatus{
+			Phase: corev1.ClaimBound, AccessModes: object.Spec.AccessModes, Capacity: object.Spec.Resources.Requests,
+		}
 	}
 	return object
 }
@@ -90,7 +93,9 @@ func (c *cluster) volumeObject(cl claim) *corev1.PersistentVolume {
 				Driver: provisionerOf(cl.class), FSType: "ext4", VolumeHandle: "vol-0" + c.digest("volume", meta.Name).hex()[:16],
 			}},
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{cl.zone}}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{cl.zone}},
+				},
 			}}}},
 		},
 		Status: corev1.PersistentVolumeStatus{Phase: corev1.VolumeBound},
@@ -100,8 +105,11 @@ func (c *cluster) volumeObject(cl claim) *corev1.PersistentVolume {
 func (c *cluster) attachmentObject(cl claim) *storagev1.VolumeAttachment {
 	name := c.claimObject(cl).Spec.VolumeName
 	return &storagev1.VolumeAttachment{
-		TypeMeta: typeOf("storage.k8s.io/v1", "VolumeAttachment"), ObjectMeta: c.meta("VolumeAttachment", "", "csi-"+c.digest(name).hex(), day),
-		Spec:   storagev1.VolumeAttachmentSpec{Attacher: blockDriver, NodeName: cl.attachedTo.name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &name}},
+		TypeMeta:   typeOf("storage.k8s.io/v1", "VolumeAttachment"),
+		ObjectMeta: c.meta("VolumeAttachment", "", "csi-"+c.digest(name).hex(), day),
+		Spec: storagev1.VolumeAttachmentSpec{
+			Attacher: blockDriver, NodeName: cl.attachedTo.name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &name},
+		},
 		Status: storagev1.VolumeAttachmentStatus{Attached: true},
 	}
 }

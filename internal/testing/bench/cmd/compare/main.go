@@ -67,7 +67,8 @@ func run() (err error) {
 		config.Pending, config.Specs, float64(info.Size())/1e6, config.Format, runtime.GOMAXPROCS(0))
 
 	const somePodsDoNotFit = 1
-	ours, err := measure(io.Discard, somePodsDoNotFit, filepath.Join(home, "podfit"), append([]string{"explain", "-s", dump}, flag.Args()...)...)
+	ours, err := measure(io.Discard, somePodsDoNotFit, filepath.Join(home, "podfit"),
+		append([]string{"explain", "-s", dump}, flag.Args()...)...)
 	if err != nil {
 		return err
 	}
