@@ -81,10 +81,10 @@ func Sentence(text string) string {
 // AnyOf is Few for alternatives: "a, b or c".
 func AnyOf(items []string) string { return some(items, len(items), "or") }
 
-// Quote sets off a cluster's own words, or their reason if there are none. Long ones are cut short.
+// Quote sets off a cluster's own words, or their reason if there are none, on one line. Long ones are cut short.
 func Quote(reason, message string) string {
 	const most = 1200
-	text := strings.TrimSpace(cmp.Or(message, reason))
+	text := strings.Join(strings.Fields(cmp.Or(message, reason)), " ")
 	if len(text) > most {
 		text = strings.ToValidUTF8(text[:most], "") + "…"
 	}
