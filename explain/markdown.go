@@ -200,7 +200,7 @@ func (m *markdownWriter) fix(fix Fix, position int) {
 }
 
 var (
-	markdownInert = regexp.MustCompile(`^[\pL\pN.,;:'"/%=+()?!…-]+$`)
+	markdownInert = regexp.MustCompile(`^[\pL\pN.,;:'"“”/%=+()?!…-]+$`)
 	// markdownLinked is what GitHub makes a link or an emoji of, even from inert characters.
 	markdownLinked = regexp.MustCompile(`(?i)://|www\.|gh-\d|:[\w+-]+:`)
 	// markdownOpener is a first word that would begin a list or a rule.

@@ -151,3 +151,17 @@ func TestEveryFormatStatesItsScope(t *testing.T) {
 			rendered(t, write))
 	}
 }
+
+func TestADrainMeetsARecordedRefusal(t *testing.T) {
+	t.Parallel()
+	sim := simtest.Load(t, recordsFile)
+	assert.True(t, subjectNamed(t, reportOn(t, sim, simtest.Drain(t, sim, "worker-1")), "meshed").OK, "the pod frees its own quota")
+
+	snap := sim.Snapshot()
+	set := snapshot.Get[*appsv1.ReplicaSet](snap, "meshed", "meshed").DeepCopy()
+	set.Status.Conditions[0].Message = `admission webhook "owners.example.com" denied the request`
+	sim = simtest.New(t, snap.Nodes()[1], snap.Nodes()[2], set, snapshot.Get[*v1.Pod](snap, "meshed", "meshed-a"))
+	subject := subjectNamed(t, reportOn(t, sim, simtest.Drain(t, sim, "worker-1")), "meshed")
+	assert.False(t, subject.OK)
+	assert.Contains(t, findingsOf(subject), "denied the request")
+}

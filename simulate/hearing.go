@@ -58,6 +58,22 @@ func (r *run) recall(ro *rollout, obj store.Object) (err error) {
 	return nil
 }
 
+// recallRefusal is recall for a workload, which may be nil, whose pods are displaced. Their
+// replacements would meet the same refusal, unless it is a quota's: each frees its own share.
+func (r *run) recallRefusal(ro *rollout, obj store.Object) error {
+	if obj == nil {
+		return nil
+	}
+	past := r.sim.past()
+	history, err := past.OfWorkload(obj)
+	if f := history.Refusal; f != nil && !past.Lifted(f, r.objects(), r.supplied, 1) {
+		if quota, _ := record.QuotaOf(past.Objects(), obj.GetNamespace(), f.Message); quota == nil {
+			ro.history.Refusal = f
+		}
+	}
+	return err
+}
+
 // stillInjects is false once a what-if has removed all that could.
 func (r *run) stillInjects() bool {
 	mutates := func(objects store.Store) bool {
@@ -124,7 +140,7 @@ func (r *run) hear(ro *rollout, subject *Subject) error {
 	if r.deaf {
 		return nil
 	}
-	if len(subject.Refusals) > 0 {
+	if len(subject.Refusals) > 0 || subject.Displaced {
 		r.note(subject, ro.history.Refusal, ro.refusalReproduced)
 	}
 	for _, m := range ro.members {

@@ -205,6 +205,9 @@ func (r *run) mover() func(*v1.Pod) error {
 			if rollouts[key], err = r.start(subject, workload.Unmanaged(nil), nil); err != nil {
 				return err
 			}
+			if err := r.recallRefusal(rollouts[key], obj); err != nil {
+				return err
+			}
 		}
 		ro := rollouts[key]
 		again := *pod

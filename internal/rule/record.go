@@ -59,6 +59,8 @@ func uncited(subject *simulate.Subject, told []Diagnosis) []Diagnosis {
 
 func quoting(r *simulate.Record) Diagnosis {
 	switch {
+	case r.Stage == simulate.StageCreate:
+		return found("RefusalRecorded", rankRefusal, "The cluster refuses its new pods, so one that goes may not come back.")
 	case r.Stage == simulate.StageScaleUp:
 		return found("ScaleUpRefused", rankSymptom, "The autoscaler adds no node for it.")
 	case r.Stage == simulate.StageProvision:
