@@ -59,16 +59,16 @@ func readClock(objects store.Store) Clock {
 				continue // a capture keeps only some, and is to tell the same time
 			case *coordinationv1.Lease:
 				renewed := ptr.Deref(obj.Spec.RenewTime, metav1.MicroTime{}).Time
-				s.at, s.leads = later(s.at, renewed), obj.Namespace != v1.NamespaceNodeLease
-				clock.LastRenewal, nodeLeases = later(clock.LastRenewal, renewed), nodeLeases || !s.leads
+				s.at, s.leads = Later(s.at, renewed), obj.Namespace != v1.NamespaceNodeLease
+				clock.LastRenewal, nodeLeases = Later(clock.LastRenewal, renewed), nodeLeases || !s.leads
 			case *v1.Node:
 				for _, condition := range obj.Status.Conditions {
-					s.at = later(s.at, condition.LastHeartbeatTime.Time)
+					s.at = Later(s.at, condition.LastHeartbeatTime.Time)
 				}
 			case *v1.Pod:
 				s.witness = cmp.Or(obj.Spec.NodeName, obj.Name)
 				for _, condition := range obj.Status.Conditions {
-					s.at = later(s.at, condition.LastTransitionTime.Time)
+					s.at = Later(s.at, condition.LastTransitionTime.Time)
 				}
 			}
 			see(s)
@@ -84,7 +84,8 @@ func readClock(objects store.Store) Clock {
 	return clock
 }
 
-func later(a, b time.Time) time.Time {
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}

@@ -63,12 +63,12 @@ func (b *Book) Untried(unscheduled *Failure, node *v1.Node) bool {
 		return store.Stored(unscheduled.About)
 	}
 	tried := unscheduled.At
-	if again := b.latest(unscheduled.About, Schedule); again != nil && again.At.After(tried) {
-		tried = again.At
+	if again := b.latest(unscheduled.About, Schedule); again != nil {
+		tried = Later(tried, again.At)
 	}
 	arrived := node.CreationTimestamp.Time
-	if _, ready := nodeutil.GetNodeCondition(&node.Status, v1.NodeReady); ready != nil && ready.LastTransitionTime.After(arrived) {
-		arrived = ready.LastTransitionTime.Time
+	if _, ready := nodeutil.GetNodeCondition(&node.Status, v1.NodeReady); ready != nil {
+		arrived = Later(arrived, ready.LastTransitionTime.Time)
 	}
 	return !tried.IsZero() && arrived.After(tried) && b.Clock().Since(arrived) < retry
 }

@@ -47,7 +47,7 @@ func uncited(subject *simulate.Subject, told []Diagnosis) []Diagnosis {
 		}
 	}
 	var all []Diagnosis
-	// A rollout's own word comes before that of the pod that holds it up, which says more.
+	// Backwards, since the pod that holds a rollout up is recorded last and says most.
 	for i, r := range slices.Backward(subject.Records) {
 		if own := (sort{r.Stage, r.Kind, r.Reason}); !r.Reproduced && !seen.Has(own) {
 			seen.Insert(own)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -23,7 +24,7 @@ func settleLeases(objects store.Store) store.Store {
 	var ofNodes []store.Object
 	for lease := range store.All[*coordinationv1.Lease](objects) {
 		if lease.Spec.RenewTime != nil {
-			now = later(now, lease.Spec.RenewTime.Time)
+			now = record.Later(now, lease.Spec.RenewTime.Time)
 		}
 		if lease.Namespace == v1.NamespaceNodeLease {
 			ofNodes = append(ofNodes, lease)
@@ -49,22 +50,15 @@ func settleLeases(objects store.Store) store.Store {
 func lastChange(objects store.Store) (last time.Time) {
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {
-			last = later(last, obj.GetCreationTimestamp().Time)
+			last = record.Later(last, obj.GetCreationTimestamp().Time)
 		}
 	}
 	for pod := range store.All[*v1.Pod](objects) {
 		for _, condition := range pod.Status.Conditions {
-			last = later(last, condition.LastTransitionTime.Time)
+			last = record.Later(last, condition.LastTransitionTime.Time)
 		}
 	}
 	return last
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
 
 func lapsed(lease coordinationv1.LeaseSpec, now time.Time) bool {
