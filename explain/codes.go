@@ -19,6 +19,8 @@ const (
 	SchedulerDown         Code = "SchedulerDown"
 	WaitingOnProvisioner  Code = "WaitingOnProvisioner"
 	WaitingOnKubelet      Code = "WaitingOnKubelet"
+	Generated             Code = "Generated"
+	SupplierStuck         Code = "SupplierStuck"
 )
 
 // Admission.
@@ -89,6 +91,7 @@ const (
 	ClaimMissing        Code = "ClaimMissing"
 	ClaimUnbound        Code = "ClaimUnbound"
 	StorageClassMissing Code = "StorageClassMissing"
+	ClassOrigin         Code = "ClassOrigin"
 	VolumeReleased      Code = "VolumeReleased"
 	MixedBindingModes   Code = "MixedBindingModes"
 	VolumeUnreachable   Code = "VolumeUnreachable"

@@ -14,7 +14,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/simulate"
 )
@@ -31,7 +30,7 @@ type settings struct {
 // WithoutFixes finds causes only. It skips the search for fixes and the node pools.
 func WithoutFixes() Option { return func(s *settings) { s.noFixes = true } }
 
-// WithSearchBudget sets how many simulations the search may spend on one subject. The default
+// WithSearchBudget sets how many simulations the search may spend on one cause. The default
 // falls from 240 to 16 as the cluster grows. Proving a fix minimal may take 40 more.
 func WithSearchBudget(simulations int) Option {
 	return func(s *settings) { s.budget = max(1, simulations) }
@@ -45,8 +44,8 @@ func WithNodeTemplates(nodes ...*v1.Node) Option {
 
 // Explain explains an outcome that sim gave.
 //
-// Fixes are sought for the outcomes of Inspect and Apply. Manifests that are applied together
-// compete, so their subjects share fixes that make all of them run, where there are such.
+// Subjects with one cause share the fixes that make all of them run, where there are such. So do
+// those that compete: manifests that are applied together, and the workloads that a drain displaces.
 func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, options ...Option) (_ *Report, err error) {
 	defer fault.Recover(&err)
 	e := &explainer{outcome: outcome}
@@ -58,20 +57,21 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 	}
 	e.nodes = len(sim.Snapshot().Nodes())
 	e.survey = rule.NewSurvey(sim, outcome, rule.Options{NoPools: e.noFixes, Templates: e.templates})
-	if e.shared, err = e.sharedFixes(ctx); err != nil {
-		return nil, err
-	}
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
 		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
-	err = fault.Each(ctx, len(outcome.Subjects), func(ctx context.Context, i int) (err error) {
-		report.Subjects[i], err = e.explain(ctx, i)
-		return cmp.Or(err, ctx.Err())
-	})
-	if err != nil {
+	e.subjects, e.cases = report.Subjects, make([]*rule.Case, len(outcome.Subjects))
+	if err = fault.Each(ctx, len(e.subjects), e.diagnose); err != nil {
 		return nil, err
 	}
+	groups := e.groupByCause()
+	if !e.noFixes {
+		if err = e.findFixes(ctx, groups); err != nil {
+			return nil, err
+		}
+	}
+	report.Causes = e.rootCauses(groups)
 	return report, nil
 }
 
@@ -81,31 +81,32 @@ type explainer struct {
 	outcome *simulate.Outcome
 	survey  *rule.Survey
 	nodes   int
-	// shared are the fixes that make all failing subjects run at once.
-	shared []fix.Fix
+	// subjects and cases are in the outcome's order.
+	subjects []Subject
+	cases    []*rule.Case
 }
 
-func (e *explainer) explain(ctx context.Context, position int) (Subject, error) {
+// diagnose fills in all of the subject at a position but its fixes.
+func (e *explainer) diagnose(ctx context.Context, position int) error {
 	subject := Subject{Subject: e.outcome.Subjects[position], Findings: []Finding{}, Fixes: []Fix{}}
 	c, err := e.survey.Case(&e.outcome.Subjects[position])
 	if err != nil {
-		return Subject{}, err
+		return err
 	}
 	findings, err := c.Findings(ctx)
 	if err != nil {
-		return Subject{}, err
+		return err
 	}
 	for _, f := range findings {
 		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field})
+	}
+	for _, nearest := range c.Nearest() {
+		subject.Nearest = append(subject.Nearest, Nearest(nearest))
 	}
 	pools, err := c.Pools(ctx)
 	for _, pool := range pools {
 		subject.Pools = append(subject.Pools, Pool(pool))
 	}
-	if err != nil || e.noFixes || subject.OK {
-		return subject, err
-	}
-	fixes, err := e.fixes(ctx, c, position)
-	subject.Fixes, subject.SharedFixes = append(subject.Fixes, fixes...), len(e.shared) > 0
-	return subject, err
+	e.subjects[position], e.cases[position] = subject, c
+	return cmp.Or(err, ctx.Err())
 }

@@ -24,6 +24,9 @@ type sighting struct{ scenario, subject string }
 
 var sightings = map[explain.Code]sighting{
 	explain.Paused:                   {scenario: "deployment-applied-while-paused"},
+	explain.Generated:                {scenario: "k3s-second-loadbalancer-on-port-80/snapshot"},
+	explain.SupplierStuck:            {scenario: "dead-device-plugin"},
+	explain.ClassOrigin:              {scenario: "no-default-class"},
 	explain.Suspended:                {scenario: "suspended-job-hides-an-oversized-request"},
 	explain.ZeroReplicas:             {scenario: "deployment-with-zero-replicas-hides-missing-service-account"},
 	explain.NoMatchingNode:           {scenario: "daemonset-selects-role-label-true-but-value-is-empty"},

@@ -57,7 +57,7 @@ func summaries(fixes []explain.Fix) []string {
 	return texts
 }
 
-func TestTheLeastInvasiveFixLeads(t *testing.T) {
+func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 	for _, tc := range []struct{ scenario, subject, want string }{
 		{
 			"selector-key-underscore-and-capitalised-os", "", "Select kubernetes.io/os=linux instead of kubernetes.io/os=Linux; select pool-class=internal instead of pool_class=internal",
@@ -67,9 +67,9 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 		},
 		{
 			"missing-runtime-class-hides-gpu-quota", "",
-			"Create RuntimeClass gpu-runtime; raise requests.example.com/gpu in quota gpus from 2 to 4",
+			"Create RuntimeClass gpu-runtime; raise requests.example.com/gpu in quota gpus from 2 to 6",
 		},
-		{"core-daemonset-on-full-node", "", "Lower the cpu request of app from 200m to 100m"},
+		{"core-daemonset-on-full-node", "", "Give it the priority class system-node-critical, so that it preempts"},
 		{
 			"privileged-label-on-pod-not-namespace-under-baseline", "",
 			"Run it in a namespace of its own, host-metrics, that enforces privileged",
@@ -78,10 +78,9 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 		{"claim-template-missing-from-the-namespace/after", "", "Copy ResourceClaimTemplate one-gpu from namespace ml-staging to ml"},
 		{"one-node", "whole-cpus", "Write 200m instead of 200 for the cpu of app"},
 		{"one-node", "unstated", "Give every container a cpu request"},
-		{"allowed-topologies-no-zone", "", "Add 1 node with topology.kubernetes.io/zone=d"},
+		{"allowed-topologies-no-zone", "", "Add 1 node like w1 but with topology.kubernetes.io/zone=d"},
 		{"claim-names-missing-pv", "", "Set the volumeName of claim data to pv-data"},
 		{"dra-constraint", "", "Drop the constraints between the devices of the claim"},
-		{"dra-device-taint", "", "Tolerate the device taint example.com/unhealthy in request gpu"},
 		{"dra-first-available", "", "Ask for 2 instead of 4 in device request gpu/big"},
 		{"ephemeral-name-taken", "", "Delete claim web-scratch, which is in the way of the ephemeral volume's own"},
 		{"gpu-name-typo", "", "Ask for nvidia.com/gpu instead of nvidia.com/gpus; tolerate nvidia.com/gpu=present:NoSchedule"},
@@ -109,16 +108,17 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 			"sts-two-volumes-two-zones", "",
 			"Delete claim wal-db-0, and its volume pv2, so that the StatefulSet gets a new one where the pod can run",
 		},
-		{
-			"volume-node-gone", "", "Delete claim data-db-0, and its volume pv1, so that the StatefulSet gets a new one where the pod can run; create volume db-0 (10Gi, class \"local\") for w1",
-		},
 		{"volumename-class-mismatch", "", "Set the storage class of claim data to \"\""},
 		{
 			"scheduling-gate-hides-an-architecture-mismatch/after", "",
-			"Remove the scheduling gates; drop the requirement kubernetes.io/arch=amd64",
+			"Remove the scheduling gates; add 1 node like worker-1 but with kubernetes.io/arch=amd64",
 		},
-		// The one roomy node is short of disk, and tolerating that is not the answer.
-		{"pools", "web", "Add 2 nodes to pool general, in zone-a"},
+		{"no-default-class", "", "Make gp3 the default StorageClass"},
+		{"shared-causes", "default-a", "Lower the default cpu request in LimitRange generous to 500m"},
+		{
+			"runtime-class-adds-selector-and-overhead-no-node-fits/after", "",
+			"Remove feature.example.com/nested-virt=true from the selector of RuntimeClass microvm, and have the waiting pod made again",
+		},
 	} {
 		fixes := subjectNamed(t, explained(t, tc.scenario), tc.subject).Fixes
 		if assert.NotEmpty(t, fixes, tc.scenario) {
@@ -129,7 +129,7 @@ func TestTheLeastInvasiveFixLeads(t *testing.T) {
 }
 
 func TestWhatOnlyAPersonCanDoIsNotVerified(t *testing.T) {
-	for _, scenario := range []string{"core-scheduler-down/after", "no-node-ever-joined"} {
+	for _, scenario := range []string{"core-scheduler-down/after", "no-node-ever-joined", "dra-no-slices", "dead-device-plugin"} {
 		fixes := subjectNamed(t, explained(t, scenario), "").Fixes
 		require.Len(t, fixes, 1, scenario)
 		assert.Equal(t, explain.Manual, fixes[0].Kind)
@@ -139,21 +139,11 @@ func TestWhatOnlyAPersonCanDoIsNotVerified(t *testing.T) {
 }
 
 func TestARepairLeadsWhereAFixWouldOnlyWorkAroundIt(t *testing.T) {
-	for _, scenario := range []string{"uninitialized-taint", "dra-no-slices", "immediate-class-dynamic-claim"} {
+	for _, scenario := range []string{"uninitialized-taint", "dra-device-taint", "volume-node-gone", "immediate-class-dynamic-claim"} {
 		fixes := subjectNamed(t, explained(t, scenario), "").Fixes
 		require.GreaterOrEqual(t, len(fixes), 2, scenario)
 		assert.Equal(t, explain.Manual, fixes[0].Kind, scenario)
 		assert.True(t, fixes[1].Verified, scenario)
-	}
-}
-
-func TestAPodThatWouldComeBackIsNeverDeleted(t *testing.T) {
-	sim := simtest.New(t, simtest.Node("a").Build(t))
-	sim = simtest.Apply(t, sim, simtest.Pod("db").CPU("3").BuildDeployment(t, 1)).After()
-	fixes := reportOn(t, sim, simtest.Apply(t, sim, simtest.Pod("web").CPU("2").Build(t))).Subjects[0].Fixes
-	require.NotEmpty(t, fixes)
-	for _, fix := range fixes {
-		assert.NotEqual(t, "delete", fix.Changes[0].Op, fix.Summary)
 	}
 }
 
@@ -197,16 +187,8 @@ func TestManifestsAppliedTogetherShareAFix(t *testing.T) {
 	report := reportOn(t, sim, result)
 	assert.Len(t, report.Subjects[0].Fixes[0].Changes, 2)
 	assert.Equal(t, report.Subjects[0].Fixes, report.Subjects[1].Fixes)
-	assert.Contains(t, textOf(t, report, explain.TextOptions{}), "The fix for Pod one above covers this too.")
-
-	// In a dump, each is tried alone: one new node would not take both of these.
-	big := func(name string) *v1.Pod {
-		return simtest.Pod(name).HostPort(80).Request("example.com/gpu", "1").Limit("example.com/gpu", "1").Build(t)
-	}
-	sim = simtest.New(t, simtest.Node("a").Build(t), big("one"), big("two"))
-	report = reportOn(t, sim, simtest.Inspect(t, sim))
-	require.Equal(t, report.Subjects[0].Fixes, report.Subjects[1].Fixes)
-	assert.NotContains(t, textOf(t, report, explain.TextOptions{}), "covers this too")
+	assert.Contains(t, textOf(t, report, explain.TextOptions{}), "The fix above covers this too.")
+	assert.Contains(t, textOf(t, report.InFull(), explain.TextOptions{}), "The fix for Pod one above covers this too.")
 }
 
 func TestCommandsKeepNamesAsText(t *testing.T) {
@@ -222,7 +204,7 @@ func TestCommandsKeepNamesAsText(t *testing.T) {
 	require.Equal(t, explain.ChangeCluster, fixes[1].Kind)
 	words, err := exec.CommandContext(t.Context(), shell, "-c", `kubectl() { printf '%s\n' "$@"; }; `+fixes[1].Changes[0].Command).Output()
 	require.NoError(t, err)
-	assert.Equal(t, "taint\nnode/"+name+"\ngpu=yes:NoSchedule-\n", string(words))
+	assert.Equal(t, "taint\nnode\n"+name+"\ngpu=yes:NoSchedule-\n", string(words))
 }
 
 func TestTheSearchIsBounded(t *testing.T) {

@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
-	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var (
@@ -39,21 +42,21 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":          layout.Printable,
 		"headline":      func(s *Subject) string { return layout.Headline(&s.Subject) },
-		"scopeLine":     scopeLine,
 		"caveats":       caveatsOf,
 		"saveLead":      func() string { return saveLead },
+		"coveredNote":   func() string { return coveredNote },
 		"ownRefusals":   ownRefusals,
 		"refusalsLead":  refusalsLead,
 		"passages":      func(s *Subject) []passage { return passages(s, pageGroups) },
 		"sharedFixNote": sharedFixNote,
-		"fixHeading":    fixHeading,
-		"firstChanges":  func(fix Fix) []Change { return fix.Changes[:min(pageChanges, len(fix.Changes))] },
-		"moreChanges":   func(fix Fix) int { return max(0, len(fix.Changes)-pageChanges) },
+		"anchor":        anchorOf,
+		"searchTerms":   searchTerms,
+		"editsLead":     func(c Change) string { return prose.Sentence(editsLead(c)) },
 	}).Parse(pageMarkup))
 })
 
 // WriteHTML writes the report as one page that loads nothing else: each matrix is a heat map
-// with a filter, and a cell shows its evidence. Subjects that are not OK come first.
+// with a filter, and a cell shows its evidence. The causes come first, and then every subject.
 func (r *Report) WriteHTML(w io.Writer) (err error) {
 	defer fault.Recover(&err)
 	// A browser hashes these with plain line ends, whatever a checkout gave them.
@@ -62,7 +65,7 @@ func (r *Report) WriteHTML(w io.Writer) (err error) {
 	err = pageTemplate().Execute(out, &page{
 		Report:    r,
 		Title:     layout.Printable(overview(r)),
-		Ordered:   failingFirst(r),
+		Digest:    digestOf(r.InFull()),
 		Policy:    fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", policyHash(style), policyHash(script)),
 		Style:     template.CSS(style),
 		Script:    template.JS(script),
@@ -83,99 +86,63 @@ func policyHash(source string) string {
 type page struct {
 	*Report
 	Title, Policy string
-	Ordered       []Subject
+	Digest        digest
 	Style         template.CSS
 	Script        template.JS
 	// nodesLeft is what remains of pageNodes.
 	nodesLeft int
 }
 
-// heatMap is a matrix as the page's script reads it. Reasons and facts repeat, so each is stored once.
-type heatMap struct {
-	Columns []string     `json:"columns"`
-	Bands   []heatBand   `json:"bands"`
-	Reasons []heatReason `json:"reasons"`
-	Facts   []string     `json:"facts"`
-	// Nearest is the evidence of the nodes nearest to fitting, which shows without the script.
-	Nearest []layout.Fact `json:"-"`
+// CoveredBy returns an earlier subject whose fixes are also those of the one at a position, or nil.
+func (p *page) CoveredBy(position int) *Subject {
+	return p.coveredBy(p.Digest.Whole[position], p.Digest.Whole[:position])
 }
 
-// heatBand is nodes that fail alike.
-type heatBand struct {
-	Total int        `json:"total"`
-	Nodes []heatNode `json:"nodes"`
+// FindingsOf has no limit, since the page folds each subject.
+func (p *page) FindingsOf(s *Subject) []Finding {
+	if p.inFull {
+		return s.Findings
+	}
+	return worthReading(s)
 }
 
-type heatNode struct {
-	Name string `json:"name"`
-	// Each of Rejections is an index into Reasons, followed by indexes into Facts.
-	Rejections [][]int `json:"rejections"`
+// pageFix is a fix as the template shows it.
+type pageFix struct {
+	Fix
+	Heading string
+	Shown   []Change
+	More    int
 }
 
-type heatReason struct {
-	Column      string `json:"column"`
-	Predicate   string `json:"predicate"`
-	Reason      string `json:"reason"`
-	Counted     bool   `json:"counted"`
-	Preemptible bool   `json:"preemptible"`
+// FixAt takes the position of a fix among its subject's.
+func (p *page) FixAt(fix Fix, position int) pageFix {
+	shown, more := p.changesOf(fix, pageChanges)
+	return pageFix{fix, fixHeading(fix, position), shown, more}
 }
 
-// HeatMap returns nil for a matrix in which nothing is rejected.
-func (p *page) HeatMap(matrix []simulate.Row) *heatMap {
-	table := layout.Fold(matrix)
-	if len(table.Columns) == 0 {
-		return nil
-	}
-	listed := pageSample
-	if len(matrix) <= p.nodesLeft {
-		listed, p.nodesLeft = len(matrix), p.nodesLeft-len(matrix)
-	}
-	rejections := make(map[string][]simulate.Rejection, len(matrix))
-	for _, row := range matrix {
-		rejections[row.Node] = row.Rejections
-	}
+// anchorOf is a subject's ID, and the fragment that opens the page on it.
+func anchorOf(s *Subject) string {
+	return url.PathEscape(s.Namespace) + "/" + url.PathEscape(strings.ToLower(s.Kind)) + "/" + url.PathEscape(s.Name)
+}
 
-	heat := &heatMap{Nearest: table.Facts(shownFacts)}
-	for _, column := range table.Columns {
-		heat.Columns = append(heat.Columns, layout.Printable(column))
-	}
-	var reasons numbering[heatReason]
-	var facts numbering[string]
-	for _, row := range table.Rows {
-		band := heatBand{Total: len(row.Nodes)}
-		for _, name := range row.Nodes[:min(listed, len(row.Nodes))] {
-			node := heatNode{Name: layout.Printable(name), Rejections: [][]int{}}
-			for _, r := range rejections[name] {
-				indexes := []int{reasons.of(heatReason{
-					Column: layout.Printable(table.Title(&r)), Predicate: layout.Printable(string(r.Predicate)),
-					Reason: layout.Printable(r.Reason), Counted: r.Counted, Preemptible: r.Preemptible,
-				})}
-				for _, fact := range r.Evidence().Facts() {
-					indexes = append(indexes, facts.of(layout.Printable(fact)))
-				}
-				node.Rejections = append(node.Rejections, indexes)
-			}
-			band.Nodes = append(band.Nodes, node)
+// searchTerms are what the filter finds a subject by, besides its words: kind/name as kubectl spells it,
+// its pods, and the nodes that they have or were meant for.
+func searchTerms(s *Subject) string {
+	terms := sets.New(s.Kind+"/"+s.Name, s.Namespace+"/"+s.Name)
+	if kind := store.KindNamed(s.Kind); kind != nil {
+		for _, spelling := range []string{kind.Resource, kind.Short} {
+			terms.Insert(spelling + "/" + s.Name)
 		}
-		heat.Bands = append(heat.Bands, band)
 	}
-	heat.Reasons, heat.Facts = reasons.values, append([]string{}, facts.values...)
-	return heat
-}
-
-// numbering gives each distinct value an index.
-type numbering[T comparable] struct {
-	values  []T
-	indexes map[T]int
-}
-
-func (n *numbering[T]) of(value T) int {
-	index, known := n.indexes[value]
-	if !known {
-		if n.indexes == nil {
-			n.indexes = map[T]int{}
+	for i := range s.Pods {
+		pod := &s.Pods[i]
+		terms.Insert("pod/"+pod.Name, pod.Node)
+		if own := layout.Matrix(pod); len(own) == 1 {
+			terms.Insert(own[0].Node)
 		}
-		index, n.indexes[value], n.values = len(n.values), len(n.values), append(n.values, value)
 	}
-	return index
+	for _, nearest := range s.Nearest {
+		terms.Insert(nearest.Nodes...)
+	}
+	return layout.Printable(strings.Join(sets.List(terms), " "))
 }

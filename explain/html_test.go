@@ -38,9 +38,10 @@ var (
 
 func lettersOf(text string) string { return strings.ToLower(notLetters.ReplaceAllString(text, "")) }
 
-// assertFormatsAgree checks that Markdown and HTML say each thing that the text says.
+// assertFormatsAgree checks that Markdown and HTML say each thing that the full text says.
 func assertFormatsAgree(t *testing.T, report *explain.Report) {
 	t.Helper()
+	report = report.InFull()
 	markdown := rendered(t, report.WriteMarkdown)
 	formats := map[string]string{"HTML": lettersOf(html.UnescapeString(htmlTag.ReplaceAllString(rendered(t, report.WriteHTML), "")))}
 	if !strings.Contains(markdown, "Cut short") && !strings.Contains(markdown, "too long for a comment") {

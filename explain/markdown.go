@@ -3,13 +3,11 @@ package explain
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/simulate"
 )
 
 // These are in bytes, of which a character has at least one.
@@ -21,7 +19,7 @@ const (
 )
 
 // WriteMarkdown writes the report as GitHub-flavoured Markdown of under 65,000 characters, for a
-// pull-request comment. Subjects that are not OK come first, and it says what it left out.
+// pull-request comment. It is arranged as WriteText arranges it, and says what it left out.
 // No name or message becomes markup, a link or a mention.
 func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 	defer fault.Recover(&err)
@@ -38,18 +36,21 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 		warnings.code("sh", command)
 	}
 
-	m := markdownWriter{limit: markdownLimit - warnings.Len()}
+	m := markdownWriter{limit: markdownLimit - warnings.Len(), report: r}
 	m.add("## podfit: " + markdownProse(overview(r)) + "\n")
-	if scope := scopeLine(r); scope != "" {
-		m.paragraph(markdownProse(scope))
+	d := digestOf(r)
+	if d.Title != "" {
+		m.paragraph(markdownProse(d.Title))
 	}
-	subjects := failingFirst(r)
-	for i := range subjects {
-		if m.subject(&subjects[i], subjects[:i]); m.full {
-			fmt.Fprintf(&m, "\n_Cut short to fit a comment, with %d of %s shown in full. The HTML and JSON reports have the rest._\n",
-				i, prose.Count(len(subjects), "workload"))
-			break
-		}
+	for _, b := range d.Causes {
+		m.cause(b)
+	}
+	for i := 0; i < len(d.Whole) && !m.full; i++ {
+		m.subject(d.Whole[i], d.Whole[:i])
+	}
+	m.passing(d.Passing)
+	if m.full {
+		m.WriteString("\n_Cut short to fit a comment. The HTML and JSON reports have the rest._\n")
 	}
 	_, err = io.WriteString(w, m.String()+warnings.String())
 	return err
@@ -58,8 +59,9 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 // markdownWriter takes whole lines and blocks until one does not fit, and then no more.
 type markdownWriter struct {
 	strings.Builder
-	limit int
-	full  bool
+	limit  int
+	full   bool
+	report *Report
 }
 
 func (m *markdownWriter) add(text string) {
@@ -85,13 +87,48 @@ func (m *markdownWriter) code(language string, lines ...string) {
 	m.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
-func (m *markdownWriter) subject(s *Subject, earlier []Subject) {
+func (m *markdownWriter) cause(b causeBlock) {
+	if len(b.Subjects) == 1 {
+		m.paragraph("### ❌ " + markdownProse(b.Who()))
+		m.findings(b.Findings, 0)
+	} else {
+		m.paragraph("### ❌ " + markdownProse(b.Summary))
+		m.paragraph(markdownProse(b.Who()))
+	}
+	if m.report.inFull {
+		return
+	}
+	if example := b.Example(); example != "" {
+		m.paragraph(markdownProse(example))
+	}
+	if b.Message != "" {
+		m.code("text", b.Message)
+	}
+	if b.Covered {
+		m.paragraph(coveredNote)
+	} else if b.Fix != nil {
+		m.fix(*b.Fix, 0)
+	}
+}
+
+func (m *markdownWriter) passing(subjects []*Subject) {
+	shown, more := passingLines(subjects)
+	for _, s := range shown {
+		m.paragraph("✅ " + markdownProse(layout.Headline(&s.Subject)))
+		m.findings(trapsOf(s), 0)
+	}
+	if more != "" {
+		m.paragraph("✅ " + more)
+	}
+}
+
+func (m *markdownWriter) subject(s *Subject, earlier []*Subject) {
 	mark := "✅"
 	if !s.OK {
 		mark = "❌"
 	}
 	m.paragraph("### " + mark + " " + markdownProse(layout.Headline(&s.Subject)))
-	m.findings(s.Findings)
+	m.findings(m.report.findingsOf(s))
 	refusals := ownRefusals(s)
 	if len(refusals) > 0 {
 		m.paragraph(refusalsLead(s))
@@ -107,11 +144,11 @@ func (m *markdownWriter) subject(s *Subject, earlier []Subject) {
 			m.code("text", p.Message)
 		}
 		if p.Blocked && !m.full {
-			m.table(p.Matrix)
+			m.table(p.Table())
 		}
 	}
-	if note := sharedFixNote(s, earlier); note != "" {
-		m.paragraph(markdownProse(note))
+	if by := m.report.coveredBy(s, earlier); by != nil {
+		m.paragraph(markdownProse(sharedFixNote(by)))
 		return
 	}
 	for i, fix := range s.Fixes {
@@ -119,24 +156,23 @@ func (m *markdownWriter) subject(s *Subject, earlier []Subject) {
 	}
 }
 
-func (m *markdownWriter) findings(findings []Finding) {
+func (m *markdownWriter) findings(findings []Finding, more int) {
 	if len(findings) > 0 {
 		m.add("\n")
 	}
-	for _, finding := range findings[:min(shownFindings, len(findings))] {
+	for _, finding := range findings {
 		lead := "- "
 		if finding.Severity == Trap {
 			lead += "⚠️ "
 		}
 		m.add(lead + markdownProse(finding.Summary) + "\n")
 	}
-	if hidden := len(findings) - shownFindings; hidden > 0 {
-		m.add(fmt.Sprintf("- and %d more in the JSON report\n", hidden))
+	if more > 0 {
+		m.add(fmt.Sprintf("- and %d more in the JSON report\n", more))
 	}
 }
 
-func (m *markdownWriter) table(matrix []simulate.Row) {
-	table := layout.Fold(matrix)
+func (m *markdownWriter) table(table layout.Table) {
 	// Parsers disagree on an escaped bar inside a code span, so a cell has none.
 	cell := func(text string) string { return markdownProse(strings.ReplaceAll(text, "|", `\x7c`)) }
 	header, rule := "| nodes |", "|:--|"
@@ -180,58 +216,22 @@ func (m *markdownWriter) fix(fix Fix, position int) {
 	for i, step := range fix.Steps {
 		whole.add(fmt.Sprintf("%d. %s\n", i+1, markdownProse(step)))
 	}
-	for _, change := range fix.Changes[:min(shownChanges, len(fix.Changes))] {
+	changes, more := m.report.changesOf(fix, shownChanges)
+	for _, change := range changes {
 		if len(change.Edits) > 0 {
-			whole.paragraph(markdownProse(fmt.Sprintf("In the manifest of %s %s:", change.Kind, change.Name)))
+			whole.paragraph(markdownProse(prose.Sentence(editsLead(change))))
 			whole.code("text", change.Edits...)
 		}
 		if change.Command != "" {
 			whole.code("sh", change.Command)
 		}
 	}
-	if hidden := len(fix.Changes) - shownChanges; hidden > 0 && fix.Kind != AddCapacity {
-		whole.paragraph(fmt.Sprintf("And %d more in the JSON report.", hidden))
+	if more > 0 {
+		whole.paragraph(fmt.Sprintf("And %d more in the JSON report.", more))
 	}
 	for _, caution := range fix.Cautions {
 		whole.paragraph("⚠️ " + markdownProse(caution))
 	}
 	m.full = m.full || whole.full
 	m.add(whole.String())
-}
-
-var (
-	markdownInert = regexp.MustCompile(`^[\pL\pN.,;:'"“”/%=+()?!…-]+$`)
-	// markdownLinked is what GitHub makes a link or an emoji of, even from inert characters.
-	markdownLinked = regexp.MustCompile(`(?i)://|www\.|gh-\d|:[\w+-]+:`)
-	// markdownOpener is a first word that would begin a list or a rule.
-	markdownOpener = regexp.MustCompile(`^([+=-]+|\d+[.)])$`)
-	backtickRuns   = regexp.MustCompile("`+")
-)
-
-// markdownProse puts each word that could mean something in a code span.
-// Backslashes would not do: GitHub finds mentions and links after it has removed them.
-func markdownProse(text string) string {
-	if text = layout.Printable(text); len(text) > markdownTextLimit {
-		text = strings.ToValidUTF8(text[:markdownTextLimit], "") + "…"
-	}
-	words := strings.Fields(text)
-	for i, word := range words {
-		if markdownInert.MatchString(word) && !markdownLinked.MatchString(word) && (i > 0 || !markdownOpener.MatchString(word)) {
-			continue
-		}
-		ticks := backticksAround(word, 1)
-		if len(ticks) > 1 {
-			word = " " + word + " "
-		}
-		words[i] = ticks + word + ticks
-	}
-	return strings.Join(words, " ")
-}
-
-// backticksAround returns a run of backticks that is longer than any in text.
-func backticksAround(text string, least int) string {
-	for _, run := range backtickRuns.FindAllString(text, -1) {
-		least = max(least, len(run)+1)
-	}
-	return strings.Repeat("`", least)
 }

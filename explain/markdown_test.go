@@ -100,6 +100,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	for i := range 499 {
 		many.Subjects[i].OK = true
 	}
+	many = many.InFull()
 	many.Warnings = slices.Repeat([]snapshot.Warning{{Message: "A kind is missing."}}, 5000)
 	steps := openFrozen()
 	steps.Subjects[0].Fixes[0].Steps = slices.Repeat([]string{"add a node"}, 50_000)

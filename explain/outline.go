@@ -1,9 +1,7 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/podfit/podfit/internal/layout"
@@ -32,12 +30,62 @@ func overview(r *Report) string {
 	}
 }
 
-// failingFirst orders the subjects for a reader who may not reach the end.
-func failingFirst(r *Report) []Subject {
-	subjects := slices.Clone(r.Subjects)
-	order := map[bool]int{false: 0, true: 1}
-	slices.SortStableFunc(subjects, func(a, b Subject) int { return cmp.Compare(order[a.OK], order[b.OK]) })
-	return subjects
+// aboutRoom are the causes that tempt a reader to add nodes.
+var aboutRoom = []Code{
+	LargerThanAnyNode, NodesFull, FragmentedRoom, MoreReplicasThanDomains, SpreadHeldDown, AttachLimitReached, HostPortTaken,
+}
+
+// worthReading leaves out the notes that would not change the reader's next step.
+func worthReading(s *Subject) []Finding {
+	tempted := slices.ContainsFunc(s.Findings, func(f Finding) bool { return slices.Contains(aboutRoom, f.Code) })
+	addsNodes := slices.ContainsFunc(s.Fixes, func(f Fix) bool { return f.Kind == AddCapacity })
+	corrected := len(s.Fixes) > 0 && s.Fixes[0].Verified && !s.Fixes[0].TradeOff && s.Fixes[0].Kind != AddCapacity
+	slipped := slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Code == UnitSlip && f.Severity == Cause })
+	elsewhere := len(s.Fixes) > 0 && s.Fixes[0].For != "" || slices.ContainsFunc(s.Findings, func(f Finding) bool {
+		return f.Code == SupplierStuck || f.Code == Generated || f.Code == LabelNearMiss
+	})
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool {
+		switch f.Code {
+		case ScaleUpHelps:
+			return addsNodes || corrected
+		case ScaleUpCannotHelp:
+			return !tempted || corrected || slipped || elsewhere
+		case LargerThanAnyNode, NearestNodes:
+			return slipped
+		case RulesConflict:
+			return slices.ContainsFunc(s.Fixes, func(f Fix) bool { return f.Verified })
+		}
+		return false
+	})
+}
+
+// findingsOf returns those to print, and the number of further ones that are worth reading.
+func (r *Report) findingsOf(s *Subject) (shown []Finding, more int) {
+	if r.inFull {
+		return s.Findings, 0
+	}
+	shown = worthReading(s)
+	return shown[:min(shownFindings, len(shown))], max(0, len(shown)-shownFindings)
+}
+
+// changesOf returns those of a fix to print, and the number of further ones.
+func (r *Report) changesOf(fix Fix, most int) (shown []Change, more int) {
+	shown = slices.DeleteFunc(slices.Clone(fix.Changes), func(c Change) bool { return c.Command == "" && len(c.Edits) == 0 })
+	if r.inFull || len(shown) <= most {
+		return shown, 0
+	}
+	return shown[:most], len(shown) - most
+}
+
+// editsLead says where a change's edits are made.
+func editsLead(c Change) string {
+	switch {
+	case c.Manager == nil:
+		return fmt.Sprintf("in the manifest of %s %s:", c.Kind, c.Name)
+	case c.Manager.Tool == "":
+		return fmt.Sprintf("so that the operator writes into %s %s:", c.Kind, c.Name)
+	}
+	return fmt.Sprintf("in the source of %s %s:", c.Kind, c.Name)
 }
 
 // ownRefusals leaves out the recorded ones, which a finding quotes.
@@ -53,6 +101,8 @@ func refusalsLead(s *Subject) string {
 type passage struct {
 	Sentence, Message string
 	Matrix            []simulate.Row
+	// Nearest are the nodes that the findings speak of.
+	Nearest []string
 	// Blocked is set if the matrix shows why the pods cannot run.
 	Blocked bool
 }
@@ -62,13 +112,13 @@ func passages(s *Subject, mostStuck int) []passage {
 	var all []passage
 	for i, group := range layout.Groups(&s.Subject) {
 		if group.First.Placed() || i < mostStuck {
-			all = append(all, passageOf(group))
+			all = append(all, passageOf(group, nearestOf(s, group.First.Name)))
 		} else if i == mostStuck {
 			all = append(all, passage{Sentence: "Other pods fail in other ways; the JSON report lists them all."})
 		}
 	}
 	if s.Hold == simulate.NoMatchingNode {
-		all = append(all, passage{Matrix: s.SkippedNodes, Blocked: len(s.SkippedNodes) > 0})
+		all = append(all, passage{Matrix: s.SkippedNodes, Nearest: nearestOf(s, ""), Blocked: len(s.SkippedNodes) > 0})
 	}
 	if confirmation := layout.Confirmation(&s.Subject); confirmation != "" {
 		all = append(all, passage{Sentence: confirmation})
@@ -76,9 +126,19 @@ func passages(s *Subject, mostStuck int) []passage {
 	return all
 }
 
-func passageOf(group layout.Group) passage {
+func nearestOf(s *Subject, pod string) []string {
+	if i := slices.IndexFunc(s.Nearest, func(n Nearest) bool { return pod == "" || slices.Contains(n.Pods, pod) }); i >= 0 {
+		return s.Nearest[i].Nodes
+	}
+	return nil
+}
+
+// Table folds the passage's matrix.
+func (p passage) Table() layout.Table { return layout.Fold(p.Matrix, p.Nearest...) }
+
+func passageOf(group layout.Group, nearest []string) passage {
 	pod := group.First
-	p := passage{Sentence: group.Sentence(), Matrix: layout.Matrix(pod)}
+	p := passage{Sentence: group.Sentence(), Matrix: group.Matrix, Nearest: nearest}
 	if pod.Verdict != simulate.Gated {
 		p.Message = pod.Message
 	}
@@ -96,24 +156,45 @@ func passageOf(group layout.Group) passage {
 	return p
 }
 
-// sharedFixNote points to an earlier subject whose fixes were verified for this one too.
+// coveredBy returns an earlier subject whose fixes were verified for this one too, or nil.
 // Equal fixes are not enough: two workloads may each need a new node.
-func sharedFixNote(s *Subject, earlier []Subject) string {
-	i := slices.IndexFunc(earlier, func(other Subject) bool { return other.SharedFixes })
-	if i < 0 || !s.SharedFixes || !reflect.DeepEqual(earlier[i].Fixes, s.Fixes) {
-		return ""
+func (r *Report) coveredBy(s *Subject, earlier []*Subject) *Subject {
+	var fellows []SubjectRef
+	for _, cause := range r.Causes {
+		if cause.SharedFixes && slices.Contains(cause.Subjects, s.ref()) {
+			fellows = cause.Subjects
+		}
 	}
-	return fmt.Sprintf("The fix for %s %s above covers this too.", earlier[i].Kind, earlier[i].Name)
+	i := slices.IndexFunc(earlier, func(other *Subject) bool {
+		return other.SharedFixes && s.SharedFixes || len(fellows) > 0 && other.ref() == fellows[0]
+	})
+	if i < 0 || !slices.EqualFunc(earlier[i].Fixes, s.Fixes, func(a, b Fix) bool { return a.Summary == b.Summary }) {
+		return nil
+	}
+	return earlier[i]
+}
+
+func sharedFixNote(by *Subject) string {
+	return fmt.Sprintf("The fix for %s %s above covers this too.", by.Kind, by.Name)
 }
 
 func fixHeading(fix Fix, position int) string {
 	heading := "Fix"
-	if position > 0 {
+	switch {
+	case fix.For != "":
+		heading += " for " + fix.For
+	case position > 0:
 		heading = "Or"
 	}
-	if fix.Verified {
+	if fix.TradeOff {
+		heading += ", as a trade-off"
+	}
+	switch {
+	case fix.Verified:
 		heading += " (simulated: " + fix.Result + ")"
-	} else {
+	case fix.For != "" && len(fix.Changes) > 0:
+		heading += " (simulated in isolation)"
+	default:
 		heading += " (untested)"
 	}
 	switch n := len(fix.Steps); {
@@ -123,4 +204,19 @@ func fixHeading(fix Fix, position int) string {
 		heading += fmt.Sprintf(". All %d changes are needed", n)
 	}
 	return heading + ":"
+}
+
+// passingLines gives a line to each of some subjects that are OK, those with a warning first.
+func passingLines(passing []*Subject) (shown []*Subject, more string) {
+	const most = 8
+	warned := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) == 0 })
+	quiet := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) > 0 })
+	if hidden := len(quiet) - most; hidden > 1 {
+		quiet, more = quiet[:most], fmt.Sprintf("and %d more workloads are ok", hidden)
+	}
+	return append(warned, quiet...), more
+}
+
+func trapsOf(s *Subject) []Finding {
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Severity != Trap })
 }

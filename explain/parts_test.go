@@ -28,9 +28,9 @@ func TestUnlikePodsOfOneOwnerAreExplainedAndFixedSeparately(t *testing.T) {
 	assert.Contains(t, summariesOf(tuner.Findings), "tuner-head: It must spread over topology.kubernetes.io/zone")
 	assert.Contains(t, summariesOf(tuner.Findings), "tuner-worker: It selects kubernetes.io/os=Linux")
 
-	fix := tuner.Fixes[0]
+	fix := tuner.Fixes[len(tuner.Fixes)-1]
 	require.True(t, fix.Verified)
-	assert.Contains(t, fix.Steps, "in tuner-worker, select kubernetes.io/os=linux instead of kubernetes.io/os=Linux")
+	assert.Contains(t, fix.Steps, "in RayCluster tuner, in tuner-worker, select kubernetes.io/os=linux instead of kubernetes.io/os=Linux")
 	for _, change := range fix.Changes {
 		if change.Name == "tuner-worker" {
 			require.Len(t, change.Patch, 1)
@@ -60,9 +60,10 @@ func TestAPartThatCannotBeFixedHidesNoOthersFix(t *testing.T) {
 
 	fixes := reportOn(t, sim, simtest.Inspect(t, sim)).Subjects[0].Fixes
 	require.Len(t, fixes, 2)
-	assert.Equal(t, []string{"in b, select kubernetes.io/os=linux instead of kubernetes.io/os=Linux"}, fixes[0].Steps)
-	assert.False(t, fixes[0].Verified, "it does not make every pod run")
-	assert.Equal(t, explain.Manual, fixes[1].Kind)
+	assert.Equal(t, explain.Manual, fixes[0].Kind)
+	assert.Equal(t, []string{"in RayCluster tuner, in b, select kubernetes.io/os=linux instead of kubernetes.io/os=Linux"}, fixes[1].Steps)
+	assert.Equal(t, "b", fixes[1].For)
+	assert.False(t, fixes[1].Verified, "it does not make every pod run")
 }
 
 func TestLikePodsOfAnAbsentOwnerShareEachStep(t *testing.T) {
@@ -76,7 +77,10 @@ func TestLikePodsOfAnAbsentOwnerShareEachStep(t *testing.T) {
 	sim := simtest.New(t, append(operated(pods...), worker)...)
 
 	fix := reportOn(t, sim, simtest.Inspect(t, sim)).Subjects[0].Fixes[0]
-	assert.Equal(t, []string{"remove the scheduling gates", "select kubernetes.io/os=linux instead of kubernetes.io/os=Linux"}, fix.Steps)
+	assert.Equal(t, []string{
+		"in RayCluster tuner, remove the scheduling gates",
+		"in RayCluster tuner, select kubernetes.io/os=linux instead of kubernetes.io/os=Linux",
+	}, fix.Steps)
 	assert.Len(t, fix.Changes, 20)
 }
 

@@ -39,7 +39,7 @@ func TestACurrentFailureIsQuotedOnce(t *testing.T) {
 		"rejected":      {"Node didn't have enough resource", "create the pod again"},
 		"stranded":      {"Ready condition of Node gone (39m old)", "bring gone back"},
 		"slow":          {"has started no container in 60m", "see the events"},
-		"huge":          {"max node group size reached", "64m"},
+		"huge":          {"max node group size reached", "96 cpu"},
 		"vetoed":        {"had no licence", "scheduler's message"},
 		"unprovisioned": {"no disk quota left", "provisioner"},
 		"crashing":      {"back-off 5m0s", "crashing-1"},
@@ -66,7 +66,8 @@ func TestAReproducedFailureIsOneFinding(t *testing.T) {
 	require.Len(t, subject.Records, 1)
 	assert.True(t, subject.Records[0].Reproduced, "the sidecar makes podfit's pod exceed the quota too")
 	assert.Equal(t, 1, strings.Count(findingsOf(subject), "Quota cpu"))
-	assert.Contains(t, textOf(t, report, explain.TextOptions{Width: 200}), "the ReplicaFailure condition of ReplicaSet meshed (5m old).")
+	assert.Contains(t, textOf(t, report.InFull(), explain.TextOptions{Width: 200}),
+		"the ReplicaFailure condition of ReplicaSet meshed (5m old).")
 }
 
 func TestWhatAnswersARecordedRefusal(t *testing.T) {

@@ -22,7 +22,37 @@ type Report struct {
 	// Scope is nil in a stored report that has none.
 	Scope    *simulate.Scope    `json:"scope,omitempty"`
 	Warnings []snapshot.Warning `json:"warnings"`
-	Subjects []Subject          `json:"subjects"`
+	// Causes group the subjects that are not OK, the widest first. A stored report may have none.
+	Causes   []RootCause `json:"causes,omitempty"`
+	Subjects []Subject   `json:"subjects"`
+
+	inFull bool
+}
+
+// RootCause is one reason, with the subjects that it stops. A subject whose pods are stuck in
+// different ways is under several.
+type RootCause struct {
+	// Code is that of the finding, or empty if podfit has none.
+	Code     Code         `json:"code"`
+	Summary  string       `json:"summary"`
+	Subjects []SubjectRef `json:"subjects"`
+	// SharedFixes is set if the subjects' verified fixes are the same, and make all of them run at once.
+	SharedFixes bool `json:"sharedFixes,omitempty"`
+}
+
+// SubjectRef names one of a report's subjects.
+type SubjectRef struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// InFull returns the report so that its writers leave out no subject, finding or change.
+// Otherwise, where several subjects fail, text and Markdown give each cause once.
+func (r *Report) InFull() *Report {
+	full := *r
+	full.inFull = true
+	return &full
 }
 
 // OK reports whether every subject is.
@@ -36,7 +66,7 @@ func (r *Report) WithoutMatrix() *Report {
 	short.Subjects = slices.Clone(r.Subjects)
 	for i := range short.Subjects {
 		subject := &short.Subjects[i]
-		subject.SkippedNodes, subject.Pods = nil, slices.Clone(subject.Pods)
+		subject.SkippedNodes, subject.Nearest, subject.Pods = nil, nil, slices.Clone(subject.Pods)
 		for j := range subject.Pods {
 			subject.Pods[j].Matrix = nil
 		}
@@ -49,13 +79,23 @@ type Subject struct {
 	simulate.Subject
 	// Findings has the one that matters most first.
 	Findings []Finding `json:"findings"`
-	// Fixes are alternatives, the least invasive first. Unverified advice comes last, unless
-	// something is broken and the verified fixes only work around it.
+	// Nearest are the nodes that the findings speak of.
+	Nearest []Nearest `json:"nearest,omitempty"`
+	// Fixes are alternatives, but for those with For. First comes what undoes a mistake or repairs
+	// a fault, then what gives the workload what it asked for, then trade-offs.
 	Fixes []Fix `json:"fixes"`
 	// SharedFixes is set if the verified fixes make all the report's failing subjects run at once.
 	SharedFixes bool `json:"sharedFixes,omitempty"`
 	// Pools say whether scaling each node pool up would help an Unschedulable pod.
 	Pools []Pool `json:"pools,omitempty"`
+}
+
+// Nearest is the nodes that some pods were meant for and that come nearest to taking them.
+type Nearest struct {
+	// Pods is empty for a DaemonSet that matches no node.
+	Pods []string `json:"pods,omitempty"`
+	// Nodes has the nearest first.
+	Nodes []string `json:"nodes"`
 }
 
 // Finding is one thing that a person should know about a subject.
@@ -84,12 +124,19 @@ type Fix struct {
 	Kind    FixKind `json:"kind"`
 	// Verified is set if the changes were applied to a copy and every pod then ran.
 	Verified bool `json:"verified"`
+	// TradeOff is set if it gives something up: a smaller request, a weaker rule, another team's node.
+	TradeOff bool `json:"tradeOff,omitempty"`
+	// For names the only pods that it helps, or the other workload that it mends. Its Changes
+	// were simulated for those alone, so it is not Verified.
+	For string `json:"for,omitempty"`
 	// Result says where the pods then ran.
 	Result string `json:"result,omitempty"`
 	// Steps are the changes in words, and Cautions what to know before making them.
 	Steps    []string `json:"steps"`
 	Cautions []string `json:"cautions,omitempty"`
-	// Changes has one entry for each object. It is empty where only a person can act.
+	// Changes has one entry for each object, in the order in which to make them. It is empty where
+	// only a person can act. Where a fix is shared so widely that a report would repeat more than
+	// 10,000 changes, the first subject has them all and the others only their own.
 	Changes []Change `json:"changes"`
 }
 
@@ -123,12 +170,23 @@ type Change struct {
 	Patch []PatchOperation `json:"patch,omitempty"`
 	// Object is what to create.
 	Object json.RawMessage `json:"object,omitempty"`
-	// Edits are the patch in words, one for each operation, for an object from a manifest.
+	// Edits are the patch in words, one for each operation, for an object from a manifest or with a Manager.
 	Edits []string `json:"edits,omitempty"`
 	// Command makes the change in a POSIX shell, for an object in the cluster.
 	Command string `json:"command,omitempty"`
 	// Recreate is set if a field is immutable, so that the object must be deleted and created again.
 	Recreate bool `json:"recreate,omitempty"`
+	// Manager is set if a patch would be undone, so that the change belongs there.
+	Manager *Manager `json:"manager,omitempty"`
+}
+
+// Manager is what an object is made from: an operator's object, a Helm release, a GitOps source.
+type Manager struct {
+	// Tool is "Helm", "Argo CD" and the like. It is empty for an object in the cluster.
+	Tool      string `json:"tool,omitempty"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
 }
 
 // PatchOperation is one RFC 6902 add, remove or replace.

@@ -15,17 +15,20 @@ import (
 const (
 	casesDir     = "../testdata/cases"
 	evidenceDir  = "../testdata/field/evidence"
+	adviceDir    = "../testdata/field/advice"
 	scenariosDir = "testdata/scenarios"
 )
 
-// explained reports on a scenario. That is a folder of casesDir or scenariosDir, whose workload is
+// explained reports on a scenario. That is a folder of casesDir, scenariosDir or adviceDir, whose workload is
 // applied to its cluster; one of its dumps, as "case/after"; or a file of scenariosDir, which is inspected.
 func explained(t *testing.T, scenario string, options ...explain.Option) *explain.Report {
 	t.Helper()
 	name, dump, isDump := strings.Cut(scenario, "/")
 	dir := filepath.Join(casesDir, name)
-	if _, err := os.Stat(dir); err != nil {
-		dir = filepath.Join(scenariosDir, name)
+	for _, other := range []string{scenariosDir, adviceDir} {
+		if _, err := os.Stat(dir); err != nil {
+			dir = filepath.Join(other, name)
+		}
 	}
 	if _, err := os.Stat(dir); err != nil {
 		sim := simtest.Load(t, filepath.Join(scenariosDir, name+".yaml"))
@@ -39,7 +42,7 @@ func explained(t *testing.T, scenario string, options ...explain.Option) *explai
 		cluster = paths[0]
 	}
 	sim := simtest.Load(t, cluster)
-	if dump == "after" {
+	if dump == "after" || dump == "snapshot" {
 		return reportOn(t, sim, simtest.Inspect(t, sim), options...)
 	}
 	return reportOn(t, sim, simtest.Apply(t, sim, simtest.Manifests(t, filepath.Join(dir, "workload.yaml"))...), options...)

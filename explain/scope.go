@@ -11,16 +11,22 @@ import (
 
 // This file words what a report is about, and what it leaves unchecked.
 
-// scopeLine is empty for a stored report that has no scope.
-func scopeLine(r *Report) string {
+// scopeLine is only the answer, which may be empty, for a stored report that has no scope.
+func scopeLine(r *Report, answer string) string {
 	if r.Scope == nil {
-		return ""
+		return answer
+	}
+	lead := questionOf(r)
+	if answer != "" && r.Question == simulate.QuestionInspect {
+		lead = answer
+	} else if answer != "" {
+		lead += ": " + answer
 	}
 	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), r.KubernetesVersion)
 	if len(r.Scope.Inputs) > 0 {
 		where = prose.Few(r.Scope.Inputs) + ": " + where
 	}
-	line := fmt.Sprintf("%s (%s)", questionOf(r), where)
+	line := fmt.Sprintf("%s (%s)", lead, where)
 	if len(r.Scope.WhatIf) > 0 {
 		line += ". What if: " + prose.Few(r.Scope.WhatIf)
 	}

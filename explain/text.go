@@ -31,6 +31,8 @@ const (
 	shownFacts    = 3
 	shownFindings = 8
 	shownChanges  = 6
+	// shownCauses get a fix each. Further ones get two lines, up to listedCauses.
+	shownCauses, listedCauses = 4, 12
 )
 
 type style string
@@ -48,31 +50,100 @@ const (
 type textWriter struct {
 	*bufio.Writer
 	TextOptions
+	report *Report
+	begun  bool
 }
 
-// WriteText writes the report for a terminal. Control characters in names and messages are escaped.
+// WriteText writes the report for a terminal. Where several subjects fail it gives each cause once,
+// unless the report is [Report.InFull]. Control characters in names and messages are escaped.
 func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 	defer fault.Recover(&err)
 	options.Width = max(40, cmp.Or(options.Width, 100))
-	t := textWriter{bufio.NewWriter(w), options}
-	if scope := scopeLine(r); scope != "" {
-		t.line("", faint, scope)
-		t.blank()
+	t := &textWriter{Writer: bufio.NewWriter(w), TextOptions: options, report: r}
+	d := digestOf(r)
+	if d.Title != "" {
+		t.line("", faint, d.Title)
 	}
 	if len(r.Subjects) == 0 {
+		t.blank()
 		t.line("", green, nothingToReport(r))
 	}
-	for i := range r.Subjects {
-		if i > 0 {
-			t.blank()
-		}
-		t.subject(&r.Subjects[i], r.Subjects[:i])
+	t.causes(d.Causes)
+	for i, s := range d.Whole {
+		t.subject(s, d.Whole[:i])
+	}
+	t.passing(d.Passing)
+	if d.Hint != "" {
+		t.blank()
+		t.line("", faint, d.Hint)
+	}
+	if d.Command != "" {
+		t.line("  ", cyan, d.Command)
 	}
 	t.caveats(caveatsOf(r))
 	return t.Flush()
 }
 
-func (t textWriter) caveats(c caveats) {
+func (t *textWriter) causes(blocks []causeBlock) {
+	for i, b := range blocks {
+		t.blank()
+		if i == listedCauses && len(blocks) > i+1 && !t.report.inFull {
+			t.line("", plain, fmt.Sprintf("And %s.", prose.Count(len(blocks)-i, "more cause")))
+			return
+		}
+		brief := i >= shownCauses || t.report.inFull
+		switch {
+		case len(b.Subjects) > 1:
+			t.emphatic(b.Summary)
+			t.wrapped("  ", plain, b.Who())
+		case brief:
+			t.emphatic(b.Who())
+			t.findings(b.Findings[:min(1, len(b.Findings))], 0)
+		default:
+			t.emphatic(b.Who())
+			t.findings(b.Findings, 0)
+		}
+		if !brief {
+			t.causeDetails(b)
+		}
+	}
+}
+
+func (t *textWriter) causeDetails(b causeBlock) {
+	if example := b.Example(); example != "" {
+		t.wrapped("  ", plain, example)
+	}
+	if b.Message != "" {
+		t.line("  ", cyan, b.Message)
+	}
+	if b.Covered {
+		t.line("  ", plain, coveredNote)
+	} else if b.Fix != nil {
+		t.fix(*b.Fix, 0, shownChanges/2)
+	}
+}
+
+func (t *textWriter) passing(subjects []*Subject) {
+	shown, more := passingLines(subjects)
+	if len(shown) > 0 {
+		t.blank()
+	}
+	for _, s := range shown {
+		t.line("", green, layout.Headline(&s.Subject))
+		t.findings(trapsOf(s), 0)
+	}
+	if more != "" {
+		t.line("", green, more)
+	}
+}
+
+func (t *textWriter) emphatic(text string) {
+	for line := range strings.SplitSeq(wordwrap.WrapString(layout.Printable(text), uint(t.Width)), "\n") {
+		t.line("", bold+";"+red, line)
+	}
+}
+
+func (t *textWriter) caveats(c caveats) {
 	if len(c.Lines) > 0 {
 		t.blank()
 	}
@@ -85,7 +156,7 @@ func (t textWriter) caveats(c caveats) {
 	}
 }
 
-func (t textWriter) paint(s style, text string) string {
+func (t *textWriter) paint(s style, text string) string {
 	if text = layout.Printable(text); !t.Color || s == plain {
 		return text
 	}
@@ -93,14 +164,22 @@ func (t textWriter) paint(s style, text string) string {
 }
 
 // The writer keeps its first error for Flush.
-func (t textWriter) raw(text string) { _, _ = t.WriteString(strings.TrimRight(text, " ") + "\n") }
+func (t *textWriter) raw(text string) {
+	t.begun = true
+	_, _ = t.WriteString(strings.TrimRight(text, " ") + "\n")
+}
 
-func (t textWriter) blank() { t.raw("") }
+// blank sets off what follows, unless that comes first.
+func (t *textWriter) blank() {
+	if t.begun {
+		t.raw("")
+	}
+}
 
-func (t textWriter) line(indent string, s style, text string) { t.raw(indent + t.paint(s, text)) }
+func (t *textWriter) line(indent string, s style, text string) { t.raw(indent + t.paint(s, text)) }
 
 // wrapped writes prose that hangs from a painted lead.
-func (t textWriter) wrapped(lead string, s style, text string) {
+func (t *textWriter) wrapped(lead string, s style, text string) {
 	lead = layout.Printable(lead)
 	indent := utf8.RuneCountInString(lead)
 	lead = t.paint(s, lead)
@@ -110,13 +189,14 @@ func (t textWriter) wrapped(lead string, s style, text string) {
 	}
 }
 
-func (t textWriter) subject(s *Subject, earlier []Subject) {
+func (t *textWriter) subject(s *Subject, earlier []*Subject) {
+	t.blank()
 	colour := green
 	if !s.OK {
 		colour = red
 	}
 	t.line("", bold+";"+colour, layout.Headline(&s.Subject))
-	t.findings(s.Findings)
+	t.findings(t.report.findingsOf(s))
 	refusals := ownRefusals(s)
 	if len(refusals) > 0 {
 		t.blank()
@@ -132,18 +212,19 @@ func (t textWriter) subject(s *Subject, earlier []Subject) {
 		}
 		t.passage(p)
 	}
-	if note := sharedFixNote(s, earlier); note != "" {
+	if by := t.report.coveredBy(s, earlier); by != nil {
 		t.blank()
-		t.line("  ", plain, note)
+		t.line("  ", plain, sharedFixNote(by))
 		return
 	}
 	for i, fix := range s.Fixes {
-		t.fix(fix, i)
+		t.blank()
+		t.fix(fix, i, shownChanges)
 	}
 }
 
-func (t textWriter) findings(findings []Finding) {
-	for i, finding := range findings[:min(shownFindings, len(findings))] {
+func (t *textWriter) findings(findings []Finding, more int) {
+	for i, finding := range findings {
 		switch {
 		case finding.Severity == Trap:
 			t.wrapped("  ! ", yellow, finding.Summary)
@@ -153,12 +234,12 @@ func (t textWriter) findings(findings []Finding) {
 			t.wrapped("  - ", faint, finding.Summary)
 		}
 	}
-	if hidden := len(findings) - shownFindings; hidden > 0 {
-		t.line("  ", faint, fmt.Sprintf("- and %d more in -o json", hidden))
+	if more > 0 {
+		t.line("  ", faint, fmt.Sprintf("- and %d more with --all", more))
 	}
 }
 
-func (t textWriter) passage(p passage) {
+func (t *textWriter) passage(p passage) {
 	if p.Sentence != "" || p.Message != "" {
 		t.blank()
 	}
@@ -169,74 +250,15 @@ func (t textWriter) passage(p passage) {
 		t.line("  ", cyan, p.Message)
 	}
 	if p.Blocked {
-		t.table(p.Matrix)
+		t.table(p.Table())
 	}
 }
 
-func (t textWriter) table(matrix []simulate.Row) {
-	table := layout.Fold(matrix)
-	if len(table.Columns) == 0 {
-		return
-	}
-	rows := table.Rows[:min(shownRows, len(table.Rows))]
-	pad := func(text string, width int) string {
-		text = layout.Printable(text)
-		return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text))+2)
-	}
-	width, titleWidth := len("NODES"), 0
-	for _, row := range rows {
-		width = max(width, len(row.Label()))
-	}
-	header := pad("NODES", width)
-	for _, title := range table.Columns {
-		header += pad(strings.ToUpper(title), 0)
-		titleWidth = max(titleWidth, len(title))
-	}
-	t.blank()
-	t.line("  ", bold, strings.TrimRight(header, " "))
-	counted := false
-	for _, row := range rows {
-		line := "  " + pad(row.Label(), width)
-		for i, cell := range row.Cells {
-			mark := []struct {
-				style
-				text string
-			}{layout.Pass: {faint, "·"}, layout.Fail: {red, "✗"}, layout.Counted: {red, "✗*"}}[cell]
-			line += t.paint(mark.style, mark.text) + pad("", len(table.Columns[i])-utf8.RuneCountInString(mark.text))
-			counted = counted || cell == layout.Counted
-		}
-		t.raw(line)
-	}
-	if hidden := table.Rows[len(rows):]; len(hidden) > 0 {
-		nodes := 0
-		for _, row := range hidden {
-			nodes += len(row.Nodes)
-		}
-		t.line("  ", faint, fmt.Sprintf("and %s, none nearer to fitting", prose.Count(nodes, "more node")))
-	}
-	if counted {
-		t.line("  ", faint, "* counted in the scheduler's message")
-	}
-	t.blank()
-	last := ""
-	for _, fact := range table.Facts(shownFacts) {
-		title := fact.Column
-		if title == last {
-			title = ""
-		}
-		if last = fact.Column; fact.Nodes != "" {
-			fact.Text = fact.Nodes + ": " + fact.Text
-		}
-		t.wrapped("  "+pad(title, titleWidth), bold, fact.Text)
-	}
-}
-
-func (t textWriter) fix(fix Fix, position int) {
+func (t *textWriter) fix(fix Fix, position, mostChanges int) {
 	colour := yellow
 	if fix.Verified {
 		colour = green
 	}
-	t.blank()
 	t.line("  ", bold+";"+colour, fixHeading(fix, position))
 	for i, step := range fix.Steps {
 		lead := "    "
@@ -245,9 +267,10 @@ func (t textWriter) fix(fix Fix, position int) {
 		}
 		t.wrapped(lead, plain, step)
 	}
-	for _, change := range fix.Changes[:min(shownChanges, len(fix.Changes))] {
+	changes, more := t.report.changesOf(fix, mostChanges)
+	for _, change := range changes {
 		if len(change.Edits) > 0 {
-			t.line("      ", faint, fmt.Sprintf("in the manifest of %s %s:", change.Kind, change.Name))
+			t.line("      ", faint, editsLead(change))
 		}
 		for _, edit := range change.Edits {
 			t.line("        ", cyan, edit)
@@ -256,8 +279,8 @@ func (t textWriter) fix(fix Fix, position int) {
 			t.line("      ", cyan, change.Command)
 		}
 	}
-	if hidden := len(fix.Changes) - shownChanges; hidden > 0 && fix.Kind != AddCapacity {
-		t.line("      ", faint, fmt.Sprintf("and %d more in -o json", hidden))
+	if more > 0 {
+		t.line("      ", faint, fmt.Sprintf("and %d more with --all", more))
 	}
 	for _, caution := range fix.Cautions {
 		t.wrapped("    ! ", yellow, caution)

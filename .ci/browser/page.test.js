@@ -10,6 +10,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 const fourNodes = fileURLToPath(new URL("../../testdata/four-nodes.yaml", import.meta.url));
+const sharedCauses = fileURLToPath(new URL("../../explain/testdata/scenarios/shared-causes.yaml", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "podfit-page-"));
 let browser;
 
@@ -86,6 +87,7 @@ test("5,000 nodes fold into a few rows, and each can be found", async (t) => {
   const dump = join(scratch, "large.json");
   run(0, "dumpgen", "-nodes", "5000", "-pods-per-node", "5", "-pending", "6", "-specs", "6", "-o", dump);
   const page = await open(t, "large", "-s", dump, "--no-fixes");
+  await page.locator(".subject summary").first().click();
   const matrix = page.locator(".matrix").first();
   assert.equal(await matrix.locator("output").innerText(), "5,000 nodes, 0 fit");
   const folded = (await rows(matrix)).length;
@@ -106,6 +108,52 @@ test("5,000 nodes fold into a few rows, and each can be found", async (t) => {
   assert.equal(await last.locator("table").count(), 0);
   await last.locator("summary").first().click();
   await last.locator("table").first().waitFor();
+});
+
+test("a node's name shows all its evidence, and on a phone that opens under its row", async (t) => {
+  const page = await open(t, "phone", "-s", fourNodes);
+  await page.getByRole("button", { name: "server1", exact: true }).click();
+  assert.match(await page.locator("aside").innerText(), /^Everything on server1[^]*TaintToleration[^]*NodeAffinity/);
+
+  await page.setViewportSize({ width: 280, height: 700 });
+  const cell = page.getByRole("button", { name: "volumes rejects server3" });
+  await cell.click();
+  const [pressed, told] = [await cell.boundingBox(), await page.getByRole("status").filter({ hasText: "jenkins-home" }).boundingBox()];
+  assert.ok(told.y > pressed.y && told.y - pressed.y < 60, "the evidence is beside the cell");
+  assert.ok(await page.locator(".scroller").evaluate((scroller) => (scroller.scrollLeft = 999) && scroller.scrollLeft > 0));
+  assert.ok((await page.getByRole("button", { name: "server3", exact: true }).boundingBox()).x > 0, "the name stays in view");
+  await checkBothThemes(page, "phone");
+});
+
+test("causes lead to workloads, which have an address and can be found", async (t) => {
+  const page = await open(t, "causes", "-s", sharedCauses);
+  assert.deepEqual(await page.locator(".tally").allInnerTexts(), ["4", "3", "2", "2"]);
+  const opened = () => page.locator(".subject[open] h2").allInnerTexts();
+  await page.locator(".causes summary").first().click();
+  await checkBothThemes(page, "causes");
+  await page.getByRole("link", { name: "Deployment typo/typo-c" }).click();
+  await page.locator(".subject summary", { hasText: "room-b" }).click();
+  await page.reload();
+  assert.match((await opened()).join(), /^Deployment room\/room-b[^,]*$/);
+  await page.goBack();
+  await page.locator(".subject[open]", { hasText: "typo/typo-c" }).waitFor();
+
+  const filter = page.getByRole("searchbox", { name: "Filter workloads" });
+  const pod = (await page.locator(".subject", { hasText: "room/room-a" }).first().getAttribute("data-terms")).match(/pod\/(\S+)/)[1];
+  for (const [query, found] of [["deploy/quota-b", 1], [pod, 1], ["general-1 typo", 4], ["no-such-thing", 0]]) {
+    await filter.fill(query);
+    assert.equal(await page.locator("#finder output").innerText(), `${found} of 11 workloads`, query);
+  }
+});
+
+test("the keyboard copies a command", async (t) => {
+  const page = await open(t, "copy", "-s", fourNodes);
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const focused = () => page.evaluate(() => document.activeElement.textContent);
+  for (let presses = 0; presses < 40 && (await focused()) !== "Copy"; presses++) await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Copied" }).waitFor();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), await page.locator(".command").first().innerText());
 });
 
 test("names and labels stay text", async (t) => {

@@ -26,7 +26,7 @@ type explainFlags struct {
 	kubernetesVersion string
 	schedulerConfig   string
 	noFixes, noMatrix bool
-	strict            bool
+	strict, all       bool
 	cpuProfile        string
 }
 
@@ -72,6 +72,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
 	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
 	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
+	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
@@ -121,6 +122,9 @@ func (f *explainFlags) run(cmd *cobra.Command) error {
 	}
 	if f.noMatrix {
 		report = report.WithoutMatrix()
+	}
+	if f.all {
+		report = report.InFull()
 	}
 	if err := f.output.write(cmd.OutOrStdout(), report); err != nil {
 		return fmt.Errorf("writing the report: %w", err)

@@ -24,13 +24,14 @@ type fieldRun struct {
 	Never    []string        `json:"never"`
 	Lines    int             `json:"lines"`
 	OK       map[string]bool `json:"ok"`
+	Pools    []string        `json:"pools"`
 	FirstFix string          `json:"first_fix"`
 	NoFix    string          `json:"no_fix"`
 }
 
 func TestFieldCases(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"evidence/*", "advice/fix-must-cover-the-injected-sidecar", "workloads/unlike-pods-of-one-owner"} {
+	for _, pattern := range []string{"evidence/*", "advice/*", "workloads/unlike-pods-of-one-owner"} {
 		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, dirs, pattern)
@@ -65,6 +66,9 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	for i := 1; i < len(words); i++ {
 		if words[i-1] == "-s" || words[i-1] == "-f" {
 			words[i] = filepath.Join(dir, words[i])
+			if _, err := os.Stat(words[i]); err != nil {
+				words[i] += ".gz" // as most recorded dumps are kept
+			}
 		}
 	}
 	args := strings.Join(words, " ")
@@ -91,13 +95,27 @@ func (r fieldRun) checkSubjects(t *testing.T, subjects []explain.Subject) {
 	for name, ok := range r.OK {
 		assert.True(t, slices.ContainsFunc(subjects, func(s explain.Subject) bool { return s.Name == name && s.OK == ok }), name)
 	}
-	if r.FirstFix+r.NoFix == "" {
+	if r.FirstFix+r.NoFix == "" && r.Pools == nil {
 		return
 	}
 	first := slices.IndexFunc(subjects, func(s explain.Subject) bool { return !s.OK })
 	require.GreaterOrEqual(t, first, 0)
-	require.NotEmpty(t, subjects[first].Fixes)
-	assert.Regexp(t, "(?i)"+r.FirstFix, subjects[first].Fixes[0].Summary)
+	helping := []string{}
+	for _, pool := range subjects[first].Pools {
+		if pool.Helps {
+			helping = append(helping, pool.Name)
+		}
+	}
+	if r.Pools != nil {
+		assert.ElementsMatch(t, r.Pools, helping)
+	}
+	// Go's expressions have no lookahead.
+	if unwanted, negated := strings.CutPrefix(r.FirstFix, "^(?!"); negated {
+		assert.NotRegexp(t, "(?i)^("+unwanted, subjects[first].Fixes[0].Summary)
+	} else if r.FirstFix != "" {
+		require.NotEmpty(t, subjects[first].Fixes)
+		assert.Regexp(t, "(?i)"+r.FirstFix, subjects[first].Fixes[0].Summary)
+	}
 	for _, fix := range subjects[first].Fixes {
 		if r.NoFix != "" {
 			assert.NotRegexp(t, "(?i)"+r.NoFix, fix.Summary)

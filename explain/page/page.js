@@ -16,6 +16,7 @@ function el(tag, properties, ...children) {
 
 const number = (n) => n.toLocaleString("en");
 const count = (n) => `${number(n)} ${n === 1 ? "node" : "nodes"}`;
+const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 const sum = (bands) => bands.reduce((total, band) => total + band.total, 0);
 
 function readBands({ bands, reasons, facts }) {
@@ -34,7 +35,7 @@ function matches(node, words) {
 }
 
 function narrow(bands, query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(query);
   if (words.length === 0) return bands;
   return bands
     .map((band) => band.nodes.filter((node) => matches(node, words)))
@@ -70,6 +71,15 @@ function evidence(band, column) {
   return [el("h3", {}, `${column} on ${band.total > 1 ? count(band.total) : band.nodes[0].name}`), ...parts];
 }
 
+// nodeEvidence is everything that rejects one node.
+function nodeEvidence(node) {
+  const parts = node.rejections.map((rejection) => el("section", {}, ...describe(rejection)));
+  return [el("h3", {}, `Everything on ${node.name}`), ...(parts.length > 0 ? parts : [el("p", {}, "No rule rejects it.")])];
+}
+
+// On a narrow screen the panel would lie far below the table, so evidence opens under its row.
+const narrowScreen = matchMedia("(max-width: 56rem)");
+
 class HeatMap {
   constructor(container) {
     const data = JSON.parse(container.querySelector("script").textContent);
@@ -82,7 +92,7 @@ class HeatMap {
 
     const hint = "Filter by node, rule or evidence";
     const filter = el("input", { type: "search", placeholder: hint, ariaLabel: hint, oninput: () => this.draw(filter.value) });
-    let legend = "✗ rejected, * counted in the scheduler's message. The stronger the colour, the more nodes. Select a cell for its evidence.";
+    let legend = "✗ rejected, * counted in the scheduler's message. The stronger the colour, the more nodes. Select a cell or a node for its evidence.";
     if (this.bands.some((band) => band.nodes.length < band.total)) {
       legend += " To keep the page small, this matrix lists, and filters, only a sample of each row's nodes.";
     }
@@ -114,7 +124,7 @@ class HeatMap {
 
   section(band, share) {
     const first = band.nodes[0].name;
-    if (band.total === 1) return el("tbody", {}, this.row(band, first, share));
+    if (band.total === 1) return el("tbody", {}, this.row(band, this.name(band.nodes[0]), share));
 
     const toggle = el("button", { ariaExpanded: "false" }, el("b", {}, count(band.total)), el("span", { className: "muted" }, ` ${first}, …`));
     const section = el("tbody", {}, this.row(band, toggle, share));
@@ -128,7 +138,7 @@ class HeatMap {
   }
 
   list(section, nodes) {
-    section.append(...nodes.slice(0, STEP).map((node) => this.row({ total: 1, nodes: [node] }, node.name, 0, "member")));
+    section.append(...nodes.slice(0, STEP).map((node) => this.row({ total: 1, nodes: [node] }, this.name(node), 0, "member")));
     if (nodes.length <= STEP) return;
     const button = el("button", {}, `Show more of ${count(nodes.length - STEP)}`);
     const more = el("tr", { className: "member more" }, el("th", { colSpan: this.columns.length + 1 }, button));
@@ -137,6 +147,17 @@ class HeatMap {
       this.list(section, nodes.slice(STEP));
     };
     section.append(more);
+  }
+
+  name(node) {
+    return this.selector(el("button", { title: `All evidence on ${node.name}` }, node.name), () => nodeEvidence(node));
+  }
+
+  // selector makes a button show some evidence, and hide it again.
+  selector(button, content) {
+    button.ariaPressed = "false";
+    button.onclick = () => (this.selected === button ? this.select(null) : this.select(button, content()));
+    return button;
   }
 
   row(band, label, share, className = "") {
@@ -150,16 +171,21 @@ class HeatMap {
     const rejections = inColumn(band.nodes[0], column);
     if (rejections.length === 0) return el("td", {}, "·");
     const who = band.total > 1 ? count(band.total) : band.nodes[0].name;
-    const button = el("button", { ariaLabel: `${column} rejects ${who}`, ariaPressed: "false" }, rejections.some((r) => r.counted) ? "✗*" : "✗");
-    button.onclick = () => (this.selected === button ? this.select(null) : this.select(button, evidence(band, column)));
-    return el("td", { className: "fail" }, button);
+    const button = el("button", { ariaLabel: `${column} rejects ${who}` }, rejections.some((r) => r.counted) ? "✗*" : "✗");
+    return el("td", { className: "fail" }, this.selector(button, () => evidence(band, column)));
   }
 
   select(button, content = this.overview) {
     this.selected?.setAttribute("aria-pressed", "false");
     this.selected = button;
     this.selected?.setAttribute("aria-pressed", "true");
-    this.panel.replaceChildren(...content);
+    this.inline?.remove();
+    if (button && narrowScreen.matches) {
+      this.inline = el("tr", { className: "inline" }, el("td", { colSpan: this.columns.length + 1 }, el("div", { role: "status" }, ...content)));
+      button.closest("tr").after(this.inline);
+    } else {
+      this.panel.replaceChildren(...content);
+    }
   }
 }
 
@@ -174,14 +200,60 @@ for (const subject of subjects) {
   build();
 }
 
-const subjectFilter = document.getElementById("subject-filter");
-if (subjectFilter) {
-  subjectFilter.hidden = false;
-  subjectFilter.oninput = () => {
-    const query = subjectFilter.value.trim().toLowerCase();
-    for (const subject of subjects) {
-      const parts = [...subject.querySelectorAll("h2, .findings, :scope > pre")];
-      subject.hidden = !parts.some((part) => part.textContent.toLowerCase().includes(query));
+const finder = document.getElementById("finder");
+
+function filterSubjects() {
+  const words = wordsOf(finder.querySelector("input").value);
+  for (const subject of subjects) {
+    const told = [...subject.querySelectorAll("h2, .findings, :scope > pre")].map((part) => part.textContent);
+    const text = [subject.dataset.terms, ...told].join("\n").toLowerCase();
+    subject.hidden = !words.every((word) => text.includes(word));
+  }
+  const shown = subjects.filter((subject) => !subject.hidden).length;
+  finder.querySelector("output").value = `${words.length > 0 ? `${number(shown)} of ` : ""}${number(subjects.length)} workloads`;
+}
+
+if (finder) {
+  finder.hidden = false;
+  finder.oninput = filterSubjects;
+  filterSubjects();
+}
+
+// The address names the open workload, so that a link, a reload and Back all lead to it.
+function openNamedSubject() {
+  const named = subjects.find((subject) => subject.querySelector(".link").hash === location.hash);
+  if (!named) return;
+  if (named.hidden) {
+    finder.querySelector("input").value = "";
+    filterSubjects();
+  }
+  named.open = true;
+  named.scrollIntoView();
+}
+
+for (const subject of subjects) {
+  const { hash } = subject.querySelector(".link");
+  subject.querySelector("summary").addEventListener("click", (event) => {
+    if (!subject.open && !event.target.closest("a") && location.hash !== hash) history.pushState(null, "", hash);
+  });
+}
+addEventListener("hashchange", openNamedSubject);
+openNamedSubject();
+
+for (const command of document.querySelectorAll(".command")) {
+  const button = el("button", { className: "copy", ariaLive: "polite" }, "Copy");
+  button.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(command.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is served without TLS has no clipboard.
+      getSelection().selectAllChildren(command);
+      button.textContent = "Selected";
     }
   };
+  button.onblur = () => (button.textContent = "Copy");
+  const frame = el("div", { className: "copyable" });
+  command.replaceWith(frame);
+  frame.append(command, button);
 }

@@ -1,18 +1,13 @@
 package fix
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/fix/patch"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -24,55 +19,29 @@ type Fix struct {
 	// Result says where the pods then ran.
 	Result  string
 	Changes []Change
-	// Harmful is set if it runs less than was asked for, or worse. LastResort is set if it runs
-	// the pod without a volume or a device.
-	Harmful, LastResort bool
-}
-
-// The values of Change.Op.
-const (
-	OpPatch  = "patch"
-	OpCreate = "create"
-	OpDelete = "delete"
-)
-
-// Change is what a fix does to one object. explain.Change describes the fields.
-type Change struct {
-	Op       string
-	Target   store.Object
-	Patch    []patch.Operation
-	Object   json.RawMessage
-	Edits    []string
-	Command  string
-	Recreate bool
+	// Undoes is set if it only undoes a mistake, TradeOff if it gives something up, and Harmful if
+	// that is replicas or safety.
+	Undoes, TradeOff, Harmful bool
 }
 
 func describe(p Plan, proof *trial) (Fix, error) {
 	fix := Fix{
 		Kind: p.kind(), Steps: p.wording(), Result: result(proof.outcome),
-		Harmful: p.harmful(), LastResort: p.lastResort(),
+		Undoes: p.tier() == undoes, TradeOff: p.tier() >= tradesOff, Harmful: p.tier() == harms,
 	}
+	var err error
+	if fix.Changes, err = proof.draft.changes(proof.outcome); err != nil {
+		return Fix{}, err
+	}
+	var cautions []string
 	for _, s := range p {
-		for _, caution := range s.cautions {
-			if !slices.Contains(fix.Cautions, caution) {
-				fix.Cautions = append(fix.Cautions, caution)
-			}
+		cautions = append(cautions, s.cautions...)
+	}
+	for _, caution := range slices.Concat(cautions, whereToMake(fix.Changes), provisos(proof.outcome)) {
+		if !slices.Contains(fix.Cautions, caution) {
+			fix.Cautions = append(fix.Cautions, caution)
 		}
 	}
-	for _, r := range proof.draft.revisions {
-		if r.implied {
-			continue
-		}
-		change, err := proof.draft.change(r)
-		if err != nil {
-			return Fix{}, fmt.Errorf("describing a fix to %s: %w", store.Describe(r.object()), err)
-		}
-		fix.Changes = append(fix.Changes, change)
-	}
-	if i := slices.IndexFunc(fix.Changes, func(c Change) bool { return c.Recreate }); i >= 0 {
-		fix.Cautions = append(fix.Cautions, recreation(fix.Changes[i].Target))
-	}
-	fix.Cautions = append(fix.Cautions, provisos(proof.outcome)...)
 	return fix, nil
 }
 
@@ -85,6 +54,9 @@ func result(outcome *simulate.Outcome) string {
 				nodes.Insert(pod.Node)
 			}
 		}
+	}
+	if outcome.Question == simulate.QuestionHeadroom {
+		return "room for " + prose.Count(*outcome.Subjects[0].Headroom, "more replica")
 	}
 	text := "every pod runs"
 	if len(nodes) > 0 {
@@ -101,7 +73,8 @@ func provisos(outcome *simulate.Outcome) []string {
 	var cautions []string
 	for _, subject := range outcome.Subjects {
 		if pods := subject.MustDelete; len(pods) > 0 {
-			cautions = append(cautions, "Then delete "+prose.Few(pods)+", which the controller will not replace by itself.")
+			cautions = append(cautions,
+				"The controller will not replace "+prose.Few(pods)+" by itself: delete "+prose.Pick(len(pods), "it", "them")+" last.")
 		}
 	}
 	if slices.ContainsFunc(outcome.Warnings, func(w snapshot.Warning) bool { return w.Code == simulate.WarningUnchecked }) {
@@ -120,7 +93,9 @@ func (p Plan) wording() []string {
 	}
 	var texts []string
 	for _, s := range p {
-		if s.Growth == nil {
+		if len(s.places) > 0 {
+			texts = append(texts, "in "+prose.Few(slices.Compact(slices.Clone(s.places)))+", "+s.Summary)
+		} else if s.Growth == nil {
 			texts = append(texts, s.Summary)
 		} else if in := zones[s.Growth.Model]; in != nil {
 			texts = append(texts, s.Growth.wording(in))
@@ -138,47 +113,4 @@ func (g Growth) wording(zones []string) string {
 		text += ", in " + prose.List(zones)
 	}
 	return text
-}
-
-func (d *draft) change(r *revision) (change Change, err error) {
-	obj := r.object()
-	change.Target = obj
-	switch {
-	case r.before == nil:
-		change.Op = OpCreate
-		// A node comes from its pool, not from kubectl, and so does what its drivers publish.
-		fromPool := slices.Contains(store.KindsNamed("Node", "CSINode", "ResourceSlice"), store.KindOf(obj))
-		if change.Object, err = patch.Manifest(obj); !fromPool {
-			change.Command = patch.CreateCommand(change.Object)
-		}
-		return change, err
-	case r.after == nil:
-		change.Op, change.Command = OpDelete, patch.DeleteCommand(obj)
-		return change, nil
-	}
-	change.Op, change.Recreate = OpPatch, d.mustRecreate(r)
-	if change.Patch, err = patch.Between(r.before, r.after); err != nil {
-		return change, err
-	}
-	if change.Recreate || r.manifest >= 0 && d.FromFiles {
-		change.Edits = prose.Strings(change.Patch)
-		return change, nil
-	}
-	change.Command, err = patch.Command(r.before, r.after, change.Patch)
-	return change, err
-}
-
-// mustRecreate reports whether the API server would refuse a change as an update.
-func (d *draft) mustRecreate(r *revision) bool {
-	exists := d.supplied().Get(store.KindOf(r.before), namespaceOf(r.before), r.before.GetName()) != nil
-	return exists && (workload.Immutable(r.before, r.after) != "" || store.Name(r.before) != store.Name(r.after))
-}
-
-func recreation(obj store.Object) string {
-	if _, isPod := obj.(*v1.Pod); isPod && workload.OwnerOf(obj).Kind != "" {
-		owner := workload.OwnerOf(obj)
-		return fmt.Sprintf("A pod's spec is immutable: make the change in the template behind %s %s, and let it replace the pods.",
-			owner.Kind, owner.Name)
-	}
-	return fmt.Sprintf("The field is immutable: delete %s and create it again.", store.Describe(obj))
 }

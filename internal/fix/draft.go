@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,33 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
-	"github.com/podfit/podfit/snapshot"
 )
-
-// SmallCluster is the number of nodes up to which each is looked at on its own, and more fixes are sought.
-const SmallCluster = 40
-
-// Bench is where plans are tried.
-type Bench struct {
-	Sim *simulate.Simulator
-	// Manifests are applied to try a plan, once it has changed them.
-	Manifests []runtime.Object
-	// FromFiles is set if the user has them as files, and not in the cluster.
-	FromFiles bool
-}
-
-func (b Bench) supplied() store.Store { return (*store.Contents)(b.Sim.Snapshot()).Objects() }
-
-func (b Bench) nodes() int { return b.supplied().Len(store.KindFor[*v1.Node]()) }
-
-// Try simulates a plan from scratch, as a user who made the changes would. The outcome is nil if
-// a step concerns an object that the user did not supply.
-func (b Bench) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
-	if d := b.draft(p); d != nil {
-		return d.simulate(ctx)
-	}
-	return nil, nil
-}
 
 // draft is the user's objects with some steps applied to copies of them.
 type draft struct {
@@ -53,8 +26,8 @@ type draft struct {
 type revision struct {
 	before, after store.Object
 	// manifest is its index among the manifests, or -1 if it is in the cluster.
-	manifest int
-	implied  bool
+	manifest          int
+	implied, reported bool
 }
 
 func (r *revision) object() store.Object { return cmp.Or(r.before, r.after) }
@@ -107,7 +80,7 @@ func (d *draft) apply(e Edit) bool {
 		} else if r.before = d.supplied().Twin(e.object); r.before == nil {
 			return false
 		}
-		r.after, i = store.Copy(r.before), len(d.revisions)
+		r.after, r.reported, i = store.Copy(r.before), e.reported, len(d.revisions)
 		d.revisions = append(d.revisions, r)
 	}
 	switch r := d.revisions[i]; {
@@ -142,25 +115,6 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 		}
 	}
 	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
-	sim = Sparing(sim, session.Economy{
-		Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts},
-	})
-	return sim.Apply(ctx, slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })...)
-}
-
-// Derive returns a simulator like sim, for a snapshot with some objects put in and some dropped.
-func Derive(sim *simulate.Simulator, snap *snapshot.Snapshot, put, drop []runtime.Object) (*simulate.Simulator, error) {
-	snap, err := snap.Without(drop...)
-	if err != nil {
-		return nil, err
-	}
-	if snap, err = snap.With(put...); err != nil {
-		return nil, err
-	}
-	return sim.On(snap)
-}
-
-// Sparing returns a simulator that leaves some work out.
-func Sparing(sim *simulate.Simulator, economy session.Economy) *simulate.Simulator {
-	return (*simulate.Simulator)((*session.Session)(sim).Sparing(economy))
+	economy := engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
+	return d.ask(ctx, sim, session.Economy{Economy: economy}, manifests)
 }

@@ -15,21 +15,21 @@ type Plan []Step
 func (p Plan) key() string {
 	var key strings.Builder
 	for _, s := range p {
-		key.WriteString(s.slot + string(s.action) + s.details + "\n")
+		key.WriteString(s.target() + string(s.action) + s.details + "\n")
 	}
 	return key.String()
 }
 
 // identity is key, whatever the order of the steps.
 func (p Plan) identity() string {
-	return Plan(slices.SortedFunc(slices.Values(p), func(a, b Step) int { return cmp.Compare(a.slot, b.slot) })).key()
+	return Plan(slices.SortedFunc(slices.Values(p), func(a, b Step) int { return cmp.Compare(a.target(), b.target()) })).key()
 }
 
 // then returns the plan with more steps, each in place of an earlier one for its slot.
 func (p Plan) then(more Plan) Plan {
 	next := slices.Clone(p)
 	for _, s := range more {
-		next = append(slices.DeleteFunc(next, func(earlier Step) bool { return earlier.slot == s.slot }), s)
+		next = append(slices.DeleteFunc(next, func(earlier Step) bool { return earlier.target() == s.target() }), s)
 	}
 	return next
 }
@@ -56,9 +56,7 @@ func (p Plan) dearest() Step {
 	return slices.MaxFunc(p, func(a, b Step) int { return cmp.Compare(a.Cost, b.Cost) })
 }
 
-func (p Plan) lastResort() bool { return p.dearest().Cost >= CostLastResort }
-
-func (p Plan) harmful() bool { return p.dearest().Cost >= CostShrink }
+func (p Plan) tier() tier { return p.dearest().Cost.tier() }
 
 // taste makes a search favour one kind of step.
 type taste Kind
@@ -66,7 +64,7 @@ type taste Kind
 const noTaste taste = ""
 
 func (t taste) of(s Step) Cost {
-	const distaste = 60
+	const distaste = 100
 	switch {
 	case t == noTaste || t == taste(Capacity) && s.Cost <= CostTolerate:
 		return s.Cost
@@ -109,4 +107,19 @@ func (t taste) combine(choices []Choice) []Plan {
 		}
 	}
 	return plans
+}
+
+// corrections returns the plain corrections among the best steps of some choices, if they are not
+// all. With those made, a new node may do what the other steps would give something up for.
+func corrections(choices []Choice) []Plan {
+	var plan Plan
+	for _, options := range choices {
+		if i := slices.IndexFunc(options, func(s Step) bool { return s.kind == Workload && s.Cost <= CostTolerate }); i >= 0 {
+			plan = append(plan, options[i])
+		}
+	}
+	if len(plan) == 0 || len(plan) == len(choices) {
+		return nil
+	}
+	return []Plan{Plan{}.then(plan)}
 }

@@ -18,6 +18,8 @@ type Problem interface {
 	Detours() []Plan
 	// Capacity returns the plans that add nodes. Finding them takes a simulation.
 	Capacity(context.Context) ([]Plan, error)
+	// Waiting counts the pods that still need a node.
+	Waiting() int
 	// Fingerprint is equal for problems between which no step has made a difference.
 	Fingerprint() (string, error)
 }
@@ -31,7 +33,8 @@ func (t taste) moves(ctx context.Context, problem Problem) ([]Plan, error) {
 	const mostNodes = 4
 	var perNode [][]Plan
 	seen := sets.New[string]()
-	for _, route := range problem.Routes() {
+	routes := problem.Routes()
+	for _, route := range routes {
 		if plans := t.combine(route); len(plans) > 0 && !seen.Has(plans[0].key()) {
 			perNode = append(perNode, plans)
 			seen.Insert(plans[0].key())
@@ -39,6 +42,9 @@ func (t taste) moves(ctx context.Context, problem Problem) ([]Plan, error) {
 	}
 	slices.SortStableFunc(perNode, func(x, y []Plan) int { return cmp.Compare(t.total(x[0]), t.total(y[0])) })
 	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.Detours()...)
+	if len(routes) > 0 {
+		moves = append(moves, corrections(routes[0])...)
+	}
 	if t != noTaste && t != taste(Capacity) {
 		return moves, nil
 	}

@@ -24,18 +24,18 @@ const (
 // blocks it suggests the next steps, so a blocker that hides behind another is found too.
 type Search struct {
 	Bench
-	// Excused are the positions of the subjects that need not run.
-	Excused map[int]bool
+	// Stuck returns the subjects of a trial that must run and do not.
+	Stuck func(*simulate.Outcome) []*simulate.Subject
 	// Budget is the number of simulations that it may spend.
 	Budget int
-	// Diagnose reads the problem off a subject that a plan has left stuck.
-	Diagnose func(*simulate.Subject) (Problem, error)
+	// Diagnose reads the problem off the subjects that a plan has left stuck.
+	Diagnose func([]*simulate.Subject) (Problem, error)
 }
 
 // DefaultBudget gives large clusters fewer simulations, so that the time per subject stays about level.
 func DefaultBudget(nodes int) int { return min(240, max(16, 12_000/max(1, nodes))) }
 
-// Fixes returns the working plans that it finds, the least invasive first.
+// Fixes returns the working plans that it finds, in the order of advice.
 func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
 	run := &searching{Search: s, trials: map[string]*trial{}}
 	plans, err := run.alternatives(ctx, start)
@@ -54,9 +54,7 @@ func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
 // searching is a Search under way, whose Budget is what is left.
 type searching struct {
 	Search
-	// desperate allows the steps that take a volume or a device away from the pod.
-	desperate bool
-	trials    map[string]*trial
+	trials map[string]*trial
 }
 
 // trial is the result of simulating one plan.
@@ -64,13 +62,12 @@ type trial struct {
 	draft *draft
 	// outcome is nil if the plan could not be applied or made an object invalid.
 	outcome *simulate.Outcome
-	// stuck is the first subject that still does not run, or nil.
-	stuck *simulate.Subject
+	stuck   []*simulate.Subject
 	// problem is read off stuck when it is first needed.
 	problem Problem
 }
 
-func (t *trial) works() bool { return t.outcome != nil && t.stuck == nil }
+func (t *trial) works() bool { return t.outcome != nil && len(t.stuck) == 0 }
 
 // try returns an empty trial once the budget is spent.
 func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
@@ -92,12 +89,7 @@ func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("trying a fix (%s): %w", strings.Join(p.wording(), "; "), err)
 	}
-	for i := range t.outcome.Subjects {
-		if subject := &t.outcome.Subjects[i]; !subject.OK && !s.Excused[i] {
-			t.stuck = subject
-			break
-		}
-	}
+	t.stuck = s.Stuck(t.outcome)
 	return t, nil
 }
 
@@ -115,6 +107,8 @@ type option struct {
 	priority Cost
 	// fingerprint is that of the problem that its last steps are meant for.
 	fingerprint string
+	// waiting is that problem's number of pods, if those steps only add nodes, and otherwise 0.
+	waiting int
 }
 
 // solve returns the cheapest working plan that it finds, or nil.
@@ -143,13 +137,16 @@ func (s *searching) solve(ctx context.Context, start Problem, p pass) (Plan, err
 
 // follow returns the options that go on from a plan that was not enough, if it made a difference.
 func (s *searching) follow(ctx context.Context, p pass, tried option, result *trial) (_ []option, err error) {
-	if result.stuck == nil || tried.plan.decisions() >= mostDecisions {
+	if len(result.stuck) == 0 || tried.plan.decisions() >= mostDecisions {
 		return nil, nil
 	}
 	if result.problem == nil {
 		if result.problem, err = s.Diagnose(result.stuck); err != nil {
 			return nil, err
 		}
+	}
+	if tried.waiting > 0 && result.problem.Waiting() >= tried.waiting && len(result.stuck[0].Refusals) == 0 {
+		return nil, nil // nodes that take no pod are no step forward
 	}
 	fingerprint, err := result.problem.Fingerprint()
 	if err != nil || fingerprint == tried.fingerprint {
@@ -164,12 +161,15 @@ func (s *searching) options(ctx context.Context, p pass, from Plan, problem Prob
 	for _, move := range moves {
 		offTaste := p.taste != noTaste && len(from) == 0 && !move.has(Kind(p.taste))
 		switch {
-		case move.lastResort() && !s.desperate:
 		case offTaste && s.nodes() > SmallCluster:
 		case p.barred != nil && slices.ContainsFunc(move, p.barred):
 		default:
 			// Steps that made a difference count for less, so that a chain is followed to its end.
-			options = append(options, option{from.then(move), p.taste.total(from)/4 + p.taste.total(move), fingerprint})
+			next := option{plan: from.then(move), priority: p.taste.total(from)/4 + p.taste.total(move), fingerprint: fingerprint}
+			if move.decisions() == 0 {
+				next.waiting = problem.Waiting()
+			}
+			options = append(options, next)
 		}
 	}
 	return options, err
@@ -220,37 +220,33 @@ func (s *searching) find(ctx context.Context, plans []Plan, start Problem, p pas
 // alternatives looks for the best plan, for the best of each kind, and then for the best that
 // does without what the others rest on.
 func (s *searching) alternatives(ctx context.Context, start Problem) ([]Plan, error) {
-	small := s.nodes() <= SmallCluster
-	reserve := s.Budget / 8 // for the last resorts
-	s.Budget -= reserve
-	// One fix matters more than a choice of them.
-	plans, err := s.find(ctx, nil, start, pass{simulations: s.Budget * 2 / 3})
-	for i, kind := range []Kind{Workload, Cluster, Capacity} {
-		if err != nil || slices.ContainsFunc(plans, func(p Plan) bool { return p.kind() == kind }) {
-			continue
-		}
-		// In a large cluster, where simulations are dear, a second fix must be a gentle one.
-		drastic := func(step Step) bool { return len(plans) > 0 && !small && step.Cost >= CostNewPool }
-		plans, err = s.find(ctx, plans, start, pass{taste(kind), drastic, s.Budget / (3 - i)})
+	// One fix matters more than a choice of them, and one that gives nothing up most.
+	plans, err := s.find(ctx, nil, start, pass{barred: Step.tradeOff, simulations: s.Budget / 2})
+	if err == nil && len(plans) == 0 {
+		plans, err = s.find(ctx, nil, start, pass{simulations: s.Budget * 2 / 3})
 	}
-	switch gentle := slices.DeleteFunc(slices.Clone(plans), Plan.harmful); {
-	case err != nil:
-	case len(plans) == 0:
-		s.desperate, s.Budget = true, s.Budget+reserve
-		plans, err = s.find(ctx, nil, start, pass{simulations: s.Budget})
-	case small && len(gentle) < MostFixes:
+	if len(plans) > 0 && plans[0].dearest().Cost <= CostTypo {
+		return plans, nil // nobody wants another way round a typo
+	}
+	small := s.nodes() <= SmallCluster
+	needless := func(step Step) bool {
+		// Nobody gives anything up, or starts a pool, for a mistake that can be undone. In a large cluster, where
+		// simulations are dear, a second fix must be a gentle one.
+		return len(plans) > 0 && (step.Cost >= CostNewPool && plans[0].tier() == undoes || !small && step.Cost >= CostLoosen)
+	}
+	for i, kind := range []Kind{Workload, Cluster, Capacity} {
+		if err == nil && !slices.ContainsFunc(plans, func(p Plan) bool { return p.kind() == kind }) {
+			plans, err = s.find(ctx, plans, start, pass{taste(kind), needless, s.Budget / (3 - i)})
+		}
+	}
+	if err == nil && small && len(plans) > 0 && len(plans) <= MostFixes {
 		used := func(step Step) bool {
-			return slices.ContainsFunc(plans, func(p Plan) bool { return p.dearest().action == step.action })
+			return needless(step) || slices.ContainsFunc(plans, func(p Plan) bool { return p.dearest().action == step.action })
 		}
 		plans, err = s.find(ctx, plans, start, pass{barred: used, simulations: s.Budget / 2})
 	}
-	return ranked(plans), err
-}
-
-// ranked puts gentle plans before one that does harm, whatever they add up to.
-func ranked(plans []Plan) []Plan {
-	slices.SortStableFunc(plans, func(a, b Plan) int { return cmp.Compare(noTaste.total(a), noTaste.total(b)) })
-	gentle := slices.DeleteFunc(slices.Clone(plans), Plan.harmful)
-	plans = append(gentle, slices.DeleteFunc(plans, func(p Plan) bool { return !p.harmful() })...)
-	return plans[:min(MostFixes, len(plans))]
+	slices.SortStableFunc(plans, func(a, b Plan) int {
+		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(noTaste.total(a), noTaste.total(b)))
+	})
+	return plans[:min(MostFixes, len(plans))], err
 }

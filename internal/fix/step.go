@@ -10,25 +10,6 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Cost ranks changes by how invasive they are. Only the order and rough sums matter.
-type Cost int
-
-// The costs.
-const (
-	CostTypo       Cost = 10  // it restores what was plainly meant
-	CostSupply     Cost = 15  // it adds something small that is missing
-	CostTolerate   Cost = 20  // it widens what the pod accepts, by one taint or one value
-	CostAdjust     Cost = 25  // it changes a number or a switch
-	CostCluster    Cost = 30  // it changes what other teams rely on
-	CostLoosen     Cost = 40  // it gives up a rule of the workload's
-	CostNode       Cost = 45  // it costs money
-	CostNewPool    Cost = 60  // it takes something that the cluster has none of
-	CostShrink     Cost = 70  // it runs less than was asked for
-	CostUnsafe     Cost = 80  // it lowers safety: a sick node, a weaker policy, moved data
-	CostEvict      Cost = 95  // it stops someone's pod
-	CostLastResort Cost = 150 // it runs the pod without something that it asked for
-)
-
 // Kind is who has to act. The values are those of explain.FixKind.
 type Kind string
 
@@ -57,7 +38,9 @@ type Step struct {
 	action  Action
 	details string
 	// slot is equal for steps that set the same thing, of which the latest stands.
-	slot     string
+	slot string
+	// places are the objects in which a person takes the step, where the report has to say.
+	places   []string
 	cautions []string
 	edits    []Edit
 }
@@ -113,6 +96,31 @@ func (s Step) For(owner ...string) Step {
 	return s
 }
 
+// At names the object in which a person takes the step, such as "Deployment web".
+func (s Step) At(place string) Step {
+	s.places = []string{place}
+	return s
+}
+
+// Repeats reports whether a step does to its workload what another does to another.
+func (s Step) Repeats(other Step) bool {
+	return s.kind == Workload && s.action == other.action && s.details == other.details && s.target() != other.target()
+}
+
+// Joining makes one step of two, of which one repeats the other.
+func (s Step) Joining(other Step) Step {
+	s.places, s.Cost = slices.Concat(s.places, other.places), max(s.Cost, other.Cost)
+	return s.Doing(other.edits...)
+}
+
+// target is the slot, within the namespace of what the step changes.
+func (s Step) target() string {
+	if len(s.edits) == 0 {
+		return s.slot
+	}
+	return s.slot + s.edits[0].object.GetNamespace()
+}
+
 // Saying gives the step its words, which begin with a verb in lower case.
 func (s Step) Saying(format string, args ...any) Step {
 	s.Summary = fmt.Sprintf(format, args...)
@@ -122,12 +130,6 @@ func (s Step) Saying(format string, args ...any) Step {
 // Warning adds a sentence that one should read before taking the step.
 func (s Step) Warning(format string, args ...any) Step {
 	s.cautions = append(slices.Clip(s.cautions), fmt.Sprintf(format, args...))
-	return s
-}
-
-// Harmless drops the warnings.
-func (s Step) Harmless() Step {
-	s.cautions = nil
 	return s
 }
 
@@ -145,11 +147,20 @@ type Edit struct {
 	delete bool
 	// implied edits follow by themselves, as DaemonSet pods do on a new node. They are not listed.
 	implied bool
+	// reported edits are to what a machine or a driver reports, which no command changes.
+	reported bool
 }
 
 // Changing modifies a copy of the namesake of obj, as the user supplied it.
 func Changing[T store.Object](obj T, change func(T)) Edit {
 	return Edit{object: obj, change: func(own store.Object) { change(own.(T)) }}
+}
+
+// Reporting is Changing for what a driver will report once a person has acted.
+func Reporting[T store.Object](obj T, change func(T)) Edit {
+	edit := Changing(obj, change)
+	edit.reported = true
+	return edit
 }
 
 // Creating creates an object.

@@ -55,6 +55,8 @@ type Group struct {
 	Pods  []string
 	// Nodes are those of the pods that have or get one, each once.
 	Nodes []string
+	// Matrix is the first's or, for pods that are each pinned to a node, has the row of each.
+	Matrix []simulate.Row
 }
 
 // Groups returns a subject's pods by verdict and message, those that cannot run first.
@@ -74,7 +76,12 @@ func Groups(s *simulate.Subject) []Group {
 		}
 		if _, seen := index[k]; !seen {
 			index[k] = len(groups)
-			groups = append(groups, Group{First: pod})
+			groups = append(groups, Group{First: pod, Matrix: slices.Clip(Matrix(pod))})
+		} else if own := Matrix(pod); len(own) < len(pod.Matrix) && !pod.Placed() {
+			rows := &groups[index[k]].Matrix
+			if !slices.ContainsFunc(*rows, func(row simulate.Row) bool { return row.Node == own[0].Node }) {
+				*rows = append(*rows, own[0])
+			}
 		}
 		group := &groups[index[k]]
 		group.Pods = append(group.Pods, pod.Name)

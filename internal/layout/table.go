@@ -36,9 +36,10 @@ type Table struct {
 
 // TableRow is nodes with the same cells.
 type TableRow struct {
-	Nodes []string
-	Cells []Cell
-	rows  []*simulate.Row
+	Nodes   []string
+	Cells   []Cell
+	rows    []*simulate.Row
+	nearest bool
 }
 
 type reason struct {
@@ -120,14 +121,19 @@ func Matrix(pod *simulate.PodResult) []simulate.Row {
 	return pod.Matrix
 }
 
-// Fold groups a matrix's rows.
-func Fold(matrix []simulate.Row) Table {
+// Fold groups a matrix's rows. The nodes that are named as nearest come first, in that order and in rows of their own.
+func Fold(matrix []simulate.Row, nearest ...string) Table {
 	table := Table{titles: map[reason]string{}}
 	table.findColumns(matrix)
 	index := map[string]int{}
-	cells := make([]byte, len(table.Columns))
-	for i := range matrix {
-		clear(cells)
+	// The last byte keeps the nearest nodes apart.
+	key := make([]byte, len(table.Columns)+1)
+	cells := key[:len(table.Columns)]
+	order, near := nearestFirst(matrix, nearest)
+	for position, i := range order {
+		if clear(key); position < near {
+			key[len(cells)] = 1
+		}
 		for j := range matrix[i].Rejections {
 			r := &matrix[i].Rejections[j]
 			column, cell := slices.Index(table.Columns, table.Title(r)), Fail
@@ -136,10 +142,10 @@ func Fold(matrix []simulate.Row) Table {
 			}
 			cells[column] = max(cells[column], byte(cell))
 		}
-		at, seen := index[string(cells)]
+		at, seen := index[string(key)]
 		if !seen {
-			at, index[string(cells)] = len(table.Rows), len(table.Rows)
-			row := TableRow{}
+			at, index[string(key)] = len(table.Rows), len(table.Rows)
+			row := TableRow{nearest: position < near}
 			for _, cell := range cells {
 				row.Cells = append(row.Cells, Cell(cell))
 			}
@@ -152,7 +158,25 @@ func Fold(matrix []simulate.Row) Table {
 	return table
 }
 
+// nearestFirst returns the indexes of a matrix's rows, and how many at their start are of the named nodes.
+func nearestFirst(matrix []simulate.Row, nearest []string) (order []int, near int) {
+	rank := make(map[string]int, len(nearest))
+	for i, node := range nearest {
+		rank[node] = i - len(nearest)
+	}
+	for i := range matrix {
+		if order = append(order, i); rank[matrix[i].Node] < 0 {
+			near++
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[matrix[a].Node], rank[matrix[b].Node]) })
+	return order, near
+}
+
 func (r TableRow) failures() (n int) {
+	if r.nearest {
+		return 0
+	}
 	for _, cell := range r.Cells {
 		if cell != Pass {
 			n++

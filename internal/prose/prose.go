@@ -4,6 +4,8 @@ package prose
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,18 +58,23 @@ func Strings[T fmt.Stringer](items []T) []string {
 	return texts
 }
 
-// Amount words a quantity. Byte counts that only read well rounded, as a node's
-// allocatable memory often does, are given in Mi.
+// Amount words a quantity as people write it. One that only reads well rounded, as a node's
+// allocatable memory often does, is cut to two decimals.
 func Amount(q resource.Quantity) string {
-	const mebi = 1 << 20
-	text := q.String()
-	if q.Format == resource.BinarySI && q.Value() > 10*mebi && q.Value()%mebi != 0 {
-		if decimal := resource.NewQuantity(q.Value(), resource.DecimalSI).String(); len(decimal) <= 5 {
-			return decimal
-		}
-		return fmt.Sprintf("%.1fMi", float64(q.Value())/mebi)
+	const mebi, gibi, longest = 1 << 20, 1 << 30, len("14700Mi")
+	text, value := q.String(), q.AsApproximateFloat64()
+	cut := func(value float64) string { return strconv.FormatFloat(math.Floor(value*100+1e-6)/100, 'f', -1, 64) }
+	switch decimal := resource.NewQuantity(q.Value(), resource.DecimalSI).String(); {
+	case strings.HasSuffix(text, "m") && value >= 10:
+		return cut(value)
+	case value < mebi || len(text) <= longest && !strings.HasSuffix(text, "Ki"):
+		return text
+	case len(decimal) <= len("1500M"):
+		return decimal
+	case value < gibi:
+		return cut(value/mebi) + "Mi"
 	}
-	return text
+	return cut(value/gibi) + "Gi"
 }
 
 // Sentence gives a text its capital.
@@ -93,3 +100,13 @@ func Quote(reason, message string) string {
 
 // Age words a span of time as kubectl does.
 func Age(d time.Duration) string { return duration.HumanDuration(d) }
+
+// OfEach makes a sentence that begins with "It" or "Its" one about several.
+func OfEach(sentence string) string {
+	if rest, begins := strings.CutPrefix(sentence, "It "); begins {
+		return "Each " + rest
+	} else if rest, begins := strings.CutPrefix(sentence, "Its "); begins {
+		return "Each one's " + rest
+	}
+	return sentence
+}

@@ -73,7 +73,7 @@ func podAffinity(s *Scene, c *Class) []Diagnosis {
 			case conflict.Rule == predicates.OwnAffinity:
 				all = append(all, t.unmetAffinity())
 			case conflict.Rule == predicates.OwnAntiAffinity:
-				all = append(all, t.unmetAntiAffinity().curedBy(func() fix.Choice { return append(t.evictingOthers(), t.loosening()...) }))
+				all = append(all, t.unmetAntiAffinity().curedBy(t.loosening))
 			case s.isSibling(conflict.Pods[0]):
 				// A sibling's rule is the pod's own seen from the other side, and goes with it.
 				all = append(all, t.unmetAntiAffinity())
@@ -123,6 +123,9 @@ func (t brokenTerm) unmetAffinity() Diagnosis {
 		}
 		d = found("AffinityUnmet", rankMistake,
 			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, aside)
+		if other == nil {
+			d = d.advising("start the pods with %s first", t.Selector)
+		}
 	}
 	return d.at(t.field(field)).briefly("its pod affinity").curedBy(func() fix.Choice {
 		if other == nil {
@@ -179,15 +182,7 @@ func (t brokenTerm) repelled() Diagnosis {
 	}
 	d := found("RepelledByPod", rankMistake, "Running pods have an anti-affinity to its label %s and keep it away: %s.",
 		t.Selector, prose.Few(repellers))
-	return d.briefly("the anti-affinity of %s", t.Pods[0]).
-		curedBy(func() fix.Choice { return append(t.evictingOthers(), t.unlabelling()...) })
-}
-
-func (t brokenTerm) evictingOthers() fix.Choice {
-	if t.PodsTotal != len(t.Pods) {
-		return nil
-	}
-	return evicting(t.Scene, "which the anti-affinity is about", t.Pods...)
+	return d.briefly("the anti-affinity of %s", t.Pods[0]).curedBy(t.unlabelling)
 }
 
 // changing makes a step change the pod's own term. Earlier steps may have moved terms, so it is
@@ -220,10 +215,10 @@ func (t brokenTerm) loosening() fix.Choice {
 	if t.Rule == predicates.OwnAntiAffinity {
 		name = "anti-affinity"
 	}
-	soften := fix.ToWorkload("prefer", fix.CostCluster+5, string(t.Rule), t.Selector, t.TopologyKey).
+	soften := fix.ToWorkload("prefer", fix.CostTrim+5, string(t.Rule), t.Selector, t.TopologyKey).
 		Saying("make the %s to %s preferred instead of required", name, t.Selector)
 	if t.Rule == predicates.OwnAffinity && contradictoryTerm(t.pod) != nil {
-		soften.Cost = fix.CostTolerate
+		soften.Cost = fix.CostUndo
 	}
 	options := fix.Choice{t.changing(soften, func(spec *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
 		both := spec.Affinity.PodAffinity

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -98,7 +98,7 @@ func stating(s *Scene, a amount) fix.Step {
 	if a.name == v1.ResourceCPU {
 		modest = resource.MustParse("100m")
 	}
-	step := fix.ToWorkload("state-amount", fix.CostTolerate, a.slot("")...).Saying("give every container a %s", a).
+	step := fix.ToWorkload("state-amount", fix.CostSupply, a.slot("")...).Saying("give every container a %s", a).
 		Warning("The amounts are placeholders: use what the containers need.")
 	return s.onPod(step, func(spec *v1.PodSpec) {
 		for _, c := range workload.Containers(spec) {
@@ -108,18 +108,6 @@ func stating(s *Scene, a amount) fix.Step {
 			}
 		}
 	})
-}
-
-// roundDown gives an amount the shape that a person would write.
-func roundDown(name v1.ResourceName, units int64) int64 {
-	grain := int64(1)
-	switch quantity := evidence.Quantity(name, units); {
-	case name == v1.ResourceCPU && units >= 100:
-		grain = 10
-	case quantity.Format == resource.BinarySI:
-		grain = 1 << 20
-	}
-	return units / grain * grain
 }
 
 // partsOf splits the pod's total request or limit into what adds up to it, largest first.
@@ -143,57 +131,79 @@ func (a amount) sum(parts []predicates.RequestPart) (units int64) {
 	return units
 }
 
-// lowering proposes to bring the pod's total down to target. The largest part gives way if it
-// can; otherwise all shrink in proportion.
-func lowering(s *Scene, a amount, target int64) fix.Choice {
+// cutting is a pod's total brought down to a target.
+type cutting struct {
+	amount
+	// parts are those that give way, and to what each comes down to, by container.
+	parts []predicates.RequestPart
+	to    map[string]resource.Quantity
+	total int64
+}
+
+// cutTo takes the cut from the largest part if that can bear it, and otherwise from all in proportion.
+// It returns nil if there is no such cut.
+func cutTo(s *Scene, a amount, target int64) *cutting {
 	parts := a.partsOf(&s.pod.Spec)
-	total := a.sum(parts)
-	parts = where(parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartOverhead && !s.isInjected(p.Name) })
-	cut := total - target
-	if cut <= 0 || cut >= a.sum(parts) {
+	c := &cutting{amount: a, total: a.sum(parts), to: map[string]resource.Quantity{}}
+	c.parts = where(parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartOverhead && !s.isInjected(p.Name) })
+	cut := c.total - target
+	if cut <= 0 || cut >= a.sum(c.parts) {
 		return nil
 	}
-	if cut <= a.sum(parts[:1])*3/4 {
-		parts = parts[:1]
+	if cut <= a.sum(c.parts[:1])*3/4 {
+		c.parts = c.parts[:1]
 	}
-
-	kept := float64(a.sum(parts)-cut) / float64(a.sum(parts))
-	lowered := map[string]resource.Quantity{}
-	var texts, details []string
-	for _, part := range parts {
-		was := evidence.Units(a.name, part.Amount)
-		units := roundDown(a.name, int64(math.Round(float64(was)*kept*1000))/1000)
+	kept := float64(a.sum(c.parts)-cut) / float64(a.sum(c.parts))
+	for _, part := range c.parts {
+		units := roundDown(a.name, int64(math.Round(float64(evidence.Units(a.name, part.Amount))*kept*1000))/1000)
 		if units == 0 {
 			return nil
 		}
-		lowered[part.Name] = evidence.Quantity(a.name, units)
+		c.to[part.Name] = evidence.Quantity(a.name, units)
+	}
+	return c
+}
+
+func (c *cutting) apply(spec *v1.PodSpec) {
+	for name, to := range c.to {
+		if container := containerNamed(spec, name); container != nil {
+			c.set(&container.Resources, to)
+		} else if name == "" && spec.Resources != nil {
+			c.set(spec.Resources, to)
+		}
+	}
+}
+
+// lowering proposes to bring the pod's total down to target.
+func lowering(s *Scene, a amount, target int64) fix.Choice {
+	c := cutTo(s, a, target)
+	if c == nil {
+		return nil
+	}
+	var texts, details []string
+	cut, total := int64(0), c.total
+	for _, part := range c.parts {
 		// An earlier step may have lowered it already, and this one takes its place.
-		original := originalAmount(s, a, part)
-		earlierCut := evidence.Units(a.name, original) - was
-		cut, total = cut+earlierCut, total+earlierCut
-		details = append(details, part.Name, strconv.FormatInt(units, 10))
-		texts = append(texts, fmt.Sprintf("%s from %s to %s",
-			cmp.Or(part.Name, "the pod"), prose.Amount(original), prose.Amount(lowered[part.Name])))
+		original, to := originalAmount(s, a, part), c.to[part.Name]
+		cut += evidence.Units(a.name, original) - evidence.Units(a.name, to)
+		total += evidence.Units(a.name, original) - evidence.Units(a.name, part.Amount)
+		details = append(details, part.Name, original.String(), to.String())
+		texts = append(texts, fmt.Sprintf("%s from %s to %s", cmp.Or(part.Name, "the pod"), prose.Amount(original), prose.Amount(to)))
 	}
 	// A trim is cheap. Asking for a fraction of what was wanted is another workload.
 	lost := float64(cut) / float64(total)
-	step := fix.ToWorkload("lower", fix.CostAdjust+fix.Cost(60*lost*lost), details...).In(a.slot(parts[0].Name)...).
+	if lost > 0.8 && c.parts[0].Kind != predicates.PartInitContainer && convention.Sold(a.name, evidence.Quantity(a.name, total)) {
+		return nil
+	}
+	step := fix.ToWorkload("lower", fix.CostTrim+fix.Cost(60*lost*lost), details...).In(a.slot(c.parts[0].Name)...).
 		Saying("lower the %s of %s", a, prose.List(texts))
 	if !helper.IsOvercommitAllowed(a.name) {
-		step.Cost = max(step.Cost, fix.CostNewPool) // a program cannot make do with fewer devices or huge pages
+		step.Cost = max(step.Cost, fix.CostLoosen) // a program cannot make do with fewer devices or huge pages
 	}
-	if lost > 0.25 && parts[0].Kind != predicates.PartInitContainer {
+	if lost > 0.25 && c.parts[0].Kind != predicates.PartInitContainer {
 		step = step.Warning(enoughCaution, a.name)
 	}
-	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
-		for container, to := range lowered {
-			if c := containerNamed(spec, container); c != nil {
-				a.set(&c.Resources, to)
-			} else if container == "" && spec.Resources != nil {
-				a.set(spec.Resources, to)
-			}
-		}
-	})}
+	return fix.Choice{s.onPod(step, c.apply)}
 }
 
 // originalAmount returns a container's amount before any step, if that is above the present one.

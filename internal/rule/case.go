@@ -3,11 +3,11 @@ package rule
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -28,7 +28,7 @@ func (s *Survey) Case(subject *simulate.Subject) (*Case, error) {
 	c := &Case{Survey: s, subject: subject, parts: parts}
 	for _, p := range parts {
 		if firstStuck(p.subject) != nil {
-			c.scenes = append(c.scenes, s.sceneOf(p))
+			c.scenes = append(c.scenes, withSiblings(s.sceneOf(p))...)
 		}
 	}
 	if len(c.scenes) == 0 {
@@ -39,24 +39,33 @@ func (s *Survey) Case(subject *simulate.Subject) (*Case, error) {
 	return c, nil
 }
 
-// Findings returns the one that matters most first. One that holds for only some parts names each.
+// Findings returns the one that matters most first. One that holds for only some of the pods names them.
+// It must be called before Causes, Advice and Upstream.
 func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
-	perScene, scenesWith := make([][]Diagnosis, len(c.scenes)), map[Finding]int{}
+	perScene, scenesWith := make([][]Diagnosis, len(c.scenes)), map[Finding][]*Scene{}
 	for i, scene := range c.scenes {
-		simulated, err := scene.simulatedDiagnoses(ctx)
-		if err != nil {
+		if _, err := scene.simulatedDiagnoses(ctx); err != nil {
 			return nil, err
 		}
-		perScene[i] = distinct(append(scene.findings(), simulated...))
+		perScene[i] = scene.findings()
 		for _, d := range perScene[i] {
-			scenesWith[d.Finding]++
+			scenesWith[d.Finding] = append(scenesWith[d.Finding], scene)
 		}
 	}
 	var all []Diagnosis
-	for i, scene := range c.scenes {
-		for _, d := range perScene[i] {
-			if scenesWith[d.Finding] < len(c.scenes) {
-				d.Summary = scene.title + ": " + d.Summary
+	for _, diagnoses := range perScene {
+		told := false
+		for _, d := range diagnoses {
+			if scenes := scenesWith[d.Finding]; len(scenes) < len(c.scenes) {
+				// A DaemonSet's pod goes by its node, which the finding may name already.
+				if !scenes[0].traits().PerNode || len(scenes) > 1 || !strings.Contains(d.Summary, workload.PinnedNode(scenes[0].pod)) {
+					d.Summary = whose(scenes, c.scenes) + ": " + d.Summary
+				}
+				// Each scene's first word comes before any scene's second.
+				if d.rank >= rankContradiction && d.rank <= rankBystander {
+					d.rank = map[bool]rank{false: rankOverview, true: rankBystander}[told]
+					told = true
+				}
 			}
 			all = append(all, d)
 		}
@@ -81,114 +90,65 @@ func distinct(diagnoses []Diagnosis) []Diagnosis {
 // Pools says whether each node pool would take the first stuck pod.
 func (c *Case) Pools(ctx context.Context) ([]Pool, error) { return poolReport(ctx, c.scenes[0]) }
 
-// Advice returns what only a person can do, and podfit cannot simulate.
-func (c *Case) Advice() []string {
+// Nearest is an explain.Nearest.
+type Nearest struct{ Pods, Nodes []string }
+
+// Nearest returns the nodes that the findings speak of.
+func (c *Case) Nearest() (all []Nearest) {
+	for _, scene := range c.scenes {
+		if len(scene.focus) > 0 && len(scene.matrix) > 1 {
+			all = append(all, Nearest{scene.pods, nearestFirst(scene)})
+		}
+	}
+	return all
+}
+
+// Advice is what only a person can do, and podfit cannot simulate.
+type Advice struct {
+	Text string
+	// Repairs is set if something is broken, so that any change would only work around it.
+	Repairs bool
+}
+
+// Advice returns each piece once.
+func (c *Case) Advice() []Advice { return adviceFor(c.subject, c.scenes...) }
+
+func adviceFor(subject *simulate.Subject, scenes ...*Scene) []Advice {
 	var diagnoses []Diagnosis
-	for _, scene := range c.scenes {
-		diagnoses = append(diagnoses, scene.diagnoses()...)
-		for _, class := range scene.focus {
-			if scene.result != nil {
-				diagnoses = append(diagnoses, scene.diagnosesOn(class)...)
+	for _, scene := range scenes {
+		diagnoses = slices.Concat(diagnoses, scene.simulated, scene.diagnoses())
+		// What a supplier needs is more to the point than what the nodes lack.
+		if !scene.cause().Indirect {
+			diagnoses = append(diagnoses, advisedOnNodes(scene)...)
+		}
+	}
+	var all []Advice
+	for _, d := range append(diagnoses, uncited(subject, diagnoses)...) {
+		if i := slices.IndexFunc(all, func(a Advice) bool { return a.Text == d.advice }); i >= 0 {
+			all[i].Repairs = all[i].Repairs || d.broken
+		} else if d.advice != "" && (!d.lastAdvice || len(all) == 0) {
+			all = append(all, Advice{d.advice, d.broken})
+		}
+	}
+	return all
+}
+
+// advisedOnNodes takes a fault of a node for one to repair first only if the node would then take
+// the pod, or if every node in focus has such a fault.
+func advisedOnNodes(s *Scene) (all []Diagnosis) {
+	sound := func(c *Class) bool {
+		return !slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.broken })
+	}
+	someSound := slices.ContainsFunc(s.focus, sound)
+	for _, c := range s.focus {
+		also := slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.Severity == cause && !d.broken })
+		for _, d := range s.diagnosesOn(c) {
+			d.broken = d.broken && (!also || !someSound)
+			// Nodes that fail for the same kind of reason need the same done.
+			if !slices.ContainsFunc(all, func(earlier Diagnosis) bool { return earlier.Code == d.Code && earlier.advice != "" }) {
+				all = append(all, d)
 			}
 		}
 	}
-	var advice []string
-	for _, d := range append(diagnoses, uncited(c.subject, diagnoses)...) {
-		if d.advice != "" && !slices.Contains(advice, d.advice) && (!d.lastAdvice || len(advice) == 0) {
-			advice = append(advice, d.advice)
-		}
-	}
-	return advice
-}
-
-// NeedsRepair reports whether something is broken, so that a change would only work around it.
-func (c *Case) NeedsRepair() bool {
-	broken := func(d Diagnosis) bool { return d.broken }
-	return slices.ContainsFunc(c.scenes, func(s *Scene) bool {
-		sound := func(class *Class) bool { return !slices.ContainsFunc(s.diagnosesOn(class), broken) }
-		return slices.ContainsFunc(s.diagnoses(), broken) || len(s.focus) > 0 && !slices.ContainsFunc(s.focus, sound)
-	})
-}
-
-// bench returns where to try a change to the subject. It has no manifests if that cannot be done.
-func (s *Survey) bench(parts ...part) fix.Bench {
-	bench := fix.Bench{Sim: s.sim, FromFiles: s.outcome.Manifests != nil}
-	switch s.outcome.Question {
-	case simulate.QuestionApply:
-		bench.Manifests = s.outcome.Manifests
-	case simulate.QuestionInspect:
-		for _, p := range parts {
-			for _, carrier := range p.carriers {
-				// The sets of one object share it.
-				if last := len(bench.Manifests) - 1; last < 0 || bench.Manifests[last] != carrier {
-					bench.Manifests = append(bench.Manifests, carrier)
-				}
-			}
-		}
-	}
-	return bench
-}
-
-// Search is a search for fixes, with the problem to start from. The caller sets its budget and
-// the subjects that it excuses.
-type Search struct {
-	fix.Search
-	Start fix.Problem
-	// Part names the pods that it is for, if those are not all.
-	Part string
-}
-
-// Search returns the search that makes every pod of the subject run, or nil if no change could.
-func (c *Case) Search() *Search {
-	if slices.ContainsFunc(c.scenes, (*Scene).needsAPerson) {
-		return nil
-	}
-	return c.searchFrom(c.scenes[0], c.parts...)
-}
-
-// PartSearches returns a search for each stuck part that can be tried without the others.
-func (c *Case) PartSearches() []*Search {
-	var searches []*Search
-	for _, scene := range c.scenes {
-		if len(c.scenes) == 1 || c.subject.Object != nil || scene.needsAPerson() {
-			continue
-		}
-		if search := c.searchFrom(scene, scene.part); search != nil {
-			search.Part = scene.title
-			searches = append(searches, search)
-		}
-	}
-	return searches
-}
-
-func (c *Case) searchFrom(start *Scene, parts ...part) *Search {
-	bench := c.bench(parts...)
-	if len(bench.Manifests) == 0 {
-		return nil
-	}
-	return &Search{Search: fix.Search{Bench: bench, Diagnose: c.problemOf}, Start: problem{start}}
-}
-
-// problemOf reads a subject of a trial. Pods whose owner the snapshot lacks are applied one by
-// one, and each then stands for all those of its part.
-func (c *Case) problemOf(subject *simulate.Subject) (fix.Problem, error) {
-	tried, err := c.Case(subject)
-	if err != nil {
-		return nil, err
-	}
-	scene := tried.scenes[0]
-	isIt := func(carrier store.Object) bool { return carrier.GetName() == subject.Name }
-	for _, p := range c.parts {
-		if c.subject.Object == nil && slices.ContainsFunc(p.carriers, isIt) {
-			scene.scope = p.scope
-		}
-	}
-	return problem{scene}, nil
-}
-
-func (s *Scene) needsAPerson() bool {
-	if s.result == nil {
-		return s.subject.Hold != simulate.NoMatchingNode && len(s.refusals()) == 0
-	}
-	return slices.ContainsFunc(s.diagnoses(), func(d Diagnosis) bool { return d.hopeless })
+	return all
 }

@@ -173,7 +173,7 @@ func (o claimOrigin) resizing(to resource.Quantity) fix.Step {
 // shrinking is resizing at a cost that grows with what is given up.
 func (o claimOrigin) shrinking(to resource.Quantity) fix.Step {
 	step := o.resizing(to)
-	step.Cost += fix.Cost(20 * (1 - to.AsApproximateFloat64()/o.live.Spec.Resources.Requests.Storage().AsApproximateFloat64()))
+	step.Cost = fix.CostTrim + fix.Cost(20*(1-to.AsApproximateFloat64()/o.live.Spec.Resources.Requests.Storage().AsApproximateFloat64()))
 	return step
 }
 

@@ -6,12 +6,10 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
-	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fix"
@@ -31,9 +29,10 @@ func claims(s *Scene, c *Class) []Diagnosis {
 			continue
 		}
 		d, remedies := badClaim{originOf(s, problem.Claim), c, problem}.diagnosis()
-		all = append(all, d.at(s.field("volumes")).curedBy(func() fix.Choice {
-			return append(remedies(), withoutClaim(s, problem.Claim))
-		}))
+		all = append(all, d.at(s.field("volumes")).curedBy(remedies))
+		if problem.Fault != predicates.ClaimNotOwned && problem.Fault != predicates.ClaimDeleting {
+			all = append(all, originOf(s, problem.Claim).defaultClassNote()...)
+		}
 		if problem.Fault == predicates.ClaimUnbound {
 			all = append(all, mixedBindingModes(s, problem.Claim)...)
 		}
@@ -166,9 +165,12 @@ func (b badClaim) unreachable() Diagnosis {
 	case len(b.labels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):
 		return found("ZoneLabelsMissing", rankMistake, "%s needs %s, and no node has that label at all.", what, m.Requirement())
 	case m.Key == v1.LabelHostname:
-		return found("VolumeUnreachable", rankMistake, "%s is on node %s, which is gone.", what, prose.List(m.Wanted))
+		return found("VolumeUnreachable", rankMistake, "%s is on node %s, which is gone.", what, prose.List(m.Wanted)).
+			sharedAs("Their volumes are on node %s, which is gone.", prose.List(m.Wanted)).
+			advising("bring node %s back, if its disk is still there", prose.List(m.Wanted))
 	}
-	return found("VolumeUnreachable", rankMistake, "%s needs %s, and no node is there.", what, m.Requirement())
+	return found("VolumeUnreachable", rankMistake, "%s needs %s, and no node is there.", what, m.Requirement()).
+		sharedAs("Their volumes need %s, and no node is there.", m.Requirement())
 }
 
 // reaching brings the node to the volume, or the volume to the node.
@@ -216,7 +218,8 @@ func (b badClaim) classMissing() Diagnosis {
 		aside = "; the cluster has " + prose.Few(classes)
 	}
 	return found("StorageClassMissing", rankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
-		b.Claim, b.Class, aside).briefly("the missing class %s", b.Class)
+		b.Claim, b.Class, aside).sharedAs("Their claims ask for StorageClass %s, which does not exist%s.", b.Class, aside).
+			briefly("the missing class %s", b.Class)
 }
 
 func (b badClaim) unbound() Diagnosis {
@@ -234,78 +237,4 @@ func (b badClaim) unbound() Diagnosis {
 			"That is normal if the provisioner runs, but the snapshot shows no sign of it", b.Provisioner, b.Claim)
 	}
 	return found("ClaimUnbound", rankRule, "%s.", text).briefly("the unbound claim %s", b.Claim)
-}
-
-// binding proposes the ways to get an unbound claim a volume.
-func (b badClaim) binding() fix.Choice {
-	options := append(b.reclassing(), b.supplying(b.class.node))
-	if b.Volume != "" {
-		step := fix.ToWorkload("drop-volume-name", fix.CostCluster, b.Claim).Saying("remove the volumeName of claim %s", b.Claim)
-		options = append(options, b.changing(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = "" }))
-	}
-	if b.template != "" && b.unplaced() > 4 {
-		options = append(options, b.supplyingAll())
-	}
-	if b.Available != nil && !b.Available.IsZero() {
-		options = append(options, b.shrinking(*b.Available))
-	}
-	for _, near := range b.Nearest {
-		if len(near.Differences) == 1 {
-			options = append(options, b.reconciling(near.Name, near.Differences[0])...)
-		}
-	}
-	return options
-}
-
-// reclassing proposes the class that was probably meant, and those that provision on demand.
-func (b badClaim) reclassing() (options fix.Choice) {
-	if b.live.Spec.VolumeName != "" {
-		return nil
-	}
-	for class := range store.All[*storagev1.StorageClass](b.objects) {
-		delayed := ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
-		if b.Fault == predicates.ClaimClassMissing && nearmiss.Name(b.Class, class.Name) {
-			options = append(options, b.settingClass(class.Name, fix.CostTypo))
-		} else if delayed && volumes.Provisioner(class) != "" && class.Name != b.Class && len(options) < 2 {
-			options = append(options, b.settingClass(class.Name, fix.CostCluster+2))
-		}
-	}
-	return options
-}
-
-// reconciling proposes to remove the one difference between the claim and a volume, on either side.
-func (b badClaim) reconciling(name string, d predicates.Difference) fix.Choice {
-	pv := store.Get[*v1.PersistentVolume](b.objects, "", name)
-	onVolume := func(step fix.Step, change func(*v1.PersistentVolume)) fix.Choice {
-		return fix.Choice{step.Doing(fix.Changing(pv, change))}
-	}
-	switch d.Field {
-	case "claimRef.uid":
-		step := fix.ToCluster("drop-claim-uid", fix.CostSupply, name).
-			Saying("remove the old UID from the claimRef of volume %s", name).Warning("The new claim then sees the earlier one's data.")
-		return onVolume(step, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef.UID, pv.Spec.ClaimRef.ResourceVersion = "", "" })
-	case "claimRef.name":
-		step := fix.ToCluster("drop-claim-ref", fix.CostCluster, name).
-			Saying("remove the claimRef of the Released volume %s", name).Warning("The claim then sees the data of %s.", d.Found)
-		return onVolume(step, func(pv *v1.PersistentVolume) { pv.Spec.ClaimRef = nil })
-	case "capacity":
-		return fix.Choice{b.shrinking(*pv.Spec.Capacity.Storage())}
-	case "storageClassName":
-		return fix.Choice{b.settingClass(d.Found, fix.CostTolerate)}
-	case "accessModes":
-		step := fix.ToCluster("add-access-mode", fix.CostAdjust, name, d.Wanted).
-			Saying("add %s to the access modes of volume %s", d.Wanted, name).
-			Warning("The storage behind the volume must support that mode.")
-		return onVolume(step, func(pv *v1.PersistentVolume) {
-			lacks := func(mode v1.PersistentVolumeAccessMode) bool { return !slices.Contains(pv.Spec.AccessModes, mode) }
-			pv.Spec.AccessModes = append(pv.Spec.AccessModes, where(b.live.Spec.AccessModes, lacks)...)
-		})
-	case "labels":
-		wanted := labelsFor(b.live)
-		label := fix.ToCluster("label-volume", fix.CostTolerate, name, wanted.String()).Saying("label volume %s with %s", name, wanted)
-		drop := fix.ToWorkload("drop-claim-selector", fix.CostLoosen, b.source()).Saying("drop the selector of %s", b.name())
-		return append(onVolume(label, func(pv *v1.PersistentVolume) { pv.Labels = labels.Merge(pv.Labels, wanted) }),
-			b.changing(drop, func(spec *v1.PersistentVolumeClaimSpec) { spec.Selector = nil }))
-	}
-	return nil
 }

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
-	"github.com/podfit/podfit/internal/rule/pools"
+	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -70,11 +71,15 @@ func (s *Scene) classify() {
 }
 
 // narrow sets aside the nodes that the pod was never meant for: those that its volumes cannot
-// reach, then those least like its selector, then other pools' and the control plane's.
+// reach, those least like its selector, those without its hardware, those that are going, then
+// other pools' and the control plane's.
 func (s *Scene) narrow() {
 	s.focus = s.classes
 	unlike := func(c *Class) int { return selectorDistance(s.Survey, c) }
-	for _, distance := range []func(*Class) int{(*Class).unreachable, unlike, (*Class).reserved, (*Class).obstacles} {
+	distances := []func(*Class) int{
+		(*Class).unreachable, unlike, (*Class).unequipped, s.leaving, (*Class).reserved, (*Class).obstacles, (*Class).tooSmall,
+	}
+	for _, distance := range distances {
 		var kept []*Class
 		least := 0
 		for _, c := range s.focus {
@@ -118,6 +123,38 @@ func (c *Class) unreachable() int {
 	return len(where(c.claims(), func(p predicates.ClaimProblem) bool { return slices.Contains(ties, p.Fault) }))
 }
 
+// unequipped counts the kinds of device that the pod needs and the nodes do not have at all.
+func (c *Class) unequipped() int {
+	return len(where(c.blockers, func(b blocker) bool {
+		if b.Shortage != nil {
+			return !divisible(b.Shortage.Resource) && b.Shortage.Allocatable.IsZero() && !hasListed(c.node, b.Shortage.Resource)
+		}
+		return len(b.Devices) > 0 && b.Devices[0].Fault == predicates.DeviceTooFew && b.Devices[0].InClass == 0
+	}))
+}
+
+// hasListed reports whether a node has a resource, or had it: the kubelet keeps a dead plugin's devices listed, at zero.
+func hasListed(node *v1.Node, name v1.ResourceName) bool {
+	amount, listed := node.Status.Capacity[name]
+	return listed && (!amount.IsZero() || helper.IsExtendedResourceName(name))
+}
+
+// tooSmall counts the resources of which the nodes would have too little even when empty.
+func (c *Class) tooSmall() int {
+	return len(where(c.blockers, func(b blocker) bool { return b.Shortage != nil && outgrows(b.Shortage) }))
+}
+
+func outgrows(short *predicates.Shortage) bool { return short.Allocatable.Cmp(short.Requested) < 0 }
+
+// leaving is 1 for nodes that are about to go, or that the question takes away.
+func (s *Survey) leaving(c *Class) int {
+	goes := func(t v1.Taint) bool { return convention.AilmentOf(t).Stage == convention.Leaving }
+	if s.takenAway(c.node) || slices.ContainsFunc(c.taints(), goes) {
+		return 1
+	}
+	return 0
+}
+
 func isCordon(t v1.Taint) bool { return t.Key == v1.TaintNodeUnschedulable }
 
 // taints returns the untolerated ones, without the cordon's.
@@ -137,9 +174,9 @@ func (c *Class) cordoned() bool {
 // reserved is how firmly a node is kept for other pods.
 func (c *Class) reserved() (n int) {
 	for _, taint := range c.taints() {
-		if pools.IsControlPlane(taint) {
+		if convention.IsControlPlane(taint) {
 			n += 2
-		} else if pools.Ailment(taint) == "" {
+		} else if !convention.Passing(taint) {
 			n++
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -24,9 +23,11 @@ func devices(s *Scene, c *Class) []Diagnosis {
 		text, remedies := want.diagnosis(c)
 		d := found("DevicesUnavailable", rankRule, "%s.", text).at(s.field("resourceClaims")).briefly("its device request")
 		if want.Class != "" && want.InClass == 0 && !store.Has[*resourcev1.ResourceSlice](s.objects) {
-			d = d.advising("install or start the DRA driver behind DeviceClass %s", want.Class)
+			d = d.repairing("install or start the DRA driver behind DeviceClass %s", want.Class)
+		} else if len(want.Taints) > 0 {
+			d = d.advising("find out why the devices of class %s on %s have the taint %s", want.Class, c.node.Name, want.Taints[0].Key)
 		}
-		all = append(all, d.curedBy(func() fix.Choice { return append(remedies(), withoutDevices(s)...) }))
+		all = append(all, d.curedBy(remedies))
 	}
 	return all
 }
@@ -126,7 +127,7 @@ func (w deviceWant) askingLess() (options fix.Choice) {
 		options = append(options, w.onRequest(step, tolerate)...)
 	}
 	if w.Free > 0 {
-		step := fix.ToWorkload("fewer-devices", fix.CostNewPool, strconv.Itoa(w.Free), strconv.Itoa(w.Wanted)).In("count", w.Request).
+		step := fix.ToWorkload("fewer-devices", fix.CostLoosen+10, strconv.Itoa(w.Free), strconv.Itoa(w.Wanted)).In("count", w.Request).
 			Saying("ask for %d instead of %d in device request %s", w.Free, w.Wanted, w.Request)
 		options = append(options, w.onRequest(step, func(r *resourcev1.ExactDeviceRequest) { r.Count = int64(w.Free) })...)
 	}
@@ -231,18 +232,4 @@ func (w deviceWant) supplyingTemplate() (options fix.Choice) {
 			Warning("What the template should ask for is a guess.").Doing(fix.Creating(guess)))
 	}
 	return options
-}
-
-func withoutDevices(s *Scene) fix.Choice {
-	if len(s.pod.Spec.ResourceClaims) == 0 {
-		return nil
-	}
-	step := fix.ToWorkload("drop-devices", fix.CostLastResort).Saying("remove the pod's resourceClaims").
-		Warning("The pod then starts without its devices.")
-	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
-		spec.ResourceClaims = nil
-		for _, c := range workload.Containers(spec) {
-			c.Resources.Claims = nil
-		}
-	})}
 }

@@ -53,6 +53,12 @@ type Diagnosis struct {
 	// brief is a noun phrase for it, for a sentence that lists what blocks a node.
 	brief    string
 	toldLast bool
+	// common says what the finding has in common with other workloads', where that is not all of it.
+	common string
+	// symptom is set if a later finding tells why.
+	symptom bool
+	// root is the cause of another workload, of which this is an effect.
+	root *Cause
 	// cites are the records that it quotes.
 	cites []*simulate.Record
 
@@ -62,6 +68,9 @@ type Diagnosis struct {
 	first bool
 	// detours get round all obstacles at once.
 	detours func() []fix.Plan
+
+	// upstream is a search that mends another workload, on which this one depends.
+	upstream *Search
 
 	// advice is what only a person can do. With lastAdvice it is given only if there is no other.
 	advice     string
@@ -91,6 +100,12 @@ func (d Diagnosis) briefly(format string, args ...any) Diagnosis {
 	return d
 }
 
+// sharedAs takes a sentence about "them", which holds for every workload with this cause.
+func (d Diagnosis) sharedAs(format string, args ...any) Diagnosis {
+	d.common = fmt.Sprintf(format, args...)
+	return d
+}
+
 // curedBy adds an obstacle, and the ways round it.
 func (d Diagnosis) curedBy(choice func() fix.Choice) Diagnosis {
 	d.choices = append(slices.Clip(d.choices), choice)
@@ -103,6 +118,12 @@ func (d Diagnosis) incurable() Diagnosis { return d.curedBy(func() fix.Choice { 
 func (d Diagnosis) advising(format string, args ...any) Diagnosis {
 	d.advice = fmt.Sprintf(format, args...)
 	return d
+}
+
+// repairing is advising where something is broken.
+func (d Diagnosis) repairing(format string, args ...any) Diagnosis {
+	d.broken = true
+	return d.advising(format, args...)
 }
 
 // onlyAdvising is advising where no change to an object could help.

@@ -5,29 +5,46 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/fix/manager"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
 )
 
 // This file has what the remedies of several topics are made of.
 
-// onWorkload makes a step change the subject itself.
+// onWorkload makes a step change the subject itself. The step does nothing, and so is never
+// offered, if the subject is generated from an object in which it could not be said.
 func (s *Scene) onWorkload(step fix.Step, change func(store.Object)) fix.Step {
 	step = step.For(s.owner.Kind, s.owner.Namespace, s.owner.Name, s.title)
 	if s.title != "" {
 		step = step.Saying("in %s, %s", s.title, step.Summary)
 	}
-	if len(s.outcome.Subjects) > 1 && s.outcome.Manifests != nil {
-		step = step.Saying("in %s %s, %s", s.owner.Kind, s.owner.Name, step.Summary)
+	switch by := s.manager(); {
+	case by.HasNoTemplate():
+		return step
+	case by.IsOperator():
+		step = step.At(by.String())
+	case s.amongOthers:
+		step = step.At(s.owner.Kind + " " + s.owner.Name)
 	}
 	edits := make([]fix.Edit, len(s.carriers))
 	for i, carrier := range s.carriers {
 		edits[i] = fix.Changing(carrier, change)
 	}
 	return step.Doing(edits...)
+}
+
+// manager returns nil if the subject is its owner's to edit.
+func (s *Scene) manager() *manager.Manager {
+	if len(s.carriers) == 0 {
+		return nil
+	}
+	return manager.Of(s.carriers[0])
 }
 
 // onSet makes a step change the template of the scene's pods, as the user wrote it.
@@ -54,25 +71,36 @@ func freshName[T store.Object](s *Scene, namespace, stem string) string {
 	return name
 }
 
-// evicting proposes to delete pods, given as "namespace/name", if no controller would bring them back.
-func evicting(s *Scene, why string, pods ...string) fix.Choice {
-	step := fix.ToCluster("delete-pods", fix.CostEvict+fix.Cost(len(pods)), pods...).
-		Saying("delete %s, %s", prose.Few(pods), why).
-		Warning("This stops running pods, and nothing will create them again.")
-	for _, key := range pods {
-		namespace, name := store.SplitName(key)
-		pod := store.Get[*v1.Pod](s.supplied, namespace, name)
-		if pod == nil || !ownerless(pod) || s.isSibling(key) {
-			return nil
-		}
-		if step = step.Doing(fix.Deleting(pod)); namespace == metav1.NamespaceSystem {
-			step.Cost = fix.CostLastResort
+// remaking is for a step that changes what admission gives new pods. Those that wait have the old
+// value, and so are deleted or, if nothing would make them again, made again by hand. renew gives a
+// pod the new value, and reports whether it had the old.
+func remaking(s *Scene, step fix.Step, renew func(*v1.Pod) bool) fix.Step {
+	asked := sets.New[string]()
+	for i := range s.outcome.Subjects {
+		for _, result := range s.outcome.Subjects[i].Pods {
+			asked.Insert(store.Name(result.Pod))
 		}
 	}
-	return fix.Choice{step}
+	remade, owners := 0, map[string]*workload.Owners{}
+	for _, pod := range where(s.podsOn()[""], func(pod *v1.Pod) bool { return store.Stored(pod) && renew(pod.DeepCopy()) }) {
+		if owners[pod.Namespace] == nil {
+			owners[pod.Namespace] = workload.OwnersIn(s.supplied, pod.Namespace)
+		}
+		switch top, controller := owners[pod.Namespace].Top(pod); {
+		case !asked.Has(store.Name(pod)) && s.owner != (simulate.Ref{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}):
+			continue
+		case controller != nil && controller != pod:
+			step = step.Doing(fix.Deleting(pod))
+		default:
+			step = step.Doing(fix.Changing(pod, func(own *v1.Pod) { renew(own) }))
+		}
+		remade++
+	}
+	if remade > 0 {
+		step = step.Saying("%s, and have the waiting %s made again", step.Summary, prose.Pick(remade, "pod", "pods"))
+	}
+	return step
 }
-
-func ownerless(pod *v1.Pod) bool { return workload.OwnerOf(pod) == workload.Owner{} }
 
 func containerNamed(spec *v1.PodSpec, name string) *v1.Container {
 	for _, c := range workload.Containers(spec) {

@@ -54,18 +54,27 @@ func behindZeroReplicas(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 	}
 	for i := range outcome.Subjects {
 		scaled := &outcome.Subjects[i]
-		if scaled.OK || s.owner != (simulate.Ref{Kind: scaled.Kind, Namespace: scaled.Namespace, Name: scaled.Name}) {
+		if scaled.OK || s.owner != refOf(scaled) {
 			continue
 		}
 		tried, err := s.Case(scaled)
 		if err != nil {
 			return nil, err
 		}
-		if findings := distinct(tried.scenes[0].findings()); len(findings) > 0 {
+		if findings := tried.scenes[0].findings(); len(findings) > 0 {
 			d := found(findings[0].Code, rankNote, "Scaling up alone would not help. %s", findings[0].Summary)
 			d.Severity = trap
 			return d.at(findings[0].Field).alone(), nil
 		}
 	}
 	return nil, nil
+}
+
+// generated names the object from which a stuck subject is made, where nobody wrote its template.
+func generated(s *Scene) []Diagnosis {
+	by := s.manager()
+	if s.result == nil || !by.HasNoTemplate() {
+		return nil
+	}
+	return found("Generated", rankNote, "It is generated for %s %s/%s, and changes only with that.", by.Kind, by.Namespace, by.Name).alone()
 }

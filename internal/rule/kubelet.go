@@ -54,7 +54,8 @@ func startFailure(s *Scene, pod *simulate.PodResult) Diagnosis {
 		return found("WaitingOnKubelet", rankHold, "The kubelet of %s rejected %s.", pod.Node, pod.Name).citing(failure).
 			onlyAdvising("repair what the node reports and create the pod again: a kubelet never retries one that it rejected")
 	case dead != nil:
-		return found("WaitingOnKubelet", rankHold, "%s, which is not ready.", waiting).citing(dead).onlyAdvising(deadNodeAdvice, pod.Node)
+		return found("WaitingOnKubelet", rankHold, "%s, which is not ready.", waiting).
+			sharedAs("Node %s is not ready, so no pod starts there.", pod.Node).citing(dead).onlyAdvising(deadNodeAdvice, pod.Node)
 	case failure != nil:
 		return found("WaitingOnKubelet", rankHold, "%s%s.", waiting, staleAttachment(s, pod)).citing(failure).
 			onlyAdvising(kubeletAdvice, pod.Name)
@@ -107,12 +108,7 @@ func volumeHeld(s *Scene, pod *simulate.PodResult) Diagnosis {
 	case own && s.subject.Outdated > 0 && s.subject.Desired == 1 && s.controls().Recreate != nil:
 		d = found("VolumeAttached", rankHold,
 			"The rolling update is deadlocked: %s, and the old pod stays until the new one is ready.", lead)
-		return d.at("spec.strategy").curedBy(func() fix.Choice {
-			step := fix.ToWorkload("recreate", fix.CostTolerate).
-				Saying("use the Recreate strategy, which stops the old pod before it starts the new one").
-				Warning("The %s then has no pod for a moment at each update.", s.subject.Kind)
-			return fix.Choice{s.onWorkload(step, func(obj store.Object) { workload.ControlsOf(obj).Recreate() })}
-		})
+		return d.at("spec.strategy").curedBy(func() fix.Choice { return fix.Choice{recreating(s, fix.CostTolerate)} })
 	default:
 		d = found("VolumeAttached", rankHold, "%s.", lead).
 			onlyAdvising("give each pod a claim of its own, use a ReadWriteMany one, or keep the pods that share %s on one node", claim)

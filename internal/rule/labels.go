@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/nearmiss"
-	"github.com/podfit/podfit/internal/rule/pools"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
@@ -27,8 +26,11 @@ func nodeLabels(s *Scene, c *Class) []Diagnosis {
 		if kind != noSlip {
 			d = labelSlip(s, c, m, meant, kind)
 		}
+		if key := namespaceAnnotationBehind(s, m); key != "" && !metByAnyNode(s.Survey, m) {
+			d = d.repairing("correct the annotation %s of namespace %s, and have the pods made again", key, s.subject.Namespace)
+		}
 		all = append(all, d.at(selectorField(s, m)).curedBy(func() fix.Choice {
-			return slices.Concat(reselecting(s, m, meant, kind), labelling(s, c.node, m))
+			return slices.Concat(reselecting(s, c, m, meant, kind), labelling(s, c.node, m))
 		}))
 	}
 	if len(all) > 0 || s.pod.Spec.RuntimeClassName == nil {
@@ -60,6 +62,22 @@ func runtimeClassBehind(s *Scene, m predicates.LabelMismatch) *nodev1.RuntimeCla
 	return class
 }
 
+// namespaceAnnotationBehind returns the annotation that put a key into the pod's nodeSelector, or "".
+func namespaceAnnotationBehind(s *Scene, m predicates.LabelMismatch) string {
+	namespace := store.Get[*v1.Namespace](s.objects, "", s.subject.Namespace)
+	if m.Source != predicates.FromNodeSelector || namespace == nil {
+		return ""
+	}
+	for _, key := range []string{"scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector"} {
+		// One that does not parse selects nothing.
+		selector, _ := labels.ConvertSelectorToLabelsMap(namespace.Annotations[key])
+		if selector.Has(m.Key) && selector[m.Key] == m.Wanted[0] {
+			return key
+		}
+	}
+	return ""
+}
+
 func selectorField(s *Scene, m predicates.LabelMismatch) string {
 	switch m.Source {
 	case predicates.FromNodeAffinity:
@@ -74,6 +92,8 @@ func selectorField(s *Scene, m predicates.LabelMismatch) string {
 func whoSelects(s *Scene, m predicates.LabelMismatch) string {
 	if class := runtimeClassBehind(s, m); class != nil {
 		return "RuntimeClass " + class.Name
+	} else if key := namespaceAnnotationBehind(s, m); key != "" {
+		return fmt.Sprintf("Namespace %s, by its annotation %s,", s.subject.Namespace, key)
 	} else if m.Source == predicates.FromScheduler {
 		return "The scheduler's profile"
 	}
@@ -105,6 +125,9 @@ func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
 	case m.Key == "":
 		return found("LabelOnNoNode", rankMistake, "Its node affinity has an empty term, which matches no node.").
 			briefly("an empty affinity term")
+	case len(rivalsOf(s, m)) > 0:
+		return found("LabelMismatch", rankMistake, "No node meets both %s and %s.", sourced(s, m), prose.AnyOf(rivalsOf(s, m))).
+			briefly("its selector %s", wanted)
 	case metByAnyNode(s.Survey, m):
 		return found("LabelMismatch", rankRule, "%s selects %s, which %s does not meet, and the nodes that do fail other rules.",
 			whoSelects(s, m), wanted, c.node.Name).briefly("its selector %s", wanted)
@@ -125,131 +148,33 @@ func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
 		briefly("its selector %s, which no node meets", wanted)
 }
 
+// sourced words a requirement with where it comes from.
+func sourced(s *Scene, m predicates.LabelMismatch) string {
+	source := "its " + string(m.Source)
+	if class := runtimeClassBehind(s, m); class != nil {
+		source = "RuntimeClass " + class.Name
+	} else if namespaceAnnotationBehind(s, m) != "" {
+		source = "namespace " + s.subject.Namespace
+	}
+	return fmt.Sprintf("%s (from %s)", m.Requirement(), source)
+}
+
+// rivalsOf words the pod's other requirements, if they rule out every node that meets one.
+func rivalsOf(s *Scene, m predicates.LabelMismatch) (rivals []string) {
+	for _, c := range where(s.classes, func(c *Class) bool { return match.Meets(c.node, requirementOf(m)) }) {
+		unmet := where(mismatches(s.Survey, c), inPodSpec)
+		if len(unmet) == 0 {
+			return nil
+		}
+		if rival := sourced(s, unmet[0]); !slices.Contains(rivals, rival) {
+			rivals = append(rivals, rival)
+		}
+	}
+	return rivals
+}
+
 func inPodSpec(m predicates.LabelMismatch) bool {
 	return m.Source == predicates.FromNodeSelector || m.Source == predicates.FromNodeAffinity
-}
-
-// reselecting proposes to drop a requirement or, if it is a slip, to write what was meant.
-func reselecting(s *Scene, m, meant predicates.LabelMismatch, kind slip) fix.Choice {
-	wanted := m.Requirement()
-	if class := runtimeClassBehind(s, m); class != nil {
-		remove := func(class *nodev1.RuntimeClass) { delete(class.Scheduling.NodeSelector, m.Key) }
-		return fix.Choice{fix.ToCluster("widen-runtime-class", fix.CostCluster, class.Name, m.Key).
-			Saying("remove %s from the selector of RuntimeClass %s", wanted, class.Name).
-			Warning("This affects every pod of that RuntimeClass.").Doing(fix.Changing(class, remove))}
-	}
-	if !inPodSpec(m) || m.Key == metav1.ObjectNameField && s.traits().PerNode {
-		return nil
-	}
-	drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, detailsOf(m)...).Saying("drop the requirement %s", wanted)
-	switch {
-	case m.Key == "":
-		drop = fix.ToWorkload("drop-empty-term", fix.CostTypo).Saying("drop the empty node affinity term")
-	case m.Key == metav1.ObjectNameField:
-		drop = fix.ToWorkload("drop-pin", fix.CostLoosen, m.Wanted...).Saying("drop the pin to %s", strings.Join(m.Wanted, ", "))
-	case strings.HasSuffix(m.Key, "/os") && kind == noSlip:
-		return nil // no image runs on both
-	case strings.HasSuffix(m.Key, "/os"):
-		drop.Cost = fix.CostUnsafe
-	case strings.HasSuffix(m.Key, "/arch"):
-		drop = drop.Warning("The images must be built for the other architecture too.")
-	}
-	options := fix.Choice{s.onPod(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
-	if kind == noSlip {
-		return options
-	}
-	correct := fix.ToWorkload("correct-requirement", fix.CostTypo, slices.Concat(detailsOf(m), detailsOf(meant))...).
-		Saying("select %s instead of %s", meant.Requirement(), wanted)
-	if kind == retired {
-		correct = correct.Saying("select %s instead of %s", meant.Key, m.Key)
-	}
-	return append(options, s.onPod(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
-}
-
-// rewriteRequirement replaces a requirement wherever the spec has it, or drops it if with is nil.
-func rewriteRequirement(spec *v1.PodSpec, m predicates.LabelMismatch, with *predicates.LabelMismatch) {
-	if m.Source == predicates.FromNodeSelector {
-		_, has := spec.NodeSelector[m.Key]
-		if delete(spec.NodeSelector, m.Key); has && with != nil {
-			spec.NodeSelector[with.Key] = with.Wanted[0]
-		}
-		return
-	}
-	required := match.RequiredAffinity(spec)
-	if required == nil {
-		return
-	}
-	isIt := func(r v1.NodeSelectorRequirement) bool {
-		return r.Key == m.Key && r.Operator == m.Operator && slices.Equal(r.Values, m.Wanted)
-	}
-	emptied := len(required.NodeSelectorTerms) == 0
-	for i := range required.NodeSelectorTerms {
-		term := &required.NodeSelectorTerms[i]
-		if at := slices.IndexFunc(term.MatchExpressions, isIt); at >= 0 && with != nil {
-			term.MatchExpressions[at] = requirementOf(*with)
-		}
-		term.MatchExpressions = slices.DeleteFunc(term.MatchExpressions, isIt)
-		term.MatchFields = slices.DeleteFunc(term.MatchFields, isIt)
-		emptied = emptied || len(term.MatchExpressions)+len(term.MatchFields) == 0
-	}
-	// A term with nothing left asks for nothing, but an empty term would match no node.
-	if emptied {
-		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
-		pruneAffinity(spec)
-	}
-}
-
-func pruneAffinity(spec *v1.PodSpec) {
-	a := spec.Affinity
-	if a.NodeAffinity.Size() == 0 {
-		a.NodeAffinity = nil
-	}
-	if a.PodAffinity.Size() == 0 {
-		a.PodAffinity = nil
-	}
-	if a.PodAntiAffinity.Size() == 0 {
-		a.PodAntiAffinity = nil
-	}
-	if *a == (v1.Affinity{}) {
-		spec.Affinity = nil
-	}
-}
-
-// statesAFact reports whether a label says something about a machine that setting it would not make true.
-func statesAFact(key string) bool {
-	facts := []string{
-		v1.LabelHostname, v1.LabelOSStable, v1.LabelArchStable, v1.LabelInstanceTypeStable,
-		metav1.ObjectNameField, nearmiss.ControlPlane, "",
-	}
-	return slices.Contains(facts, key) || nearmiss.Successor(key) != "" || pools.IsLabel(key)
-}
-
-// valueFor returns a value of a label that meets a requirement, if it asks for the label.
-func valueFor(m predicates.LabelMismatch) (value string, possible bool) {
-	if m.Operator == v1.NodeSelectorOpIn {
-		return m.Wanted[0], true
-	}
-	return "", m.Operator == v1.NodeSelectorOpExists
-}
-
-// labelling proposes to give a node a label that it lacks.
-func labelling(s *Scene, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
-	value, possible := valueFor(m)
-	if !possible || statesAFact(m.Key) || m.Found != nil {
-		return nil
-	}
-	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
-		Saying("label node %s with %s=%s", node.Name, m.Key, value).
-		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
-	if metByAnyNode(s.Survey, m) || !inPodSpec(m) {
-		// Other nodes have it for a reason that this one may not share.
-		step.Cost = fix.CostNode + fix.CostTypo
-	}
-	return fix.Choice{step.Doing(setLabel(node, m.Key, value))}
-}
-
-func setLabel(node *v1.Node, key, value string) fix.Edit {
-	return fix.Changing(node, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
 }
 
 // selectorContradiction finds two requirements that clash, if every affinity term has such a pair.
@@ -263,21 +188,29 @@ func selectorContradiction(s *Scene) []Diagnosis {
 		value := s.pod.Spec.NodeSelector[key]
 		selector = append(selector, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
 	}
-	var clash []string
+	var text string
 	for _, term := range required.NodeSelectorTerms {
-		if clash = clashIn(slices.Concat(selector, term.MatchExpressions)); clash == nil {
+		all := slices.Concat(selector, term.MatchExpressions)
+		first, second := clashIn(all)
+		switch {
+		case first < 0:
 			return nil
+		case first < len(selector):
+			text = fmt.Sprintf("Its nodeSelector wants %s and its node affinity wants %s", wording(all[first]), wording(all[second]))
+		default:
+			text = fmt.Sprintf("Its node affinity wants both %s and %s", wording(all[first]), wording(all[second]))
 		}
 	}
-	return found("SelectorContradiction", rankContradiction, "It asks for %s on the same node, which no node can satisfy.",
-		prose.List(clash)).at(s.field("affinity.nodeAffinity")).alone()
+	return found("SelectorContradiction", rankContradiction, "%s, which exclude each other.", text).
+		at(s.field("affinity.nodeAffinity")).alone()
 }
 
-func clashIn(all []v1.NodeSelectorRequirement) (clash []string) {
-	for i, first := range all {
-		if j := slices.IndexFunc(all[i+1:], func(second v1.NodeSelectorRequirement) bool { return exclusive(first, second) }); j >= 0 {
-			clash = []string{wording(first), wording(all[i+1+j])}
+// clashIn returns the positions of two requirements that no node meets together, or -1.
+func clashIn(all []v1.NodeSelectorRequirement) (first, second int) {
+	for i, one := range all {
+		if j := slices.IndexFunc(all[i+1:], func(other v1.NodeSelectorRequirement) bool { return exclusive(one, other) }); j >= 0 {
+			return i, i + 1 + j
 		}
 	}
-	return clash
+	return -1, -1
 }

@@ -28,7 +28,8 @@ func limitRange(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		breaches = append(breaches, violation.String())
 	}
 	d := found("LimitRangeViolated", rankRefusal, "LimitRange %s refuses it: %s%s.",
-		e.Limits[0].LimitRange, prose.List(breaches), origins(e.Defaults))
+		e.Limits[0].LimitRange, prose.List(breaches), origins(e.Defaults)).
+		sharedAs("LimitRange %s/%s refuses their pods.", s.subject.Namespace, e.Limits[0].LimitRange)
 	for _, violation := range e.Limits {
 		d = d.curedBy(func() fix.Choice {
 			return append(fix.Choice{removingBound(s, violation)}, meetingBound(s, violation, e.Defaults)...)
@@ -54,7 +55,7 @@ func onLimitRange(s *Scene, step fix.Step, name string, change func(*v1.LimitRan
 }
 
 func removingBound(s *Scene, v predicates.LimitViolation) fix.Step {
-	step := fix.ToCluster("remove-bound", fix.CostLoosen, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
+	step := fix.ToCluster("remove-bound", fix.CostLoosen+10, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
 		Saying("remove the %s %s for each %s from LimitRange %s", v.Resource, v.Bound, v.Type, v.LimitRange)
 	return onLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
 		if item.Type != v.Type {
@@ -81,7 +82,7 @@ func meetingBound(s *Scene, v predicates.LimitViolation, defaults []predicates.I
 	case v.Bound == "max" && c == nil:
 		return lowering(s, limit, evidence.Units(v.Resource, v.Value))
 	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:
-		step := fix.ToWorkload("set-amount", fix.CostTolerate, v.Value.String(), "both").In(limit.slot(c.Name)...).
+		step := fix.ToWorkload("set-amount", fix.CostTrim, v.Value.String(), "both").In(limit.slot(c.Name)...).
 			Saying("set the %s request and limit of %s to %s", v.Resource, c.Name, prose.Amount(v.Value)).
 			Warning(enoughCaution, v.Resource)
 		return fix.Choice{onAmount(s, step, c.Name, limit, v.Value)}
@@ -131,7 +132,9 @@ func defaultLimitBelowRequest(s *Scene, refusal simulate.Refusal) []Diagnosis {
 	first := defaults[0]
 	d := found("DefaultLimitBelowRequest", rankRefusal,
 		"Container %s sets no %s limit and gets the %s default of LimitRange %s, which is below its request.",
-		first.Container, first.Resource, &first.Value, first.LimitRange)
+		first.Container, first.Resource, &first.Value, first.LimitRange).
+		sharedAs("LimitRange %s/%s gives them a %s limit of %s, which is below their requests.",
+			s.subject.Namespace, first.LimitRange, first.Resource, &first.Value)
 	for _, limit := range defaults {
 		d = d.curedBy(func() fix.Choice {
 			c := containerNamed(&s.pod.Spec, limit.Container)

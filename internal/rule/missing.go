@@ -35,7 +35,7 @@ var references = map[string]reference{
 		},
 	},
 	"PriorityClass": {
-		field: "priorityClassName", createCost: fix.CostAdjust, dropCost: fix.CostCluster,
+		field: "priorityClassName", createCost: fix.CostAdjust, dropCost: fix.CostTrim,
 		set: func(spec *v1.PodSpec, name string) { spec.PriorityClassName = name },
 		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
 			return &schedulingv1.PriorityClass{ObjectMeta: meta},

@@ -30,6 +30,7 @@ func outage(s *Scene) []Diagnosis {
 		d = found(code, rankNote, "%s may be down, or the snapshot was taken too soon: %s. %s", o.Component, sign, noLease)
 	}
 	d.broken = o.Confidence != simulate.Possible
+	d = d.sharedAs("%s is not acting on them.", o.Component)
 	return d.advising("look at %s: its pod or static manifest, its logs and its lease in kube-system", o.Component).alone()
 }
 

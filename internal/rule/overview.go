@@ -9,18 +9,17 @@ import (
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/predicates"
-	"github.com/podfit/podfit/simulate"
 )
 
 // This file chooses, of all that the rules say about nodes, what a person should read.
 
-// findings returns those that need no further simulation, unranked.
+// findings returns each once, ranked. They include those of further simulations once these have run.
 func (s *Scene) findings() []Diagnosis {
 	findings := slices.Clone(s.diagnoses())
 	if len(contradictionsOf(s)) == 0 {
 		findings = append(findings, nodeFindings(s)...)
 	}
-	return append(findings, otherPodsFindings(s)...)
+	return distinct(append(findings, s.simulated...))
 }
 
 // contradictionsOf returns the faults that hold whatever nodes there are, and so make the nodes' own beside the point.
@@ -49,21 +48,15 @@ func nodeFindings(s *Scene) []Diagnosis {
 	return slices.Concat(nearestNodes(s), findings, rulesConflict(s))
 }
 
-// otherPodsFindings adds the leading cause of the pods that fail in other ways.
-func otherPodsFindings(s *Scene) []Diagnosis {
-	const most = 3
-	var findings []Diagnosis
-	for _, group := range layout.Groups(s.subject) {
-		pod := group.First
-		if pod == s.result || pod.Verdict != simulate.Unschedulable || len(findings) == most {
-			continue
-		}
-		other := s.about(pod)
-		if own := distinct(append(contradictionsOf(other), nodeFindings(other)...)); len(own) > 0 && own[0].Severity == cause {
-			findings = append(findings, found(own[0].Code, rankBystander, "%s: %s", pod.Name, own[0].Summary).at(own[0].Field))
-		}
+// nearestFirst lists the nodes in focus, beginning with the one that the first finding names.
+func nearestFirst(s *Scene) []string {
+	first := s.focus[0]
+	nodes := nodeNames(where(s.focus, first.failsLike))
+	if i := slices.IndexFunc(first.blockers, func(b blocker) bool { return b.Shortage != nil }); i >= 0 {
+		named := roomOf(s, first, i).roomiest
+		nodes = append([]string{named}, where(nodes, func(node string) bool { return node != named })...)
 	}
-	return findings
+	return append(nodes, nodeNames(where(s.focus, func(c *Class) bool { return !first.failsLike(c) }))...)
 }
 
 // nearestNodes names them and all that blocks them, unless one cause says it all.
@@ -92,7 +85,9 @@ func nearestNodes(s *Scene) []Diagnosis {
 		text = fmt.Sprintf("%s it off %s, the nearest %s: %s",
 			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
 	}
-	return found("NearestNodes", rankOverview, "%s.", text).alone()
+	d := found("NearestNodes", rankOverview, "%s.", text)
+	d.symptom = true
+	return d.alone()
 }
 
 // volumeTie begins a sentence about the volume that leaves the pod only the nodes in focus, if one does.

@@ -37,7 +37,7 @@ func (s *Survey) partsOf(subject *simulate.Subject) (parts []part, err error) {
 		return nil, err
 	}
 	for i := range parts {
-		parts[i].owner = simulate.Ref{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}
+		parts[i].owner = refOf(subject)
 	}
 	if len(parts) == 1 {
 		parts[0].subject, parts[0].title = subject, ""

@@ -4,10 +4,11 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/fix/manager"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
@@ -31,13 +32,25 @@ func hostPorts(s *Scene, c *Class) []Diagnosis {
 			Saying("drop hostNetwork and reach the pods through a Service")
 	}
 	d := found("HostPortTaken", rankRule, "%s: %s.", lead, prose.Few(held))
-	return d.at(s.field(field)).briefly("the taken host port %d", conflicts[0].Port).curedBy(func() fix.Choice {
-		holders := sets.New[string]()
-		for _, conflict := range conflicts {
-			holders.Insert(conflict.Holder)
-		}
-		return append(fix.Choice{s.onPod(drop, dropHostPorts)}, evicting(s, "to free the host port", sets.List(holders)...)...)
-	}).alone()
+	if by := s.manager(); by.HasNoTemplate() {
+		d = d.onlyAdvising("give %s %s/%s another port than %d%s", by.Kind, by.Namespace, by.Name, conflicts[0].Port,
+			rivalFor(s, conflicts[0]))
+	} else if s.traits().PerNode && !s.isSibling(conflicts[0].Holder) {
+		d = d.advising("move %s off port %d, or keep one of the two off that node", conflicts[0].Holder, conflicts[0].Port)
+	}
+	d = d.sharedAs("Host port %d is taken on the nodes that they can use.", conflicts[0].Port)
+	return d.at(s.field(field)).briefly("the taken host port %d", conflicts[0].Port).
+		curedBy(func() fix.Choice { return fix.Choice{s.onPod(drop, dropHostPorts)} }).alone()
+}
+
+// rivalFor is an aside about the object for which the holder of a port was generated, if it was.
+func rivalFor(s *Scene, conflict predicates.PortConflict) string {
+	namespace, name := store.SplitName(conflict.Holder)
+	if holder := store.Get[*v1.Pod](s.objects, namespace, name); holder != nil && manager.Of(holder).HasNoTemplate() {
+		by := manager.Of(holder)
+		return fmt.Sprintf(", or put it behind %s %s/%s, which has that port", by.Kind, by.Namespace, by.Name)
+	}
+	return ""
 }
 
 func portConflicts(c *Class) []predicates.PortConflict {

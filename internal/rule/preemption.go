@@ -58,13 +58,25 @@ func cannotPreempt(s *Scene) []Diagnosis {
 	switch node := s.pod.Status.NominatedNodeName; {
 	case s.is(simulate.Unschedulable) && neverPreempts(s.pod.Spec.PreemptionPolicy) && slices.ContainsFunc(s.focus, outranksSome):
 		return found("Preemption", rankNote,
-			"Pods of lower priority are in the way, but its preemptionPolicy is Never, so it evicts none.").
+			"Pods of lower priority are in the way, but %s has the preemptionPolicy Never, so it evicts none.", priorityOrigin(s)).
 			at(s.field("priorityClassName")).alone()
 	case awaitsVictims(s):
 		return found("AwaitingVictims", rankQueue, "It has preempted pods on %s and is waiting for them to terminate.", node).
 			onlyAdvising("wait for the preempted pods on %s to terminate", node).alone()
 	}
 	return nil
+}
+
+// priorityOrigin names the class that gives the pod its priority.
+func priorityOrigin(s *Scene) string {
+	name := s.pod.Spec.PriorityClassName
+	switch class := store.Get[*schedulingv1.PriorityClass](s.objects, "", name); {
+	case name == "":
+		return "it"
+	case class != nil && class.GlobalDefault:
+		return "PriorityClass " + name + ", the cluster's default,"
+	}
+	return "its PriorityClass " + name
 }
 
 func neverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }

@@ -32,7 +32,7 @@ func newProbes(s *Survey) []probe {
 	objects := (*store.Contents)(s.outcome.Subjects[0].After).Objects()
 	var probes []probe
 	for _, pool := range s.pools() {
-		for _, model := range pool.Models {
+		for _, model := range where(pool.Models, func(model *v1.Node) bool { return !s.inLostZone(model) }) {
 			node, published := pools.NewNode(objects, model, fmt.Sprintf("podfit-probe-%d", len(probes)))
 			daemons := pools.Daemons(objects, s.podsOn()[model.Name], node)
 			probes = append(probes, probe{pool, model, Class{node: node}, published, daemons})

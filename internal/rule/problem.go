@@ -15,6 +15,9 @@ import (
 // problem shows a scene's diagnoses to the search.
 type problem struct{ *Scene }
 
+// mostConsidered bounds the classes of nodes for which steps are made.
+const mostConsidered = 24
+
 func choicesOf(diagnoses []Diagnosis) []fix.Choice {
 	var choices []fix.Choice
 	for _, d := range diagnoses {
@@ -38,17 +41,16 @@ func detoursOf(diagnoses []Diagnosis) []fix.Plan {
 func (p problem) Gates() []fix.Choice {
 	diagnoses := ranked(p.diagnoses())
 	if i := slices.IndexFunc(diagnoses, func(d Diagnosis) bool { return d.first }); i >= 0 {
-		return choicesOf(diagnoses[i : i+1])
+		diagnoses = diagnoses[i : i+1]
 	}
-	return choicesOf(diagnoses)
+	return p.forPeersToo(choicesOf(diagnoses))
 }
 
 func (p problem) Routes() [][]fix.Choice {
-	const mostConsidered = 24
 	considered := slices.Concat(p.focus, where(p.classes, func(c *Class) bool { return !slices.Contains(p.focus, c) }))
 	var routes [][]fix.Choice
 	for _, c := range considered[:min(mostConsidered, len(considered))] {
-		routes = append(routes, choicesOf(p.diagnosesOn(c)))
+		routes = append(routes, p.forPeersToo(choicesOf(p.diagnosesOn(c))))
 	}
 	return routes
 }
@@ -58,12 +60,49 @@ func (p problem) Detours() []fix.Plan {
 	if len(p.refusals()) == 0 && slices.ContainsFunc(p.diagnoses(), func(d Diagnosis) bool { return d.choices != nil }) {
 		return nil
 	}
-	return detoursOf(p.diagnoses())
+	plans := detoursOf(p.diagnoses())
+	for _, plan := range plans {
+		p.forPeersToo([]fix.Choice{fix.Choice(plan)})
+	}
+	return plans
 }
 
 func (p problem) Capacity(ctx context.Context) ([]fix.Plan, error) {
+	if len(contradictionsOf(p.Scene)) > 0 {
+		return nil, nil
+	}
 	diagnoses, err := p.simulatedDiagnoses(ctx)
+	if slices.ContainsFunc(diagnoses, func(d Diagnosis) bool { return d.broken }) {
+		return nil, err // a new node would fare no better
+	}
 	return detoursOf(diagnoses), err
+}
+
+// forPeersToo extends each step, in place, to the peers for which a rule proposes the very same.
+func (p problem) forPeersToo(choices []fix.Choice) []fix.Choice {
+	for _, peer := range p.peers() {
+		for _, choice := range choices {
+			for i, step := range choice {
+				if at := slices.IndexFunc(peer.steps(), step.Repeats); at >= 0 {
+					choice[i] = step.Joining(peer.steps()[at])
+				}
+			}
+		}
+	}
+	return choices
+}
+
+// steps are all that the rules propose for the subject and for the nodes in focus.
+func (s *Scene) steps() []fix.Step {
+	if s.proposed == nil {
+		diagnoses := slices.Clone(s.diagnoses())
+		for _, c := range s.focus[:min(mostConsidered, len(s.focus))] {
+			diagnoses = append(diagnoses, s.diagnosesOn(c)...)
+		}
+		s.proposed = append([]fix.Step{}, slices.Concat(choicesOf(diagnoses)...)...)
+		s.proposed = append(s.proposed, slices.Concat(detoursOf(diagnoses)...)...)
+	}
+	return s.proposed
 }
 
 // obstacle is a rejection or a refusal, as far as it tells whether a step made a difference.
@@ -90,16 +129,25 @@ func obstacleOf(rule predicates.Name, e predicates.Evidence, reason string) obst
 	return obstacle{rule, e, reason}
 }
 
+func (p problem) Waiting() int {
+	waiting := p.unplaced()
+	for _, peer := range p.peers() {
+		waiting += peer.unplaced()
+	}
+	return waiting
+}
+
 func (p problem) Fingerprint() (string, error) {
 	state := struct {
-		Name                     string
-		Hold                     simulate.Hold
-		Desired, Unplaced, Nodes int
-		Verdict                  simulate.Verdict
-		Obstacles                []obstacle
+		Name                            string
+		Hold                            simulate.Hold
+		Desired, Unplaced, Nodes, Peers int
+		Verdict                         simulate.Verdict
+		Obstacles                       []obstacle
 		// Counted is how many nodes each rule is the first to reject.
 		Counted map[predicates.Name]int
 	}{Name: p.subject.Name, Hold: p.subject.Hold, Desired: p.subject.Desired, Unplaced: p.unplaced(), Nodes: len(p.nodes)}
+	state.Peers = len(p.peers())
 	for _, refusal := range p.refusals() {
 		state.Obstacles = append(state.Obstacles, obstacleOf(refusal.Code, refusal.Evidence, reasonOf(refusal)))
 	}

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,8 @@ func quotaRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		}
 	}
 	q := quotaOf(s, excesses[0].Quota)
-	d := found("QuotaExceeded", rankRefusal, "%s.", q.excess(refusal))
+	d := found("QuotaExceeded", rankRefusal, "%s.", q.excess(refusal)).
+		sharedAs("Quota %s/%s has no room for more %s.", s.subject.Namespace, q.name, excesses[0].Resource)
 	if len(unstated) > 0 {
 		d = found("QuotaNeedsResources", rankRefusal, "Quota %s admits only pods whose every container sets %s.",
 			q.name, prose.List(unstated)).at(s.field("containers[].resources"))
@@ -102,7 +104,7 @@ func (q quota) excess(refusal simulate.Refusal) string {
 		noun = refusal.Kind
 	}
 	text := fmt.Sprintf("Quota %s allows %s %s%s; %s is used and the next %s needs %s",
-		q.name, &e.Hard, e.Resource, q.scopeAside(), &e.Used, noun, &e.Requested)
+		q.name, prose.Amount(e.Hard), e.Resource, q.scopeAside(), prose.Amount(e.Used), noun, prose.Amount(e.Requested))
 	switch finished := q.finishedHolders(e.Resource); {
 	case len(refusal.Evidence.Defaults) > 0:
 		text += origins(refusal.Evidence.Defaults)
@@ -112,6 +114,9 @@ func (q quota) excess(refusal simulate.Refusal) string {
 		text += ". It is in that scope because activeDeadlineSeconds is on the Job, not in its pod spec"
 	case len(e.Holders) > 0:
 		text += ". It is held by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
+	}
+	if q.hasScope(v1.ResourceQuotaScopePriorityClass) && q.written().PriorityClassName == "" && q.pod.Spec.PriorityClassName != "" {
+		text += ". It is in that scope because " + priorityOrigin(q.Scene) + " applies to pods that name none"
 	}
 	if corehelpers.PodPriority(q.pod) > 0 && refusal.Kind == "Pod" {
 		text += ". Priority does not help: quota comes before preemption"
@@ -134,10 +139,7 @@ func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.
 	if e.Unspecified {
 		return fix.Choice{stating(q.Scene, counted)}
 	}
-	missing := int64(q.unplaced())
-	if q.subject.Outdated > 0 || refusal.Kind != "Pod" && !q.traits().Identity {
-		missing = 1
-	}
+	missing := wanted(q.Scene, refusal)
 	options := fix.Choice{q.raising(e, missing)}
 	if deadline := q.misplacedDeadline(); deadline != nil {
 		step := fix.ToWorkload("set-deadline", fix.CostTypo, q.name).
@@ -156,21 +158,51 @@ func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.
 	units := func(quantity resource.Quantity) int64 { return evidence.Units(counted.name, quantity) }
 	own := int64(q.subject.Desired) - missing
 	share := (units(e.Hard) - units(e.Used) + own*units(e.Requested)) / max(1, own+missing)
-	for _, step := range lowering(q.Scene, counted, share) {
-		if defaults := refusal.Evidence.Defaults; len(defaults) > 0 && defaults[0].LimitRange != "" {
-			step = step.Harmless() // nobody chose the number that it replaces
-			step.Cost = fix.CostSupply
-		}
-		options = append(options, step)
+	// A default is at fault if the workload would outgrow the quota with it even alone.
+	atFault := int64(q.subject.Desired)*units(e.Requested) > units(e.Hard)
+	if inLimitRange, inPod := overriding(q.Scene, counted, share, atFault); inPod != nil {
+		return slices.Concat(options, inPod, inLimitRange)
 	}
-	return options
+	return append(options, lowering(q.Scene, counted, share)...)
+}
+
+// wanted counts the objects like a refused one that a scene needs room for at once.
+func wanted(s *Scene, refusal simulate.Refusal) int64 {
+	if s.subject.Outdated > 0 || refusal.Kind != "Pod" && !s.traits().Identity {
+		return 1
+	}
+	return int64(s.unplaced())
+}
+
+// needed is what a quota must allow for a number of further objects, and for those of the scene's peers.
+// A workload that surges as it updates needs room for one pod more than it has.
+func (q quota) needed(e predicates.QuotaExcess, missing int64) resource.Quantity {
+	if q.controls().MakeWay != nil && q.subject.Outdated == 0 {
+		missing++
+	}
+	thousandths := e.Used.AsApproximateFloat64()*1000 + e.Requested.AsApproximateFloat64()*1000*float64(missing)
+	for _, peer := range q.alike()[1:] {
+		for _, refusal := range peer.refusals() {
+			for _, other := range refusal.Evidence.Quotas {
+				if other.Quota == q.name && other.Resource == e.Resource {
+					thousandths += other.Requested.AsApproximateFloat64() * 1000 * float64(wanted(peer, refusal))
+				}
+			}
+		}
+	}
+	whole := int64(math.Ceil(math.Round(thousandths) / 1000))
+	switch name := string(e.Resource); {
+	case strings.HasSuffix(name, "cpu"):
+		return *resource.NewMilliQuantity(roundUp(int64(math.Round(thousandths)), false), resource.DecimalSI)
+	case strings.HasSuffix(name, "memory"), strings.HasSuffix(name, "storage"), strings.Contains(name, v1.ResourceHugePagesPrefix):
+		return *resource.NewQuantity(roundUp(whole, true), resource.BinarySI)
+	}
+	return *resource.NewQuantity(roundUp(whole, false), resource.DecimalSI)
 }
 
 // raising makes room for a number of further objects.
 func (q quota) raising(e predicates.QuotaExcess, missing int64) fix.Step {
-	enough := e.Requested.DeepCopy()
-	enough.Mul(missing)
-	enough.Add(e.Used)
+	enough := q.needed(e, missing)
 	// An earlier step may have raised it already, and this one takes its place.
 	original := e.Hard
 	if supplied := store.Get[*v1.ResourceQuota](q.supplied, q.subject.Namespace, q.name); supplied != nil {
@@ -183,7 +215,7 @@ func (q quota) raising(e predicates.QuotaExcess, missing int64) fix.Step {
 }
 
 func deletingFinished(pods []*v1.Pod) fix.Step {
-	step := fix.ToCluster("delete-finished", fix.CostCluster+5, strconv.Itoa(len(pods))).
+	step := fix.ToCluster("delete-finished", fix.CostUndo, strconv.Itoa(len(pods))).
 		Saying("delete %s", prose.Count(len(pods), "finished pod")).Warning("Their logs go with them.")
 	for _, pod := range pods {
 		step = step.Doing(fix.Deleting(pod))

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,6 +29,7 @@ func (s *Scene) record(stage simulate.Stage, kind, name string) *simulate.Record
 // citing ends a finding with the words of a record, which may be nil.
 func (d Diagnosis) citing(r *simulate.Record) Diagnosis {
 	if r != nil {
+		d.common = cmp.Or(d.common, d.Summary)
 		d.Summary += fmt.Sprintf(" %s says: %s", prose.Sentence(layout.Source(r)), prose.Quote(r.Reason, r.Message))
 		d.cites = append(slices.Clip(d.cites), r)
 	}

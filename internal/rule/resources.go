@@ -1,21 +1,18 @@
 package rule
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/sched/evidence"
-	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
@@ -44,8 +41,15 @@ func shortage(s *Scene, c *Class, r *room) Diagnosis {
 	free := prose.Amount(short.Free())
 	needs := fmt.Sprintf("It requests %s %s%s", prose.Amount(short.Requested), name, requestAside(s, short))
 	remedies := func() fix.Choice {
-		lower := lowering(s, amount{requests, name}, r.largestRequest(s))
-		return slices.Concat(lower, outranking(s, c), makingRoom(s, c, r))
+		return append(askingLess(s, r), outranking(s, c)...)
+	}
+	usable := prose.Few(slices.Sorted(maps.Keys(r.free)))
+	if len(r.free) > 4 {
+		usable = fmt.Sprintf("%s and %d more", slices.Min(slices.Collect(maps.Keys(r.free))), len(r.free)-1)
+	}
+	full := fmt.Sprintf("The nodes that they can use (%s) have too little %s unrequested.", usable, name)
+	if s.traits().PerNode {
+		full = fmt.Sprintf("The nodes that they must run on have too little %s unrequested.", name)
 	}
 	var d Diagnosis
 	switch meant := intendedResource(s.Survey, name); {
@@ -54,20 +58,33 @@ func shortage(s *Scene, c *Class, r *room) Diagnosis {
 		remedies = func() fix.Choice { return fix.Choice{renamingResource(s, name, meant)} }
 	case r.largest.IsZero() && !s.offered()[name]:
 		d = found("LargerThanAnyNode", rankRule, "%s, which no node advertises: the hardware or its device plugin is missing.", needs)
-		if helper.IsExtendedResourceName(name) {
-			d = d.advising("check that the device plugin for %s runs on the nodes that have the hardware", name)
-		}
+		d = d.sharedAs("No node advertises %s.", name)
 	case r.largest.IsZero():
-		d = found("LargerThanAnyNode", rankRule, "%s, and there is none on %s.", needs, r.scope(s))
+		d = found("LargerThanAnyNode", rankRule, "%s, and there is none on %s.", needs, r.scope(s)).
+			sharedAs("There is no %s on the nodes that they can use (%s).", name, usable)
 	case r.largest.Cmp(short.Requested) < 0:
 		d = found("LargerThanAnyNode", rankRule, "%s, and even when empty there is at most %s on %s.",
-			needs, prose.Amount(r.largest), r.scope(s))
+			needs, prose.Amount(r.largest), r.scope(s)).
+			sharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(r.largest), usable)
 	case r.total >= evidence.Units(name, short.Requested):
 		d = found("FragmentedRoom", rankRule, "%s; %s is free over %d nodes, but at most %s on one (%s).",
-			needs, prose.Amount(evidence.Quantity(name, r.total)), len(r.free), free, r.roomiest)
+			needs, prose.Amount(evidence.Quantity(name, r.total)), len(r.free), free, r.roomiest).sharedAs("%s", full)
 	default:
 		d = found("NodesFull", rankRule, "%s, and %s has %s unrequested; %s %s the most.", needs, roomiestNode(s, r), free,
-			prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold"))
+			prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold")).sharedAs("%s", full)
+	}
+	switch {
+	case r.largest.IsZero() && helper.IsExtendedResourceName(name) && intendedResource(s.Survey, name) == "":
+		d = d.advising("check that the device plugin for %s runs on the nodes that have the hardware", name)
+		d.broken, d.lastAdvice = hasListed(c.node, name), true
+	case r.largest.IsZero() && strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
+		d = d.advising("reserve %s on %s, and restart the kubelet there", name, usable)
+	case !outgrows(short) && len(r.free) == 1 && pinned(s):
+		d = d.advising("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, r.roomiest)
+	}
+	if origin := outsizedDefault(s, r); origin != nil {
+		d = d.sharedAs("LimitRange %s/%s gives them a %s request of %s, for which no node has room.",
+			s.subject.Namespace, origin.LimitRange, name, prose.Amount(origin.Value))
 	}
 	return d.briefly("too little %s (%s wanted, %s free)", name, prose.Amount(short.Requested), free).curedBy(remedies)
 }
@@ -85,35 +102,36 @@ func noPodSlots(s *Scene, c *Class, r *room) Diagnosis {
 	slots := &r.best.Allocatable
 	d := found("NodesFull", rankRule, "All pod slots are taken on %s (%s holds at most %s pods).",
 		prose.Few(slices.Sorted(maps.Keys(r.free))), r.roomiest, slots)
-	return d.briefly("the limit of %s pods", slots).curedBy(func() fix.Choice {
-		var leastImportant []string
-		if pods := where(s.podsOn()[c.node.Name], ownerless); len(pods) > 0 {
-			leastImportant = []string{store.Name(slices.MinFunc(pods, func(a, b *v1.Pod) int {
-				return cmp.Compare(corehelpers.PodPriority(a), corehelpers.PodPriority(b))
-			}))}
-		}
-		return append(outranking(s, c), evicting(s, "to free a pod slot on "+c.node.Name, leastImportant...)...)
-	})
+	if len(r.free) == 1 {
+		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, r.roomiest)
+	}
+	d = d.sharedAs("All pod slots are taken on the nodes that they can use.")
+	return d.briefly("the limit of %s pods", slots).curedBy(func() fix.Choice { return outranking(s, c) })
 }
 
-// makingRoom evicts the smallest holder that is enough on its own, or else the largest ones together.
-func makingRoom(s *Scene, c *Class, r *room) fix.Choice {
-	name := r.best.Resource
-	short, freed := evidence.Units(name, r.best.Short), int64(0)
-	var victims []string
-	for _, holder := range r.best.Holders {
-		switch held := evidence.Units(name, holder.Amount); {
-		case evicting(s, "", holder.Name) == nil:
-		case held >= short:
-			victims, freed = []string{holder.Name}, held
-		case freed < short:
-			victims, freed = append(victims, holder.Name), freed+held
-		}
-	}
-	if freed < short || len(c.blockers) > 1 {
+// outsizedDefault returns the LimitRange's default that makes the pod want half a node or more, or nil.
+func outsizedDefault(s *Scene, r *room) *predicates.InjectedDefault {
+	name, parts := r.best.Resource, r.best.Parts
+	if len(parts) == 0 || evidence.Units(name, r.best.Requested)*2 < evidence.Units(name, r.largest) {
 		return nil
 	}
-	return evicting(s, "to free "+string(name)+" on "+r.roomiest, victims...)
+	return defaultBehind(s, amount{requests, name}, parts[0])
+}
+
+// askingLess proposes the largest round request with which every pod fits and leaves some room.
+func askingLess(s *Scene, r *room) fix.Choice {
+	request := amount{requests, r.best.Resource}
+	target := lessHeadroom(request.name, r.largestRequest(s))
+	// A default is for any container, and so should be a small part of a node.
+	modest := min(target, evidence.Units(request.name, r.largest)/8)
+	if inLimitRange, inPod := overriding(s, request, modest, outsizedDefault(s, r) != nil); inPod != nil {
+		return append(inLimitRange, inPod...)
+	}
+	options := lowering(s, request, target)
+	if len(options) > 0 && copiedFromPodLimit(s, r.best.Parts[0], request.name) {
+		options[0].Cost = fix.CostUndo // nobody asked for that much
+	}
+	return options
 }
 
 // intendedResource returns the resource that one which no node has was probably meant as, or "".
@@ -165,23 +183,27 @@ func requestAside(s *Scene, short *predicates.Shortage) string {
 	if !slices.ContainsFunc(short.Parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartContainer }) {
 		return ""
 	}
-	switch first, podLevel := short.Parts[0], s.written().Resources; {
+	switch first := short.Parts[0]; {
 	case first.Kind == predicates.PartInitContainer && len(short.Parts) == 1:
 		return fmt.Sprintf(" (for init container %s, reserved for the pod's whole life)", first.Name)
-	case first.Kind == predicates.PartPodLevel && podLevel != nil && podLevel.Requests.Name(short.Resource, "").IsZero():
+	case copiedFromPodLimit(s, first, short.Resource):
 		return " (its pod-level limit, which became the request)"
 	}
-	return " (" + strings.Join(prose.Strings(short.Parts), " + ") + ")"
+	parts := prose.Strings(short.Parts)
+	for i, part := range short.Parts {
+		if part.Kind == predicates.PartOverhead && s.pod.Spec.RuntimeClassName != nil {
+			parts[i] += " of RuntimeClass " + *s.pod.Spec.RuntimeClassName
+		}
+	}
+	return " (" + strings.Join(parts, " + ") + ")"
 }
 
-// requestOrigin says how a container's limit bears on its request.
+// requestOrigin says where a request comes from that the user never wrote.
 func requestOrigin(s *Scene, short *predicates.Shortage) string {
 	name := short.Resource
 	for _, part := range short.Parts {
-		for _, d := range s.subject.Defaults {
-			if d.Container == part.Name && d.Resource == name && d.Field == "request" {
-				return prose.Sentence(d.String())
-			}
+		if d := defaultBehind(s, amount{requests, name}, part); d != nil {
+			return prose.Sentence(d.String())
 		}
 		c := containerNamed(s.written(), part.Name)
 		if c == nil || !helper.IsOvercommitAllowed(name) {
@@ -190,9 +212,6 @@ func requestOrigin(s *Scene, short *predicates.Shortage) string {
 		limit, limited := c.Resources.Limits[name]
 		if _, requested := c.Resources.Requests[name]; limited && !requested {
 			return prose.Sentence(predicates.InjectedDefault{Container: c.Name, Field: "request", Resource: name, Value: limit}.String())
-		} else if limited && limit.Cmp(part.Amount) > 0 {
-			return fmt.Sprintf("Only requests count: the %s limit of %s on container %s plays no part, nor does what pods really use",
-				name, &limit, c.Name)
 		}
 	}
 	return ""

@@ -47,9 +47,8 @@ func rolloutStuck(s *Scene) []Diagnosis {
 		lacking = "not started"
 	}
 	d := found("RolloutStuck", rankHold,
-		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets none of the %s go first.",
-		lacking, prose.Count(s.subject.Outdated, "old pod"))
-	d.detours = func() []fix.Plan { return []fix.Plan{{makingWay(s)}} }
+		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", lacking)
+	d.symptom, d.detours = true, func() []fix.Plan { return []fix.Plan{{makingWay(s)}, {recreating(s, fix.CostLoosen)}} }
 	return d.at("spec.strategy.rollingUpdate.maxUnavailable").alone()
 }
 
@@ -57,13 +56,24 @@ func makingWay(s *Scene) fix.Step {
 	step := fix.ToWorkload("make-way", fix.CostTolerate).
 		Saying("set maxUnavailable to 1, so that an old pod makes way for each new one").
 		Warning("The %s then runs one pod short while it rolls out.", s.subject.Kind)
+	if s.subject.Desired == 1 {
+		step.Cost = fix.CostTrim // one short is none
+	}
 	return s.onWorkload(step, func(obj store.Object) { workload.ControlsOf(obj).MakeWay() })
 }
 
-// fewerReplicas offers to run only the pods that fit, whatever stops the others.
+func recreating(s *Scene, cost fix.Cost) fix.Step {
+	step := fix.ToWorkload("recreate", cost).
+		Saying("use the Recreate strategy, which stops the old pods before it starts new ones").
+		Warning("The %s then has no pod for a moment at each update.", s.subject.Kind)
+	return s.onWorkload(step, func(obj store.Object) { workload.ControlsOf(obj).Recreate() })
+}
+
+// fewerReplicas offers to run only the pods that fit, whatever stops the others. Pods with an
+// identity are members of something, which does not shrink so lightly.
 func fewerReplicas(s *Scene) []Diagnosis {
 	fit := s.subject.Desired - s.unplaced()
-	if fit <= 0 || s.set.Count == nil {
+	if fit <= 0 || s.set.Count == nil || s.traits().Identity || s.subject.Displaced || s.subject.Headroom != nil {
 		return nil
 	}
 	return Diagnosis{detours: func() []fix.Plan { return []fix.Plan{{scaling(s, fit)}} }}.alone()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
 )
 
 // room is one resource on all the nodes that fail for the same reasons as some class.
@@ -30,24 +31,31 @@ type roomKey struct {
 
 // roomOf measures the resource of a class's blocker.
 func roomOf(s *Scene, like *Class, blocker int) *room {
-	alike := where(s.classes, like.failsLike)
+	alike := where(s.classes, func(c *Class) bool { return like.failsLike(c) && c.unequipped() == like.unequipped() })
 	key := roomKey{alike[0], blocker}
 	if s.rooms[key] != nil {
 		return s.rooms[key]
 	}
 	r := &room{free: map[string]int64{}}
+	var rows []*simulate.Row
 	for _, c := range alike {
-		for _, row := range c.rows {
-			shortage := row.Rejections[blocker].Evidence().Shortage
-			free := evidence.Units(shortage.Resource, shortage.Free())
-			if r.best == nil || free > r.free[r.roomiest] {
-				r.roomiest, r.best = row.Node, shortage
-			}
-			if shortage.Allocatable.Cmp(r.largest) > 0 {
-				r.largest = shortage.Allocatable
-			}
-			r.free[row.Node], r.total = free, r.total+free
+		rows = append(rows, c.rows...)
+	}
+	shortageOn := func(row *simulate.Row) *predicates.Shortage { return row.Rejections[blocker].Evidence().Shortage }
+	// Nodes that could never hold the pod are beside the point while others could.
+	if large := where(rows, func(row *simulate.Row) bool { return !outgrows(shortageOn(row)) }); len(large) > 0 {
+		rows = large
+	}
+	for _, row := range rows {
+		shortage := shortageOn(row)
+		free := evidence.Units(shortage.Resource, shortage.Free())
+		if r.best == nil || free > r.free[r.roomiest] {
+			r.roomiest, r.best = row.Node, shortage
 		}
+		if shortage.Allocatable.Cmp(r.largest) > 0 {
+			r.largest = shortage.Allocatable
+		}
+		r.free[row.Node], r.total = free, r.total+free
 	}
 	s.rooms[key] = r
 	return r
@@ -55,7 +63,7 @@ func roomOf(s *Scene, like *Class, blocker int) *room {
 
 // largestRequest returns the most that each pod could request with all of them fitting.
 func (r *room) largestRequest(s *Scene) int64 {
-	if s.traits().PerNode {
+	if len(r.free) == 1 && pinned(s) {
 		return r.free[r.roomiest]
 	}
 	now := evidence.Units(r.best.Resource, r.best.Requested)
@@ -81,6 +89,9 @@ func (r *room) largestRequest(s *Scene) int64 {
 		return slots < pods
 	}))
 }
+
+// pinned reports whether each of the subject's pods has nodes of its own, by its kind or by its volume.
+func pinned(s *Scene) bool { return s.traits().PerNode || s.traits().Identity && volumeTie(s) != "" }
 
 // scope names the room's nodes.
 func (r *room) scope(s *Scene) string {

@@ -20,6 +20,8 @@ type rule struct {
 
 	// toldLast puts the findings of a node rule after those of the commoner causes.
 	toldLast bool
+	// oncePerPart spares a simulation for each further pod that is stuck in a way of its own.
+	oncePerPart bool
 }
 
 // rules is in the order in which findings of one rank are read, and the steps of a fix are taken.
@@ -47,6 +49,7 @@ func init() {
 		{subject: evicts},
 		{subject: messageDiffers},
 		{subject: injected},
+		{subject: generated},
 		{subject: schedulingGates},
 		{subject: unjudged},
 		{subject: noNodes},
@@ -72,8 +75,9 @@ func init() {
 		{node: declaredFeatures, toldLast: true},
 		{node: otherPlugins, toldLast: true},
 
+		{simulated: suppliers},
 		{simulated: behindZeroReplicas},
-		{simulated: scaleUp},
+		{simulated: scaleUp, oncePerPart: true},
 	}
 }
 
@@ -120,9 +124,12 @@ func (s *Scene) diagnosesOn(c *Class) []Diagnosis {
 
 // simulatedDiagnoses returns what the rules say that take a simulation.
 func (s *Scene) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
-	var all []Diagnosis
+	if s.simulated != nil {
+		return s.simulated, nil
+	}
+	all := []Diagnosis{}
 	for _, r := range rules {
-		if r.simulated == nil {
+		if r.simulated == nil || r.oncePerPart && s.sibling {
 			continue
 		}
 		found, err := r.simulated(ctx, s)
@@ -131,5 +138,6 @@ func (s *Scene) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
 		}
 		all = append(all, found...)
 	}
+	s.simulated = all
 	return all, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -29,11 +30,24 @@ type Scene struct {
 	// was meant for and that come nearest to taking it.
 	classes, focus []*Class
 
+	// pods are those that are stuck as this one is. sibling is set unless it is its part's first scene.
+	pods    []string
+	sibling bool
+	// amongOthers is set where a step must say which workload it changes.
+	amongOthers bool
+	// peers are the other workloads that a search must make run. It may be nil.
+	peers func() []*Scene
+	// start is the scene from which the search set out, if this is one of its trials.
+	start *Scene
+	// dependents are the workloads that wait for this one, where it was reached through them.
+	dependents []simulate.Ref
+
 	// The rest is filled when first needed.
-	diagnosed bool
-	ofSubject []Diagnosis
-	rooms     map[roomKey]*room
-	probed    []*probe
+	diagnosed            bool
+	ofSubject, simulated []Diagnosis
+	rooms                map[roomKey]*room
+	probed               []*probe
+	proposed             []fix.Step
 }
 
 func (s *Survey) sceneOf(p part) *Scene {
@@ -78,6 +92,15 @@ func (s *Scene) about(result *simulate.PodResult) *Scene {
 		next.classify()
 	}
 	return next
+}
+
+// alike returns the scene and those of its peers that have the same cause.
+func (s *Scene) alike() []*Scene {
+	if s.peers == nil {
+		return []*Scene{s}
+	}
+	own := s.cause().Key
+	return append([]*Scene{s}, where(s.peers(), func(peer *Scene) bool { return peer.cause().Key == own })...)
 }
 
 // is reports whether the stuck pod has a verdict.

@@ -34,7 +34,9 @@ func podSecurity(s *Scene, refusal simulate.Refusal) []Diagnosis {
 	if _, onPod := s.pod.Labels[api.EnforceLevelLabel]; onPod {
 		text += ". The enforce label on the pod has no effect: only the namespace's counts"
 	}
-	return found("PodSecurityViolated", rankRefusal, "%s.", text).at(s.field("containers[].securityContext")).
+	return found("PodSecurityViolated", rankRefusal, "%s.", text).
+		sharedAs("Namespace %s enforces the %s Pod Security level, which their pods break.", s.subject.Namespace, violation.Level).
+			at(s.field("containers[].securityContext")).
 		curedBy(func() fix.Choice { return securityRemedies(s, *violation) }).alone()
 }
 
@@ -55,6 +57,9 @@ func securityRemedies(s *Scene, violation predicates.SecurityViolation) fix.Choi
 		move := fix.ToCluster("move-namespace", fix.CostNewPool, own.Name, level).Doing(fix.Creating(own)).
 			Saying("run it in a namespace of its own, %s, that enforces %s", own.Name, level).
 			Warning("Its ConfigMaps, Secrets and role bindings must move with it.")
+		if !reachesHost(&s.pod.Spec) {
+			move.Cost = fix.CostLoosen + 10 // it slips out from under a policy that it could meet
+		}
 		options = append(options, s.onWorkload(move, func(obj store.Object) { obj.SetNamespace(own.Name) }))
 	}
 	return options
@@ -70,15 +75,19 @@ func complying(s *Scene, violation predicates.SecurityViolation) fix.Step {
 	step := fix.ToWorkload("confine", fix.CostLoosen, violation.Level).
 		Saying("make the pod do without what the %s level forbids", violation.Level).
 		Warning("Check that the containers work without those privileges.")
-	mountsHost := slices.ContainsFunc(s.pod.Spec.Volumes, func(v v1.Volume) bool { return v.HostPath != nil })
-	if spec := &s.pod.Spec; spec.HostNetwork || spec.HostPID || spec.HostIPC || mountsHost {
-		step.Cost = fix.CostEvict // a pod that reaches into its host is usually there for that
+	if reachesHost(&s.pod.Spec) {
+		step.Cost = fix.CostUnsafe + 15 // a pod that reaches into its host is usually there for that
 	}
 	return s.onPod(step, func(spec *v1.PodSpec) {
 		if confine(spec); violation.Level == string(api.LevelRestricted) {
 			harden(spec)
 		}
 	})
+}
+
+func reachesHost(spec *v1.PodSpec) bool {
+	mountsHost := slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.HostPath != nil })
+	return spec.HostNetwork || spec.HostPID || spec.HostIPC || mountsHost
 }
 
 // confine gives up what the baseline level forbids.

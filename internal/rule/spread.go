@@ -45,7 +45,11 @@ func (s spreading) diagnosis() Diagnosis {
 	case skew.MissingLabel:
 		d = found("TopologyLabelMissing", rankMistake, "It must spread over %s, and %s, so the constraint rejects %s outright.",
 			key, lackOf(s.Survey, key, s.class.node), prose.Pick(min(1, len(s.labels()[key])), "it", "them all"))
-		return d.curedBy(func() fix.Choice { return slices.Concat(s.softening(), s.correctingKey(), s.assigningDomain()) })
+		unlabelled := where(s.focus, func(c *Class) bool { return !metav1.HasLabel(c.node.ObjectMeta, key) })
+		if intendedKey(s.Survey, key, s.class.node) == "" {
+			d = d.advising("label %s with the true %s", prose.Few(nodeNames(unlabelled)), key)
+		}
+		return d.curedBy(func() fix.Choice { return append(s.softening(), s.correctingKey()...) })
 	case skew.MinDomains > 0:
 		d = found("MoreReplicasThanDomains", rankRule,
 			"Its spread over %s wants minDomains %d and there are only %d, so each takes at most %s.",
@@ -76,6 +80,8 @@ func (s spreading) whyEmpty(inside *Class) string {
 	switch {
 	case inside == nil:
 		return "takes no more"
+	case s.takenAway(inside.node):
+		return "is taken away, yet still counts"
 	case len(inside.taints()) > 0:
 		return fmt.Sprintf("is tainted %s, yet still counts", inside.taints()[0].ToString())
 	case inside.cordoned():
@@ -126,7 +132,7 @@ func (s spreading) correctingKey() fix.Choice {
 func (s spreading) countingFewer(inside *Class) (options fix.Choice) {
 	key := s.skew.TopologyKey
 	if s.skew.MinDomains > 0 {
-		step := fix.ToWorkload("drop-min-domains", fix.CostAdjust, key).Saying("remove minDomains from the spread over %s", key)
+		step := fix.ToWorkload("drop-min-domains", fix.CostTrim, key).Saying("remove minDomains from the spread over %s", key)
 		return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.MinDomains = nil })
 	}
 	if inside != nil && len(mismatches(s.Survey, inside)) > 0 {
@@ -146,26 +152,9 @@ func (s spreading) countingFewer(inside *Class) (options fix.Choice) {
 func (s spreading) widening() fix.Choice {
 	// The pods still to come share the domains that can take any.
 	wider := s.skew.Skew + (s.unplaced()-1)/max(1, s.skew.DomainsTotal-1)
-	step := fix.ToWorkload("raise-skew", fix.CostCluster+5, strconv.Itoa(wider)).In("maxSkew", s.skew.TopologyKey).
+	step := fix.ToWorkload("raise-skew", fix.CostTrim+5, strconv.Itoa(wider)).In("maxSkew", s.skew.TopologyKey).
 		Saying("raise maxSkew over %s to %d", s.skew.TopologyKey, wider)
 	return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.MaxSkew = int32(wider) })
-}
-
-// assigningDomain proposes a topology label for the next node in focus that lacks it.
-func (s spreading) assigningDomain() fix.Choice {
-	key := s.skew.TopologyKey
-	i := slices.IndexFunc(s.focus, func(c *Class) bool { return !metav1.HasLabel(c.node.ObjectMeta, key) })
-	if i < 0 || key != v1.LabelHostname && statesAFact(key) {
-		return nil
-	}
-	node := s.focus[i].node
-	value := node.Name
-	if known := s.labels()[key]; len(known) > 0 && key != v1.LabelHostname {
-		value = known[0]
-	}
-	return fix.Choice{fix.ToCluster("assign-domain", fix.CostNode, node.Name, key).Saying("label node %s with %s", node.Name, key).
-		Warning("The value is a placeholder. Give every node its real %s, or the pods crowd onto the labelled ones.", key).
-		Doing(setLabel(node, key, value))}
 }
 
 // unknownTopologyKeys warns of the pod's rules that pass every node, since their key is on none.

@@ -41,6 +41,8 @@ type Survey struct {
 	podsOn func() map[string][]*v1.Pod
 	// searches holds the results of firstPod.
 	searches sync.Map
+	// inspected holds the results of inspect.
+	inspected sync.Map
 }
 
 // NewSurvey prepares to look at the subjects of an outcome that sim gave.
@@ -94,7 +96,7 @@ func (s *Survey) numberFamilies() map[string]int {
 	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
 	for i, node := range s.nodes {
 		families[node.Name] = i + 1
-		if len(s.nodes) > fix.SmallCluster {
+		if len(s.nodes) > fix.SmallCluster && !(s.outcome.Question == simulate.QuestionDrain && s.takenAway(node)) {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
 				key.taints += taint.ToString() + " "
@@ -116,6 +118,16 @@ func (s *Survey) groupPods() map[string][]*v1.Pod {
 		}
 	}
 	return pods
+}
+
+// takenAway reports whether the question drains a node, or loses its zone.
+func (s *Survey) takenAway(node *v1.Node) bool {
+	targets := s.outcome.Scope.Targets
+	return s.outcome.Question == simulate.QuestionDrain && slices.Contains(targets, node.Name) || s.inLostZone(node)
+}
+
+func (s *Survey) inLostZone(node *v1.Node) bool {
+	return s.outcome.Question == simulate.QuestionLoseZone && slices.Contains(s.outcome.Scope.Targets, pools.Zone(node))
 }
 
 // firstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.

@@ -7,8 +7,10 @@ import (
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/rule/nearmiss"
-	"github.com/podfit/podfit/internal/rule/pools"
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/predicates"
 )
 
 // taintRank makes a sick node a bystander where other nodes in focus fail for reasons of the pod's own.
@@ -23,49 +25,80 @@ func cordon(s *Scene, c *Class) []Diagnosis {
 	if !c.cordoned() {
 		return nil
 	}
+	if s.takenAway(c.node) {
+		return takenAway(s, c).alone()
+	}
 	nodes := nodeNames(where(s.focus, (*Class).cordoned))
 	d := found("NodeCordoned", taintRank(s), "%s %s cordoned.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are"))
 	return d.briefly("a cordon").curedBy(func() fix.Choice {
 		uncordon := func(node *v1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, slices.DeleteFunc(node.Spec.Taints, isCordon)
 		}
-		return fix.Choice{fix.ToCluster("uncordon", fix.CostCluster, c.node.Name).Saying("uncordon %s", c.node.Name).
+		return fix.Choice{fix.ToCluster("uncordon", fix.CostUndo, c.node.Name).Saying("uncordon %s", c.node.Name).
 			Warning("Someone cordoned %s, perhaps for maintenance. Ask first.", c.node.Name).
 			Doing(fix.Changing(c.node, uncordon))}
 	}).alone()
 }
 
+// takenAway explains a pod that can use only nodes that the question takes away.
+func takenAway(s *Scene, c *Class) Diagnosis {
+	nodes := nodeNames(where(s.focus, func(other *Class) bool { return s.takenAway(other.node) }))
+	if s.inLostZone(c.node) {
+		return found("UnhealthyNode", rankRule, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
+			briefly("the loss of the zone").incurable()
+	}
+	return found("NodeCordoned", rankRule, "It can use only %s, which the drain takes away.", prose.Few(nodes)).briefly("the drain").
+		incurable()
+}
+
 func taints(s *Scene, c *Class) []Diagnosis {
 	var all []Diagnosis
 	for _, taint := range c.taints() {
-		nodes := nodeNames(where(s.focus, func(other *Class) bool { return slices.Contains(other.taints(), taint) }))
-		there, has, text := prose.Few(nodes), prose.Pick(len(nodes), "has", "have"), taint.ToString()
-		miss, ailment := nearToleration(s, taint), pools.Ailment(taint)
-		var d Diagnosis
-		switch {
-		case miss != "":
-			d = found("TolerationNearMiss", rankMistake, "%s %s the taint %s, and the pod's toleration %s.", there, has, text, miss)
-		case ailment != "":
-			d = found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s), which needs repair rather than a toleration.",
-				there, prose.Pick(len(nodes), "is", "are"), ailment, taint.Key).
-				advising("repair %s, which is %s; the taint then goes by itself", c.node.Name, ailment)
-			d.lastAdvice = true
-		default:
-			d = found("UntoleratedTaint", taintRank(s), "%s %s the taint %s, which the pod does not tolerate.", there, has, text)
+		if taint.Key == v1.TaintNodeUnreachable && s.inLostZone(c.node) {
+			all = append(all, takenAway(s, c))
+			continue
 		}
-		d.broken = ailment != ""
-		all = append(all, d.at(s.field("tolerations")).briefly("the taint %s", text).curedBy(func() fix.Choice {
-			return append(fix.Choice{tolerating(s, c, taint, miss != "")}, untainting(s, c, taint)...)
-		}))
+		nodes := nodeNames(where(s.focus, func(other *Class) bool { return slices.Contains(other.taints(), taint) }))
+		there, text := prose.Few(nodes)+prose.Pick(len(nodes), " has", " have"), taint.ToString()
+		if len(nodes) > 1 && len(nodes) == len(s.nodes) {
+			there = "Every node has"
+		}
+		var d Diagnosis
+		switch miss := nearToleration(s, taint); {
+		case miss != "":
+			d = found("TolerationNearMiss", rankMistake, "%s the taint %s, and the pod's toleration %s.", there, text, miss).
+				curedBy(func() fix.Choice { return fix.Choice{tolerating(s, taint, fix.CostTypo)} })
+		case convention.Passing(taint):
+			d = ailing(s, taint, there, nodes).incurable()
+		default:
+			d = found("UntoleratedTaint", taintRank(s), "%s the taint %s, which the pod does not tolerate.", there, text).
+				curedBy(func() fix.Choice { return gettingPast(s, c, taint) })
+		}
+		all = append(all, d.at(s.field("tolerations")).briefly("the taint %s", text))
 	}
 	return all
+}
+
+// ailing explains a taint that tells of the nodes' state. No pod should tolerate it, and a controller would put it back.
+func ailing(s *Scene, taint v1.Taint, there string, nodes []string) Diagnosis {
+	ailment, named, are := convention.AilmentOf(taint), prose.Few(nodes), prose.Pick(len(nodes), "is", "are")
+	switch ailment.Stage {
+	case convention.Starting:
+		return found("UnhealthyNode", taintRank(s), "%s the start-up taint %s, which stays until %s removes it.", there, taint.Key,
+			ailment.Words).
+			repairing("find out why %s has not finished on %s", ailment.Words, named)
+	case convention.Leaving:
+		return found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key)
+	}
+	return found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key).
+		repairing("repair %s, which %s %s; the taint then goes by itself", named, are, ailment.Words)
 }
 
 // nearToleration says how the toleration that the user probably wrote for a taint misses it, or returns "".
 func nearToleration(s *Scene, taint v1.Taint) string {
 	for _, t := range s.written().Tolerations {
 		switch {
-		case t.TolerationSeconds != nil && pools.Ailment(taint) != "":
+		case convention.AilmentOf(taint).Stage == convention.Leaving, t.TolerationSeconds != nil && convention.Passing(taint):
 			// One with a time limit is about staying on a failing node, not about getting onto one.
 		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
 			return "covers only the effect " + string(t.Effect)
@@ -82,42 +115,53 @@ func nearToleration(s *Scene, taint v1.Taint) string {
 	return ""
 }
 
-func tolerating(s *Scene, c *Class, taint v1.Taint, nearlyDoes bool) fix.Step {
+func tolerating(s *Scene, taint v1.Taint, cost fix.Cost) fix.Step {
 	toleration := v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpExists, Effect: taint.Effect}
 	if taint.Value != "" {
 		toleration.Operator, toleration.Value = v1.TolerationOpEqual, taint.Value
 	}
-	step := fix.ToWorkload("tolerate", fix.CostTolerate, taint.ToString()).Saying("tolerate %s", taint.ToString())
-	switch ailment, meantForIt := pools.Ailment(taint), slices.Contains(s.focus, c); {
-	case nearlyDoes:
-		step.Cost = fix.CostTypo
-	case ailment != "":
-		step = step.Warning("%s is %s, and the pod may not start or stay there.", c.node.Name, ailment)
-		step.Cost = fix.CostUnsafe
-	case pools.IsControlPlane(taint) && !meantForIt:
-		step = step.Warning("The pod may then run beside the control plane.")
-		step.Cost = fix.CostShrink
-	case !meantForIt:
-		step = step.Warning("That taint keeps %s for other pods.", c.node.Name)
-		step.Cost = fix.CostLoosen
-	}
+	step := fix.ToWorkload("tolerate", cost, taint.ToString()).Saying("tolerate %s", taint.ToString())
 	return s.onPod(step, func(spec *v1.PodSpec) { spec.Tolerations = append(spec.Tolerations, toleration) })
 }
 
-func untainting(s *Scene, c *Class, taint v1.Taint) fix.Choice {
-	cost := fix.CostCluster + 5
+// belongs reports whether a pod is plainly meant for nodes with a taint: it asks for the device
+// that the taint is named after, or its own selector, volumes and hardware leave it no other worker.
+func belongs(s *Scene, c *Class, taint v1.Taint) bool {
+	if len(evidence.Parts(&s.pod.Spec, v1.ResourceName(taint.Key))) > 0 {
+		return true
+	}
+	return !slices.ContainsFunc(s.classes, func(other *Class) bool {
+		tied := slices.ContainsFunc(other.claims(), func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere })
+		ruledOut := tied || selectorDistance(s.Survey, other) > selectorDistance(s.Survey, c) || other.unequipped() > c.unequipped()
+		return !ruledOut && !slices.Contains(other.taints(), taint) && !slices.ContainsFunc(other.taints(), convention.IsControlPlane)
+	})
+}
+
+func gettingPast(s *Scene, c *Class, taint v1.Taint) fix.Choice {
 	switch {
-	case pools.Ailment(taint) != "":
-		return nil // a controller would put it straight back
-	case pools.IsControlPlane(taint) && len(s.nodes) > 1:
-		cost = fix.CostUnsafe
-	case !slices.Contains(s.focus, c):
-		cost = fix.CostNewPool
+	case belongs(s, c, taint):
+		return append(fix.Choice{tolerating(s, taint, fix.CostTolerate)}, untainting(s, c, taint)...)
+	case convention.IsControlPlane(taint):
+		return fix.Choice{tolerating(s, taint, fix.CostUnsafe).Warning("The pod may then run beside the control plane.")}
+	}
+	return fix.Choice{tolerating(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", c.node.Name)}
+}
+
+// untainting is only for a taint that guards nothing: no pool would put it back, and no pod counts on it.
+func untainting(s *Scene, c *Class, taint v1.Taint) fix.Choice {
+	countsOnIt := func(pod *v1.Pod) bool {
+		return slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.Key == taint.Key })
+	}
+	alone := len(s.nodes) == 1 && convention.IsControlPlane(taint)
+	if !alone && (convention.Pooled(c.node) || convention.IsControlPlane(taint) || s.offered()[v1.ResourceName(taint.Key)] ||
+		taint.Key == "dedicated" ||
+		s.firstPod("tolerates "+taint.Key, countsOnIt) != nil) {
+		return nil
 	}
 	remove := func(node *v1.Node) {
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.MatchTaint(&taint) })
 	}
-	return fix.Choice{fix.ToCluster("untaint", cost, c.node.Name, taint.ToString()).
+	return fix.Choice{fix.ToCluster("untaint", fix.CostCluster+5, c.node.Name, taint.ToString()).
 		Saying("remove the taint %s from %s", taint.ToString(), c.node.Name).
 		Warning("Any pod may then land on %s.", c.node.Name).Doing(fix.Changing(c.node, remove))}
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -29,6 +31,24 @@ func unitSlips(s *Scene) []Diagnosis {
 
 func unitSlip(s *Scene, container string, name v1.ResourceName, wrote, meant resource.Quantity) Diagnosis {
 	tooMuch := wrote.Cmp(meant) > 0
+	correcting := func(cost fix.Cost, lead string) fix.Step {
+		step := fix.ToWorkload("correct-unit", cost, container, string(name), meant.String()).
+			Saying("%swrite %s instead of %s for the %s of %s", lead, &meant, &wrote, name, container)
+		return s.onPod(step, func(spec *v1.PodSpec) {
+			c := containerNamed(spec, container)
+			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
+					list[name] = meant
+				}
+			}
+		})
+	}
+	if tooMuch && plausible(s.Survey, containerNamed(s.written(), container), name, wrote) {
+		d := found("UnitSlip", rankNote, "Machines with %s %s exist, so it is only a guess that %s was meant for container %s.",
+			&wrote, name, &meant, container).at(s.field("containers[].resources"))
+		d.detours = func() []fix.Plan { return []fix.Plan{{correcting(fix.CostTrim, "if the unit is a slip, ")}} }
+		return d
+	}
 	r, reading := rankTrap, fmt.Sprintf("%g bytes", wrote.AsApproximateFloat64())
 	if tooMuch {
 		if reading = "many times any node"; s.result != nil {
@@ -41,24 +61,32 @@ func unitSlip(s *Scene, container string, name v1.ResourceName, wrote, meant res
 		return d
 	}
 	d.first = true
-	return d.curedBy(func() fix.Choice {
-		step := fix.ToWorkload("correct-unit", fix.CostTypo, container, string(name), meant.String()).
-			Saying("write %s instead of %s for the %s of %s", &meant, &wrote, name, container)
-		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
-			c := containerNamed(spec, container)
-			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
-					list[name] = meant
-				}
-			}
-		})}
-	})
+	return d.curedBy(func() fix.Choice { return fix.Choice{correcting(fix.CostTypo, "")} })
+}
+
+// plausible reports whether someone might want an amount that dwarfs this cluster's nodes. Cores
+// do not come in fifties, as thousandths do, and no machine has more than 32Gi for each.
+func plausible(s *Survey, c *v1.Container, name v1.ResourceName, q resource.Quantity) bool {
+	if !convention.Sold(name, q) {
+		return false
+	} else if name == v1.ResourceCPU {
+		return q.Value()%50 != 0
+	}
+	cpu := cmp.Or(c.Resources.Requests[v1.ResourceCPU], c.Resources.Limits[v1.ResourceCPU])
+	if _, slipped := meantAs(s, v1.ResourceCPU, cpu); slipped && !plausible(s, c, v1.ResourceCPU, cpu) {
+		return false
+	}
+	return cpu.IsZero() || q.Value()>>30 <= 32*cpu.Value()
 }
 
 func meantAs(s *Survey, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, slipped bool) {
 	const mebi = 1 << 20
 	switch {
 	case q.IsZero():
+	case name == v1.ResourceCPU && q.Value()%mebi == 0:
+		return *resource.NewMilliQuantity(q.Value()/mebi, resource.DecimalSI), true
+	case name == v1.ResourceCPU && q.Value()%1e6 == 0:
+		return *resource.NewMilliQuantity(q.Value()/1e6, resource.DecimalSI), true
 	case name == v1.ResourceCPU && q.Value() >= 50:
 		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), dwarfsEveryNode(s, name, q, 2)
 	case name == v1.ResourceMemory && q.Value() >= 128<<30 && q.Value()%(1<<30) == 0:

@@ -6,11 +6,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/workload"
-	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -20,6 +17,7 @@ const provisionerErrorAdvice = "repair what the provisioner reports about claim 
 
 // blamingProvisioner adds a provisioner's own error, if the snapshot has one, and the advice that follows.
 func (d Diagnosis) blamingProvisioner(s *Scene, provisioner, claim string) Diagnosis {
+	d = d.sharedAs("%s has made no volume for their claims.", provisioner)
 	if failure := s.record(simulate.StageProvision, "PersistentVolumeClaim", claim); failure != nil {
 		return d.citing(failure).advising(provisionerErrorAdvice, claim)
 	}
@@ -49,9 +47,7 @@ func volumesInUse(s *Scene, c *Class) []Diagnosis {
 		for _, conflict := range b.VolumesInUse {
 			d := found("VolumeInUse", rankRule, "%s.", prose.Sentence(conflict.String())).
 				at(s.field("volumes")).briefly("a volume that %s has to itself", conflict.Holder)
-			all = append(all, d.curedBy(func() fix.Choice {
-				return append(evicting(s, "which has the volume", conflict.Holder), withoutVolume(s, conflict.Volume))
-			}))
+			all = append(all, d.incurable().advising("wait for %s to end, or give each pod a volume of its own", conflict.Holder))
 		}
 	}
 	return all
@@ -64,44 +60,12 @@ func attachLimits(s *Scene, c *Class) []Diagnosis {
 			d := found("AttachLimitReached", rankRule, "On %s, %s.", c.node.Name, limit).at(s.field("volumes")).
 				briefly("the limit of %d attached volumes (%d there, %d more needed)", limit.Limit, limit.Attached, limit.Needed)
 			if limit.NotInstalled {
-				d = d.briefly("the missing driver %s", limit.Driver).advising("install the CSI driver %s on the nodes", limit.Driver)
+				d = d.briefly("the missing driver %s", limit.Driver).repairing("install the CSI driver %s on the nodes", limit.Driver)
 			}
-			all = append(all, d.curedBy(func() fix.Choice { return detaching(s, c, limit) }))
+			all = append(all, d.incurable())
 		}
 	}
 	return all
-}
-
-func detaching(s *Scene, c *Class, limit predicates.AttachLimit) (options fix.Choice) {
-	if !limit.NotInstalled {
-		over := min(len(limit.Holders), limit.Attached+limit.Needed-limit.Limit)
-		options = evicting(s, "to detach volumes from "+c.node.Name, limit.Holders[:over]...)
-	}
-	for _, claim := range volumes.Claims(s.objects, s.pod) {
-		options = append(options, withoutClaim(s, claim.Name))
-	}
-	return options
-}
-
-func withoutClaim(s *Scene, claim string) fix.Step {
-	i := slices.IndexFunc(s.pod.Spec.Volumes, func(v v1.Volume) bool { return volumes.ClaimName(s.pod, &v) == claim })
-	return withoutVolume(s, s.pod.Spec.Volumes[i].Name)
-}
-
-func withoutVolume(s *Scene, name string) fix.Step {
-	step := fix.ToWorkload("drop-volume", fix.CostLastResort, name).Saying("replace volume %s with an emptyDir", name).
-		Warning("The pod then starts without its data, and loses what it writes there.")
-	return s.onSet(step, func(set workload.PodSet) {
-		if set.Claims != nil {
-			*set.Claims = slices.DeleteFunc(*set.Claims, func(t v1.PersistentVolumeClaim) bool { return t.Name == name })
-		}
-		scratch := v1.Volume{Name: name, VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}}
-		if i := slices.IndexFunc(set.Spec.Volumes, func(v v1.Volume) bool { return v.Name == name }); i >= 0 {
-			set.Spec.Volumes[i] = scratch
-		} else {
-			set.Spec.Volumes = append(set.Spec.Volumes, scratch)
-		}
-	})
 }
 
 // volumesApart finds two bound claims whose volumes no one node could reach.

@@ -37,33 +37,40 @@ func Command(before, after store.Object, operations []Operation) (string, error)
 			return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(o.Path, prefix) })
 		})
 	}
-	verb, arguments := "", []string(nil)
 	node, isNode := before.(*v1.Node)
-	switch {
-	case only("/metadata/labels"):
-		verb, arguments = "label", labelArguments(before.GetLabels(), after.GetLabels())
+	switch labels := labelArguments(before.GetLabels(), after.GetLabels()); {
+	case only("/metadata/labels") && noOption(labels):
+		return kubectl("label", before, append(labels, "--overwrite")...), nil
 	case isNode && only("/spec/taints", "/spec/unschedulable"):
-		removed := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t v1.Taint) bool {
-			return t.Key == v1.TaintNodeUnschedulable ||
-				slices.ContainsFunc(after.(*v1.Node).Spec.Taints, func(kept v1.Taint) bool { return kept.MatchTaint(&t) })
-		})
-		if uncordons := node.Spec.Unschedulable && !after.(*v1.Node).Spec.Unschedulable; uncordons && len(removed) == 0 {
-			return kubectl("uncordon", before), nil
-		} else if !uncordons {
-			verb = "taint"
-			for _, taint := range removed {
-				arguments = append(arguments, taint.ToString()+"-")
-			}
+		if command := nodeCommand(node, after.(*v1.Node)); command != "" {
+			return command, nil
 		}
-	}
-	if len(arguments) > 0 && !slices.ContainsFunc(arguments, func(a string) bool { return strings.HasPrefix(a, "-") }) {
-		if verb == "label" {
-			arguments = append(arguments, "--overwrite")
-		}
-		return kubectl(verb, before, arguments...), nil
 	}
 	document, err := json.Marshal(operations)
 	return kubectl("patch", before, "--type=json", "-p", string(document)), err
+}
+
+func noOption(words []string) bool {
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
+}
+
+// nodeCommand uncordons a node or takes taints off it. It is empty if that takes more than one verb.
+func nodeCommand(before, after *v1.Node) string {
+	words := []string{before.Name}
+	for _, taint := range before.Spec.Taints {
+		kept := slices.ContainsFunc(after.Spec.Taints, func(other v1.Taint) bool { return other.MatchTaint(&taint) })
+		if !kept && taint.Key != v1.TaintNodeUnschedulable {
+			words = append(words, taint.ToString()+"-")
+		}
+	}
+	switch uncordons := before.Spec.Unschedulable && !after.Spec.Unschedulable; {
+	case uncordons && len(words) == 1:
+		return kubectl("uncordon", before)
+	case !uncordons && len(words) > 1 && noOption(words):
+		// This verb does not take "node/NAME".
+		return shellescape.QuoteCommand(append([]string{"kubectl", "taint", "node"}, words...))
+	}
+	return ""
 }
 
 func labelArguments(before, after map[string]string) []string {

@@ -13,23 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
-
-// poolLabels are tried in order.
-var poolLabels = []string{
-	"karpenter.sh/nodepool", "karpenter.sh/provisioner-name",
-	"spotinst.io/ocean-vng-id", "spotinst.io/virtual-node-group",
-	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
-	"cloud.google.com/gke-nodepool",
-	"kubernetes.azure.com/agentpool", "agentpool",
-	v1.LabelInstanceTypeStable, v1.LabelInstanceType,
-}
-
-// IsLabel reports whether a node label names the pool.
-func IsLabel(key string) bool { return slices.Contains(poolLabels, key) }
 
 // Pool is nodes that are made alike.
 type Pool struct {
@@ -37,7 +24,7 @@ type Pool struct {
 	// grouped by size and taints and named after the first of them.
 	Label, Name string
 	Size        int
-	// Models has one node for each zone, by zone: the largest, since a pool may mix sizes.
+	// Models has one node for each zone, by zone: the largest, since a pool may mix sizes, and then the healthiest.
 	Models []*v1.Node
 }
 
@@ -54,7 +41,7 @@ type ID struct{ label, name string }
 
 // Of returns the pool of a node.
 func Of(node *v1.Node) ID {
-	for _, label := range poolLabels {
+	for _, label := range convention.PoolLabels {
 		if name := node.Labels[label]; name != "" {
 			return ID{label, name}
 		}
@@ -84,7 +71,7 @@ func Zone(node *v1.Node) string {
 func Group(nodes, templates []*v1.Node) []*Pool {
 	byID := map[ID]*Pool{}
 	for i, node := range slices.Concat(nodes, templates) {
-		if slices.ContainsFunc(node.Spec.Taints, IsControlPlane) {
+		if slices.ContainsFunc(node.Spec.Taints, convention.IsControlPlane) {
 			continue
 		}
 		id := Of(node)
@@ -103,7 +90,7 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 		})
 		if !found {
 			pool.Models = slices.Insert(pool.Models, at, node)
-		} else if node.Status.Capacity.Cpu().Cmp(*pool.Models[at].Status.Capacity.Cpu()) > 0 {
+		} else if betterModel(node, pool.Models[at]) {
 			pool.Models[at] = node
 		}
 	}
@@ -112,42 +99,15 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 	})
 }
 
-// IsControlPlane reports whether a taint reserves a node for the control plane.
-func IsControlPlane(taint v1.Taint) bool {
-	return taint.Key == nearmiss.ControlPlane || nearmiss.Successor(taint.Key) == nearmiss.ControlPlane
-}
-
-// ailments words the taints that report a node's health or a passing stage of its life.
-var ailments = map[string]string{
-	v1.TaintNodeNotReady:                             "not ready",
-	v1.TaintNodeUnreachable:                          "unreachable",
-	v1.TaintNodeDiskPressure:                         "short of disk",
-	v1.TaintNodeMemoryPressure:                       "short of memory",
-	v1.TaintNodePIDPressure:                          "short of process IDs",
-	v1.TaintNodeNetworkUnavailable:                   "without a network",
-	v1.TaintNodeOutOfService:                         "out of service",
-	"node.cloudprovider.kubernetes.io/shutdown":      "shut down",
-	"node.cloudprovider.kubernetes.io/uninitialized": "not yet initialised by its cloud provider",
-	"node.cilium.io/agent-not-ready":                 "waiting for its Cilium agent",
-	"ebs.csi.aws.com/agent-not-ready":                "waiting for its EBS driver",
-	"efs.csi.aws.com/agent-not-ready":                "waiting for its EFS driver",
-	"karpenter.sh/unregistered":                      "not yet registered with Karpenter",
-	"karpenter.sh/disrupted":                         "being removed by Karpenter",
-	"karpenter.sh/disruption":                        "being removed by Karpenter",
-	"ToBeDeletedByClusterAutoscaler":                 "being removed by the autoscaler",
-	"DeletionCandidateOfClusterAutoscaler":           "marked for removal by the autoscaler",
-}
-
-// Ailment returns what a taint says is wrong with a node, or "" if someone chose to set it.
-func Ailment(taint v1.Taint) string {
-	if strings.HasPrefix(taint.Key, "startup-taint.cluster-autoscaler.kubernetes.io/") {
-		return "still starting"
-	}
-	return ailments[taint.Key]
+func betterModel(node, than *v1.Node) bool {
+	ailments := func(n *v1.Node) int { return len(n.Spec.Taints) - len(lasting(n.Spec.Taints)) }
+	return cmp.Or(node.Status.Capacity.Cpu().Cmp(*than.Status.Capacity.Cpu()), ailments(than)-ailments(node)) > 0
 }
 
 func lasting(taints []v1.Taint) []v1.Taint {
-	return slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool { return Ailment(t) != "" || t.Key == v1.TaintNodeUnschedulable })
+	return slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool {
+		return convention.Passing(t) || t.Key == v1.TaintNodeUnschedulable
+	})
 }
 
 // NewNode returns a fresh node like model, followed by what its drivers would publish.

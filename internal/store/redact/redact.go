@@ -14,8 +14,9 @@ import (
 // perhaps only in what is removed.
 const OutdatedTemplate = "podfit/outdated-template"
 
-// keptAnnotations begin the keys that admission, controllers or the scheduler read.
+// keptAnnotations begin the keys that admission, controllers or the scheduler read, and those that say where a fix belongs.
 var keptAnnotations = []string{
+	"argocd.argoproj.io/tracking-id",
 	"batch.kubernetes.io/",
 	"container.apparmor.security.beta.kubernetes.io/",
 	"container.seccomp.security.alpha.kubernetes.io/",
@@ -24,6 +25,8 @@ var keptAnnotations = []string{
 	"deprecated.daemonset.template.generation",
 	"kubernetes.io/config.mirror",
 	"kubernetes.io/enforce-mountable-secrets",
+	"kubernetes.io/limit-ranger",
+	"meta.helm.sh/release-name",
 	"openshift.io/node-selector",
 	"pv.kubernetes.io/",
 	"resource.kubernetes.io/",

@@ -1,0 +1,55 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/podfit/podfit/internal/rule"
+)
+
+// causeGroup is the subjects that one cause stops, by position.
+type causeGroup struct {
+	rule.Cause
+	members []int
+	// shared is set once all members have fixes that were verified together.
+	shared bool
+}
+
+// groupByCause returns the widest first.
+func (e *explainer) groupByCause() []*causeGroup {
+	var groups []*causeGroup
+	byKey := map[string]*causeGroup{}
+	for position, c := range e.cases {
+		if e.subjects[position].OK {
+			continue
+		}
+		for _, cause := range c.Causes() {
+			g := byKey[cause.Key]
+			if g == nil {
+				g = &causeGroup{Cause: cause}
+				byKey[cause.Key], groups = g, append(groups, g)
+			} else if cause.Indirect && (!g.Indirect || len(cause.Own) > len(g.Own)) {
+				g.Cause = cause // its words tell the whole chain
+			}
+			g.members = append(g.members, position)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *causeGroup) int { return cmp.Compare(len(b.members), len(a.members)) })
+	return groups
+}
+
+func (e *explainer) rootCauses(groups []*causeGroup) (causes []RootCause) {
+	for _, g := range groups {
+		cause := RootCause{Code: Code(g.Code), Summary: g.Common, SharedFixes: g.shared && len(g.members) > 1}
+		if len(g.members) == 1 {
+			cause.Summary = g.Own
+		}
+		for _, position := range g.members {
+			cause.Subjects = append(cause.Subjects, e.subjects[position].ref())
+		}
+		causes = append(causes, cause)
+	}
+	return causes
+}
+
+func (s *Subject) ref() SubjectRef { return SubjectRef{s.Kind, s.Namespace, s.Name} }

@@ -1,0 +1,144 @@
+package fix
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/fix/manager"
+	"github.com/podfit/podfit/internal/fix/patch"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
+)
+
+// The values of Change.Op.
+const (
+	OpPatch  = "patch"
+	OpCreate = "create"
+	OpDelete = "delete"
+)
+
+// Change is what a fix does to one object. explain.Change describes the fields.
+type Change struct {
+	Op       string
+	Target   store.Object
+	Patch    []patch.Operation
+	Object   json.RawMessage
+	Edits    []string
+	Command  string
+	Recreate bool
+	Manager  *manager.Manager
+}
+
+// changes returns them in the order in which they must be made.
+func (d *draft) changes(proof *simulate.Outcome) ([]Change, error) {
+	var changes []Change
+	for _, r := range slices.Concat(d.revisions, d.leftBehind(proof)) {
+		if r.implied {
+			continue
+		}
+		change, err := d.change(r)
+		if err != nil {
+			return nil, fmt.Errorf("describing a fix to %s: %w", store.Describe(r.object()), err)
+		}
+		changes = append(changes, change)
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.turn(), b.turn()) })
+	return changes, nil
+}
+
+// leftBehind deletes the outdated pods of a changed workload that its controller will not replace.
+func (d *draft) leftBehind(proof *simulate.Outcome) (deletions []*revision) {
+	for _, subject := range proof.Subjects {
+		for _, name := range subject.MustDelete {
+			pod := store.Get[*v1.Pod](d.supplied(), subject.Namespace, name)
+			// Where manifests are about to be applied, the simulation takes that step for granted.
+			if pod != nil && d.Question != simulate.QuestionApply {
+				deletions = append(deletions, &revision{before: pod, manifest: -1})
+			}
+		}
+	}
+	return deletions
+}
+
+// turn puts what a controller reads before what makes it act. So a template changes after the
+// quota that must admit its pods, and before the claims and pods that are made again from it go.
+func (c Change) turn() int {
+	switch kind := store.KindOf(c.Target).Kind; {
+	case c.Op == OpCreate:
+		return 0
+	case c.Op == OpPatch && !workload.Is(c.Target):
+		return 1
+	case c.Op == OpPatch:
+		return 2
+	case kind == "PersistentVolumeClaim":
+		return 3
+	case kind != "Pod":
+		return 4
+	}
+	return 5
+}
+
+func (d *draft) change(r *revision) (change Change, err error) {
+	obj := r.object()
+	change.Target = obj
+	switch {
+	case r.before == nil:
+		change.Op = OpCreate
+		// A node comes from its pool, not from kubectl, and so does what its drivers publish.
+		fromPool := slices.Contains(store.KindsNamed("Node", "CSINode", "ResourceSlice"), store.KindOf(obj))
+		if change.Object, err = patch.Manifest(obj); !fromPool {
+			change.Command = patch.CreateCommand(change.Object)
+		}
+		return change, err
+	case r.after == nil:
+		change.Op, change.Command = OpDelete, patch.DeleteCommand(obj)
+		return change, nil
+	}
+	change.Op = OpPatch
+	if change.Patch, err = patch.Between(r.before, r.after); err != nil || r.reported {
+		return change, err
+	}
+	change.Recreate, change.Manager = d.mustRecreate(r), manager.Of(obj)
+	if fromFile := d.supplied().Twin(obj) != obj; fromFile || change.Recreate || change.Manager != nil {
+		change.Edits = prose.Strings(change.Patch)
+		return change, nil
+	}
+	change.Command, err = patch.Command(r.before, r.after, change.Patch)
+	return change, err
+}
+
+// mustRecreate reports whether the API server would refuse a change as an update.
+func (d *draft) mustRecreate(r *revision) bool {
+	exists := d.supplied().Get(store.KindOf(r.before), namespaceOf(r.before), r.before.GetName()) != nil
+	return exists && (workload.Immutable(r.before, r.after) != "" || store.Name(r.before) != store.Name(r.after))
+}
+
+// whereToMake warns of the first change that belongs elsewhere, and of the first that is no update.
+func whereToMake(changes []Change) (cautions []string) {
+	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Manager != nil }); i >= 0 {
+		cautions = append(cautions, changes[i].Manager.Caution(store.Describe(changes[i].Target)))
+	}
+	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Recreate && !c.Manager.IsOperator() }); i >= 0 {
+		cautions = append(cautions, recreation(changes[i].Target))
+	}
+	return cautions
+}
+
+func recreation(obj store.Object) string {
+	_, isPod := obj.(*v1.Pod)
+	switch owner := workload.OwnerOf(obj); {
+	case isPod && owner.Kind != "":
+		return fmt.Sprintf("Make the change in the template behind %s %s. The snapshot lacks it, so the rollout "+
+			"to any pods that run now was not simulated.", owner.Kind, owner.Name)
+	case workload.Is(obj) && workload.Of(obj).Traits().Identity:
+		return fmt.Sprintf("The field is immutable: first delete %s with --cascade=orphan, which leaves its pods, and create it again.",
+			store.Describe(obj))
+	}
+	return fmt.Sprintf("The field is immutable: delete %s and create it again.", store.Describe(obj))
+}

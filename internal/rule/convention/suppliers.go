@@ -1,0 +1,49 @@
+package convention
+
+import (
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// agents has, for the domain of a label or a start-up taint, parts of the names of the DaemonSets that see to it.
+var agents = map[string][]string{
+	"feature.node.kubernetes.io":  {"node-feature-discovery", "nfd-worker"},
+	"nvidia.com":                  {"gpu-feature-discovery"},
+	"amd.com":                     {"amdgpu-labeller", "node-labeller"},
+	"kubevirt.io":                 {"virt-handler"},
+	"katacontainers.io":           {"kata-deploy"},
+	"topology.ebs.csi.aws.com":    {"ebs-csi-node"},
+	"topology.gke.io":             {"pdcsi-node"},
+	"topology.disk.csi.azure.com": {"csi-azuredisk-node"},
+	"ebs.csi.aws.com":             {"ebs-csi-node"},
+	"efs.csi.aws.com":             {"efs-csi-node"},
+	"node.cilium.io":              {"cilium", "anetd"},
+	"cni.istio.io":                {"istio-cni"},
+}
+
+// SeesTo reports whether a DaemonSet's name is that of the agent which sets a label or lifts a taint.
+func SeesTo(key, daemonSet string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return slices.ContainsFunc(agents[domain], func(part string) bool { return strings.Contains(daemonSet, part) })
+}
+
+// Advertises reports whether a DaemonSet is a device plugin, and named after a resource or its vendor.
+func Advertises(resource v1.ResourceName, daemonSet string, spec *v1.PodSpec) bool {
+	registers := func(v v1.Volume) bool {
+		return v.HostPath != nil && strings.Contains(v.HostPath.Path, "device-plugins")
+	}
+	if !strings.Contains(daemonSet, "device-plugin") && !slices.ContainsFunc(spec.Volumes, registers) {
+		return false
+	}
+	names := daemonSet
+	for _, c := range spec.Containers {
+		_, path, _ := strings.Cut(c.Image, "/")
+		names += " " + path
+	}
+	domain, name, _ := strings.Cut(string(resource), "/")
+	words := strings.Split(domain, ".")
+	// Every vendor has a "gpu".
+	return strings.Contains(names, words[max(0, len(words)-2)]) || name != "gpu" && strings.Contains(names, name)
+}

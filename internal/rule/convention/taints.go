@@ -1,0 +1,97 @@
+// Package convention tables what providers and operators mean by the taints, labels and resources
+// that they put on nodes.
+package convention
+
+import (
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/rule/nearmiss"
+)
+
+// IsControlPlane reports whether a taint reserves a node for the control plane.
+func IsControlPlane(taint v1.Taint) bool {
+	return taint.Key == nearmiss.ControlPlane || nearmiss.Successor(taint.Key) == nearmiss.ControlPlane
+}
+
+// Stage is what a taint says of a node's life.
+type Stage int
+
+// The stages.
+const (
+	Chosen   Stage = iota // nothing: someone set the taint to keep the node for certain pods
+	Starting              // it is not ready yet
+	Sick                  // it needs repair
+	Leaving               // it is about to go
+)
+
+// Ailment is the meaning of a taint that a controller sets and takes away.
+type Ailment struct {
+	Stage Stage
+	// Words follow "the node is". For one that is Starting, they name who takes the taint away.
+	Words string
+}
+
+// State follows "the node is".
+func (a Ailment) State() string {
+	if a.Stage == Starting {
+		return "waiting for " + a.Words
+	}
+	return a.Words
+}
+
+// ailments are by key, or by prefix where that ends in a slash.
+var ailments = map[string]Ailment{
+	v1.TaintNodeNotReady:                             {Sick, "not ready"},
+	v1.TaintNodeUnreachable:                          {Sick, "unreachable"},
+	v1.TaintNodeDiskPressure:                         {Sick, "short of disk"},
+	v1.TaintNodeMemoryPressure:                       {Sick, "short of memory"},
+	v1.TaintNodePIDPressure:                          {Sick, "short of process IDs"},
+	v1.TaintNodeNetworkUnavailable:                   {Sick, "without a network"},
+	v1.TaintNodeOutOfService:                         {Sick, "out of service"},
+	"node.cloudprovider.kubernetes.io/shutdown":      {Sick, "shut down"},
+	"status-taint.cluster-autoscaler.kubernetes.io/": {Sick, "out of use for now"},
+	"remediator.kubernetes.azure.com/":               {Sick, "under repair"},
+	"medik8s.io/":                                    {Sick, "under repair"},
+
+	"node.cloudprovider.kubernetes.io/uninitialized":  {Starting, "the cloud controller manager"},
+	"node.cluster.x-k8s.io/uninitialized":             {Starting, "Cluster API"},
+	"node.cilium.io/agent-not-ready":                  {Starting, "the Cilium agent"},
+	"cni.istio.io/not-ready":                          {Starting, "the Istio CNI agent"},
+	"ebs.csi.aws.com/agent-not-ready":                 {Starting, "the EBS driver"},
+	"efs.csi.aws.com/agent-not-ready":                 {Starting, "the EFS driver"},
+	"karpenter.sh/unregistered":                       {Starting, "Karpenter"},
+	"readiness.k8s.io/":                               {Starting, "the node readiness controller"},
+	"startup-taint.cluster-autoscaler.kubernetes.io/": {Starting, "its agent"},
+	"ignore-taint.cluster-autoscaler.kubernetes.io/":  {Starting, "its agent"},
+
+	"karpenter.sh/disrupted":                      {Leaving, "being removed by Karpenter"},
+	"karpenter.sh/disruption":                     {Leaving, "being removed by Karpenter"},
+	"ToBeDeletedByClusterAutoscaler":              {Leaving, "being removed by the autoscaler"},
+	"DeletionCandidateOfClusterAutoscaler":        {Leaving, "marked for removal by the autoscaler"},
+	"cloud.google.com/impending-node-termination": {Leaving, "about to be reclaimed"},
+	"aws-node-termination-handler/":               {Leaving, "about to be reclaimed"},
+	"node.cluster.x-k8s.io/outdated-revision":     {Leaving, "about to be replaced"},
+	"weave.works/kured-node-reboot":               {Leaving, "about to reboot"},
+}
+
+// AilmentOf knows other vendors' taints by how they end.
+func AilmentOf(taint v1.Taint) Ailment {
+	domain, name, _ := strings.Cut(taint.Key, "/")
+	for _, key := range []string{taint.Key, domain + "/"} {
+		if ailment, known := ailments[key]; known {
+			return ailment
+		}
+	}
+	switch {
+	case strings.HasSuffix(name, "not-ready"), strings.HasSuffix(name, "uninitialized"):
+		return Ailment{Starting, "the agent of " + domain}
+	case strings.HasSuffix(name, "termination"), strings.HasSuffix(name, "terminating"), strings.HasSuffix(name, "draining"):
+		return Ailment{Leaving, "about to be removed"}
+	}
+	return Ailment{}
+}
+
+// Passing reports whether a taint tells of a stage in its node's life, and so is not on a new node.
+func Passing(taint v1.Taint) bool { return AilmentOf(taint).Stage != Chosen }

@@ -1,0 +1,258 @@
+package rule
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file sets up searches for fixes: what must run, and where a plan is tried.
+
+// Search is a search for fixes, with the problem to start from. The caller sets its budget.
+type Search struct {
+	fix.Search
+	Start fix.Problem
+	// For names the workload that it mends, if that is not the subject.
+	For string
+}
+
+func refOf(subject *simulate.Subject) simulate.Ref {
+	return simulate.Ref{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}
+}
+
+// Whole returns the case of the workload that a change would affect. That is another if the user
+// named one of its pods, ReplicaSets or Jobs.
+func (c *Case) Whole(ctx context.Context) (*Case, error) {
+	obj, _ := c.subject.Object.(store.Object)
+	if obj == nil || c.outcome.Question != simulate.QuestionInspect || workload.OwnerOf(obj).Kind == "" {
+		return c, nil
+	}
+	owners := workload.OwnersIn(c.supplied, obj.GetNamespace())
+	top, topObject := owners.Top(obj)
+	names := []simulate.Ref{{Kind: top.Kind, Namespace: obj.GetNamespace(), Name: top.Name}}
+	if topObject == obj {
+		return c, nil
+	} else if topObject == nil {
+		names = nil
+		for _, pod := range owners.AllPods(top) {
+			if pod == obj || pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod) {
+				names = append(names, simulate.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name})
+			}
+		}
+	}
+	outcome, err := c.sim.Inspect(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	whole := outcome.Subjects[0]
+	if topObject == nil {
+		whole = simulate.Subject{Kind: top.Kind, Namespace: whole.Namespace, Name: top.Name, Desired: len(names), After: whole.After}
+		for _, pod := range outcome.Subjects {
+			whole.Pods = append(whole.Pods, pod.Pods...)
+		}
+	}
+	if whole.OK {
+		return c, nil
+	}
+	return c.Case(&whole)
+}
+
+// bench returns where to try a change to some parts. It has no manifests if that cannot be done.
+func (s *Survey) bench(parts ...part) fix.Bench {
+	bench := fix.Bench{Sim: s.sim, Question: s.outcome.Question, Targets: s.outcome.Scope.Targets, Manifests: s.outcome.Manifests}
+	if bench.Manifests != nil {
+		return bench
+	}
+	// The sets of one object share it.
+	seen := map[runtime.Object]bool{}
+	for _, p := range parts {
+		for _, carrier := range p.carriers {
+			if !seen[carrier] {
+				bench.Manifests, seen[carrier] = append(bench.Manifests, carrier), true
+			}
+		}
+	}
+	return bench
+}
+
+// Search returns the search that makes every pod of some cases run at once, or nil if no change could.
+func (s *Survey) Search(cases ...*Case) *Search {
+	var parts []part
+	var starts []*Scene
+	// The other subjects that fail need not run, where a trial has them at all.
+	excused := map[simulate.Ref]bool{}
+	for i := range s.outcome.Subjects {
+		excused[refOf(&s.outcome.Subjects[i])] = !s.outcome.Subjects[i].OK && s.outcome.Question != simulate.QuestionInspect
+	}
+	members := map[simulate.Ref]bool{}
+	for _, c := range cases {
+		if slices.ContainsFunc(c.scenes, (*Scene).needsAPerson) {
+			return nil
+		} else if ref := refOf(c.subject); !members[ref] {
+			members[ref], excused[ref] = true, false
+			parts, starts = append(parts, c.parts...), append(starts, c.scenes[0])
+		}
+	}
+	inScope := func(namespace string) bool {
+		within := s.outcome.Scope.Namespaces
+		return len(within) == 0 || slices.Contains(within, namespace) || s.outcome.Manifests != nil
+	}
+	return s.searchFrom(s.bench(parts...), parts, starts, func(subject *simulate.Subject) *simulate.Subject {
+		if subject.OK || excused[refOf(subject)] || !inScope(subject.Namespace) {
+			return nil
+		}
+		return subject
+	})
+}
+
+// Piece is those pods of a subject that are stuck in one way, to be helped without the others.
+type Piece struct {
+	Pods   string
+	Advice []Advice
+	// Search may be nil.
+	Search *Search
+}
+
+// Pieces returns none if all the stuck pods are alike.
+func (c *Case) Pieces() (pieces []Piece) {
+	for _, scene := range c.scenes {
+		if len(c.scenes) == 1 {
+			break
+		}
+		piece := Piece{Pods: prose.Few(scene.pods), Advice: adviceFor(c.subject, scene)}
+		// A pod must be known again in a trial: by its name, or by its node.
+		isIt := func(pod *v1.Pod) bool { return slices.Contains(scene.pods, pod.Name) }
+		if node := workload.PinnedNode(scene.pod); scene.traits().PerNode {
+			piece.Pods = "the pod on " + node
+			isIt = func(pod *v1.Pod) bool {
+				return workload.OwnerOf(pod) == workload.OwnerOf(scene.pod) && workload.PinnedNode(pod) == node
+			}
+		}
+		if !scene.needsAPerson() && (c.subject.Object == nil || scene.traits().Identity || scene.traits().PerNode) {
+			piece.Search = c.searchFrom(c.bench(scene.part), []part{scene.part}, []*Scene{scene}, only(scene.pod.Namespace, isIt))
+		}
+		pieces = append(pieces, piece)
+	}
+	return pieces
+}
+
+// only narrows a subject to some stuck pods, or to nil if it has none of them.
+func only(namespace string, isIt func(*v1.Pod) bool) func(*simulate.Subject) *simulate.Subject {
+	return func(subject *simulate.Subject) *simulate.Subject {
+		own := where(subject.Pods, func(r simulate.PodResult) bool { return !r.Placed() && r.Namespace == namespace && isIt(r.Pod) })
+		if len(own) == 0 {
+			return nil
+		}
+		return narrowed(subject, own, len(own))
+	}
+}
+
+// Upstream returns the search that mends a workload on which this one depends, or nil.
+func (c *Case) Upstream() *Search {
+	for _, d := range c.scenes[0].simulated {
+		if d.upstream != nil {
+			return d.upstream
+		}
+	}
+	return nil
+}
+
+// searchFrom takes a function that returns as much of a trial's subject as must run and does not, or nil.
+func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuck func(*simulate.Subject) *simulate.Subject) *Search {
+	if len(bench.Manifests) == 0 {
+		return nil
+	}
+	// A step needs no address only if it changes the one workload that the reader has before them.
+	amongOthers := len(starts) > 1 || len(s.outcome.Subjects) > 1 && s.outcome.Question != simulate.QuestionInspect ||
+		!slices.ContainsFunc(s.outcome.Subjects, func(other simulate.Subject) bool { return refOf(&other) == starts[0].owner })
+	problemOf := func(first Scene, others func() []*Scene) problem {
+		first.start = starts[0]
+		first.amongOthers, first.peers = amongOthers, sync.OnceValue(func() (peers []*Scene) {
+			for _, other := range others() {
+				peers = append(peers, other.afresh(true))
+			}
+			return peers
+		})
+		return problem{&first}
+	}
+	search := &Search{Start: problemOf(*starts[0].afresh(amongOthers), func() []*Scene { return starts[1:] })}
+	search.Bench = bench
+	search.Stuck = func(outcome *simulate.Outcome) (subjects []*simulate.Subject) {
+		for i := range outcome.Subjects {
+			if subject := stuck(&outcome.Subjects[i]); subject != nil {
+				subjects = append(subjects, subject)
+			}
+		}
+		return subjects
+	}
+	search.Diagnose = func(subjects []*simulate.Subject) (fix.Problem, error) {
+		firsts, err := s.firstParts(subjects, parts)
+		if err != nil {
+			return nil, err
+		}
+		return problemOf(*s.sceneOf(firsts[0]), func() (others []*Scene) {
+			for _, p := range firsts[1:] {
+				others = append(others, s.sceneOf(p))
+			}
+			return others
+		}), nil
+	}
+	return search
+}
+
+// firstParts returns the first stuck part of each of a trial's subjects. Pods whose owner the
+// snapshot lacks are applied one by one, and are put together again under their known part.
+func (s *Survey) firstParts(subjects []*simulate.Subject, known []part) ([]part, error) {
+	scopes, position := map[string]*scope{}, map[*scope]int{}
+	for i := range known {
+		for _, carrier := range known[i].carriers {
+			if _, isPod := carrier.(*v1.Pod); isPod {
+				scopes[store.Name(carrier)] = &known[i].scope
+			}
+		}
+	}
+	var firsts []part
+	for _, subject := range subjects {
+		parts, err := s.partsOf(subject)
+		if err != nil {
+			return nil, err
+		}
+		first := parts[max(0, slices.IndexFunc(parts, func(p part) bool { return firstStuck(p.subject) != nil }))]
+		if own := scopes[subject.Namespace+"/"+subject.Name]; own != nil && subject.Kind == "Pod" {
+			if at, seen := position[own]; seen {
+				together := slices.Concat(firsts[at].subject.Pods, subject.Pods)
+				firsts[at].subject = narrowed(firsts[at].subject, together, len(together))
+				continue
+			}
+			first.scope, position[own] = *own, len(firsts)
+		}
+		firsts = append(firsts, first)
+	}
+	return firsts, nil
+}
+
+// afresh returns the scene with nothing diagnosed, since remedies keep the scene that they were read off.
+func (s *Scene) afresh(amongOthers bool) *Scene {
+	next := s.sceneOf(s.part)
+	if s.result != nil && s.result != next.result {
+		next = next.about(s.result)
+	}
+	next.amongOthers, next.probed = amongOthers, s.probed
+	return next
+}
+
+func (s *Scene) needsAPerson() bool {
+	if s.result == nil {
+		return s.subject.Hold != simulate.NoMatchingNode && len(s.refusals()) == 0
+	}
+	return slices.ContainsFunc(s.diagnoses(), func(d Diagnosis) bool { return d.hopeless })
+}

@@ -1,0 +1,188 @@
+package rule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/convention"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file follows what a node lacks to the DaemonSet that should supply it, and on to what stops that.
+
+// lack is something that the nodes in focus are waiting for.
+type lack struct {
+	// lead begins a sentence that ends with the supplier.
+	lead       string
+	suppliedBy func(name string, spec *v1.PodSpec) bool
+}
+
+func lacksOf(s *Scene) (lacks []lack) {
+	byKey := func(lead, key string) {
+		lacks = append(lacks, lack{lead, func(name string, _ *v1.PodSpec) bool { return convention.SeesTo(key, name) }})
+	}
+	c := s.focus[0]
+	for _, b := range c.blockers {
+		if short := b.Shortage; short != nil && short.Allocatable.IsZero() && helper.IsExtendedResourceName(short.Resource) {
+			lacks = append(lacks, lack{fmt.Sprintf("The resource %s comes from", short.Resource), func(name string, spec *v1.PodSpec) bool {
+				return convention.Advertises(short.Resource, name, spec)
+			}})
+		}
+	}
+	for _, m := range mismatches(s.Survey, c) {
+		if m.Found == nil && !metByAnyNode(s.Survey, m) && !isSlip(s.Survey, m, c.node) {
+			byKey("The label "+m.Key+" comes from", m.Key)
+		}
+	}
+	for _, taint := range where(c.taints(), convention.Passing) {
+		byKey("That taint is removed by", taint.Key)
+	}
+	return lacks
+}
+
+func suppliers(ctx context.Context, s *Scene) ([]Diagnosis, error) {
+	if len(s.focus) == 0 {
+		return nil, nil
+	}
+	for _, l := range lacksOf(s) {
+		daemon := supplierOf(s, l)
+		if daemon == nil {
+			continue
+		}
+		subject, err := s.inspect(ctx, daemon)
+		if err != nil {
+			return nil, err
+		}
+		d, err := supplier{s, subject, nodeNames(s.focus)}.diagnosis(ctx, l.lead)
+		return d.alone(), err
+	}
+	return nil, nil
+}
+
+// supplierOf prefers a DaemonSet that has pods, and then the shortest name, which is the main one's. It may return nil.
+func supplierOf(s *Scene, l lack) store.Object {
+	var candidates []store.Object
+	for obj := range s.supplied.Objects(store.KindNamed("DaemonSet"), "") {
+		ref := simulate.Ref{Kind: "DaemonSet", Namespace: obj.GetNamespace(), Name: obj.GetName()}
+		if ref != s.owner && !slices.Contains(s.dependents, ref) && workload.Is(obj) &&
+			l.suppliedBy(obj.GetName(), workload.PodSets(obj)[0].Spec) {
+			candidates = append(candidates, obj)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return slices.MinFunc(candidates, func(a, b store.Object) int {
+		return cmp.Or(cmp.Compare(min(1, workload.StatusOf(b).Pods), min(1, workload.StatusOf(a).Pods)),
+			cmp.Compare(len(a.GetName()), len(b.GetName())))
+	})
+}
+
+// inspect answers for a workload of the snapshot, once for all subjects.
+func (s *Survey) inspect(ctx context.Context, obj store.Object) (*simulate.Subject, error) {
+	once, _ := s.inspected.LoadOrStore(obj, sync.OnceValues(func() (*simulate.Outcome, error) {
+		return s.sim.Inspect(ctx, simulate.Ref{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()})
+	}))
+	outcome, err := once.(func() (*simulate.Outcome, error))()
+	if err != nil {
+		return nil, err
+	}
+	return &outcome.Subjects[0], nil
+}
+
+// supplier is a DaemonSet on which a scene's pod depends.
+type supplier struct {
+	*Scene
+	daemon *simulate.Subject
+	// needed are the nodes that the pod could use.
+	needed []string
+}
+
+// absent returns as much of a subject as keeps the daemon off the nodes where it is needed, or nil.
+// A node that its selector passes over is not meant to have it, unless that leaves none.
+func (p supplier) absent(subject *simulate.Subject) *simulate.Subject {
+	if !subject.OK {
+		return subject
+	}
+	keptOff := where(subject.SkippedNodes, func(row simulate.Row) bool {
+		return slices.Contains(p.needed, row.Node) && len(row.Rejections) == 1 && len(row.Rejections[0].Evidence().Taints) > 0
+	})
+	if len(keptOff) == 0 {
+		return nil
+	}
+	own := *subject
+	own.OK, own.Hold, own.SkippedNodes, own.Pods = false, simulate.NoMatchingNode, keptOff, nil
+	return &own
+}
+
+func (p supplier) diagnosis(ctx context.Context, lead string) (Diagnosis, error) {
+	name := fmt.Sprintf("DaemonSet %s/%s", p.daemon.Namespace, p.daemon.Name)
+	absent := p.absent(p.daemon)
+	if absent == nil {
+		return p.present(lead, name), nil
+	}
+	c, err := p.Case(absent)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	scene := c.scenes[0]
+	scene.dependents = append(slices.Clip(p.dependents), p.owner)
+	further, err := suppliers(ctx, scene)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	state := "cannot run"
+	if p.daemon.OK {
+		state = "is kept off " + prose.Few(nodeNames(scene.classes))
+	} else if p.daemon.Hold == simulate.NoMatchingNode {
+		state = "matches no node"
+	}
+	if len(further) > 0 && further[0].root != nil {
+		d := further[0]
+		d.Summary = fmt.Sprintf("%s %s, which %s. %s", lead, name, state, d.Summary)
+		return d.rootedIn(d.root.Key), nil
+	}
+	root := c.Causes()[0]
+	d := found("SupplierStuck", rankBystander, "%s %s, which %s: %s", lead, name, state, root.Own).
+		repairing("get %s running where it is needed", name)
+	d = d.rootedIn(root.Key)
+	if !scene.needsAPerson() {
+		bench := fix.Bench{Sim: p.sim, Question: simulate.QuestionInspect, Manifests: []runtime.Object{p.daemon.Object}}
+		d.upstream = p.searchFrom(bench, c.parts, c.scenes[:1], p.absent)
+		d.upstream.For = name
+	}
+	return d, nil
+}
+
+// present is for a daemon that has its pods.
+func (p supplier) present(lead, name string) Diagnosis {
+	for _, node := range p.needed {
+		for _, pod := range p.podsOn()[node] {
+			if pod.Namespace != p.daemon.Namespace || workload.OwnerOf(pod).Name != p.daemon.Name || workload.Ready(pod) {
+				continue
+			}
+			state := "is not ready"
+			for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+				if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "PodInitializing" {
+					state = "is in " + waiting.Reason
+				}
+			}
+			d := found("SupplierStuck", rankBystander, "%s %s, whose pod %s on %s %s.", lead, name, pod.Name, node, state).
+				repairing("read the log of %s to see why it %s", store.Name(pod), state)
+			return d.rootedIn(name)
+		}
+	}
+	return found("SupplierStuck", rankNote, "%s %s, which runs on %s. Its log says what it finds there.",
+		lead, name, prose.Count(p.daemon.Desired, "node"))
+}
