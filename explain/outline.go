@@ -111,7 +111,9 @@ type passage struct {
 func passages(s *Subject, mostStuck int) []passage {
 	var all []passage
 	for i, group := range layout.Groups(&s.Subject) {
-		if group.First.Placed() || i < mostStuck {
+		if group.First.Fate != "" {
+			continue // a finding tells of them
+		} else if group.First.Placed() || i < mostStuck {
 			all = append(all, passageOf(group, nearestOf(s, group.First.Name)))
 		} else if i == mostStuck {
 			all = append(all, passage{Sentence: "Other pods fail in other ways; the JSON report lists them all."})

@@ -20,6 +20,8 @@ const (
 	PodSecurity Name = "PodSecurity"
 	// Validation refuses an object that is invalid as its controller and admission left it.
 	Validation Name = "Validation"
+	// Update refuses a change to an object that the cluster has, such as to an immutable field.
+	Update Name = "Update"
 	// Recorded stands for a step that podfit does not run, whose refusal the cluster has recorded.
 	Recorded Name = "Recorded"
 )

@@ -9,12 +9,10 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -32,17 +30,21 @@ func (s *Simulator) Pod(ctx context.Context, pod *v1.Pod) (*PodResult, error) {
 
 // Apply answers what would become of manifests, which are typed k8s.io/api objects.
 //
-// The subjects are the pods and workloads among them, in order. Their replicas are placed one
-// after another, higher priorities first, and compete for the same room and quota. A workload
-// that the snapshot already has is rolled out as an update. Namespaces, accounts, claims,
-// classes and the like join the cluster first; kinds that play no part are passed over. An
+// The subjects are the pods and workloads among them, in order, and then any other object that
+// the API server would refuse. Replicas are placed one after another, higher priorities first,
+// and compete for room and quota with each other and with the snapshot's waiting pods. What the
+// snapshot already has is merged as kubectl apply merges it, validated as an update, and rolled
+// out. Namespaces, accounts, claims, classes and the like join the cluster first; other kinds are
+// only held against quotas. Helm's and Argo CD's hooks run on their own, and tests do not. An
 // object with no namespace goes to "default". A manifest that is invalid is an error.
 func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
 	return s.answer(ctx, Outcome{Question: QuestionApply, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
-		if err := r.apply(manifests); err != nil {
+		release, err := r.prepare(manifests)
+		if err != nil {
 			return nil, err
 		}
-		return r.concludeAll()
+		subjects, err := r.install(release)
+		return append(subjects, r.rejected...), err
 	})
 }
 
@@ -73,28 +75,64 @@ func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []strin
 type manifest struct {
 	supplied runtime.Object
 	object   store.Object
+	// refusedClaims are those among the manifests that a workload's pods mount.
+	refusedClaims []Refusal
 }
 
-func (r *run) apply(supplied []runtime.Object) error {
+// prepare has all but the workloads join the cluster, and returns the workloads.
+func (r *run) prepare(supplied []runtime.Object) ([]manifest, error) {
 	manifests, err := readManifests(supplied)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	refusedClaims, err := r.join(manifests)
-	if err != nil {
-		return err
+	var workloads, others []manifest
+	for _, m := range manifests {
+		if workload.Is(m.object) {
+			workloads = append(workloads, m)
+		} else {
+			others = append(others, m)
+		}
 	}
+	if err := r.join(others); err != nil {
+		return nil, err
+	}
+	r.countOtherKinds(supplied, r.upgrades(workloads))
+	r.blameClaims(workloads)
+	return workloads, nil
+}
+
+// upgrades reports whether the cluster has any of the workloads already.
+func (r *run) upgrades(workloads []manifest) bool {
+	return slices.ContainsFunc(workloads, func(m manifest) bool { return hookOf(m.object) == nil && r.objects().Twin(m.object) != nil })
+}
+
+// blameClaims tells a claim's refusal under the workloads that mount it, where there are any.
+func (r *run) blameClaims(workloads []manifest) {
+	r.rejected = slices.DeleteFunc(r.rejected, func(claim Subject) (mounted bool) {
+		mounts := func(v v1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+		}
+		for i, m := range workloads {
+			for _, set := range workload.PodSets(m.object) {
+				if claim.Kind == "PersistentVolumeClaim" && claim.Namespace == m.object.GetNamespace() && slices.ContainsFunc(set.Spec.Volumes, mounts) {
+					workloads[i].refusedClaims, mounted = append(m.refusedClaims, claim.Refusals...), true
+				}
+			}
+		}
+		return mounted
+	})
+}
+
+// apply submits workloads, and starts their controllers.
+func (r *run) apply(workloads []manifest) error {
 	owners := map[string]*workload.Owners{}
 	before := r.objects()
-	for _, m := range manifests {
-		if !workload.Is(m.object) {
-			continue
-		}
+	for _, m := range workloads {
 		namespace := m.object.GetNamespace()
 		if owners[namespace] == nil {
 			owners[namespace] = workload.OwnersIn(before, namespace)
 		}
-		stored, barred, err := r.submit(m.object)
+		stored, barred, err := r.submit(m)
 		if err != nil {
 			return err
 		}
@@ -107,17 +145,12 @@ func (r *run) apply(supplied []runtime.Object) error {
 		if err != nil {
 			return err
 		}
+		ro.mounted = m.refusedClaims
 		if err := r.recall(ro, stored); err != nil {
 			return err
 		}
-		for _, set := range workload.PodSets(stored) {
-			for _, volume := range set.Spec.Volumes {
-				if claim := volume.PersistentVolumeClaim; claim != nil {
-					ro.mounted = append(ro.mounted, refusedClaims[namespace+"/"+claim.ClaimName]...)
-				}
-			}
-		}
 	}
+	r.admitBystanders()
 	return nil
 }
 
@@ -147,110 +180,51 @@ func readManifests(supplied []runtime.Object) ([]manifest, error) {
 			object.SetName(apiserver.GenerateName(object.GetGenerateName(), i))
 		}
 		if earlier, repeated := position[store.Describe(object)]; repeated {
-			manifests[earlier] = manifest{obj, object}
+			manifests[earlier] = manifest{supplied: obj, object: object}
 			continue
 		}
 		position[store.Describe(object)] = len(manifests)
-		manifests = append(manifests, manifest{obj, object})
+		manifests = append(manifests, manifest{supplied: obj, object: object})
 	}
 	return manifests, nil
 }
 
-// join adds the manifests that are not workloads. It returns the refusals of claims by name.
-func (r *run) join(manifests []manifest) (map[string][]Refusal, error) {
-	var joining, claims []store.Object
-	for _, m := range manifests {
-		earlier := r.objects().Twin(m.object)
-		if workload.Is(m.object) {
-			continue
-		} else if inUse(earlier) {
-			r.warnOfImmutable(earlier, keepBinding(earlier, m.object))
-			continue
-		}
-		if q, ok := m.object.(*v1.ResourceQuota); ok && earlier != nil {
-			q.Status = earlier.(*v1.ResourceQuota).Status
-		}
-		if _, ok := m.object.(*v1.PersistentVolumeClaim); ok {
-			claims = append(claims, m.object)
-		} else {
-			joining = append(joining, m.object)
-		}
+// submit creates or updates a workload, and returns it as the API server would store it. That is
+// the live one if the update is refused.
+func (r *run) submit(m manifest) (store.Object, []Refusal, error) {
+	obj, live := m.object, r.objects().Twin(m.object)
+	if _, isPod := obj.(*v1.Pod); !isPod && live != nil && m.supplied == r.sim.asSupplied(obj) {
+		return live, nil, nil
 	}
-	if len(joining) > 0 {
-		r.supplied = r.supplied.With(joining...)
-		_, joined, err := r.sim.session().Settle(r.ctx, r.worker, r.supplied, r.sim.contents().Origin())
-		if err != nil {
-			return nil, err
-		}
-		r.state = joined
-	}
-	refused := map[string][]Refusal{}
-	for _, claim := range claims {
-		r.forget(claim)
-		var err error
-		if _, refused[store.Name(claim)], err = r.createObject(claim); err != nil {
-			return nil, err
-		}
-	}
-	return refused, nil
-}
-
-func (r *run) warnOfImmutable(earlier, next store.Object) {
-	if field := workload.Immutable(earlier, next); field != "" {
-		r.warnings.add(WarningImmutableField,
-			"The manifest changes %s of %s, which the API server allows only if it is deleted and created again.",
-			field, store.Describe(next))
-	}
-}
-
-// keepBinding gives the manifest of a claim or volume, in place, what the cluster filled in and
-// applying it leaves alone.
-func keepBinding(earlier, next store.Object) store.Object {
-	switch is := next.(type) {
-	case *v1.PersistentVolumeClaim:
-		was := earlier.(*v1.PersistentVolumeClaim).Spec
-		is.Spec.StorageClassName = cmp.Or(is.Spec.StorageClassName, was.StorageClassName)
-		is.Spec.VolumeName = cmp.Or(is.Spec.VolumeName, was.VolumeName)
-	case *v1.PersistentVolume:
-		is.Spec.NodeAffinity = cmp.Or(is.Spec.NodeAffinity, earlier.(*v1.PersistentVolume).Spec.NodeAffinity)
-	}
-	return next
-}
-
-// inUse reports whether an object is bound or allocated, which applying it again leaves alone.
-func inUse(obj store.Object) bool {
-	switch obj := obj.(type) {
-	case *v1.PersistentVolumeClaim:
-		return volumes.Bound(obj)
-	case *v1.PersistentVolume:
-		return obj.Status.Phase == v1.VolumeBound
-	case *resourcev1.ResourceClaim:
-		return obj.Status.Allocation != nil
-	}
-	return false
-}
-
-// submit creates or updates a workload, and returns it as the API server would store it.
-func (r *run) submit(obj store.Object) (store.Object, []Refusal, error) {
-	if pod, ok := obj.(*v1.Pod); ok && (!store.Stored(pod) || r.objects().Twin(pod) == nil) {
-		// Its rollout creates it.
-		return pod, nil, nil
+	if pod, ok := obj.(*v1.Pod); ok && (live == nil || !store.Stored(pod)) {
+		return r.submitPod(pod)
 	}
 	if store.Stored(obj) {
 		r.state = r.state.With(obj)
 		return obj, nil, nil
 	}
-	earlier := r.forget(obj)
-	workload.KeepCounts(earlier, obj)
+	if live != nil {
+		next, refusals, err := r.update(live, obj)
+		if err != nil || len(refusals) > 0 || next == live {
+			return live, refusals, err
+		}
+		// What the controller has recorded is about the earlier version.
+		obj = next
+		obj.SetCreationTimestamp(metav1.Time{})
+		r.forget(live)
+	}
 	created, refusals, err := r.createObject(obj)
 	if err != nil {
 		return nil, nil, fmt.Errorf("applying %w", err)
 	}
-	if earlier != nil {
-		created = workload.Of(obj).Updated(earlier, created)
-		r.warnOfImmutable(earlier, created)
+	if live != nil {
+		created = workload.Of(obj).Updated(live, created)
 		// An update adds no object for a quota to count.
-		refusals = slices.DeleteFunc(refusals, func(refusal Refusal) bool { return refusal.Code == predicates.ResourceQuota })
+		if refusals = slices.DeleteFunc(refusals, byQuota); len(refusals) == 0 {
+			r.state = r.state.With(created)
+		}
 	}
 	return created, refusals, nil
 }
+
+func byQuota(refusal Refusal) bool { return refusal.Code == predicates.ResourceQuota }

@@ -28,7 +28,7 @@ func (in *inspection) troubled(pod *v1.Pod) bool {
 // abandoned reports whether a kubelet has rejected a pod for which no known controller answers.
 func (in *inspection) abandoned(pod *v1.Pod, owners *workload.Owners) bool {
 	if record.Rejected(pod) == nil {
-		return false
+		return workload.Lost(pod)
 	}
 	_, top := owners.Top(pod)
 	return (top == nil || top == pod) && !in.past().Replaced(pod)
@@ -84,7 +84,7 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 				if status.Pods > len(pods)+len(owners.Terminating(run)) && in.podsAsLoaded() {
 					// A gap in the snapshot. Any troubled pods that it does hold are picked up below.
 					in.podless = append(in.podless, store.Describe(run))
-				} else if status.Unobserved || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
+				} else if status.Unobserved || status.Updating || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
 					in.past().Mentions(run, owners) {
 					// This test lets the healthy bulk of a cluster go unsimulated.
 					c := caseOf(top, obj)

@@ -52,7 +52,7 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 	var own warningList
 	for _, c := range cases {
 		// A workload that turns out to want nothing more was not worth a look.
-		if c.named || !c.subject.OK || len(c.subject.Pods) > 0 || c.subject.Hold == ZeroReplicas || c.subject.Outage != nil {
+		if c.named || !c.subject.OK || len(c.subject.Pods)+c.subject.Updating > 0 || c.subject.Hold == ZeroReplicas || c.subject.Outage != nil {
 			outcome.Subjects = append(outcome.Subjects, c.subject)
 			assumed, own = append(assumed, c.assumed...), append(own, c.warnings...)
 		}
@@ -158,13 +158,14 @@ func provisioning(objects store.Store, pod *v1.Pod) (claims []string) {
 	return claims
 }
 
-// merge joins the Jobs of a CronJob.
+// merge joins what has one top owner, such as the Jobs of a CronJob.
 func merge(parts []Subject) Subject {
 	subject := parts[0]
 	for _, part := range parts[1:] {
 		subject.OK = subject.OK && part.OK
 		subject.Desired += part.Desired
 		subject.Running += part.Running
+		subject.MustDelete = slices.Concat(subject.MustDelete, part.MustDelete)
 		subject.Hold = cmp.Or(subject.Hold, part.Hold)
 		subject.WaitingOn, subject.Injected = cmp.Or(subject.WaitingOn, part.WaitingOn), cmp.Or(subject.Injected, part.Injected)
 		subject.Records = slices.Concat(subject.Records, part.Records)

@@ -41,7 +41,7 @@ func (o *Outcome) OK() bool {
 	return !slices.ContainsFunc(o.Subjects, func(s Subject) bool { return !s.OK })
 }
 
-// Subject is a workload, or a pod that has no owner.
+// Subject is a workload, a pod that has no owner, or any other manifest that the API server refuses.
 type Subject struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -57,12 +57,14 @@ type Subject struct {
 	Displaced bool `json:"displaced,omitempty"`
 	// Outdated counts the pods of an earlier template that a rollout cannot replace.
 	Outdated int `json:"outdated,omitempty"`
+	// Updating counts the pods of an earlier template that a rollout which is under way has yet to replace.
+	Updating int `json:"updating,omitempty"`
 	// Headroom is the number of further replicas that fit, in an answer from Simulator.Headroom.
 	Headroom *int `json:"headroom,omitempty"`
 	Hold     Hold `json:"hold,omitempty"`
 	// WaitingOn is the pod that its controller needs ready, or gone, before it creates the next.
 	WaitingOn string `json:"waitingOn,omitempty"`
-	// MustDelete are outdated pods that no controller replaces. They were simulated as deleted.
+	// MustDelete are outdated pods that cannot run and that no controller replaces.
 	MustDelete []string `json:"mustDelete,omitempty"`
 	Outage     *Outage  `json:"outage,omitempty"`
 	// Records are the current failures that the cluster itself has recorded.
@@ -89,13 +91,14 @@ type Subject struct {
 // Hold is why a controller creates no pod although nothing refuses one.
 type Hold string
 
-// The holds. A subject with ZeroReplicas or Finished is OK.
+// The holds. A subject with ZeroReplicas, Finished or ManagedElsewhere is OK.
 const (
-	Paused         = Hold(workload.Paused)
-	Suspended      = Hold(workload.Suspended)
-	ZeroReplicas   = Hold(workload.ZeroReplicas)
-	NoMatchingNode = Hold(workload.NoMatchingNode)
-	Finished       = Hold(workload.Finished)
+	Paused           = Hold(workload.Paused)
+	Suspended        = Hold(workload.Suspended)
+	ZeroReplicas     = Hold(workload.ZeroReplicas)
+	NoMatchingNode   = Hold(workload.NoMatchingNode)
+	Finished         = Hold(workload.Finished)
+	ManagedElsewhere = Hold(workload.ManagedElsewhere)
 )
 
 // Refusal is the API server's no to one creation.
@@ -127,6 +130,18 @@ const (
 	Error         Verdict = "Error"         // a plugin failed, as it would in the scheduler
 )
 
+// Fate is why a pod that has to leave its node does not come to run on another.
+type Fate string
+
+// The fates.
+const (
+	Unevictable Fate = "Unevictable" // the eviction API refuses, so the drain never ends
+	Lost        Fate = "Lost"        // it goes, and nothing makes it again
+	Returns     Fate = "Returns"     // its template names the node
+	Stranded    Fate = "Stranded"    // it tolerates the lost node, and stays there
+	Lingers     Fate = "Lingers"     // it stays Terminating on the lost node, and its controller waits for that to end
+)
+
 // PodResult is the answer for one pod.
 type PodResult struct {
 	Namespace string  `json:"namespace"`
@@ -136,7 +151,11 @@ type PodResult struct {
 	Node string `json:"node,omitempty"`
 	// Message is the text of the pod's PodScheduled condition, byte for byte.
 	Message string `json:"message,omitempty"`
-	// Detail says what holds a pod that is Gated, NoScheduler or NotCreated.
+	// Fate is set for a pod that a drain, a lost zone or a taint cannot simply move.
+	Fate Fate `json:"fate,omitempty"`
+	// Budgets are the disruption budgets that forbid its eviction.
+	Budgets []string `json:"budgets,omitempty"`
+	// Detail says what holds a pod that has a Fate, or is Gated, NoScheduler or NotCreated.
 	Detail string `json:"detail,omitempty"`
 	// Recorded is the message that the real scheduler left on a dumped pod.
 	Recorded string `json:"recorded,omitempty"`
@@ -158,7 +177,7 @@ type PodResult struct {
 // Placed reports whether the pod has a node or would get one, and nothing stops it there.
 func (r *PodResult) Placed() bool {
 	hasNode := r.Verdict == Schedulable || r.Verdict == Preempts || r.Verdict == Bound
-	return hasNode && len(r.Provisioning) == 0 && (r.Kubelet == nil || !r.Kubelet.Stuck)
+	return hasNode && r.Fate == "" && len(r.Provisioning) == 0 && (r.Kubelet == nil || !r.Kubelet.Stuck)
 }
 
 // Feasible returns the nodes of the matrix that no rule rejects.

@@ -42,6 +42,9 @@ type rollout struct {
 	// injections are by pod set.
 	injections map[string]*record.Injection
 
+	// displaced is set in a drain or a lost zone.
+	displaced *displacement
+
 	names int
 	// moved is set once the run has created or deleted one of its pods.
 	moved      bool
@@ -129,14 +132,18 @@ func (r *run) sync(ro *rollout) error {
 	if len(ro.barred) > 0 {
 		return nil
 	}
-	if !r.observing {
-		for _, pod := range slices.Concat(ro.plan.Delete, ro.plan.Stuck) {
-			r.remove(pod)
-		}
+	r.busy = r.busy || ro.plan.GoesOn
+	if r.sim.session().Economy().DeleteStuck {
 		for _, pod := range ro.plan.Stuck {
 			ro.subject.MustDelete = append(ro.subject.MustDelete, pod.Name)
+			r.remove(pod)
 		}
-	} else if len(ro.plan.Delete)+len(ro.plan.Stuck) > 0 {
+	}
+	if !r.observing {
+		for _, pod := range ro.plan.Delete {
+			r.remove(pod)
+		}
+	} else if len(ro.plan.Delete) > 0 {
 		// Its creations count on the room that the deletions would make.
 		ro.plan.Create = nil
 	}
@@ -196,7 +203,7 @@ func (r *run) create(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusa
 	}
 	m, err := r.enrol(ro, pod)
 	if err == nil {
-		m.result = bound
+		m.result, m.outdated = bound, creation.Outdated
 	}
 	return pod, nil, err
 }

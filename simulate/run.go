@@ -41,10 +41,20 @@ type run struct {
 	supplied store.Store
 	// evicted is called with each victim of preemption.
 	evicted func(*v1.Pod)
+	// bystanders holds the snapshot's other waiting pods. It may be nil.
+	bystanders *rollout
+	// freed is set when a pod has gone since they were last tried.
+	freed bool
+	// busy is set while a controller has a further step, whatever the last one did.
+	busy bool
+	// rejected are the manifests, other than workloads, that the API server refuses.
+	rejected []Subject
 	// cursor is where the scheduler's next search for nodes begins.
-	cursor   int
-	assumed  []predicates.MissingObject
-	warnings warningList
+	cursor int
+	// provisioned counts, by driver, the volumes that the run has had made.
+	provisioned map[string]int
+	assumed     []predicates.MissingObject
+	warnings    warningList
 }
 
 // member is one pod of a rollout.
@@ -69,7 +79,7 @@ type member struct {
 func (s *Simulator) newRun(ctx context.Context, w *session.Worker) *run {
 	return &run{
 		ctx: ctx, sim: s, worker: w, state: s.state(), supplied: s.supplied(), unchecked: s.unchecked(),
-		deaf: s.session().Economy().NoRecords, members: map[string]*member{},
+		deaf: s.session().Economy().NoRecords, members: map[string]*member{}, provisioned: map[string]int{},
 	}
 }
 
@@ -85,6 +95,7 @@ func (r *run) after() *snapshot.Snapshot {
 func (r *run) settle() error {
 	for {
 		before := r.state
+		r.busy = false
 		for _, ro := range r.rollouts {
 			r.release(ro)
 			if err := r.sync(ro); err != nil {
@@ -94,8 +105,22 @@ func (r *run) settle() error {
 		if err := r.schedule(); err != nil {
 			return err
 		}
-		if r.state == before {
+		if r.state == before && !r.busy {
 			return r.ctx.Err()
+		}
+	}
+}
+
+// admitBystanders lets the snapshot's waiting pods that belong to no subject compete for room.
+// They have waited longest, and so go first.
+func (r *run) admitBystanders() {
+	if r.sim.session().Economy().NoBystanders {
+		return
+	}
+	r.bystanders, r.freed = &rollout{hasPlaced: true}, true
+	for _, pod := range r.sim.session().Waiting() {
+		if r.members[store.Name(pod)] == nil && r.objects().Twin(pod) == pod {
+			r.bystanders.members = append(r.bystanders.members, &member{pod: pod, rollout: r.bystanders, likeness: r.sim.likenessOf(pod)})
 		}
 	}
 }
@@ -103,7 +128,13 @@ func (r *run) settle() error {
 // schedule tries each waiting pod once, higher priorities first.
 func (r *run) schedule() error {
 	var queue []*member
-	for _, ro := range r.rollouts {
+	rollouts := r.rollouts
+	if r.bystanders != nil && r.freed {
+		// One may since have become a subject's.
+		r.bystanders.members = slices.DeleteFunc(r.bystanders.members, func(m *member) bool { return r.members[store.Name(m.pod)] != nil })
+		rollouts, r.freed = append([]*rollout{r.bystanders}, rollouts...), false
+	}
+	for _, ro := range rollouts {
 		for _, m := range ro.members {
 			if !m.gone && !m.final && m.judgedIn != r.state {
 				queue = append(queue, m)
@@ -115,7 +146,7 @@ func (r *run) schedule() error {
 	})
 	failed := map[likeness]*member{}
 	for _, m := range queue {
-		if twin := failed[m.likeness]; twin != nil && m.likeness != "" {
+		if twin := failed[m.likeness]; twin != nil && m.likeness != "" && (twin.rollout != r.bystanders || m.rollout == r.bystanders) {
 			m.result, m.judgedIn = new(twin.result.of(m.pod)), twin.judgedIn
 			continue
 		}
@@ -131,9 +162,13 @@ func (r *run) schedule() error {
 
 // attempt judges a pod, and places it if it can be.
 func (r *run) attempt(m *member) error {
-	decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, engine.Question{
+	question := engine.Question{
 		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy().Economy,
-	})
+	}
+	if m.rollout == r.bystanders {
+		question.Economy = engine.Economy{NoSpareMatrices: true, NoPostFilter: true}
+	}
+	decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, question)
 	if err != nil {
 		return err
 	}
@@ -189,6 +224,7 @@ func (r *run) place(pod *v1.Pod, decision engine.Decision) *v1.Pod {
 		}
 		r.state = r.state.With(claim)
 	}
+	r.warnOfStorageCapacity(pod)
 	changed := volumes.Reserve(r.objects(), pod, r.state.Node(decision.Node).Node())
 	for _, claim := range workload.ResourceClaims(r.objects(), &placed) {
 		claim = claim.DeepCopy()
@@ -208,6 +244,7 @@ func (r *run) add(obj store.Object) {
 
 // remove deletes a pod with what it owns, and frees their quota.
 func (r *run) remove(pod *v1.Pod) {
+	r.freed = r.freed || pod.Spec.NodeName != ""
 	if m := r.members[store.Name(pod)]; m != nil {
 		m.gone, m.rollout.moved = true, true
 	}

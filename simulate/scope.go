@@ -62,7 +62,7 @@ func namespacesWithPods(objects store.Store) []string {
 }
 
 // Strict returns an error if the answer rests on something that went unchecked. That is what
-// every warning says, but for those about wording and about kinds that the cluster does not serve.
+// every warning says, but for those about wording, about kinds that the cluster does not serve, and about a failure that a subject has too.
 func (o *Outcome) Strict() error {
 	var doubts warningList
 	for _, warning := range o.Warnings {

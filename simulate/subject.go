@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
@@ -20,7 +21,8 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	subject := ro.subject
 	subject.Desired, subject.Hold, subject.WaitingOn = ro.controller.Desired, Hold(ro.controller.Hold), ro.plan.WaitingOn
 	subject.Pods, subject.After = []PodResult{}, r.after()
-	ro.members = slices.DeleteFunc(ro.members, func(m *member) bool { return m.gone })
+	// Where pods are displaced, only their replacements count.
+	ro.members = slices.DeleteFunc(ro.members, func(m *member) bool { return m.gone || m.existed && ro.displaced != nil })
 	_, isPod := subject.Object.(*v1.Pod)
 	runningOld := 0
 	// Pods of the present template come first: they are what a fix has to be about.
@@ -55,8 +57,22 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	if err := r.hear(ro, &subject); err != nil {
 		return Subject{}, err
 	}
+	if !r.sim.session().Economy().DeleteStuck {
+		for _, pod := range ro.plan.Stuck {
+			// In a dump it may be just about to start.
+			if result := r.resultOf(r.members[store.Name(pod)]); !r.observing || !result.Placed() {
+				subject.OK, subject.MustDelete = false, append(subject.MustDelete, pod.Name)
+			}
+		}
+	}
 	if !subject.OK {
 		subject.Outdated, subject.Running = runningOld, subject.Running-runningOld
+	} else if r.observing && ro.workload != nil && workload.StatusOf(ro.workload).Updating {
+		subject.Updating = runningOld
+	}
+	if subject.Hold == ManagedElsewhere {
+		r.warnings.add(WarningNotModelled, "%s %s/%s is managed by another controller than Kubernetes' own, so its pods were not checked.",
+			subject.Kind, subject.Namespace, subject.Name)
 	}
 	subject.SkippedNodes, err = r.skippedNodes(ro.controller)
 	return subject, err
@@ -69,6 +85,9 @@ func (r *run) resultOf(m *member) PodResult {
 		result = *m.result
 	}
 	result.Kubelet = cmp.Or(r.kubeletWait(m), result.Kubelet)
+	if workload.Lost(m.pod) {
+		result.Fate, result.Detail, result.Kubelet = Lost, noController, nil
+	}
 	return result
 }
 

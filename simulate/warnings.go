@@ -8,7 +8,9 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
@@ -34,6 +36,8 @@ const (
 	WarningImmutableField     = "ImmutableField"     // a manifest changes a field that may not change
 	WarningDrainBlocked       = "DrainBlocked"       // a disruption budget would hold up a drain
 	WarningUnexplained        = "Unexplained"        // a subject would run and does not, with no word of why
+	WarningUnknownChange      = "UnknownChange"      // the snapshot does not show what applying a manifest changes
+	WarningNotModelled        = "NotModelled"        // the answer involves something that podfit does not simulate
 	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 
@@ -94,7 +98,7 @@ func (s *Simulator) warnOfTheUnexplained(warnings *warningList, subjects []Subje
 		waits := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
 			return r.Verdict != Bound && (known && store.Stored(obj) && !apiserver.Simulated(obj) || !apiserver.Simulated(r.Pod))
 		})
-		if subject.OK && waits {
+		if subject.OK && waits && subject.Updating == 0 {
 			waiting = append(waiting, fmt.Sprintf("%s %s/%s", subject.Kind, subject.Namespace, subject.Name))
 		}
 	}
@@ -188,4 +192,34 @@ func kindsNeeded(objects store.Store, pod *v1.Pod) []string {
 		need(true, "DeviceClass", "ResourceSlice")
 	}
 	return kinds
+}
+
+// warnOfStorageCapacity is for a pod that is being placed. Its driver's report of free room is never updated.
+func (r *run) warnOfStorageCapacity(pod *v1.Pod) {
+	for _, claim := range volumes.Claims(r.objects(), pod) {
+		name := volumes.Provisioner(volumes.Class(r.objects(), claim))
+		driver := store.Get[*storagev1.CSIDriver](r.objects(), "", name)
+		if driver == nil || !ptr.Deref(driver.Spec.StorageCapacity, false) || !volumes.Delayed(r.objects(), claim) {
+			continue
+		}
+		if r.provisioned[name]++; r.provisioned[name] > 1 {
+			r.warnings.add(WarningNotModelled, "Each new volume of %s was held against its free capacity alone, and not all together.", name)
+		}
+	}
+}
+
+// warnOfManifest is for what podfit takes on trust.
+func (r *run) warnOfManifest(obj store.Object) {
+	var requests []resourcev1.DeviceRequest
+	switch obj := obj.(type) {
+	case *resourcev1.ResourceClaim:
+		requests = obj.Spec.Devices.Requests
+	case *resourcev1.ResourceClaimTemplate:
+		requests = obj.Spec.Spec.Devices.Requests
+	}
+	if slices.ContainsFunc(requests, func(request resourcev1.DeviceRequest) bool {
+		return request.Exactly != nil && ptr.Deref(request.Exactly.AdminAccess, false)
+	}) {
+		r.warnings.add(WarningNotModelled, "%s asks for admin access, and whether its namespace allows that was not checked.", store.Describe(obj))
+	}
 }

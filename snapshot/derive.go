@@ -16,6 +16,7 @@ import (
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // With returns a snapshot that also holds copies of the objects, each in place of its
@@ -55,13 +56,21 @@ func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
 }
 
 // TaintNode returns a snapshot in which the node has the taint, in place of any with the
-// same key and effect. Pods stay on the node, even if the effect is NoExecute.
+// same key and effect. With the effect NoExecute, the pods that do not tolerate it for good are
+// evicted: their controllers lack them, and those that have none have failed.
 func (s *Snapshot) TaintNode(name string, taint v1.Taint) (*Snapshot, error) {
 	effects := []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule, v1.TaintEffectNoExecute}
 	if taint.Key == "" || !slices.Contains(effects, taint.Effect) {
 		return nil, fmt.Errorf("tainting Node %s: %q needs a key and one of the effects %v", name, taint.ToString(), effects)
 	}
-	return s.editNode(name, "tainted "+taint.ToString(), func(node *v1.Node) { setTaint(node, taint) })
+	tainted, err := s.editNode(name, "tainted "+taint.ToString(), func(node *v1.Node) { setTaint(node, taint) })
+	if err != nil || taint.Effect != v1.TaintEffectNoExecute {
+		return tainted, err
+	}
+	if objects, evicted := workload.Evict(tainted.objects(), name, taint); evicted > 0 {
+		tainted = tainted.derive(objects, prose.Count(evicted, "pod")+" evicted from "+name)
+	}
+	return tainted, nil
 }
 
 // CordonNode returns a snapshot in which the node is unschedulable and has the taint that

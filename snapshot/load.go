@@ -37,6 +37,9 @@ type Loader struct {
 	// objects found. Calls never overlap.
 	Progress func(bytesRead int64, objects int)
 	Limits   Limits
+	// AllKinds has Manifests return the objects of other kinds too, as *metav1.PartialObjectMetadata,
+	// so that they are held against quotas.
+	AllKinds bool
 }
 
 // Limits bound what one call reads. A field left at zero has its default.
@@ -69,5 +72,5 @@ func (l Loader) Manifests(ctx context.Context, paths ...string) (_ []runtime.Obj
 }
 
 func (l Loader) options() read.Options {
-	return read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits)}
+	return read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits), AllKinds: l.AllKinds}
 }

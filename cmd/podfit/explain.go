@@ -137,7 +137,7 @@ func (f *explainFlags) run(cmd *cobra.Command) error {
 
 func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *statusLine) (*explain.Report, error) {
 	// The small files come first, so that a mistake in one does not wait for a long load.
-	loader := snapshot.Loader{Stdin: stdin}
+	loader := snapshot.Loader{Stdin: stdin, AllKinds: true}
 	manifests, err := f.readManifests(ctx, loader)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (q *question) readManifests(ctx context.Context, loader snapshot.Loader) ([
 	manifests, err := loader.Manifests(ctx, q.manifests...)
 	for _, manifest := range manifests {
 		if obj, ok := manifest.(snapshot.Object); ok && obj.GetNamespace() == "" {
-			if kind := store.KindOf(obj); kind != nil && kind.Namespaced {
+			if kind := store.KindOf(obj); kind == nil || kind.Namespaced {
 				obj.SetNamespace(q.namespace)
 			}
 		}

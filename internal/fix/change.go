@@ -8,9 +8,9 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/fix/manager"
 	"github.com/podfit/podfit/internal/fix/patch"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
@@ -57,8 +57,7 @@ func (d *draft) leftBehind(proof *simulate.Outcome) (deletions []*revision) {
 	for _, subject := range proof.Subjects {
 		for _, name := range subject.MustDelete {
 			pod := store.Get[*v1.Pod](d.supplied(), subject.Namespace, name)
-			// Where manifests are about to be applied, the simulation takes that step for granted.
-			if pod != nil && d.Question != simulate.QuestionApply {
+			if pod != nil {
 				deletions = append(deletions, &revision{before: pod, manifest: -1})
 			}
 		}

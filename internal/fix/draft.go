@@ -100,7 +100,9 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 	for _, r := range d.revisions {
 		switch {
 		case r.manifest >= 0:
-			manifests[r.manifest] = r.after
+			if manifests[r.manifest] = r.after; r.after != nil && !store.Stored(r.after) && d.mustRecreate(r) {
+				drop = append(drop, r.before)
+			}
 		case r.after == nil:
 			drop = append(drop, r.before)
 		default:
@@ -116,5 +118,5 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 	}
 	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
 	economy := engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
-	return d.ask(ctx, sim, session.Economy{Economy: economy}, manifests)
+	return d.ask(ctx, sim, session.Economy{Economy: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect}, manifests)
 }

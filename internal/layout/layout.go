@@ -9,12 +9,16 @@ import (
 	"unicode"
 
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
 // Headline is a subject's first line, such as "Deployment shop/web: 3 of 5 pods can run".
 func Headline(s *simulate.Subject) string {
 	name := fmt.Sprintf("%s %s/%s: ", s.Kind, s.Namespace, s.Name)
+	if s.Namespace == "" {
+		name = fmt.Sprintf("%s %s: ", s.Kind, s.Name)
+	}
 	placed, stuck := s.Running, false
 	for i := range s.Pods {
 		if s.Pods[i].Placed() {
@@ -26,6 +30,14 @@ func Headline(s *simulate.Subject) string {
 	switch {
 	case s.Headroom != nil && s.OK || s.Headroom != nil && placed >= s.Desired:
 		return name + "room for " + prose.Count(*s.Headroom, "more replica")
+	case len(s.Refusals) > 0 && s.Refusals[0].Code == predicates.Update:
+		return name + "cannot be updated"
+	case len(s.Refusals) > 0 && s.Desired+len(s.Pods) == 0:
+		return name + "is refused"
+	case s.Hold == simulate.ManagedElsewhere:
+		return name + "is left to another controller"
+	case s.Updating > 0:
+		return name + "is being rolled out"
 	case s.Hold == simulate.NoMatchingNode:
 		return name + "matches no node"
 	case s.Hold == simulate.Finished:
@@ -63,6 +75,7 @@ type Group struct {
 func Groups(s *simulate.Subject) []Group {
 	type key struct {
 		verdict simulate.Verdict
+		fate    simulate.Fate
 		placed  bool
 		message string
 	}
@@ -70,7 +83,7 @@ func Groups(s *simulate.Subject) []Group {
 	index := map[key]int{}
 	for i := range s.Pods {
 		pod := &s.Pods[i]
-		k := key{pod.Verdict, pod.Placed(), pod.Message}
+		k := key{pod.Verdict, pod.Fate, pod.Placed(), pod.Message}
 		if pod.Verdict == simulate.Preempts {
 			k.message = ""
 		}

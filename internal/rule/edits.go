@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/fix/manager"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"

@@ -24,6 +24,10 @@ func hold(s *Scene) []Diagnosis {
 			at("spec.suspend").curedBy(resuming(s, "resume it by turning suspend off"))
 	case held == simulate.ZeroReplicas:
 		d = found("ZeroReplicas", rankNote, "It is scaled to zero, so it has no pods and reports no error.").at("spec.replicas")
+	case held == simulate.ManagedElsewhere:
+		d = found("ManagedElsewhere", rankNote, "Its managedBy names another controller, so Kubernetes' own creates no pods for it.").at("spec.managedBy")
+	case held == simulate.Finished && failureOf(s) != "":
+		d = found("JobFailed", rankTrap, "It has failed (%s), and creates no more pods unless it is deleted and created again.", failureOf(s))
 	case held == simulate.NoMatchingNode:
 		d = found("NoMatchingNode", rankSymptom,
 			"No node passes its selector and tolerations, so it wants no pods and reports no error.")
@@ -31,6 +35,14 @@ func hold(s *Scene) []Diagnosis {
 		return nil
 	}
 	return d.alone()
+}
+
+// failureOf says why the subject, as the cluster has it, has ended without success.
+func failureOf(s *Scene) string {
+	if live := s.objects.Get(store.KindNamed(s.subject.Kind), s.subject.Namespace, s.subject.Name); live != nil {
+		return workload.StatusOf(live).Failure
+	}
+	return ""
 }
 
 func resuming(s *Scene, words string) func() fix.Choice {
@@ -45,10 +57,15 @@ func behindZeroReplicas(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 	if s.subject.Hold != simulate.ZeroReplicas || s.set.Count == nil {
 		return nil, nil
 	}
-	outcome, err := s.bench(s.part).Try(ctx, fix.Plan{scaling(s, 1)})
+	return lookAhead(ctx, s, fix.Plan{scaling(s, 1)}, "Scaling up alone would not help.")
+}
+
+// lookAhead applies a subject that is OK, with a plan, and tells as a trap what it would then meet.
+func lookAhead(ctx context.Context, s *Scene, plan fix.Plan, lead string) ([]Diagnosis, error) {
+	outcome, err := s.bench(s.part).Try(ctx, plan)
 	if apiserver.IsInvalid(err) {
 		// A fixture need not be a valid manifest.
-		return found("ZeroReplicas", rankNote, "Scaling it up could not be simulated: %s.", err).alone(), nil
+		return found("Refused", rankNote, "What comes next could not be simulated: %s.", err).alone(), nil
 	} else if outcome == nil {
 		return nil, err
 	}
@@ -62,7 +79,7 @@ func behindZeroReplicas(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 			return nil, err
 		}
 		if findings := tried.scenes[0].findings(); len(findings) > 0 {
-			d := found(findings[0].Code, rankNote, "Scaling up alone would not help. %s", findings[0].Summary)
+			d := found(findings[0].Code, rankNote, "%s %s", lead, findings[0].Summary)
 			d.Severity = trap
 			return d.at(findings[0].Field).alone(), nil
 		}

@@ -71,10 +71,12 @@ func startFailure(s *Scene, pod *simulate.PodResult) Diagnosis {
 		return found("WaitingOnKubelet", rankHold, "%s.", waiting).onlyAdvising(kubeletAdvice, pod.Name)
 	}
 	d := found("WaitingOnKubelet", rankHold, "Its nodeName bypasses the scheduler, and it cannot start on %s: %s.", pod.Node, wait.Message)
-	return d.curedBy(func() fix.Choice {
-		step := fix.ToWorkload("unpin", fix.CostAdjust).Saying("remove nodeName, so that the scheduler chooses")
-		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { spec.NodeName = "" })}
-	})
+	return d.curedBy(func() fix.Choice { return fix.Choice{unpinning(s)} })
+}
+
+func unpinning(s *Scene) fix.Step {
+	step := fix.ToWorkload("unpin", fix.CostAdjust).Saying("remove nodeName, so that the scheduler chooses")
+	return s.onPod(step, func(spec *v1.PodSpec) { spec.NodeName = "" })
 }
 
 // staleAttachment is an aside about a volume that another node has although no pod there uses it.

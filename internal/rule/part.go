@@ -31,7 +31,7 @@ type scope struct {
 }
 
 func (s *Survey) partsOf(subject *simulate.Subject) (parts []part, err error) {
-	if obj, ok := subject.Object.(store.Object); ok {
+	if obj := workloadOf(subject); obj != nil {
 		parts = partsBySet(subject, obj)
 	} else if parts, err = s.partsByShape(subject); err != nil {
 		return nil, err
@@ -43,6 +43,14 @@ func (s *Survey) partsOf(subject *simulate.Subject) (parts []part, err error) {
 		parts[0].subject, parts[0].title = subject, ""
 	}
 	return parts, nil
+}
+
+// workloadOf returns the subject as it was supplied, or nil if it is missing or runs no pods.
+func workloadOf(subject *simulate.Subject) store.Object {
+	if obj, ok := subject.Object.(store.Object); ok && workload.Is(obj) {
+		return obj
+	}
+	return nil
 }
 
 func partsBySet(subject *simulate.Subject, obj store.Object) []part {

@@ -6,8 +6,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/fix/manager"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -134,6 +136,12 @@ func (p problem) Waiting() int {
 	for _, peer := range p.peers() {
 		waiting += peer.unplaced()
 	}
+	// The snapshot's own waiting pods may take new nodes first.
+	for _, pod := range p.podsOn()[""] {
+		if live, _ := p.objects.Twin(pod).(*v1.Pod); live != nil && live.Spec.NodeName == "" && p.outcome.Question != simulate.QuestionInspect {
+			waiting++
+		}
+	}
 	return waiting
 }
 
@@ -143,6 +151,7 @@ func (p problem) Fingerprint() (string, error) {
 		Hold                            simulate.Hold
 		Desired, Unplaced, Nodes, Peers int
 		Verdict                         simulate.Verdict
+		Fate                            simulate.Fate
 		Obstacles                       []obstacle
 		// Counted is how many nodes each rule is the first to reject.
 		Counted map[predicates.Name]int
@@ -157,7 +166,7 @@ func (p problem) Fingerprint() (string, error) {
 		}
 	}
 	if p.result != nil {
-		state.Verdict, state.Counted = p.result.Verdict, counted(p.result.Matrix)
+		state.Verdict, state.Fate, state.Counted = p.result.Verdict, p.result.Fate, counted(p.result.Matrix)
 	}
 	encoded, err := json.Marshal(state)
 	// The pod's claims are named after it.

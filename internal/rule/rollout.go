@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"context"
+	"slices"
 	"strconv"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,7 +16,7 @@ import (
 
 func waitingOnPod(s *Scene) []Diagnosis {
 	pod := s.subject.WaitingOn
-	if pod == "" {
+	if pod == "" || s.result != nil && s.result.Fate != "" {
 		return nil
 	}
 	d := found("WaitingOnPod", rankSymptom, "The %s creates no further pod until %s is running and ready.", s.subject.Kind, pod).
@@ -48,8 +50,13 @@ func rolloutStuck(s *Scene) []Diagnosis {
 	}
 	d := found("RolloutStuck", rankHold,
 		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", lacking)
-	d.symptom, d.detours = true, func() []fix.Plan { return []fix.Plan{{makingWay(s)}, {recreating(s, fix.CostLoosen)}} }
-	return d.at("spec.strategy.rollingUpdate.maxUnavailable").alone()
+	d.symptom, d.detours = true, func() []fix.Plan {
+		if s.controls().Recreate == nil {
+			return []fix.Plan{{makingWay(s)}}
+		}
+		return []fix.Plan{{makingWay(s)}, {recreating(s, fix.CostLoosen)}}
+	}
+	return d.at(s.controls().MakeWayField).alone()
 }
 
 func makingWay(s *Scene) fix.Step {
@@ -59,7 +66,11 @@ func makingWay(s *Scene) fix.Step {
 	if s.subject.Desired == 1 {
 		step.Cost = fix.CostTrim // one short is none
 	}
-	return s.onWorkload(step, func(obj store.Object) { workload.ControlsOf(obj).MakeWay() })
+	return s.onWorkload(step, func(obj store.Object) {
+		if makeWay := workload.ControlsOf(obj).MakeWay; makeWay != nil {
+			makeWay()
+		}
+	})
 }
 
 func recreating(s *Scene, cost fix.Cost) fix.Step {
@@ -85,16 +96,35 @@ func scaling(s *Scene, replicas int) fix.Step {
 	return s.onSet(step, func(set workload.PodSet) { *set.Count = new(int32(replicas)) })
 }
 
-// podsLeftBehind warns of the pods that no controller will replace.
+// podsLeftBehind explains the pods of an earlier template that hold their place until a person deletes them.
 func podsLeftBehind(s *Scene) []Diagnosis {
-	var all []Diagnosis
-	if pods := s.subject.MustDelete; len(pods) > 0 {
-		all = append(all, found("PodsNotReplaced", rankTrap,
-			"Its controller will not replace the outdated %s: delete %s after applying.",
-			prose.Few(pods), prose.Pick(len(pods), "it", "them")))
+	names := where(s.subject.MustDelete, func(name string) bool { return store.Get[*v1.Pod](s.objects, s.subject.Namespace, name) != nil })
+	if len(names) == 0 {
+		return nil
 	}
-	if s.subject.Displaced && s.subject.Kind == "Pod" {
-		all = append(all, found("NotRecreated", rankTrap, "It has no controller, so nothing will create it again on another node."))
+	pods, it := prose.Few(names), prose.Pick(len(names), "it", "them")
+	d := found("PodsNotReplaced", rankBystander, "%s %s of an earlier template and cannot run, and the %s will not replace %s by itself.",
+		pods, prose.Pick(len(names), "is", "are"), s.subject.Kind, it)
+	if s.result == nil || slices.Contains(names, s.result.Name) {
+		// What stops that pod may be long gone from the template.
+		d.rank, d.first = rankContradiction, true
 	}
-	return all
+	return d.curedBy(func() fix.Choice {
+		step := fix.ToCluster("delete-outdated", fix.CostUndo, names...).
+			Saying("delete %s, so that the %s makes %s again from its present template", pods, s.subject.Kind, it)
+		for _, name := range names {
+			step = step.Doing(fix.Deleting(&v1.Pod{ObjectMeta: s.meta(name)}))
+		}
+		return fix.Choice{step}
+	}).alone()
+}
+
+// underWay tells of a rollout that nothing has stopped yet, and of what will.
+func underWay(ctx context.Context, s *Scene) ([]Diagnosis, error) {
+	if s.subject.Updating == 0 {
+		return nil, nil
+	}
+	d := found("RolloutUnderWay", rankNote, "Its rollout is under way, with %s still to replace.", prose.Count(s.subject.Updating, "old pod"))
+	ahead, err := lookAhead(ctx, s, nil, "It will not get to its end.")
+	return append(d.alone(), ahead...), err
 }

@@ -31,6 +31,7 @@ var rules []rule
 func init() {
 	rules = []rule{
 		{refusal: recordedRefusal},
+		{refusal: updateRefused},
 		{refusal: missingObject},
 		{refusal: quotaRefusal},
 		{refusal: limitRange},
@@ -44,6 +45,7 @@ func init() {
 		{subject: rolloutStuck},
 		{subject: fewerReplicas},
 		{subject: podsLeftBehind},
+		{subject: fates},
 		{subject: waitingOnProvisioner},
 		{subject: waitingOnKubelet},
 		{subject: evicts},
@@ -77,6 +79,7 @@ func init() {
 
 		{simulated: suppliers},
 		{simulated: behindZeroReplicas},
+		{simulated: underWay},
 		{simulated: scaleUp, oncePerPart: true},
 	}
 }

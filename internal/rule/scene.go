@@ -88,7 +88,7 @@ func (s *Scene) about(result *simulate.PodResult) *Scene {
 		Survey: s.Survey, part: s.part, objects: s.objects,
 		result: result, pod: result.Pod, matrix: layout.Matrix(result),
 	}
-	if !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
+	if result.Fate == "" && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
 		next.classify()
 	}
 	return next
@@ -137,7 +137,7 @@ func (s *Scene) written() *v1.PodSpec { return cmp.Or(s.set.Spec, &s.pod.Spec) }
 
 // traits are those of the subject's kind, also if the snapshot has only its pods.
 func (s *Scene) traits() workload.Traits {
-	if obj, ok := s.subject.Object.(store.Object); ok {
+	if obj := workloadOf(s.subject); obj != nil {
 		return workload.Of(obj).Traits()
 	}
 	return workload.OwnerOf(s.pod).Traits()
@@ -145,7 +145,7 @@ func (s *Scene) traits() workload.Traits {
 
 // controls are those of the subject as it was supplied, and so only to be read.
 func (s *Scene) controls() workload.Controls {
-	if obj, ok := s.subject.Object.(store.Object); ok {
+	if obj := workloadOf(s.subject); obj != nil {
 		return workload.ControlsOf(obj)
 	}
 	return workload.Controls{}

@@ -251,8 +251,8 @@ func (s *Scene) afresh(amongOthers bool) *Scene {
 }
 
 func (s *Scene) needsAPerson() bool {
-	if s.result == nil {
-		return s.subject.Hold != simulate.NoMatchingNode && len(s.refusals()) == 0
+	if s.result == nil && s.subject.Hold != simulate.NoMatchingNode && len(s.refusals())+len(s.subject.MustDelete) == 0 {
+		return true
 	}
 	return slices.ContainsFunc(s.diagnoses(), func(d Diagnosis) bool { return d.hopeless })
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"sync"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
 	"github.com/podfit/podfit/internal/control/settle"
@@ -25,6 +26,8 @@ type Session struct {
 	past     *Past
 	// gaps is worked out once for each snapshot.
 	gaps func() []store.Warning
+	// waiting likewise.
+	waiting func() []*v1.Pod
 }
 
 // Economy names work that podfit's own further simulations have no use for.
@@ -32,6 +35,10 @@ type Economy struct {
 	engine.Economy
 	// NoRecords passes over what the cluster has recorded.
 	NoRecords bool
+	// NoBystanders leaves the snapshot's other waiting pods waiting.
+	NoBystanders bool
+	// DeleteStuck has a person delete the outdated pods that no controller replaces.
+	DeleteStuck bool
 }
 
 // Setup is what a session has in common with those derived from it.
@@ -63,6 +70,14 @@ func (s *Session) On(contents *store.Contents) (*Session, error) {
 		next.past = pastOf(next)
 	}
 	next.gaps = sync.OnceValue(func() []store.Warning { return next.shared.Gaps(next) })
+	next.waiting = sync.OnceValue(func() (pods []*v1.Pod) {
+		for pod := range store.All[*v1.Pod](next.state.Objects()) {
+			if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod) {
+				pods = append(pods, pod)
+			}
+		}
+		return pods
+	})
 	err := s.shared.With(s.shared.life, func(ctx context.Context, w *Worker) (err error) {
 		next.settled, next.state, err = s.Settle(ctx, w, contents.Objects(), contents.Origin())
 		return err
@@ -106,6 +121,9 @@ func (s *Session) State() *cluster.State { return s.state }
 
 // Past returns the snapshot as it was loaded.
 func (s *Session) Past() *Past { return s.past }
+
+// Waiting returns the pods of State that wait for a node.
+func (s *Session) Waiting() []*v1.Pod { return s.waiting() }
 
 // Gaps returns the result of Setup.Gaps.
 func (s *Session) Gaps() []store.Warning { return s.gaps() }

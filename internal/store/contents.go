@@ -17,6 +17,8 @@ type Facts struct {
 	Inputs []string
 	// ServerVersion is the API server's recorded version, such as "v1.34.3", or "".
 	ServerVersion string
+	// MayBeRedacted is set for a capture, and for any file that podfit wrote.
+	MayBeRedacted bool
 	// Warnings were raised while reading or capturing.
 	Warnings []Warning
 	// Listed holds the kinds of which the source shows a whole list, even an empty one.

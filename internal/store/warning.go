@@ -22,11 +22,17 @@ const (
 	CaptureNotServed = "CaptureNotServed"
 )
 
+// The codes of the warnings that only repeat why a subject is not ok.
+const (
+	ImmutableField = "ImmutableField"
+	DrainBlocked   = "DrainBlocked"
+)
+
 // Digest shortens warnings for people. Many of one code become one line, those about kinds that
-// the cluster does not serve go, and each command stands once.
+// the cluster does not serve and those that repeat a subject go, and each command stands once.
 func Digest(warnings []Warning) (lines, commands []string) {
 	const mostOfACode = 3
-	count, told := map[string]int{}, map[string]bool{CaptureNotServed: true}
+	count, told := map[string]int{}, map[string]bool{CaptureNotServed: true, ImmutableField: true, DrainBlocked: true}
 	for _, w := range warnings {
 		count[w.Code]++
 	}

@@ -2,15 +2,18 @@ package workload
 
 import (
 	"cmp"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	extensionsv1beta1 "k8s.io/api/extensions/v1beta1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/daemon/util"
 
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -83,62 +86,114 @@ func pin(pod *v1.Pod, node string) *v1.Pod {
 	return pod
 }
 
-// Controller updates all nodes at once, which finds every node where a rollout would stop.
-func (daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {
+func (daemonSet) Controls(obj store.Object) Controls {
+	strategy := &obj.(*appsv1.DaemonSet).Spec.UpdateStrategy
+	if !util.AllowsSurge(defaulted(obj.(*appsv1.DaemonSet))) {
+		return Controls{} // it makes way already
+	}
+	return Controls{MakeWayField: "spec.updateStrategy.rollingUpdate", MakeWay: func() {
+		strategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(1)), MaxSurge: new(intstr.FromInt32(0))}
+	}}
+}
+
+// daemons is the controller of one DaemonSet.
+type daemons struct {
+	*appsv1.DaemonSet
+	model    *v1.Pod
+	eligible []string
+	// evicting has the nodes that get no pod, and whether one that is there must go.
+	evicting map[string]bool
+	// leaving has, by node, the pod that must be gone before the next is created.
+	leaving map[string]string
+}
+
+func (k daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	ds := obj.(*appsv1.DaemonSet)
-	w := &Workload{Unpinned: unpinned(ds), SkippedNodes: map[string]bool{}}
-	var eligible []string
-	evicting := map[string]bool{}
+	d := &daemons{DaemonSet: ds, model: unpinned(ds), evicting: map[string]bool{}, leaving: map[string]string{}}
+	w := &Workload{Unpinned: d.model, SkippedNodes: map[string]bool{}, Sync: d.sync}
 	for node := range store.All[*v1.Node](owners.objects) {
-		wanted, mayStay := daemon.NodeShouldRunDaemonPod(klog.Logger{}, node, ds)
-		if wanted {
-			eligible = append(eligible, node.Name)
+		if wanted, mayStay := daemon.NodeShouldRunDaemonPod(klog.Logger{}, node, ds); wanted {
+			d.eligible = append(d.eligible, node.Name)
 		} else {
-			w.SkippedNodes[node.Name], evicting[node.Name] = true, !mayStay
+			w.SkippedNodes[node.Name], d.evicting[node.Name] = true, !mayStay
 		}
 	}
-	if w.Desired = len(eligible); w.Desired == 0 {
+	if w.Desired = len(d.eligible); w.Desired == 0 {
 		w.Hold = NoMatchingNode
 	}
-	w.splitPods(owners.Pods(ds), unchanged(ds, owners))
-	// Unless it surges, a node gets no pod while its last one is on its way out.
-	leaving := map[string]string{}
+	w.splitPods(owners.Pods(ds), unchanged(ds, owners), func(pod *v1.Pod) bool {
+		live := owners.objects.Twin(ds)
+		present, own := live.GetAnnotations()[appsv1.DeprecatedTemplateGeneration], pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey]
+		return !apiserver.Simulated(live) && present != "" && own != "" && own != present && !k.Status(live).IsCurrent(pod)
+	})
 	for _, pod := range owners.Terminating(ds) {
 		if !util.AllowsSurge(ds) {
-			leaving[PinnedNode(pod)] = pod.Name
+			d.leaving[PinnedNode(pod)] = pod.Name
 		}
-	}
-	w.Sync = func(current, old []*v1.Pod) Plan {
-		var plan Plan
-		served := map[string]*v1.Pod{}
-		for _, pod := range current {
-			node := PinnedNode(pod)
-			if served[node] = pod; evicting[node] {
-				plan.Delete = append(plan.Delete, pod)
-			}
-		}
-		for _, pod := range old {
-			node := PinnedNode(pod)
-			switch onDelete := ds.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType; {
-			case onDelete && unscheduled(pod):
-				plan.Stuck = append(plan.Stuck, pod)
-			case onDelete && !evicting[node]:
-				served[node] = pod
-			case !util.AllowsSurge(ds) || evicting[node] || !Ready(pod) || served[node] != nil && Ready(served[node]):
-				plan.Delete = append(plan.Delete, pod)
-			}
-		}
-		var now, later []string
-		for _, node := range eligible {
-			if served[node] == nil && leaving[node] != "" {
-				later, plan.WaitingOn = append(later, node), cmp.Or(plan.WaitingOn, leaving[node])
-			} else if served[node] == nil {
-				now = append(now, node)
-			}
-		}
-		onNode := func(node string) Creation { return Creation{Pod: pin(w.Unpinned, node)} }
-		plan.Create, plan.Later = each(now, onNode), each(later, onNode)
-		return plan
 	}
 	return w, nil
+}
+
+func byNode(pods []*v1.Pod) map[string]*v1.Pod {
+	placed := make(map[string]*v1.Pod, len(pods))
+	for _, pod := range pods {
+		placed[PinnedNode(pod)] = pod
+	}
+	return placed
+}
+
+// batch is how many nodes may be in the middle of an update. On thousands of nodes it is at least
+// a hundredth of them, so that a run takes no more than some hundred rounds.
+func (d *daemons) batch() int {
+	// A value that does not parse counts as zero.
+	surge, _ := util.SurgeCount(d.DaemonSet, len(d.eligible))
+	unavailable, _ := util.UnavailableCount(d.DaemonSet, len(d.eligible))
+	return max(1, cmp.Or(surge, unavailable), len(d.eligible)/100)
+}
+
+func (d *daemons) sync(current, old []*v1.Pod) Plan {
+	var plan Plan
+	for i, pod := range slices.Concat(current, old) {
+		// Where a pod may only stay, an update takes it away for good.
+		if mustGo, skipped := d.evicting[PinnedNode(pod)]; mustGo || skipped && i >= len(current) && d.rolls() {
+			plan.Delete = append(plan.Delete, pod)
+		}
+	}
+	var now, later []string
+	var replaceable []*v1.Pod
+	updated, outdated, surges, spare := byNode(current), byNode(old), util.AllowsSurge(d.DaemonSet), d.batch()
+	for _, node := range d.eligible {
+		pod, earlier := updated[node], outdated[node]
+		if busy := pod != nil && !Ready(pod); surges && busy && earlier != nil || !surges && (busy || pod == nil && (earlier == nil || !Ready(earlier))) {
+			spare--
+		}
+		switch {
+		case earlier == nil && pod == nil && d.leaving[node] != "":
+			later, plan.WaitingOn = append(later, node), cmp.Or(plan.WaitingOn, d.leaving[node])
+		case earlier == nil && pod == nil:
+			now = append(now, node)
+		case earlier == nil:
+		case !d.rolls() && unscheduled(earlier):
+			plan.Stuck = append(plan.Stuck, earlier)
+		case !d.rolls():
+		case !Ready(earlier) || pod != nil && Ready(pod):
+			plan.Delete = append(plan.Delete, earlier)
+		case pod == nil:
+			replaceable = append(replaceable, earlier)
+		}
+	}
+	for _, pod := range replaceable[:max(0, min(spare, len(replaceable)))] {
+		if surges {
+			now = append(now, PinnedNode(pod))
+		} else {
+			plan.Delete = append(plan.Delete, pod)
+		}
+	}
+	onNode := func(node string) Creation { return Creation{Pod: pin(d.model, node)} }
+	plan.Create, plan.Later = each(now, onNode), each(later, onNode)
+	return plan
+}
+
+func (d *daemons) rolls() bool {
+	return d.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
 }

@@ -63,8 +63,9 @@ func (deployment) Status(obj store.Object) Status {
 func (deployment) Controls(obj store.Object) Controls {
 	spec := &obj.(*appsv1.Deployment).Spec
 	return Controls{
-		Resume:   func() { spec.Paused = false },
-		Recreate: func() { spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType} },
+		Resume:       func() { spec.Paused = false },
+		Recreate:     func() { spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType} },
+		MakeWayField: "spec.strategy.rollingUpdate.maxUnavailable",
 		MakeWay: func() {
 			spec.Strategy.RollingUpdate = cmp.Or(spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
 			spec.Strategy.RollingUpdate.MaxUnavailable = new(intstr.FromInt32(1))
@@ -99,6 +100,9 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	w.Extra = twins(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
 	w.Maker = AsOwner(rs)
 	w.Sync = func(current, old []*v1.Pod) Plan { return roll(d, w, current, old) }
+	if len(w.Children) > 0 && len(w.Old) > 0 {
+		scaleFirst(w, owners.Find(OwnerOf(w.Old[0])))
+	}
 	// Recreate starts no pod while one of an earlier template is still on its way out.
 	leaving, _ := partition(owners.Terminating(d), func(pod *v1.Pod) bool { return OwnerOf(pod) != w.Maker })
 	if len(leaving) > 0 && !util.IsRollingUpdate(d) && len(w.Current) == 0 {
@@ -163,6 +167,22 @@ func roll(d *appsv1.Deployment, w *Workload, current, old []*v1.Pod) Plan {
 	room := w.Desired + int(util.MaxSurge(*d)) - len(current) - len(old) + len(retired)
 	plan.Create = take(w.Extra, min(missing, room))
 	return plan
+}
+
+// scaleFirst is for an update that changes both the template and the replicas. If one ReplicaSet,
+// which may be nil, has all the pods, the controller scales that before it begins the rollout.
+func scaleFirst(w *Workload, owner store.Object) {
+	earlier, known := owner.(*appsv1.ReplicaSet)
+	if !known || slices.ContainsFunc(w.Old, func(pod *v1.Pod) bool { return OwnerOf(pod) != AsOwner(earlier) }) ||
+		int(ptr.Deref(earlier.Spec.Replicas, 1)) == w.Desired {
+		return
+	}
+	rollOn, pod := w.Sync, podOf(earlier, &earlier.Spec.Template.ObjectMeta, &earlier.Spec.Template.Spec)
+	w.Sync = func(_, old []*v1.Pod) Plan {
+		w.Sync = rollOn
+		more := slices.Repeat([]Creation{{Pod: pod, Outdated: true}}, max(0, w.Desired-len(old)))
+		return Plan{Delete: surplus(old, w.Desired), Create: slices.Values(more), GoesOn: true}
+	}
 }
 
 // impliedDeployment reads the Deployment out of the name of a ReplicaSet that the snapshot lacks.

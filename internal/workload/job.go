@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -25,6 +26,8 @@ type job struct{ plain }
 
 func (job) API() *store.Kind { return store.KindFor[*batchv1.Job]() }
 
+func (job) Traits() Traits { return Traits{Ends: true} }
+
 func (job) PodSets(obj store.Object) []PodSet {
 	spec := &obj.(*batchv1.Job).Spec
 	return []PodSet{templateSet(&spec.Template, spec.Selector, &spec.Parallelism)}
@@ -35,10 +38,8 @@ func (job) Immutable(old, next store.Object) string {
 }
 
 func (job) Updated(old, next store.Object) store.Object {
-	if was := old.(*batchv1.Job); !jobEnded(was) {
-		next = store.Copy(next)
-		next.(*batchv1.Job).Status = was.Status
-	}
+	next = store.Copy(next)
+	next.(*batchv1.Job).Status = old.(*batchv1.Job).Status
 	return next
 }
 
@@ -48,6 +49,11 @@ func (job) Status(obj store.Object) Status {
 		Pods: int(j.Status.Active), Ended: jobEnded(j),
 		Unobserved: j.Status.StartTime == nil && len(j.Status.Conditions) == 0 && j.Spec.ManagedBy == nil,
 	}
+	for _, c := range j.Status.Conditions {
+		if c.Status == v1.ConditionTrue && (c.Type == batchv1.JobFailed || c.Type == batchv1.JobFailureTarget) {
+			status.Failure = cmp.Or(c.Message, c.Reason, "it has failed")
+		}
+	}
 	if !status.Ended {
 		status.Enough = int(ptr.Deref(j.Spec.Parallelism, 1))
 	}
@@ -55,8 +61,25 @@ func (job) Status(obj store.Object) Status {
 }
 
 func (job) Controls(obj store.Object) Controls {
-	spec := &obj.(*batchv1.Job).Spec
-	return Controls{Resume: func() { spec.Suspend = nil }, Deadline: spec.ActiveDeadlineSeconds}
+	j := obj.(*batchv1.Job)
+	return Controls{
+		Resume: func() { j.Spec.Suspend = nil }, Deadline: j.Spec.ActiveDeadlineSeconds,
+		Bears: func(evicted int) bool { return bearsEvictions(defaulted(j), evicted) },
+	}
+}
+
+// bearsEvictions counts each eviction as a failure, unless the first rule about disruptions says otherwise.
+func bearsEvictions(job *batchv1.Job, evicted int) bool {
+	disruption := func(p batchv1.PodFailurePolicyOnPodConditionsPattern) bool { return p.Type == v1.DisruptionTarget }
+	for _, rule := range ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
+		if !slices.ContainsFunc(rule.OnPodConditions, disruption) {
+			continue
+		} else if rule.Action != batchv1.PodFailurePolicyActionCount {
+			return rule.Action == batchv1.PodFailurePolicyActionIgnore
+		}
+		break
+	}
+	return ptr.Deref(job.Spec.BackoffLimitPerIndex, 1) > 0 && int(job.Status.Failed)+evicted <= int(*job.Spec.BackoffLimit)
 }
 
 func (job) Controller(obj store.Object, owners *Owners) (*Workload, error) {
@@ -68,7 +91,8 @@ func jobEnded(job *batchv1.Job) bool {
 	endings := []batchv1.JobConditionType{
 		batchv1.JobComplete, batchv1.JobFailed, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet,
 	}
-	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+	outOfRetries := job.Spec.BackoffLimit != nil && job.Status.Failed > *job.Spec.BackoffLimit
+	return outOfRetries || slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Status == v1.ConditionTrue && slices.Contains(endings, c.Type)
 	})
 }
@@ -79,13 +103,14 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	// Only the specs are compared, since a Job's labels hold its UID.
 	earlier := earlierSets(job, owners)
 	sameSpec := len(earlier) > 0 && equality.Semantic.DeepEqual(earlier[0].Spec, &job.Spec.Template.Spec)
-	w.splitPods(owners.Pods(job), sameSpec)
+	w.splitPods(owners.Pods(job), sameSpec, nil)
 	if job.Spec.Completions != nil {
-		w.Desired = max(0, min(w.Desired, int(*job.Spec.Completions-job.Status.Succeeded)))
+		left := int(*job.Spec.Completions-job.Status.Succeeded) - countIndexes(ptr.Deref(job.Status.FailedIndexes, ""))
+		w.Desired = max(0, min(w.Desired, left))
 	} else if job.Status.Succeeded > 0 {
 		w.Desired = len(w.Current)
 	}
-	if jobEnded(job) || w.Desired == 0 && job.Status.Succeeded > 0 {
+	if jobEnded(job) || w.Desired == 0 && job.Status.Succeeded+job.Status.Failed > 0 {
 		w.Desired, w.Hold = 0, Finished
 	}
 	w.Extra = jobPods(job, nil)
@@ -95,13 +120,17 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	}
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		missing := w.Desired - len(current)
-		plan := Plan{Delete: old, Create: take(jobPods(job, slices.Concat(current, leaving)), missing-len(leaving))}
+		plan := Plan{Delete: slices.Concat(old, surplus(current, w.Desired)), Create: take(jobPods(job, slices.Concat(current, leaving)), missing-len(leaving))}
 		if plan.Later = take(jobPods(job, current), min(missing, len(leaving))); plan.Later != nil {
 			plan.WaitingOn = leaving[0].Name
 		}
 		return plan
 	}
-	if ptr.Deref(job.Spec.Suspend, false) && w.Hold == "" {
+	switch {
+	case w.Hold != "":
+	case ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName:
+		w.Hold, w.Desired = ManagedElsewhere, len(w.Current)
+	case ptr.Deref(job.Spec.Suspend, false):
 		w.Hold = Suspended
 		w.holdBack("")
 	}
@@ -120,7 +149,7 @@ func jobPods(job *batchv1.Job, active []*v1.Pod) iter.Seq[Creation] {
 	return func(yield func(Creation) bool) {
 		for i := 0; ; i++ {
 			index := strconv.Itoa(i)
-			if busy.Has(index) || completed(job.Status.CompletedIndexes, i) {
+			if busy.Has(index) || listed(job.Status.CompletedIndexes, i) || listed(ptr.Deref(job.Status.FailedIndexes, ""), i) {
 				continue
 			}
 			pod := model.DeepCopy()
@@ -134,13 +163,30 @@ func jobPods(job *batchv1.Job, active []*v1.Pod) iter.Seq[Creation] {
 	}
 }
 
-// completed looks an index up in a list such as "1,3-5".
-func completed(indexes string, index int) bool {
-	for interval := range strings.SplitSeq(indexes, ",") {
-		var first, last int
-		if n, _ := fmt.Sscanf(interval, "%d-%d", &first, &last); n > 0 && first <= index && index <= max(first, last) {
+// intervals yields the first and last of each part of a list of indexes, such as "1,3-5".
+func intervals(indexes string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for interval := range strings.SplitSeq(indexes, ",") {
+			var first, last int
+			if n, _ := fmt.Sscanf(interval, "%d-%d", &first, &last); n > 0 && !yield(first, max(first, last)) {
+				return
+			}
+		}
+	}
+}
+
+func listed(indexes string, index int) bool {
+	for first, last := range intervals(indexes) {
+		if first <= index && index <= last {
 			return true
 		}
 	}
 	return false
+}
+
+func countIndexes(indexes string) (n int) {
+	for first, last := range intervals(indexes) {
+		n += last - first + 1
+	}
+	return n
 }

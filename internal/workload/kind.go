@@ -50,6 +50,8 @@ type Traits struct {
 	Identity bool
 	// Runs makes each child a workload in its own right, as a CronJob's Jobs are.
 	Runs bool
+	// Ends is set if its pods run to completion. Such a kind cannot be scaled.
+	Ends bool
 	// Adoption says whether it takes over the ownerless pods that its selector matches.
 	Adoption Adoption
 }
@@ -74,6 +76,8 @@ type Status struct {
 	Unobserved bool
 	// Ended is set if it will create no more pods.
 	Ended bool
+	// Failure says why it has ended without success, if it has.
+	Failure string
 
 	// Refusal is the condition that says why it cannot create a pod, and Stall the one that says
 	// that its rollout has stopped. Either may be nil.
@@ -106,10 +110,13 @@ const AskController = math.MaxInt
 type Controls struct {
 	// Resume lifts a Paused or Suspended hold.
 	Resume func()
-	// MakeWay lets an old pod go before a new one is ready.
-	MakeWay func()
+	// MakeWay lets an old pod go before a new one is ready, by changing MakeWayField.
+	MakeWay      func()
+	MakeWayField string
 	// Recreate stops all old pods before it starts a new one.
 	Recreate func()
+	// Bears reports whether it carries on once a number of its pods have been evicted.
+	Bears func(evicted int) bool
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }

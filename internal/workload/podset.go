@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
@@ -141,4 +142,22 @@ func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
 		templates = append(templates, v1.PodTemplateSpec{ObjectMeta: *set.Meta, Spec: *set.Spec})
 	}
 	return templates
+}
+
+// Redact removes from a workload's templates, in place, what a capture does not keep.
+func Redact(obj store.Object) {
+	for _, set := range PodSets(obj) {
+		Edit(obj, set.Name, redactSet)
+	}
+}
+
+func redactSet(set PodSet) {
+	redact.Annotations(set.Meta)
+	redact.PodSpec(set.Spec)
+	if set.Outer != nil {
+		redact.Annotations(set.Outer)
+	}
+	for i := range ptr.Deref(set.Claims, nil) {
+		redact.Annotations(&(*set.Claims)[i])
+	}
 }

@@ -60,7 +60,7 @@ func keepReplicas(obj store.Object, owners *Owners) *Workload {
 		}
 		w.Desired, w.Extra = w.Desired+counts[i], replicas[i]
 	}
-	w.splitPods(owners.Pods(obj), unchanged(obj, owners))
+	w.splitPods(owners.Pods(obj), unchanged(obj, owners), nil)
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		stuck, kept := partition(old, unscheduled)
 		plan := Plan{Stuck: stuck}

@@ -10,9 +10,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -62,6 +64,10 @@ type ordinals struct {
 	objects    store.Store
 	revision   string
 	first, end int
+	// earlier is what ordinals below the partition are made from. It is nil if that is the present template.
+	earlier *v1.PodTemplateSpec
+	// earlierRevision goes with it.
+	earlierRevision string
 }
 
 func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {
@@ -70,21 +76,41 @@ func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 	s := &ordinals{StatefulSet: set, objects: owners.objects}
 	s.revision = set.Name + "-" + controller.ComputeHash(&set.Spec.Template, nil)
 	same := unchanged(set, owners)
+	live, _ := owners.objects.Twin(set).(*appsv1.StatefulSet)
 	if same {
-		s.revision = cmp.Or(owners.objects.Twin(set).(*appsv1.StatefulSet).Status.UpdateRevision, s.revision)
+		s.revision = cmp.Or(live.Status.UpdateRevision, s.revision)
 	}
 	if set.Spec.Ordinals != nil {
 		s.first = int(set.Spec.Ordinals.Start)
 	}
 	s.end = s.first + w.Desired
 	members, _ := partition(owners.Pods(set), s.isMember)
-	w.splitPods(members, same)
+	w.splitPods(members, same, func(pod *v1.Pod) bool {
+		revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
+		return revision != "" && revision != s.revision && (live.Status.UpdateRevision != "" || apiserver.Simulated(live))
+	})
+	if live != nil {
+		s.findEarlier(defaulted(live), same, owners.AllPods(AsOwner(set)))
+	}
 	w.Sync = s.sync
 	w.Extra = func(yield func(Creation) bool) {
 		for ordinal := s.end; yield(s.creation(ordinal)); ordinal++ {
 		}
 	}
 	return w, nil
+}
+
+// findEarlier goes by the live template or, if an update is under way, by a pod of the revision before it.
+func (s *ordinals) findEarlier(live *appsv1.StatefulSet, sameTemplate bool, pods []*v1.Pod) {
+	status := live.Status
+	s.earlierRevision = status.CurrentRevision
+	i := slices.IndexFunc(pods, func(pod *v1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == status.CurrentRevision })
+	if status.CurrentRevision != status.UpdateRevision && i >= 0 {
+		again := Unbound(pods[i])
+		s.earlier = &v1.PodTemplateSpec{ObjectMeta: again.ObjectMeta, Spec: again.Spec}
+	} else if !sameTemplate {
+		s.earlier = &live.Spec.Template
+	}
 }
 
 func (s *ordinals) podName(ordinal int) string { return s.Name + "-" + strconv.Itoa(ordinal) }
@@ -98,23 +124,19 @@ func (s *ordinals) isMember(pod *v1.Pod) bool { return pod.Name == s.podName(s.o
 
 func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 	var plan Plan
+	var condemned []*v1.Pod
 	ordered := s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	pods := map[int]*v1.Pod{}
+	pods, outdated := map[int]*v1.Pod{}, map[int]bool{}
 	for i, pod := range slices.Concat(current, old) {
-		switch ordinal, outdated := s.ordinal(pod), i >= len(current); {
-		case ordinal < s.first || ordinal >= s.end:
-			plan.Delete = append(plan.Delete, pod)
-		case outdated && !Ready(pod) && (ordered || !s.rolls(ordinal)):
-			plan.Stuck = append(plan.Stuck, pod)
-		case outdated && !Ready(pod):
-			plan.Delete = append(plan.Delete, pod)
-		default:
-			pods[ordinal] = pod
+		if ordinal := s.ordinal(pod); ordinal < s.first || ordinal >= s.end {
+			condemned = append(condemned, pod)
+		} else {
+			pods[ordinal], outdated[ordinal] = pod, i >= len(current) && !s.belowPartition(ordinal)
 		}
 	}
 
 	var now, later []int
-	blocked, settled := false, true
+	blocked, unavailable := false, 0
 	for ordinal := s.first; ordinal < s.end; ordinal++ {
 		pod, terminating := pods[ordinal], s.terminating(ordinal)
 		switch {
@@ -124,22 +146,32 @@ func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 			now = append(now, ordinal)
 		case pod == nil:
 			later = append(later, ordinal)
+		case outdated[ordinal] && (ordered || !s.rolls()):
+			plan.Stuck = append(plan.Stuck, pod)
+		case outdated[ordinal]:
+			plan.Delete = append(plan.Delete, pod)
 		}
 		if plan.WaitingOn == "" && (ordered || terminating) {
 			plan.WaitingOn = s.podName(ordinal)
 		}
-		blocked, settled = ordered, false
+		blocked, unavailable = ordered, unavailable+1
 	}
 	if len(later) == 0 {
 		plan.WaitingOn = ""
 	}
 	plan.Create, plan.Later = each(now, s.creation), each(later, s.creation)
-
-	// An update replaces one pod at a time, from the top, while all the others are ready.
-	rolling, _ := partition(old, func(pod *v1.Pod) bool { return s.rolls(s.ordinal(pod)) })
-	if settled && len(rolling) > 0 && len(plan.Delete) == 0 {
-		top := slices.MaxFunc(rolling, func(a, b *v1.Pod) int { return s.ordinal(a) - s.ordinal(b) })
-		plan.Delete = append(plan.Delete, top)
+	if blocked {
+		return plan
+	}
+	if plan.Delete = append(plan.Delete, condemned...); len(condemned) > 0 {
+		return plan
+	}
+	// An update replaces pods from the top, as many at a time as may be unavailable.
+	spare := s.maxUnavailable() - unavailable
+	for ordinal := s.end - 1; ordinal >= s.first && spare > 0 && s.rolls(); ordinal-- {
+		if outdated[ordinal] && Ready(pods[ordinal]) {
+			plan.Delete, spare = append(plan.Delete, pods[ordinal]), spare-1
+		}
 	}
 	return plan
 }
@@ -150,18 +182,34 @@ func (s *ordinals) terminating(ordinal int) bool {
 	return pod != nil && pod.DeletionTimestamp != nil && !store.Finished(pod)
 }
 
-func (s *ordinals) rolls(ordinal int) bool {
-	strategy := s.Spec.UpdateStrategy
-	return strategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
-		(strategy.RollingUpdate == nil || ordinal-s.first >= int(ptr.Deref(strategy.RollingUpdate.Partition, 0)))
+func (s *ordinals) rolls() bool {
+	return s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType
+}
+
+func (s *ordinals) belowPartition(ordinal int) bool {
+	rolling := s.Spec.UpdateStrategy.RollingUpdate
+	return rolling != nil && ordinal-s.first < int(ptr.Deref(rolling.Partition, 0))
+}
+
+func (s *ordinals) maxUnavailable() int {
+	if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		// A value that is absent or does not parse counts as zero.
+		most, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, s.end-s.first, false)
+		return max(1, most)
+	}
+	return 1
 }
 
 func (s *ordinals) creation(ordinal int) Creation {
-	pod := podOf(s.StatefulSet, &s.Spec.Template.ObjectMeta, &s.Spec.Template.Spec)
+	template, revision := &s.Spec.Template, s.revision
+	if s.earlier != nil && s.belowPartition(ordinal) {
+		template, revision = s.earlier, cmp.Or(s.earlierRevision, s.Name+"-earlier")
+	}
+	pod := podOf(s.StatefulSet, &template.ObjectMeta, &template.Spec)
 	pod.Name, pod.GenerateName = s.podName(ordinal), ""
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, s.Spec.ServiceName
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{
-		appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: strconv.Itoa(ordinal), appsv1.StatefulSetRevisionLabel: s.revision,
+		appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: strconv.Itoa(ordinal), appsv1.StatefulSetRevisionLabel: revision,
 	})
 	creation := Creation{Pod: pod}
 	var mounts []v1.Volume

@@ -28,6 +28,8 @@ const (
 	ZeroReplicas   Hold = "ZeroReplicas"
 	NoMatchingNode Hold = "NoMatchingNode"
 	Finished       Hold = "Finished"
+	// ManagedElsewhere is a Job that the Job controller leaves to another.
+	ManagedElsewhere Hold = "ManagedElsewhere"
 )
 
 // Workload is one controller at work.
@@ -58,6 +60,8 @@ type Plan struct {
 	Create, Later iter.Seq[Creation]
 	// WaitingOn is the pod that must be ready, or gone, before those of Later are created.
 	WaitingOn string
+	// GoesOn is set if another step follows even if this one changes nothing.
+	GoesOn bool
 }
 
 // Creation is a pod as its controller sends it to the API server.
@@ -68,6 +72,8 @@ type Creation struct {
 	// Twin is set when the pod differs by name alone from the others of the pod set named Set.
 	Twin bool
 	Set  string
+	// Outdated is set for a pod of an earlier template, which a rollout has yet to replace.
+	Outdated bool
 }
 
 // For returns the controller of a workload, given what its namespace holds. The workload
@@ -91,7 +97,13 @@ func defaulted[T store.Object](obj T) T {
 
 // unchanged reports whether the cluster already runs obj with the same templates.
 func unchanged(obj store.Object, owners *Owners) bool {
-	return slices.EqualFunc(earlierSets(obj, owners), PodSets(obj), func(was, is PodSet) bool {
+	earlier := owners.objects.Twin(obj)
+	return earlier != nil && SameTemplates(earlier, obj)
+}
+
+// SameTemplates reports whether an update, which has its defaults, leaves a workload's templates as they are.
+func SameTemplates(earlier, next store.Object) bool {
+	return slices.EqualFunc(PodSets(defaulted(earlier)), PodSets(next), func(was, is PodSet) bool {
 		return equality.Semantic.DeepEqual(was.Spec, is.Spec) && equality.Semantic.DeepEqual(was.Meta, is.Meta)
 	})
 }
@@ -103,13 +115,9 @@ func earlierSets(obj store.Object, owners *Owners) []PodSet {
 	return nil
 }
 
-// splitPods makes all of a workload's pods current, or all old.
-func (w *Workload) splitPods(pods []*v1.Pod, current bool) {
-	if current {
-		w.Current = pods
-	} else {
-		w.Old = pods
-	}
+// splitPods makes all of a workload's pods old if its template has changed, and otherwise those that say so.
+func (w *Workload) splitPods(pods []*v1.Pod, sameTemplate bool, outdated func(*v1.Pod) bool) {
+	w.Old, w.Current = partition(pods, func(pod *v1.Pod) bool { return !sameTemplate || outdated != nil && outdated(pod) })
 }
 
 // holdBack makes a workload create nothing, perhaps because it waits on a pod.

@@ -42,7 +42,7 @@ func Load(t testing.TB, paths ...string) *simulate.Simulator {
 // Manifests reads objects for [Apply] or [Headroom] from files and folders.
 func Manifests(t testing.TB, paths ...string) []runtime.Object {
 	t.Helper()
-	manifests, err := snapshot.Loader{}.Manifests(t.Context(), paths...)
+	manifests, err := snapshot.Loader{AllKinds: true}.Manifests(t.Context(), paths...)
 	must(t, err)
 	return manifests
 }

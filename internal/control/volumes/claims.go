@@ -4,6 +4,7 @@ package volumes
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -110,3 +111,15 @@ func Match(objects store.Store, claims []*v1.PersistentVolumeClaim, node *v1.Nod
 
 // Zones splits the value of a volume's zone or region label, which may list several.
 func Zones(label string) []string { return strings.Split(label, "__") }
+
+// RefuseResize returns why admission would not let a claim grow, or nil. It takes any two versions of an object.
+func RefuseResize(objects store.Store, live, next store.Object) error {
+	was, isClaim := live.(*v1.PersistentVolumeClaim)
+	if !isClaim || next.(*v1.PersistentVolumeClaim).Spec.Resources.Requests.Storage().Cmp(*was.Spec.Resources.Requests.Storage()) <= 0 {
+		return nil
+	}
+	if class := Class(objects, was); class != nil && ptr.Deref(class.AllowVolumeExpansion, false) {
+		return nil
+	}
+	return errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize")
+}

@@ -17,7 +17,7 @@ const pageSize = 500
 
 // Cluster lists every kind of store.Kinds. One that is forbidden or not served becomes a warning.
 func Cluster(ctx context.Context, client kubernetes.Interface) (store.Store, store.Facts, error) {
-	facts := store.Facts{Listed: map[*store.Kind]bool{}}
+	facts := store.Facts{MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
 	warn := func(code, format string, args ...any) {
 		facts.Warnings = append(facts.Warnings, store.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 	}

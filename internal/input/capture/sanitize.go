@@ -6,7 +6,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/store/redact"
@@ -18,24 +18,14 @@ func sanitize(objects []store.Object) []store.Object {
 	workload.MarkOutdatedTemplates(objects)
 	for _, obj := range objects {
 		obj.SetResourceVersion("")
-		redact.Annotations(obj)
-		sanitizeObject(obj)
-		for _, set := range workload.PodSets(obj) {
-			workload.Edit(obj, set.Name, sanitizeSet)
+		applied := redact.LastApplied(obj.GetAnnotations()[v1.LastAppliedConfigAnnotation])
+		if redact.Annotations(obj); applied != "" {
+			obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{v1.LastAppliedConfigAnnotation: applied}))
 		}
+		sanitizeObject(obj)
+		workload.Redact(obj)
 	}
 	return objects
-}
-
-func sanitizeSet(set workload.PodSet) {
-	redact.Annotations(set.Meta)
-	redact.PodSpec(set.Spec)
-	if set.Outer != nil {
-		redact.Annotations(set.Outer)
-	}
-	for i := range ptr.Deref(set.Claims, nil) {
-		redact.Annotations(&(*set.Claims)[i])
-	}
 }
 
 func sanitizeObject(obj store.Object) {

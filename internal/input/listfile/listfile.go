@@ -59,7 +59,7 @@ func (h Header) Facts() (store.Facts, error) {
 		return store.Facts{}, fmt.Errorf("podfit.format is %d, and this podfit reads formats %d to %d; "+
 			"upgrade it or capture the cluster again", h.Format, firstFormat, eventsFormat)
 	}
-	facts := store.Facts{ServerVersion: h.ServerVersion, Listed: map[*store.Kind]bool{}}
+	facts := store.Facts{ServerVersion: h.ServerVersion, MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
 	for _, name := range h.Listed {
 		if kind := store.KindNamed(name); kind != nil {
 			facts.Listed[kind] = true

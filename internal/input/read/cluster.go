@@ -65,6 +65,7 @@ func (c *cluster) add(file string, found decode.Found) {
 		c.warn(file, warning)
 	}
 	c.facts.ServerVersion = cmp.Or(found.Facts.ServerVersion, c.facts.ServerVersion)
+	c.facts.MayBeRedacted = c.facts.MayBeRedacted || found.Facts.MayBeRedacted
 	for _, recorded := range found.Facts.Warnings {
 		if !slices.Contains(c.facts.Warnings, recorded) {
 			c.facts.Warnings = append(c.facts.Warnings, recorded)

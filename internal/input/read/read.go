@@ -25,6 +25,7 @@ type Options struct {
 	Stdin    io.Reader
 	Progress func(bytesRead int64, objects int)
 	Limits   Limits
+	AllKinds bool
 }
 
 // Limits are those of snapshot.Limits.
@@ -79,6 +80,11 @@ func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.
 	inputs, err := run(ctx, options, decode.Manifest, paths, func(_ string, found decode.Found) {
 		for _, obj := range found.Objects {
 			objects = append(objects, obj)
+		}
+		for _, other := range found.Others {
+			if options.AllKinds {
+				objects = append(objects, other)
+			}
 		}
 	})
 	if err != nil {

@@ -17,11 +17,12 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Object drops the records of who applied what. A pod that a cluster stored and bound to a
+// Object drops the records of who applied what, but for the one that a later apply is merged by. A pod that a cluster stored and bound to a
 // node also loses what neither its share of that node nor scheduling it again depends on.
 func Object(obj store.Object) {
 	obj.SetManagedFields(nil)
-	if _, ok := obj.GetAnnotations()[v1.LastAppliedConfigAnnotation]; ok {
+	_, isPod := obj.(*v1.Pod)
+	if _, ok := obj.GetAnnotations()[v1.LastAppliedConfigAnnotation]; ok && (isPod || metav1.GetControllerOfNoCopy(obj) != nil) {
 		// The map stays, even if empty, so that a patch that adds to it fits the original.
 		annotations := maps.Clone(obj.GetAnnotations())
 		delete(annotations, v1.LastAppliedConfigAnnotation)

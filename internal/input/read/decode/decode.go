@@ -61,6 +61,8 @@ var ErrAwaitsKind = errors.New("the item's kind depends on its list's")
 // Found is what a value held.
 type Found struct {
 	Objects []store.Object
+	// Others are the manifests of kinds that play no part.
+	Others []*metav1.PartialObjectMetadata
 	// Warnings are about the value itself, while Facts are what it records.
 	Warnings []store.Warning
 	Facts    store.Facts

@@ -32,7 +32,10 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 		if unreadable != nil && d.mode == Manifest {
 			return fmt.Errorf("%s: %w", identify(value, declared.Kind, place), unreadable)
 		}
-		if unreadable != nil {
+		if d.mode == Manifest {
+			found.Others = append(found.Others, new(loosely[metav1.PartialObjectMetadata](value)))
+			found.Others[len(found.Others)-1].TypeMeta = declared
+		} else if unreadable != nil {
 			found.warn(store.UnsupportedType, "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
 		}
 		return nil

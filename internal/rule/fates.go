@@ -1,0 +1,105 @@
+package rule
+
+import (
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file is about the pods that a drain, a lost zone or a taint cannot simply move.
+
+func fates(s *Scene) []Diagnosis {
+	var all []Diagnosis
+	for _, fate := range []simulate.Fate{simulate.Unevictable, simulate.Lost, simulate.Returns, simulate.Stranded, simulate.Lingers} {
+		if pods := where(s.subject.Pods, func(r simulate.PodResult) bool { return r.Fate == fate }); len(pods) > 0 {
+			all = append(all, fated(s, pods))
+		}
+	}
+	return all
+}
+
+// fated takes pods with one fate.
+func fated(s *Scene, pods []simulate.PodResult) Diagnosis {
+	names := make([]string, len(pods))
+	for i := range pods {
+		names[i] = pods[i].Name
+	}
+	first, who := &pods[0], prose.Few(names)
+	switch first.Fate {
+	case simulate.Unevictable:
+		return unevictable(s, first, who)
+	case simulate.Lost:
+		return found("NotRecreated", rankHold, "Nothing will create %s again: %s.", who, first.Detail).
+			sharedAs("Nothing will create their pods again: %s.", first.Detail).
+			onlyAdvising("let %s finish first, or run %s again by hand afterwards", who, prose.Pick(len(pods), "it", "them"))
+	case simulate.Returns:
+		return found("PinnedToNode", rankHold, "Its template has nodeName %s, so a new pod comes straight back there.", first.Node).
+			at(s.field("nodeName")).curedBy(func() fix.Choice { return fix.Choice{unpinning(s)} })
+	case simulate.Stranded:
+		return found("StaysOnLostNode", rankHold, "%s %s on the lost %s, and %s not replaced: %s.",
+			who, prose.Pick(len(pods), "stays", "stay"), first.Node, prose.Pick(len(pods), "is", "are"), first.Detail).
+			sharedAs("Their pods stay in the lost zone: each tolerates %s for good.", v1.TaintNodeUnreachable).
+			at(s.field("tolerations")).curedBy(func() fix.Choice { return fix.Choice{leavingInTime(s)} })
+	}
+	return found("StaysOnLostNode", rankHold, "%s %s Terminating on the lost %s: %s.",
+		who, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
+		sharedAs("Their pods stay Terminating in the lost zone, and their controllers wait for them to go.").
+		onlyAdvising("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, so that their pods are replaced",
+			v1.TaintNodeOutOfService)
+}
+
+func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
+	d := found("EvictionBlocked", rankHold, "The drain never ends: %s cannot be evicted, as %s.", who, pod.Detail).
+		sharedAs("Their disruption budgets never let the drain end.")
+	switch {
+	case len(s.refusals()) > 0 || s.result.Fate == "":
+		// A replacement that cannot run has used the budget up.
+		d.rank, d.symptom = rankSymptom, true
+		return d
+	case len(pod.Budgets) > 1:
+		return d.onlyAdvising("change the selectors of %s, so that only one covers each pod", prose.Few(pod.Budgets))
+	}
+	return d.curedBy(func() fix.Choice {
+		budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(pod.Budgets[0])}
+		replicas := 1
+		if s.set.Count != nil {
+			replicas = int(ptr.Deref(*s.set.Count, 1))
+		}
+		allow := fix.ToCluster("allow-disruption", fix.CostAdjust, budget.Name).
+			Saying("set maxUnavailable to 1 in PodDisruptionBudget %s", budget.Name).
+			Warning("The %s then runs one pod short while each moves.", s.subject.Kind).
+			Doing(fix.Changing(budget, func(own *policyv1.PodDisruptionBudget) {
+				own.Spec.MinAvailable, own.Spec.MaxUnavailable = nil, new(intstr.FromInt32(1))
+			}))
+		if replicas == 1 {
+			allow.Cost = fix.CostTrim // one short is none
+		}
+		if s.set.Count == nil || s.traits().Identity {
+			return fix.Choice{allow}
+		}
+		grow := fix.ToWorkload("scale", fix.CostNode, strconv.Itoa(replicas+1)).In("replicas").
+			Saying("run %d pods instead of %d, so that the budget has one to spare", replicas+1, replicas)
+		return fix.Choice{allow, s.onSet(grow, func(set workload.PodSet) { *set.Count = new(int32(replicas + 1)) })}
+	})
+}
+
+func leavingInTime(s *Scene) fix.Step {
+	const usual = 300
+	step := fix.ToWorkload("leave-in-time", fix.CostAdjust).Saying("tolerate %s for only %d seconds", v1.TaintNodeUnreachable, usual)
+	return s.onPod(step, func(spec *v1.PodSpec) {
+		brief := v1.Toleration{
+			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute, TolerationSeconds: new(int64(usual)),
+		}
+		// The first toleration that matches decides.
+		others := where(spec.Tolerations, func(t v1.Toleration) bool { return !t.MatchToleration(&brief) })
+		spec.Tolerations = append([]v1.Toleration{brief}, others...)
+	})
+}

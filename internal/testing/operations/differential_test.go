@@ -1,0 +1,262 @@
+package operations
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/klog/v2"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/simtest"
+)
+
+// A longer run, and one scenario of it alone:
+//
+//	go test ./internal/testing/operations -run 'TestOperations$' -v -scenarios 2000 -timeout 1h
+//	go test ./internal/testing/operations -run 'TestOperations$/seed=1234$' -scenarios 2000
+var scenarios = flag.Uint64("scenarios", 48, "how many random operations to compare")
+
+func TestMain(m *testing.M) {
+	klog.SetLogger(logr.Discard())
+	// The default handler sleeps by a clock that began outside the bubbles.
+	utilruntime.ErrorHandlers = nil
+	watch.DefaultChanSize = 10_000
+	// The scheduler asks for a signal, and the goroutine that delivers those must be outside too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	signal.Reset(syscall.SIGHUP)
+	os.Exit(m.Run())
+}
+
+// fate is what an operation leaves of one workload.
+type fate struct {
+	// Ends is set if its rollout ends, or if all its displaced pods run again.
+	Ends bool
+	// Pending counts its pods with no node: in an evacuation, only the new ones.
+	Pending int
+	Refused bool
+}
+
+// fates is by workload.
+type fates map[string]fate
+
+func (s scenario) predict(t *testing.T, dump []runtime.Object) fates {
+	sim := simtest.New(t, dump...)
+	var outcome *simulate.Outcome
+	switch {
+	case s.update != nil:
+		outcome = must(sim.Apply(t.Context(), s.update))
+	case s.drain != "":
+		outcome = must(sim.Drain(t.Context(), s.drain))
+	default:
+		outcome = must(sim.LoseZone(t.Context(), s.loseZone))
+	}
+	all := fates{}
+	for _, subject := range outcome.Subjects {
+		own := fate{Ends: subject.OK, Refused: len(subject.Refusals) > 0}
+		for _, pod := range subject.Pods {
+			if pod.Verdict == simulate.Unschedulable {
+				own.Pending++
+			}
+		}
+		all[subject.Name] = own
+	}
+	return all
+}
+
+// perform builds the cluster on a real control plane, dumps it, and carries the operation out.
+func (s scenario) perform(t *testing.T, timing uint64) (dump []runtime.Object, real fates) {
+	synctest.Test(t, func(t *testing.T) {
+		p := startPlane(t, timing)
+		for _, node := range s.nodes {
+			p.submit(node)
+		}
+		for _, obj := range s.objects {
+			p.submit(obj)
+			time.Sleep(time.Minute)
+		}
+		p.mu.Lock()
+		if s.spareQuota >= 0 {
+			p.quota = p.used() + s.spareQuota
+		}
+		p.mu.Unlock()
+		dump = p.dump()
+		if s.update != nil {
+			real = s.apply(p)
+		} else {
+			real = s.evacuate(p)
+		}
+	})
+	return dump, real
+}
+
+func running(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil && podutil.IsPodReady(pod) }
+
+func waiting(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil && pod.Spec.NodeName == "" }
+
+func (p *plane) stillRefuses(app string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.refused[app]) < quiet-time.Minute
+}
+
+func (s scenario) apply(p *plane) fates {
+	template, replicas := partsOf(s.update)
+	edit(p, s.update, func(live store.Object) {
+		liveTemplate, liveReplicas := partsOf(live)
+		if liveTemplate.Spec.Containers = template.DeepCopy().Spec.Containers; replicas != nil {
+			*liveReplicas = *replicas
+		}
+	})
+	p.settle(func() {})
+	name, desired, ready := s.update.GetName(), len(s.nodes), 0
+	if replicas != nil {
+		desired = int(**replicas)
+	}
+	own := fate{Refused: p.stillRefuses(name)}
+	for _, pod := range p.livePods() {
+		if pod.Labels["app"] == name && running(pod) {
+			ready++
+		} else if pod.Labels["app"] == name && waiting(pod) {
+			own.Pending++
+		}
+	}
+	// A controller that has all its pods, and nothing to wait for, has replaced those that it will.
+	own.Ends = ready == desired && own.Pending == 0 && !own.Refused
+	return fates{name: own}
+}
+
+func (s scenario) evacuate(p *plane) fates {
+	before := p.livePods()
+	var displaced []*v1.Pod
+	for _, node := range s.nodes {
+		if node.Name != s.drain && node.Labels[v1.LabelTopologyZone] != s.loseZone {
+			continue
+		}
+		for _, pod := range before {
+			if pod.Spec.NodeName == node.Name && pod.OwnerReferences[0].Kind != "DaemonSet" {
+				displaced = append(displaced, pod)
+			}
+		}
+		s.takeOut(p, node, before)
+	}
+	staying := slices.Clone(displaced)
+	p.settle(func() {
+		staying = slices.DeleteFunc(staying, func(pod *v1.Pod) bool {
+			eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+			return s.drain == "" || p.client.PolicyV1().Evictions(pod.Namespace).Evict(p.t.Context(), eviction) == nil
+		})
+	})
+
+	all := fates{}
+	for _, gone := range displaced {
+		app, owed := gone.Labels["app"], 0
+		own := fate{Refused: p.stillRefuses(app)}
+		for _, pod := range displaced {
+			if pod.Labels["app"] == app {
+				owed++
+			}
+		}
+		for _, pod := range p.livePods() {
+			if pod.Labels["app"] != app || slices.ContainsFunc(before, func(old *v1.Pod) bool { return old.UID == pod.UID }) {
+				continue
+			} else if running(pod) {
+				owed--
+			} else if waiting(pod) {
+				own.Pending++
+			}
+		}
+		own.Ends = owed <= 0 && !slices.ContainsFunc(staying, func(pod *v1.Pod) bool { return pod.Labels["app"] == app })
+		all[app] = own
+	}
+	return all
+}
+
+// takeOut does what kubectl cordon, or else the node lifecycle controller, does.
+func (s scenario) takeOut(p *plane, node *v1.Node, pods []*v1.Pod) {
+	edit(p, node, func(node *v1.Node) {
+		if node.Spec.Unschedulable = s.drain != ""; node.Spec.Unschedulable {
+			node.Spec.Taints = []v1.Taint{{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}}
+			return
+		}
+		p.dead[node.Name] = true
+		for _, effect := range []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute} {
+			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnreachable, Effect: effect, TimeAdded: new(metav1.Now())})
+		}
+		for _, pod := range pods {
+			if pod.Spec.NodeName == node.Name {
+				p.setReady(pod.DeepCopy(), false)
+			}
+		}
+	})
+}
+
+// compare reports whether the real cluster had to be run more than once. What it does can depend on
+// timing and on the scheduler's random choice, and podfit must give one of the things that it does.
+func compare(t *testing.T, seed uint64) (predicted fates, timed bool) {
+	const mostRuns = 30
+	s, seen := generate(seed), map[string]bool{}
+	for timing := range uint64(mostRuns) {
+		dump, real := s.perform(t, timing)
+		if predicted = s.predict(t, dump); fmt.Sprint(real) == fmt.Sprint(predicted) {
+			return predicted, timing > 0
+		}
+		seen[fmt.Sprintf("podfit %+v, real %+v", predicted, real)] = true
+	}
+	t.Errorf("%s: no run agrees: %v", s, seen)
+	return predicted, true
+}
+
+func TestOperations(t *testing.T) {
+	var mu sync.Mutex
+	tally := map[string]int{}
+	for seed := range *scenarios {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			predicted, timed := compare(t, seed)
+			mu.Lock()
+			defer mu.Unlock()
+			tally[map[bool]string{false: "agree at once", true: "depend on timing"}[timed]]++
+			for _, own := range predicted {
+				tally[fmt.Sprintf("ends=%t pending=%t refused=%t", own.Ends, own.Pending > 0, own.Refused)]++
+			}
+		})
+	}
+	t.Cleanup(func() {
+		t.Log(tally)
+		if ran := tally["agree at once"] + tally["depend on timing"]; ran > 1 {
+			require.Greater(t, len(tally), 4, "the scenarios are too alike")
+		}
+	})
+}
+
+func (s scenario) String() string {
+	text := fmt.Sprintf("drain %q, lose %q, spare quota %d, nodes", s.drain, s.loseZone, s.spareQuota)
+	for _, node := range s.nodes {
+		text += " " + node.Status.Capacity.Cpu().String()
+	}
+	for _, obj := range append(slices.Clip(s.objects), s.update) {
+		if obj != nil {
+			text += "\n" + store.KindOf(obj).Kind + " " + string(must(apiserver.Written(obj)))
+		}
+	}
+	return text + "\n"
+}

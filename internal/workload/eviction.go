@@ -1,0 +1,116 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// This file is about pods that are made to leave their node.
+
+// Moves reports whether a pod belongs anywhere but on its node.
+func Moves(pod *v1.Pod) bool {
+	owner := OwnerOf(pod)
+	return !static(pod) && !owner.Traits().PerNode && pod.DeletionTimestamp == nil
+}
+
+func static(pod *v1.Pod) bool {
+	return metav1.HasAnnotation(pod.ObjectMeta, v1.MirrorPodAnnotationKey) || OwnerOf(pod).Kind == "Node"
+}
+
+// Outlasts reports whether a pod tolerates a NoExecute taint for good. The first toleration that matches decides.
+func Outlasts(pod *v1.Pod, taint v1.Taint) bool {
+	i := slices.IndexFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, false) })
+	return i >= 0 && pod.Spec.Tolerations[i].TolerationSeconds == nil
+}
+
+// Unbound returns a copy of a pod as it was before it had a node.
+func Unbound(pod *v1.Pod) *v1.Pod {
+	again := *pod
+	again.Spec.NodeName, again.Status = "", v1.PodStatus{Phase: v1.PodPending}
+	again.DeletionTimestamp, again.DeletionGracePeriodSeconds = nil, nil
+	return &again
+}
+
+// Maker returns the workload that would make a pod again, or nil if the snapshot has none.
+func (o *Owners) Maker(pod *v1.Pod) store.Object {
+	owner := OwnerOf(pod)
+	if owner != (Owner{}) {
+		if maker := o.Find(owner); maker != nil {
+			return maker
+		}
+		return o.Find(impliedDeployment(pod, owner))
+	}
+	for _, obj := range o.children[Owner{}] {
+		if !Is(obj) {
+			continue
+		} else if selector := o.adopts(obj); !selector.Empty() && selector.Matches(labels.Set(pod.Labels)) {
+			return obj
+		}
+	}
+	return nil
+}
+
+// lostReason marks a pod that Evict has ended.
+const lostReason = "EvictedByWhatIf"
+
+// Lost reports whether a what-if has evicted a pod that nothing makes again.
+func Lost(pod *v1.Pod) bool { return pod.Status.Reason == lostReason }
+
+// Evict does to the pods of a node what a NoExecute taint does, and counts them. Where the snapshot
+// lacks a pod's controller, the pod itself stands for its replacement.
+func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evicted int) {
+	owners := map[string]*Owners{}
+	for _, pod := range store.List[*v1.Pod](objects, "") {
+		if pod.Spec.NodeName != node || store.Finished(pod) || static(pod) || Outlasts(pod, taint) {
+			continue
+		}
+		if evicted++; owners[pod.Namespace] == nil {
+			owners[pod.Namespace] = OwnersIn(objects, pod.Namespace)
+		}
+		switch owner := OwnerOf(pod); {
+		case owners[pod.Namespace].Maker(pod) != nil || !Moves(pod):
+			objects = objects.Without(pod)
+		case owner != Owner{}:
+			objects = objects.With(Unbound(pod))
+		default:
+			lost := *pod
+			lost.Status = v1.PodStatus{Phase: v1.PodFailed, Reason: lostReason}
+			objects = objects.With(&lost)
+		}
+	}
+	return objects, evicted
+}
+
+// Replicas sums those of the workloads that some pods belong to, as a disruption budget counts them.
+// It is 0 if one of them has no replicas to scale, and unknown if the snapshot lacks one.
+func (o *Owners) Replicas(pods []*v1.Pod) (total int, known bool) {
+	seen := map[store.Object]bool{}
+	for _, pod := range pods {
+		maker := o.Maker(pod)
+		if maker == nil && OwnerOf(pod) == (Owner{}) {
+			continue
+		} else if maker == nil {
+			return 0, false
+		}
+		// An operator's object may stand above it and have replicas of its own.
+		if OwnerOf(maker).Kind != "" && o.Find(OwnerOf(maker)) == nil && store.KindOf(maker).Kind == "ReplicaSet" {
+			return 0, false
+		}
+		top := cmp.Or(o.Find(OwnerOf(maker)), maker)
+		count := PodSets(top)[0].Count
+		if count == nil || Of(maker).Traits().Ends {
+			return 0, true
+		} else if !seen[top] {
+			total, seen[top] = total+int(ptr.Deref(*count, 1)), true
+		}
+	}
+	return total, true
+}

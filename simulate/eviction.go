@@ -1,0 +1,90 @@
+package simulate
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file answers as the eviction API does, with each budget's status as the disruption controller would have it.
+
+// veto is why a pod cannot be evicted now. It has no budgets if it can.
+type veto struct {
+	budgets []string
+	why     string
+}
+
+func (e *evacuation) forbidding(pod *v1.Pod) veto {
+	var names []string
+	var budget *policyv1.PodDisruptionBudget
+	for candidate := range store.In[*policyv1.PodDisruptionBudget](e.objects(), pod.Namespace) {
+		if covers(candidate).Matches(labels.Set(pod.Labels)) {
+			names, budget = append(names, candidate.Name), candidate
+		}
+	}
+	switch {
+	case budget == nil || pod.Status.Phase == v1.PodPending && !workload.Ready(pod):
+		return veto{}
+	case len(names) > 1:
+		return veto{names, "the eviction API refuses a pod that several PodDisruptionBudgets cover (" + prose.Few(names) + ")"}
+	}
+	var pods []*v1.Pod
+	healthy, selector := 0, covers(budget)
+	for other := range store.In[*v1.Pod](e.objects(), pod.Namespace) {
+		if !selector.Matches(labels.Set(other.Labels)) {
+			continue
+		} else if pods = append(pods, other); other.DeletionTimestamp == nil && workload.Ready(other) {
+			healthy++
+		}
+	}
+	needed, countable := e.needed(budget, pods)
+	alwaysAllowed := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
+	switch {
+	case !workload.Ready(pod) && (alwaysAllowed || countable && healthy >= needed && needed > 0):
+		return veto{}
+	case !countable:
+		return veto{names, "PodDisruptionBudget " + budget.Name + " cannot tell how many pods there should be, and so allows no disruption"}
+	case healthy <= needed:
+		return veto{names, fmt.Sprintf("PodDisruptionBudget %s needs %s and has %d", budget.Name, prose.Count(needed, "healthy pod"), healthy)}
+	}
+	return veto{}
+}
+
+func covers(budget *policyv1.PodDisruptionBudget) labels.Selector {
+	// Reading has refused a selector that does not parse.
+	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
+		return selector
+	}
+	return labels.Nothing()
+}
+
+// needed is the number of pods that must stay healthy. All but a plain minimum go by the replicas of the pods' owners.
+func (e *evacuation) needed(budget *policyv1.PodDisruptionBudget, pods []*v1.Pod) (_ int, countable bool) {
+	least, most := budget.Spec.MinAvailable, budget.Spec.MaxUnavailable
+	if most == nil && least != nil && least.Type == intstr.Int {
+		return least.IntValue(), true
+	}
+	expected, known := e.ownersIn(budget.Namespace).Replicas(pods)
+	if !known && budget.Status.ExpectedPods > 0 {
+		expected = int(budget.Status.ExpectedPods)
+	} else if !known && apiserver.Simulated(budget) {
+		expected = len(pods)
+	}
+	// A value that is absent or does not parse counts as zero.
+	needed, _ := intstr.GetScaledValueFromIntOrPercent(least, expected, true)
+	if most != nil {
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true)
+		needed = max(0, expected-unavailable)
+	}
+	return needed, expected > 0
+}
