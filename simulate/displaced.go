@@ -115,12 +115,7 @@ func (e *evacuation) replace(ro *rollout, pod *v1.Pod) error {
 	}
 	switch {
 	case d.maker != nil:
-		if bears := workload.ControlsOf(d.maker).Bears; bears != nil && !bears(len(d.gone)) {
-			for _, pod := range d.gone {
-				d.befall(pod, Lost, "the "+store.KindOf(d.maker).Kind+" counts an eviction as a failure, and gives up")
-			}
-			d.gone = nil
-		}
+		e.react(ro)
 		return nil
 	case workload.OwnerOf(pod) == workload.Owner{}:
 		d.gone = d.gone[:len(d.gone)-1]
@@ -138,6 +133,27 @@ func (e *evacuation) replace(ro *rollout, pod *v1.Pod) error {
 	e.add(again)
 	_, err := e.enrol(ro, again)
 	return err
+}
+
+// react gives up the pods that have gone, if their controller would.
+func (e *evacuation) react(ro *rollout) {
+	d, evicted := ro.displaced, workload.ControlsOf(ro.displaced.maker).Evicted
+	if evicted == nil {
+		return
+	}
+	reaction := evicted(len(d.gone) + len(d.fates))
+	if reaction == workload.Replaces {
+		return
+	}
+	for _, pod := range d.gone {
+		d.befall(pod, Lost, "the "+store.KindOf(d.maker).Kind+" counts an eviction as a failure, and gives up")
+	}
+	d.gone = nil
+	if reaction == workload.GivesUp {
+		for _, m := range ro.members {
+			e.remove(m.pod)
+		}
+	}
 }
 
 const lingering = "no kubelet confirms that it has gone, and its controller waits for that"

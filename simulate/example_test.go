@@ -65,9 +65,16 @@ func ExampleSimulator_Headroom() {
 	// Output: 5 more, then: needs 2 cpu, 0 of 4 is free, short by 2
 }
 
+// replicaOn returns a running pod that has a controller to make it again.
+func replicaOn(node string) *v1.Pod {
+	pod := podRequesting("3")
+	pod.Spec.NodeName = node
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "web", Controller: new(true)}}
+	return pod
+}
+
 func ExampleSimulator_Drain() {
-	running := podRequesting("3")
-	running.Spec.NodeName = "server2"
+	running := replicaOn("server2")
 	sim := must(simulate.New(must(must(snapshot.Load(fourNodes)).With(running))))
 	defer sim.Close()
 	outcome := must(sim.Drain(context.Background(), "server2", "server3"))
@@ -76,8 +83,7 @@ func ExampleSimulator_Drain() {
 }
 
 func ExampleSimulator_LoseZone() {
-	running := podRequesting("3")
-	running.Spec.NodeName = "server2"
+	running := replicaOn("server2")
 	snap := must(must(snapshot.Load(fourNodes)).With(running))
 	for _, node := range []string{"server2", "server3", "server4"} {
 		snap = must(snap.LabelNode(node, v1.LabelTopologyZone, "a"))

@@ -11,6 +11,7 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/quota"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/sched/cluster"
@@ -127,19 +128,13 @@ func (r *run) admitBystanders() {
 
 // schedule tries each waiting pod once, higher priorities first.
 func (r *run) schedule() error {
-	var queue []*member
-	rollouts := r.rollouts
-	if r.bystanders != nil && r.freed {
+	queue := r.waiting(r.rollouts...)
+	// Bystanders go ahead of new pods only: a pod that the snapshot has waiting has no need to yield.
+	isNew := func(m *member) bool { return apiserver.Simulated(m.pod) && !m.existed }
+	if first := slices.IndexFunc(queue, isNew); first >= 0 && r.bystanders != nil && r.freed {
 		// One may since have become a subject's.
 		r.bystanders.members = slices.DeleteFunc(r.bystanders.members, func(m *member) bool { return r.members[store.Name(m.pod)] != nil })
-		rollouts, r.freed = append([]*rollout{r.bystanders}, rollouts...), false
-	}
-	for _, ro := range rollouts {
-		for _, m := range ro.members {
-			if !m.gone && !m.final && m.judgedIn != r.state {
-				queue = append(queue, m)
-			}
-		}
+		queue, r.freed = slices.Insert(queue, first, r.waiting(r.bystanders)...), false
 	}
 	slices.SortStableFunc(queue, func(a, b *member) int {
 		return cmp.Compare(corehelpers.PodPriority(b.pod), corehelpers.PodPriority(a.pod))
@@ -158,6 +153,18 @@ func (r *run) schedule() error {
 		}
 	}
 	return nil
+}
+
+// waiting returns the pods that have no node, and have not been tried in the present state.
+func (r *run) waiting(rollouts ...*rollout) (queue []*member) {
+	for _, ro := range rollouts {
+		for _, m := range ro.members {
+			if !m.gone && !m.final && m.judgedIn != r.state {
+				queue = append(queue, m)
+			}
+		}
+	}
+	return queue
 }
 
 // attempt judges a pod, and places it if it can be.

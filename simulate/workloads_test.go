@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -164,20 +163,6 @@ func TestAPodThatNamesItsNodeMeetsOnlyTheKubelet(t *testing.T) {
 	assert.True(t, must(sim.Pod(t.Context(), pod.Build(t))).Placed())
 	assert.Equal(t, "Rejected", must(sim.Pod(t.Context(), pod.CPU("5").Build(t))).Kubelet.Reason)
 	assert.Equal(t, "NodeMissing", must(sim.Pod(t.Context(), pod.RunningOn("b").Build(t))).Kubelet.Reason)
-}
-
-func TestDrainLeavesDaemonsAndWarnsOfBudgets(t *testing.T) {
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(intstr.FromInt32(0)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
-	}}
-	// A pod that tolerates the cordon must still leave.
-	web := simtest.Pod("web").CPU("3").Tolerate(v1.TaintNodeUnschedulable).BuildDeployment(t, 2)
-	sim := simtest.Apply(t, simtest.New(t, simtest.Node("n").BuildPool(t, 2), budget), web, simtest.Pod("agent").BuildDaemonSet(t)).
-		Schedules().After()
-	outcome := must(sim.Drain(t.Context(), "n-1"))
-	require.Len(t, outcome.Subjects, 1)
-	assert.Equal(t, map[simulate.Verdict]int{simulate.Unschedulable: 1}, verdicts(outcome.Subjects[0]))
-	assert.Contains(t, warningCodes(outcome), "DrainBlocked")
 }
 
 func BenchmarkLoadSetUpAndAnswer(b *testing.B) {

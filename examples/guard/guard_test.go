@@ -29,7 +29,8 @@ func TestRelease(t *testing.T) {
 	for _, zone := range []string{"eu-1a", "eu-1b", "eu-1c"} {
 		t.Run("lose "+zone, func(t *testing.T) {
 			t.Parallel()
-			simtest.LoseZone(t, deployed, zone).Schedules()
+			// Not the cache: a StatefulSet's pod is not replaced while its node is unreachable.
+			simtest.LoseZone(t, deployed, zone).Subject("web").Schedules()
 		})
 	}
 	t.Run("web can double", func(t *testing.T) {

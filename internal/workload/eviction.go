@@ -114,3 +114,15 @@ func (o *Owners) Replicas(pods []*v1.Pod) (total int, known bool) {
 	}
 	return total, true
 }
+
+// Reaction is what a controller does about an evicted pod.
+type Reaction int
+
+// The reactions, from the mildest.
+const (
+	Replaces Reaction = iota
+	// Skips gives that pod up, and carries on with the others.
+	Skips
+	// GivesUp deletes the others too.
+	GivesUp
+)

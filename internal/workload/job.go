@@ -64,22 +64,27 @@ func (job) Controls(obj store.Object) Controls {
 	j := obj.(*batchv1.Job)
 	return Controls{
 		Resume: func() { j.Spec.Suspend = nil }, Deadline: j.Spec.ActiveDeadlineSeconds,
-		Bears: func(evicted int) bool { return bearsEvictions(defaulted(j), evicted) },
+		Evicted: func(pods int) Reaction { return reactionOf(defaulted(j), pods) },
 	}
 }
 
-// bearsEvictions counts each eviction as a failure, unless the first rule about disruptions says otherwise.
-func bearsEvictions(job *batchv1.Job, evicted int) bool {
+// reactionOf counts each eviction as a failure, unless the first rule about disruptions says otherwise.
+func reactionOf(job *batchv1.Job, evicted int) Reaction {
+	rules := ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules
 	disruption := func(p batchv1.PodFailurePolicyOnPodConditionsPattern) bool { return p.Type == v1.DisruptionTarget }
-	for _, rule := range ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
-		if !slices.ContainsFunc(rule.OnPodConditions, disruption) {
-			continue
-		} else if rule.Action != batchv1.PodFailurePolicyActionCount {
-			return rule.Action == batchv1.PodFailurePolicyActionIgnore
-		}
-		break
+	action := batchv1.PodFailurePolicyActionCount
+	if i := slices.IndexFunc(rules, func(r batchv1.PodFailurePolicyRule) bool { return slices.ContainsFunc(r.OnPodConditions, disruption) }); i >= 0 {
+		action = rules[i].Action
 	}
-	return ptr.Deref(job.Spec.BackoffLimitPerIndex, 1) > 0 && int(job.Status.Failed)+evicted <= int(*job.Spec.BackoffLimit)
+	switch {
+	case action == batchv1.PodFailurePolicyActionIgnore:
+		return Replaces
+	case action == batchv1.PodFailurePolicyActionFailJob || int(job.Status.Failed)+evicted > int(*job.Spec.BackoffLimit):
+		return GivesUp
+	case action == batchv1.PodFailurePolicyActionFailIndex || ptr.Deref(job.Spec.BackoffLimitPerIndex, 1) == 0:
+		return Skips
+	}
+	return Replaces
 }
 
 func (job) Controller(obj store.Object, owners *Owners) (*Workload, error) {

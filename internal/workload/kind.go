@@ -115,8 +115,8 @@ type Controls struct {
 	MakeWayField string
 	// Recreate stops all old pods before it starts a new one.
 	Recreate func()
-	// Bears reports whether it carries on once a number of its pods have been evicted.
-	Bears func(evicted int) bool
+	// Evicted says what it does once a number of its pods have been evicted. Nil means Replaces.
+	Evicted func(pods int) Reaction
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }

@@ -62,10 +62,10 @@ func keepReplicas(obj store.Object, owners *Owners) *Workload {
 	}
 	w.splitPods(owners.Pods(obj), unchanged(obj, owners), nil)
 	w.Sync = func(current, old []*v1.Pod) Plan {
-		stuck, kept := partition(old, unscheduled)
+		stuck, _ := partition(old, unscheduled)
 		plan := Plan{Stuck: stuck}
 		for i, set := range sets {
-			own, _ := partition(slices.Concat(current, kept), func(pod *v1.Pod) bool { return SetOf(sets, pod).Name == set.Name })
+			own, _ := partition(slices.Concat(current, old), func(pod *v1.Pod) bool { return SetOf(sets, pod).Name == set.Name })
 			plan.Delete = append(plan.Delete, surplus(own, counts[i])...)
 			plan.Create = chain(plan.Create, take(replicas[i], counts[i]-len(own)))
 		}

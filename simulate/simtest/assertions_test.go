@@ -23,7 +23,7 @@ func shop(t testing.TB) *simulate.Simulator {
 	return simtest.New(t,
 		simtest.Node("worker").BuildPool(t, 3, "a", "b", "c"),
 		simtest.Node("gpu").Zone("a").Allocatable("example.com/gpu", "1").Taint("gpu", "", v1.TaintEffectNoSchedule).Build(t),
-		simtest.Pod("db").CPU("3").Mount("data").RunningOn("worker-1").Build(t),
+		simtest.Pod("db").CPU("3").Mount("data").RunningOn("worker-1").Replicated().Build(t),
 		simtest.Volume("disk", "10Gi").InZone("a").Build(t),
 		simtest.Claim("data", "10Gi").BoundTo("disk").Build(t),
 		simtest.Quota("small").Namespace("team").Hard("pods", "2").Build(t),
@@ -127,7 +127,7 @@ func TestAssertions(t *testing.T) {
 			ask:       func(t testing.TB) result { return simtest.LoseZone(t, sim, "a") },
 			holds:     func(r result) result { return r.RejectedBy(predicates.VolumeBinding, "worker-2", "worker-3") },
 			fails:     result.Schedules,
-			complaint: "Pod default/db: want every pod to run",
+			complaint: "ReplicaSet default/db: want every pod to run",
 		},
 		"an empty node drains, and leaves nothing to assert on": {
 			ask:       func(t testing.TB) result { return simtest.Drain(t, sim, "worker-2") },

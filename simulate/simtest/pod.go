@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	v1helper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 )
 
@@ -117,6 +118,15 @@ func (b PodBuilder) PriorityClass(name string) PodBuilder {
 // RunningOn makes it a pod that runs on a node already, for use in [New].
 func (b PodBuilder) RunningOn(node string) PodBuilder {
 	return b.then(func(pod *v1.Pod) { pod.Spec.NodeName, pod.Status.Phase = node, v1.PodRunning })
+}
+
+// Replicated gives the pod a ReplicaSet as its controller. Without one, a drain or a lost zone loses it.
+func (b PodBuilder) Replicated() PodBuilder {
+	return b.then(func(pod *v1.Pod) {
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: pod.Name, UID: types.UID("replicaset-" + pod.Name), Controller: new(true)},
+		}
+	})
 }
 
 // Build returns a new pod.

@@ -11,7 +11,10 @@ status: {allocatable: {cpu: "3", memory: 8Gi, pods: "110"}}
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: web, namespace: shop}
+metadata:
+  name: web
+  namespace: shop
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: web, controller: true}]
 spec:
   nodeName: a
   containers: [{name: main, image: app, resources: {requests: {cpu: "3"}}}]

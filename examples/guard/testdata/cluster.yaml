@@ -376,6 +376,12 @@ items:
     generation: 1
     name: invoices-a
     namespace: billing
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: ReplicaSet
+      name: invoices
+      uid: 5b0f6a0e-3c57-4f0b-9a55-2f1d7c9e8a41
     uid: cb363546-7846-4eac-b509-b46651327819
   spec:
     automountServiceAccountToken: false
@@ -418,6 +424,12 @@ items:
     generation: 1
     name: invoices-b
     namespace: billing
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: ReplicaSet
+      name: invoices
+      uid: 5b0f6a0e-3c57-4f0b-9a55-2f1d7c9e8a41
     uid: db051e77-99f9-4c00-bd26-5d3fd3c5afb0
   spec:
     automountServiceAccountToken: false

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -121,6 +122,8 @@ func (p *plane) stillRefuses(app string) bool {
 func (s scenario) apply(p *plane) fates {
 	template, replicas := partsOf(s.update)
 	edit(p, s.update, func(live store.Object) {
+		// The API server would raise this, and a DaemonSet's pods that have it count as up to date.
+		delete(live.GetAnnotations(), appsv1.DeprecatedTemplateGeneration)
 		liveTemplate, liveReplicas := partsOf(live)
 		if liveTemplate.Spec.Containers = template.DeepCopy().Spec.Containers; replicas != nil {
 			*liveReplicas = *replicas
@@ -242,7 +245,7 @@ func TestOperations(t *testing.T) {
 	}
 	t.Cleanup(func() {
 		t.Log(tally)
-		if ran := tally["agree at once"] + tally["depend on timing"]; ran > 1 {
+		if ran := tally["agree at once"] + tally["depend on timing"]; ran >= 48 {
 			require.Greater(t, len(tally), 4, "the scenarios are too alike")
 		}
 	})

@@ -82,8 +82,14 @@ func (idle) Name() string { return "Idle" }
 
 // Any out-of-tree plugin turns the shortcuts off, so one that does nothing gives the plain answer.
 func TestShortcutsChangeNoPlacement(t *testing.T) {
-	overSeeds(t, 8, nil, func(t *testing.T, cluster oracle.Cluster, sim *simulate.Simulator) {
-		plain := simulatorOf(t, cluster.Objects,
+	overSeeds(t, 8, nil, func(t *testing.T, cluster oracle.Cluster, _ *simulate.Simulator) {
+		// The waiting pods would take all the room first.
+		objects := slices.DeleteFunc(slices.Clone(cluster.Objects), func(obj runtime.Object) bool {
+			pod, isPod := obj.(*corev1.Pod)
+			return isPod && pod.Spec.NodeName == ""
+		})
+		sim := simulatorOf(t, objects)
+		plain := simulatorOf(t, objects,
 			simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return idle{}, nil }))
 		placed := 0
 		for _, pod := range cluster.Pending {
