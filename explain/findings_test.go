@@ -23,6 +23,7 @@ import (
 type sighting struct{ scenario, subject string }
 
 var sightings = map[explain.Code]sighting{
+	explain.RolloutUnderWay:          {"under-way", "rolling"},
 	explain.Paused:                   {scenario: "deployment-applied-while-paused"},
 	explain.Generated:                {scenario: "k3s-second-loadbalancer-on-port-80/snapshot"},
 	explain.SupplierStuck:            {scenario: "dead-device-plugin"},
@@ -107,11 +108,37 @@ func (closed) Filter(context.Context, fwk.CycleState, *v1.Pod, fwk.NodeInfo) *fw
 	return fwk.NewStatus(fwk.Unschedulable, "node(s) were closed for the night")
 }
 
+func namingJob(name string) func(*testing.T) *explain.Report {
+	return func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, scenariosDir+"/under-way.yaml")
+		return reportOn(t, sim, simtest.Inspect(t, sim, simulate.Ref{Kind: "Job", Namespace: "default", Name: name}))
+	}
+}
+
 // staged are the findings that need another question than a scenario asks.
 var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.NotRecreated: func(t *testing.T) *explain.Report {
 		sim := simtest.New(t, simtest.Node("worker").BuildPool(t, 2), simtest.Pod("debug").RunningOn("worker-1").Build(t))
 		return reportOn(t, sim, simtest.Drain(t, sim, "worker-1"))
+	},
+	explain.JobFailed:        namingJob("failed"),
+	explain.ManagedElsewhere: namingJob("remote"),
+	explain.EvictionBlocked: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, operationsDir+"/drain-blocked-by-a-budget/cluster.yaml")
+		return reportOn(t, sim, simtest.Drain(t, sim, "n1"))
+	},
+	explain.PinnedToNode: func(t *testing.T) *explain.Report {
+		pinned := simtest.Pod("web").RunningOn("worker-1").BuildDeployment(t, 1)
+		sim := simtest.Apply(t, simtest.New(t, simtest.Node("worker").BuildPool(t, 2)), pinned).After()
+		return reportOn(t, sim, simtest.Drain(t, sim, "worker-1"))
+	},
+	explain.StaysOnLostNode: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, operationsDir+"/lost-zone-keeps-its-statefulset-pod/cluster.yaml")
+		return reportOn(t, sim, simtest.LoseZone(t, sim, "a"))
+	},
+	explain.UpdateRefused: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, operationsDir+"/claim-template-cannot-grow/cluster.yaml")
+		return reportOn(t, sim, simtest.Apply(t, sim, simtest.Manifests(t, operationsDir+"/claim-template-cannot-grow/workload.yaml")...))
 	},
 	explain.PodsNotReplaced: func(t *testing.T) *explain.Report {
 		sim := simtest.Load(t, casesDir+"/ordered-statefulset-stuck-on-its-first-pod/after.yaml.gz")

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	casesDir     = "../testdata/cases"
-	evidenceDir  = "../testdata/field/evidence"
-	adviceDir    = "../testdata/field/advice"
-	scenariosDir = "testdata/scenarios"
+	casesDir      = "../testdata/cases"
+	operationsDir = "../testdata/field/operations"
+	evidenceDir   = "../testdata/field/evidence"
+	adviceDir     = "../testdata/field/advice"
+	scenariosDir  = "testdata/scenarios"
 )
 
 // explained reports on a scenario. That is a folder of casesDir, scenariosDir or adviceDir, whose workload is

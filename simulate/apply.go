@@ -85,6 +85,7 @@ func (r *run) prepare(supplied []runtime.Object) ([]manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfOrder(manifests)
 	var workloads, others []manifest
 	for _, m := range manifests {
 		if workload.Is(m.object) {

@@ -156,3 +156,24 @@ func TestAReplicaSetKeepsItsWaitingPodOfTheOldTemplate(t *testing.T) {
 	assert.Len(t, subject.MustDelete, 1)
 	assert.Len(t, subject.After.Pods(), 2)
 }
+
+func TestAManifestAheadOfWhatItNeedsIsWarnedOf(t *testing.T) {
+	namespace := func(name string) *v1.Namespace { return &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}} }
+	sim, web := simtest.New(t, simtest.Node("n").Build(t), namespace("default")), simtest.Pod("web").Namespace("shop").BuildDeployment(t, 1)
+	assert.Contains(t, warningCodes(must(sim.Apply(t.Context(), web, namespace("shop")))), simulate.WarningNotModelled)
+	assert.NotContains(t, warningCodes(must(sim.Apply(t.Context(), namespace("shop"), web))), simulate.WarningNotModelled)
+}
+
+func TestADaemonSetThatStopsSurgingMakesWay(t *testing.T) {
+	edge := simtest.Pod("edge").HostPort(80).BuildDaemonSet(t)
+	running := simtest.Apply(t, simtest.New(t, simtest.Node("n").BuildPool(t, 3)), edge).Schedules().After()
+	surging := edge.DeepCopy()
+	surging.Spec.Template.Spec.Containers[0].Image = "edge:2"
+	plain := surging.DeepCopy()
+	surging.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+		MaxSurge: new(intstr.FromInt32(2)), MaxUnavailable: new(intstr.FromInt32(0)),
+	}
+	stuck := simtest.Apply(t, running, surging)
+	assert.Equal(t, map[simulate.Verdict]int{simulate.Unschedulable: 2}, verdicts(stuck.Outcome().Subjects[0]))
+	simtest.Apply(t, stuck.After(), plain).Schedules()
+}

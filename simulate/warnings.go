@@ -223,3 +223,25 @@ func (r *run) warnOfManifest(obj store.Object) {
 		r.warnings.add(WarningNotModelled, "%s asks for admin access, and whether its namespace allows that was not checked.", store.Describe(obj))
 	}
 }
+
+// warnOfOrder names the first manifest that the API server needs a later one for. A controller would try again.
+func (r *run) warnOfOrder(manifests []manifest) {
+	needed := map[Ref]store.Object{}
+	for _, m := range manifests {
+		obj := m.object
+		if early := needed[Ref{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}]; early != nil && r.objects().Twin(obj) == nil {
+			r.warnings.add(WarningNotModelled, "%s comes before the %s that it needs. kubectl keeps that order, and fails the first time.",
+				store.Describe(early), store.Describe(obj))
+			return
+		}
+		// Only a real cluster's snapshot shows that a namespace is new.
+		if store.Has[*v1.Namespace](r.objects()) {
+			needed[Ref{Kind: "Namespace", Name: obj.GetNamespace()}] = obj
+		}
+		if pod, isPod := obj.(*v1.Pod); isPod {
+			needed[Ref{"ServiceAccount", pod.Namespace, pod.Spec.ServiceAccountName}] = obj
+			needed[Ref{Kind: "PriorityClass", Name: pod.Spec.PriorityClassName}] = obj
+			needed[Ref{Kind: "RuntimeClass", Name: ptr.Deref(pod.Spec.RuntimeClassName, "")}] = obj
+		}
+	}
+}

@@ -122,6 +122,10 @@ func (k daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 		w.Hold = NoMatchingNode
 	}
 	w.splitPods(owners.Pods(ds), unchanged(ds, owners), func(pod *v1.Pod) bool {
+		// Only podfit's own hashes compare: a cluster's depend on its release.
+		if hash := pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]; hash != "" && apiserver.Simulated(pod) {
+			return hash != d.model.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+		}
 		live := owners.objects.Twin(ds)
 		present, own := live.GetAnnotations()[appsv1.DeprecatedTemplateGeneration], pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey]
 		return !apiserver.Simulated(live) && present != "" && own != "" && own != present && !k.Status(live).IsCurrent(pod)
@@ -173,6 +177,8 @@ func (d *daemons) sync(current, old []*v1.Pod) Plan {
 		case earlier == nil && pod == nil:
 			now = append(now, node)
 		case earlier == nil:
+		case !surges && pod != nil && !unscheduled(earlier):
+			plan.Delete = append(plan.Delete, pod) // of two pods on a node, the older stays
 		case !d.rolls() && unscheduled(earlier):
 			plan.Stuck = append(plan.Stuck, earlier)
 		case !d.rolls():

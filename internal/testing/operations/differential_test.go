@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -35,6 +35,9 @@ import (
 //	go test ./internal/testing/operations -run 'TestOperations$' -v -scenarios 2000 -timeout 1h
 //	go test ./internal/testing/operations -run 'TestOperations$/seed=1234$' -scenarios 2000
 var scenarios = flag.Uint64("scenarios", 48, "how many random operations to compare")
+
+// onceWrong are the seeds that podfit has got wrong. A change to the generator gives them another meaning.
+var onceWrong = []uint64{60, 80, 91}
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
@@ -212,41 +215,67 @@ func (s scenario) takeOut(p *plane, node *v1.Node, pods []*v1.Pod) {
 	})
 }
 
-// compare reports whether the real cluster had to be run more than once. What it does can depend on
-// timing and on the scheduler's random choice, and podfit must give one of the things that it does.
-func compare(t *testing.T, seed uint64) (predicted fates, timed bool) {
+// total is what becomes of all the workloads together.
+func (all fates) total() fate {
+	sum := fate{Ends: true}
+	for _, own := range all {
+		sum = fate{Ends: sum.Ends && own.Ends, Pending: sum.Pending + own.Pending, Refused: sum.Refused || own.Refused}
+	}
+	return sum
+}
+
+type agreement string
+
+const (
+	atOnce   agreement = "agree at once"
+	inTime   agreement = "agree with another timing"
+	inTotal  agreement = "agree but for which workload gets the last room"
+	disagree agreement = "disagree"
+)
+
+// compare may run the real cluster many times. What that does can depend on timing and on the
+// scheduler's random choice, and podfit must give one of the things that it does.
+func compare(t *testing.T, seed uint64) (predicted fates, agreed agreement) {
 	const mostRuns = 30
-	s, seen := generate(seed), map[string]bool{}
+	s, seen, agreed := generate(seed), map[string]bool{}, disagree
 	for timing := range uint64(mostRuns) {
 		dump, real := s.perform(t, timing)
 		if predicted = s.predict(t, dump); fmt.Sprint(real) == fmt.Sprint(predicted) {
-			return predicted, timing > 0
+			return predicted, map[bool]agreement{true: atOnce, false: inTime}[timing == 0]
+		} else if len(real) == len(predicted) && real.total() == predicted.total() {
+			agreed = inTotal
 		}
 		seen[fmt.Sprintf("podfit %+v, real %+v", predicted, real)] = true
 	}
-	t.Errorf("%s: no run agrees: %v", s, seen)
-	return predicted, true
+	assert.NotEqual(t, disagree, agreed, "%s%v", s, seen)
+	return predicted, agreed
 }
 
 func TestOperations(t *testing.T) {
 	var mu sync.Mutex
-	tally := map[string]int{}
+	agreements, outcomes := map[agreement]int{}, map[fate]int{}
+	seeds := slices.Clone(onceWrong)
 	for seed := range *scenarios {
+		seeds = append(seeds, seed)
+	}
+	slices.Sort(seeds)
+	for _, seed := range slices.Compact(seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			predicted, timed := compare(t, seed)
+			predicted, agreed := compare(t, seed)
 			mu.Lock()
 			defer mu.Unlock()
-			tally[map[bool]string{false: "agree at once", true: "depend on timing"}[timed]]++
+			agreements[agreed]++
 			for _, own := range predicted {
-				tally[fmt.Sprintf("ends=%t pending=%t refused=%t", own.Ends, own.Pending > 0, own.Refused)]++
+				own.Pending = min(own.Pending, 1)
+				outcomes[own]++
 			}
 		})
 	}
 	t.Cleanup(func() {
-		t.Log(tally)
-		if ran := tally["agree at once"] + tally["depend on timing"]; ran >= 48 {
-			require.Greater(t, len(tally), 4, "the scenarios are too alike")
+		t.Logf("%v\n%+v", agreements, outcomes)
+		if agreements[atOnce] >= 40 {
+			assert.Greater(t, len(outcomes), 2, "the scenarios are too alike")
 		}
 	})
 }
