@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -56,6 +57,17 @@ func TestCaptureKeepsWhatMattersAndNoSecret(t *testing.T) {
 	snap := capture(t, objects...)
 	assert.Len(t, inventory(snap), len(objects))
 	requireSanitized(t, snap)
+}
+
+func TestCaptureKeepsOnlyTheOutlineOfWhatWasLastApplied(t *testing.T) {
+	const container = `{"spec":{"template":{"spec":{"containers":[{"args":["%[1]s"],"env":[{"name":"KEY","value":"%[1]s"}],"name":"app"}]}}}}`
+	for applied, kept := range map[string]string{fmt.Sprintf(container, "hunter2"): fmt.Sprintf(container, ""), `hunter2`: "", `["hunter2"]`: ""} {
+		web := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
+			Namespace: "shop", Name: "web", UID: "web", CreationTimestamp: metav1.Unix(1e9, 0),
+			Annotations: map[string]string{v1.LastAppliedConfigAnnotation: applied},
+		}}
+		assert.Equal(t, kept, snapshot.Get[*appsv1.Deployment](capture(t, web), "shop", "web").Annotations[v1.LastAppliedConfigAnnotation])
+	}
 }
 
 func TestCaptureListsEveryKindAndDoesNothingElse(t *testing.T) {

@@ -68,6 +68,9 @@ type truth struct {
 	Pods       []recordedPod
 	Refusals   []string
 	Victims    []string
+	// An update also records whether the API server rejected it, and which rollouts came to their end.
+	Rejected  bool
+	RolledOut map[string]bool
 }
 
 type recordedPod struct{ Pod, Node, Reason, Message string }

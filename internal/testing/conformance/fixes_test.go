@@ -34,6 +34,11 @@ func TestFixes(t *testing.T) {
 		report, err := explain.Explain(t.Context(), sim, outcome)
 		require.NoError(t, err)
 
+		if f.truth(t).Rejected {
+			// Whether to keep the field or to delete what runs is not podfit's to choose.
+			assert.Contains(t, report.Subjects[0].Fixes[0].Summary, "as it is in the cluster, or delete it")
+			return
+		}
 		var verified []explain.Fix
 		for _, subject := range report.Subjects {
 			for _, fix := range subject.Fixes {

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,6 +88,11 @@ func assertPrediction(t *testing.T, want truth, outcome *simulate.Outcome) {
 		default:
 			got = append(got, held)
 		}
+	}
+	if want.RolledOut != nil {
+		assert.Equal(t, !want.Rejected && !slices.Contains(slices.Collect(maps.Values(want.RolledOut)), false), outcome.OK(), "rolled out")
+		// Such a recording lists only the pods that are left waiting.
+		got = slices.DeleteFunc(got, func(verdict string) bool { return verdict == placed })
 	}
 	assert.ElementsMatch(t, want.Victims, victims, "victims")
 	if len(want.Victims) > 0 {
