@@ -32,14 +32,17 @@ func TestWhatIsNeverOffered(t *testing.T) {
 		never string
 	}{
 		"a bystander's pod": {
-			fixesFor(t, simtest.Pod("web").CPU("2").Build(t), node().Build(t), simtest.Pod("db").CPU("3").RunningOn("a").Build(t)), "Delete",
+			fixesFor(t, simtest.Pod("web").CPU("2").Build(t), node().Build(t), simtest.Pod("db").CPU("3").RunningOn("a").Build(t)),
+			"Delete",
 		},
 		"a smaller StatefulSet": {fixesFor(t, simtest.Pod("db").CPU("3").BuildStatefulSet(t, 4), node().Build(t)), "at a time"},
-		"a provider's label":    {fixesFor(t, simtest.Pod("web").NodeSelector("cloud.google.com/gke-spot", "true").Build(t), node().Build(t)), "Label"},
-		"a node that is going":  {fixesFor(t, plain, tainted("aws-node-termination-handler/spot-itn")), "Tolerate"},
-		"an unknown agent's":    {fixesFor(t, plain, tainted("mesh.example.com/agent-not-ready")), "Tolerate"},
-		"a pool's taint":        {fixesFor(t, plain, tainted("team")), "Remove the taint"},
-		"an unsold node":        {fixesFor(t, simtest.Pod("web").CPU("1").Memory("100Ti").Build(t), node().Build(t)), "Add"},
+		"a provider's label": {
+			fixesFor(t, simtest.Pod("web").NodeSelector("cloud.google.com/gke-spot", "true").Build(t), node().Build(t)), "Label",
+		},
+		"a node that is going": {fixesFor(t, plain, tainted("aws-node-termination-handler/spot-itn")), "Tolerate"},
+		"an unknown agent's":   {fixesFor(t, plain, tainted("mesh.example.com/agent-not-ready")), "Tolerate"},
+		"a pool's taint":       {fixesFor(t, plain, tainted("team")), "Remove the taint"},
+		"an unsold node":       {fixesFor(t, simtest.Pod("web").CPU("1").Memory("100Ti").Build(t), node().Build(t)), "Add"},
 	} {
 		require.NotEmpty(t, tc.fixes, name)
 		assert.NotContains(t, strings.Join(summaries(tc.fixes), "\n"), tc.never, name)
@@ -83,7 +86,8 @@ func TestSubjectsWithOneCauseShareOneFix(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(text, "add 3 nodes"))
 	assert.Contains(t, text, "Deployments typo/typo-a, typo-b, typo-c and typo-d")
 	assert.NotContains(t, text, "NODES")
-	assert.Equal(t, 11, strings.Count(textOf(t, report.InFull(), explain.TextOptions{}), "NODES")+3, "those that a quota refuses have no matrix")
+	assert.Equal(t, 11, strings.Count(textOf(t, report.InFull(), explain.TextOptions{}), "NODES")+3,
+		"those that a quota refuses have no matrix")
 	assert.Equal(t, 4, strings.Count(rendered(t, report.WriteMarkdown), "### ❌"))
 }
 

@@ -24,7 +24,9 @@ import (
 // commands then run in their order, and a new capture must show the workload as ok.
 func TestPrintedCommandsWork(t *testing.T) {
 	admin, _ := controlplane.Start(t)
-	env := []string{"PATH=" + controlplane.Bin(t) + ":/usr/bin:/bin", "KUBECONFIG=" + controlplane.Kubeconfig(t, admin), "HOME=" + t.TempDir()}
+	env := []string{
+		"PATH=" + controlplane.Bin(t) + ":/usr/bin:/bin", "KUBECONFIG=" + controlplane.Kubeconfig(t, admin), "HOME=" + t.TempDir(),
+	}
 	shell := func(command string) {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
 		cmd.Env = env
@@ -63,7 +65,9 @@ func TestPrintedCommandsWork(t *testing.T) {
 		require.NotEmpty(t, after.Pods, tc.name)
 		pods, err := json.Marshal(after.Pods)
 		require.NoError(t, err)
-		assert.False(t, slices.ContainsFunc(after.Pods, func(pod simulate.PodResult) bool { return !pod.Placed() }), "%s: %s", tc.name, pods)
+		assert.False(t, slices.ContainsFunc(after.Pods, func(pod simulate.PodResult) bool {
+			return !pod.Placed()
+		}), "%s: %s", tc.name, pods)
 	}
 	assert.Equal(t, []string{"create", "delete", "label", "patch", "taint", "uncordon"}, sets.List(verbs))
 }

@@ -115,7 +115,8 @@ func (r *run) blameClaims(workloads []manifest) {
 		}
 		for i, m := range workloads {
 			for _, set := range workload.PodSets(m.object) {
-				if claim.Kind == "PersistentVolumeClaim" && claim.Namespace == m.object.GetNamespace() && slices.ContainsFunc(set.Spec.Volumes, mounts) {
+				if claim.Kind == "PersistentVolumeClaim" && claim.Namespace == m.object.GetNamespace() &&
+					slices.ContainsFunc(set.Spec.Volumes, mounts) {
 					workloads[i].refusedClaims, mounted = append(m.refusedClaims, claim.Refusals...), true
 				}
 			}

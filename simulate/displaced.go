@@ -115,7 +115,7 @@ func (e *evacuation) replace(ro *rollout, pod *v1.Pod) error {
 	}
 	switch {
 	case d.maker != nil:
-		e.react(ro)
+		e.react(ro, e.objects().Twin(pod) == nil)
 		return nil
 	case workload.OwnerOf(pod) == workload.Owner{}:
 		d.gone = d.gone[:len(d.gone)-1]
@@ -136,12 +136,12 @@ func (e *evacuation) replace(ro *rollout, pod *v1.Pod) error {
 }
 
 // react gives up the pods that have gone, if their controller would.
-func (e *evacuation) react(ro *rollout) {
+func (e *evacuation) react(ro *rollout, ended bool) {
 	d, evicted := ro.displaced, workload.ControlsOf(ro.displaced.maker).Evicted
 	if evicted == nil {
 		return
 	}
-	reaction := evicted(len(d.gone) + len(d.fates))
+	reaction := evicted(len(d.gone)+len(d.fates), ended)
 	if reaction == workload.Replaces {
 		return
 	}
@@ -167,10 +167,10 @@ func (d *displacement) complete(subject Subject, closed sets.Set[string]) Subjec
 		case result.Verdict == Bound && closed.Has(result.Node):
 			result.Fate, result.Detail, result.Kubelet = Returns, "its template names that node", nil
 		case result.Verdict == NotCreated && awaited != nil && awaited.DeletionTimestamp != nil && closed.Has(awaited.Spec.NodeName):
-			result.Fate, result.Detail, result.Node = Lingers, lingering, awaited.Spec.NodeName
-			if own := store.Get[*v1.Pod](objects, result.Namespace, result.Name); own != nil {
-				result.Node = own.Spec.NodeName
-			}
+			// It stands for its namesake or, where names are generated, for any pod that has gone.
+			own := store.Get[*v1.Pod](objects, result.Namespace, result.Name)
+			own = cmp.Or(own, d.gone[min(i, len(d.gone)-1)])
+			result.Fate, result.Detail, result.Name, result.Node = Lingers, lingering, own.Name, own.Spec.NodeName
 		}
 	}
 	subject.Pods = slices.Concat(subject.Pods, d.fates)

@@ -5,7 +5,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -28,7 +27,7 @@ func (e *evacuation) forbidding(pod *v1.Pod) veto {
 	var names []string
 	var budget *policyv1.PodDisruptionBudget
 	for candidate := range store.In[*policyv1.PodDisruptionBudget](e.objects(), pod.Namespace) {
-		if covers(candidate).Matches(labels.Set(pod.Labels)) {
+		if workload.Covered(candidate).Matches(labels.Set(pod.Labels)) {
 			names, budget = append(names, candidate.Name), candidate
 		}
 	}
@@ -39,12 +38,15 @@ func (e *evacuation) forbidding(pod *v1.Pod) veto {
 		return veto{names, "the eviction API refuses a pod that several PodDisruptionBudgets cover (" + prose.Few(names) + ")"}
 	}
 	var pods []*v1.Pod
-	healthy, selector := 0, covers(budget)
+	var unready []string
+	healthy, selector := 0, workload.Covered(budget)
 	for other := range store.In[*v1.Pod](e.objects(), pod.Namespace) {
 		if !selector.Matches(labels.Set(other.Labels)) {
 			continue
 		} else if pods = append(pods, other); other.DeletionTimestamp == nil && workload.Ready(other) {
 			healthy++
+		} else if workload.Unready(other) {
+			unready = append(unready, other.Name)
 		}
 	}
 	needed, countable := e.needed(budget, pods)
@@ -55,17 +57,13 @@ func (e *evacuation) forbidding(pod *v1.Pod) veto {
 	case !countable:
 		return veto{names, "PodDisruptionBudget " + budget.Name + " cannot tell how many pods there should be, and so allows no disruption"}
 	case healthy <= needed:
-		return veto{names, fmt.Sprintf("PodDisruptionBudget %s needs %s and has %d", budget.Name, prose.Count(needed, "healthy pod"), healthy)}
+		why := fmt.Sprintf("PodDisruptionBudget %s needs %s and has %d", budget.Name, prose.Count(needed, "healthy pod"), healthy)
+		if len(unready) > 0 {
+			why += fmt.Sprintf(" while %s %s not ready", prose.Few(unready), prose.Pick(len(unready), "is", "are"))
+		}
+		return veto{names, why}
 	}
 	return veto{}
-}
-
-func covers(budget *policyv1.PodDisruptionBudget) labels.Selector {
-	// Reading has refused a selector that does not parse.
-	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
-		return selector
-	}
-	return labels.Nothing()
 }
 
 // needed is the number of pods that must stay healthy. All but a plain minimum go by the replicas of the pods' owners.

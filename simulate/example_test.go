@@ -69,7 +69,9 @@ func ExampleSimulator_Headroom() {
 func replicaOn(node string) *v1.Pod {
 	pod := podRequesting("3")
 	pod.Spec.NodeName = node
-	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "web", Controller: new(true)}}
+	pod.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "web", Controller: new(true)},
+	}
 	return pod
 }
 

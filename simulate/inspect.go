@@ -52,7 +52,8 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 	var own warningList
 	for _, c := range cases {
 		// A workload that turns out to want nothing more was not worth a look.
-		if c.named || !c.subject.OK || len(c.subject.Pods)+c.subject.Updating > 0 || c.subject.Hold == ZeroReplicas || c.subject.Outage != nil {
+		if c.named || !c.subject.OK || len(c.subject.Pods)+c.subject.Updating > 0 || c.subject.Hold == ZeroReplicas ||
+			c.subject.Outage != nil {
 			outcome.Subjects = append(outcome.Subjects, c.subject)
 			assumed, own = append(assumed, c.assumed...), append(own, c.warnings...)
 		}

@@ -9,8 +9,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/simtest"
@@ -26,7 +28,9 @@ func budgetOf(app string, maxUnavailable int32) *policyv1.PodDisruptionBudget {
 func jobOf(t *testing.T, pod simtest.PodBuilder, parallelism int32) *batchv1.Job {
 	deployment := pod.BuildDeployment(t, 1)
 	deployment.Spec.Template.Spec.RestartPolicy = v1.RestartPolicyNever
-	return &batchv1.Job{ObjectMeta: deployment.ObjectMeta, Spec: batchv1.JobSpec{Parallelism: &parallelism, Template: deployment.Spec.Template}}
+	return &batchv1.Job{
+		ObjectMeta: deployment.ObjectMeta, Spec: batchv1.JobSpec{Parallelism: &parallelism, Template: deployment.Spec.Template},
+	}
 }
 
 func fatesOf(subject simulate.Subject) (fates []simulate.Fate) {
@@ -133,7 +137,8 @@ func TestApplyKeepsWhatSomeoneElseSet(t *testing.T) {
 }
 
 func TestAQuotaRefusesAnyKind(t *testing.T) {
-	sim := simtest.New(t, simtest.Node("n").Build(t), simtest.Quota("few").Hard("services.loadbalancers", "0").Hard("configmaps", "0").Build(t))
+	sim := simtest.New(t, simtest.Node("n").Build(t),
+		simtest.Quota("few").Hard("services.loadbalancers", "0").Hard("configmaps", "0").Build(t))
 	service := &v1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: v1.ServiceSpec{Ports: []v1.ServicePort{{Port: 80}}}}
 	assert.True(t, must(sim.Apply(t.Context(), service)).OK())
 	service.Spec.Type = v1.ServiceTypeLoadBalancer
@@ -176,4 +181,20 @@ func TestADaemonSetThatStopsSurgingMakesWay(t *testing.T) {
 	stuck := simtest.Apply(t, running, surging)
 	assert.Equal(t, map[simulate.Verdict]int{simulate.Unschedulable: 2}, verdicts(stuck.Outcome().Subjects[0]))
 	simtest.Apply(t, stuck.After(), plain).Schedules()
+}
+
+func TestWhatACaptureLeavesOutIsNoChange(t *testing.T) {
+	class := &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "fast"}, Provisioner: "disk.example.com", Parameters: map[string]string{"type": "ssd"},
+	}
+	live := class.DeepCopy()
+	live.UID, live.CreationTimestamp = "fast", metav1.Unix(1e9, 0)
+	captured := must(simulate.New(must(snapshot.Capture(t.Context(), fake.NewSimpleClientset(live, simtest.Node("n").Build(t))))))
+	defer captured.Close()
+	assert.True(t, must(captured.Apply(t.Context(), class)).OK())
+
+	class.Parameters["type"] = "hdd"
+	assert.False(t, must(simtest.New(t, live).Apply(t.Context(), class)).OK())
+	class.Provisioner = "other.example.com"
+	assert.False(t, must(captured.Apply(t.Context(), class)).OK())
 }

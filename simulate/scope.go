@@ -42,7 +42,7 @@ func (s *Simulator) scopeOf(subjects []Subject) Scope {
 		namespaces.Insert(subjects[i].Namespace)
 		scope.Targets = append(scope.Targets, subjects[i].Kind+" "+subjects[i].Name)
 	}
-	scope.Namespaces = sets.List(namespaces)
+	scope.Namespaces = sets.List(namespaces.Delete(""))
 	return scope
 }
 

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/input/capture"
 	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -41,6 +41,10 @@ func (r *run) update(live, manifest store.Object) (store.Object, []Refusal, erro
 			"template. If those have changed, it is rolled out.", store.Describe(live))
 		workload.Redact(next)
 	}
+	if !workload.Is(live) && r.sim.contents().Facts().MayBeRedacted && isRedacted(live) {
+		// What a capture lacks of a class or a volume decides nothing here, and must not read as a change.
+		capture.RedactFields(next)
+	}
 	if _, isPod := live.(*v1.Pod); !recorded && !isPod && !sameSpecs(next, manifest) {
 		r.warnings.add(WarningUnknownChange, "The snapshot does not show who set the fields of %s that its manifest lacks. "+
 			"They were taken to stay, as they do under kubectl apply.", store.Describe(live))
@@ -52,7 +56,8 @@ func (r *run) update(live, manifest store.Object) (store.Object, []Refusal, erro
 		return nil, nil, err
 	}
 	if cause := volumes.RefuseResize(r.objects(), live, next); cause != nil {
-		return nil, r.refuseUpdate(live, cause, apierrors.NewForbidden(store.KindOf(live).GroupResource(), live.GetName(), cause).Error()), nil
+		return nil, r.refuseUpdate(live, cause,
+			apierrors.NewForbidden(store.KindOf(live).GroupResource(), live.GetName(), cause).Error()), nil
 	}
 	was := store.Copy(live)
 	if apiserver.Default(was); equality.Semantic.DeepEqual(was, next) {
@@ -83,9 +88,15 @@ func (r *run) differsOnlyInSecrets(live, next store.Object) bool {
 	return workload.SameTemplates(live, redacted) && !workload.SameTemplates(live, next)
 }
 
+func isRedacted(obj store.Object) bool {
+	redacted := store.Copy(obj)
+	capture.RedactFields(redacted)
+	return equality.Semantic.DeepEqual(obj, redacted)
+}
+
 // filledIn are the fields of a spec that a controller, the API server or an autoscaler sets.
 var filledIn = [][]string{
-	{"replicas"}, {"parallelism"}, {"selector"}, {"manualSelector"}, {"finalizers"},
+	{"replicas"}, {"parallelism"}, {"completions"}, {"selector"}, {"manualSelector"}, {"finalizers"},
 	{"template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"},
 	{"template", "metadata", "labels", "job-name"}, {"template", "metadata", "labels", "batch.kubernetes.io/job-name"},
 	{"template", "metadata", "labels", "controller-uid"}, {"template", "metadata", "labels", "batch.kubernetes.io/controller-uid"},
@@ -97,7 +108,7 @@ var filledIn = [][]string{
 func (r *run) lastApplied(live store.Object) (fields []byte, known bool, err error) {
 	if recorded := []byte(live.GetAnnotations()[v1.LastAppliedConfigAnnotation]); json.Valid(recorded) && recorded[0] == '{' {
 		return recorded, true, nil
-	} else if !apiserver.Simulated(live) && manager.Of(live) == nil {
+	} else if _, isPod := live.(*v1.Pod); isPod || !apiserver.Simulated(live) && manager.Of(live) == nil {
 		return nil, false, nil
 	}
 	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
@@ -107,10 +118,22 @@ func (r *run) lastApplied(live store.Object) (fields []byte, known bool, err err
 	delete(whole, "metadata")
 	delete(whole, "status")
 	for _, path := range filledIn {
-		unstructured.RemoveNestedField(whole, append([]string{"spec"}, path...)...)
+		prune(whole, append([]string{"spec"}, path...))
 	}
 	fields, err = json.Marshal(whole)
 	return fields, true, err
+}
+
+// prune removes a field, and the objects that this leaves empty.
+func prune(object map[string]any, path []string) {
+	if inner, isObject := object[path[0]].(map[string]any); isObject && len(path) > 1 {
+		if prune(inner, path[1:]); len(inner) > 0 {
+			return
+		}
+	} else if len(path) > 1 {
+		return
+	}
+	delete(object, path[0])
 }
 
 // submitPod returns the pod for its rollout to create. A pod that a real cluster has stays as it

@@ -203,7 +203,8 @@ func (r *run) warnOfStorageCapacity(pod *v1.Pod) {
 			continue
 		}
 		if r.provisioned[name]++; r.provisioned[name] > 1 {
-			r.warnings.add(WarningNotModelled, "Each new volume of %s was held against its free capacity alone, and not all together.", name)
+			r.warnings.add(WarningNotModelled, "Each new volume of %s was held against its free capacity alone, and not all together.",
+				name)
 		}
 	}
 }
@@ -220,7 +221,8 @@ func (r *run) warnOfManifest(obj store.Object) {
 	if slices.ContainsFunc(requests, func(request resourcev1.DeviceRequest) bool {
 		return request.Exactly != nil && ptr.Deref(request.Exactly.AdminAccess, false)
 	}) {
-		r.warnings.add(WarningNotModelled, "%s asks for admin access, and whether its namespace allows that was not checked.", store.Describe(obj))
+		r.warnings.add(WarningNotModelled, "%s asks for admin access, and whether its namespace allows that was not checked.",
+			store.Describe(obj))
 	}
 }
 

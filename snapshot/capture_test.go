@@ -60,8 +60,10 @@ func TestCaptureKeepsWhatMattersAndNoSecret(t *testing.T) {
 }
 
 func TestCaptureKeepsOnlyTheOutlineOfWhatWasLastApplied(t *testing.T) {
-	const container = `{"spec":{"template":{"spec":{"containers":[{"args":["%[1]s"],"env":[{"name":"KEY","value":"%[1]s"}],"name":"app"}]}}}}`
-	for applied, kept := range map[string]string{fmt.Sprintf(container, "hunter2"): fmt.Sprintf(container, ""), `hunter2`: "", `["hunter2"]`: ""} {
+	const container = `{"containers":[{"args":["%[1]s"],"env":[{"name":"KEY","value":"%[1]s"}],"name":"app"}]}`
+	for applied, kept := range map[string]string{
+		fmt.Sprintf(container, "hunter2"): fmt.Sprintf(container, ""), `hunter2`: "", `["hunter2"]`: "",
+	} {
 		web := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
 			Namespace: "shop", Name: "web", UID: "web", CreationTimestamp: metav1.Unix(1e9, 0),
 			Annotations: map[string]string{v1.LastAppliedConfigAnnotation: applied},

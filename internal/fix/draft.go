@@ -118,5 +118,6 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 	}
 	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
 	economy := engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
-	return d.ask(ctx, sim, session.Economy{Economy: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect}, manifests)
+	return d.ask(ctx, sim, session.Economy{Economy: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect},
+		manifests)
 }

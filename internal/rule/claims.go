@@ -219,7 +219,7 @@ func (b badClaim) classMissing() Diagnosis {
 	}
 	return found("StorageClassMissing", rankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
 		b.Claim, b.Class, aside).sharedAs("Their claims ask for StorageClass %s, which does not exist%s.", b.Class, aside).
-			briefly("the missing class %s", b.Class)
+		briefly("the missing class %s", b.Class)
 }
 
 func (b badClaim) unbound() Diagnosis {

@@ -1,15 +1,18 @@
 package rule
 
 import (
+	"slices"
 	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
 )
@@ -52,8 +55,8 @@ func fated(s *Scene, pods []simulate.PodResult) Diagnosis {
 	return found("StaysOnLostNode", rankHold, "%s %s Terminating on the lost %s: %s.",
 		who, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
 		sharedAs("Their pods stay Terminating in the lost zone, and their controllers wait for them to go.").
-		onlyAdvising("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, so that their pods are replaced",
-			v1.TaintNodeOutOfService)
+		onlyAdvising("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, "+
+			"so that their pods are replaced", v1.TaintNodeOutOfService)
 }
 
 func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
@@ -66,6 +69,12 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 		return d
 	case len(pod.Budgets) > 1:
 		return d.onlyAdvising("change the selectors of %s, so that only one covers each pod", prose.Few(pod.Budgets))
+	}
+	if unready := unreadyUnder(s, pod.Budgets[0]); slices.Contains(unready, pod.Name) {
+		return d.curedBy(func() fix.Choice { return fix.Choice{evictingUnready(s, pod.Budgets[0])} })
+	} else if len(unready) > 0 {
+		// The budget does what it is there for.
+		return d.onlyAdvising("find out why %s %s not ready, and drain after that", prose.Few(unready), prose.Pick(len(unready), "is", "are"))
 	}
 	return d.curedBy(func() fix.Choice {
 		budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(pod.Budgets[0])}
@@ -91,12 +100,32 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 	})
 }
 
+// unreadyUnder names the pods that use up a budget.
+func unreadyUnder(s *Scene, budget string) (names []string) {
+	selector := workload.Covered(store.Get[*policyv1.PodDisruptionBudget](s.supplied, s.subject.Namespace, budget))
+	for pod := range store.In[*v1.Pod](s.supplied, s.subject.Namespace) {
+		if selector.Matches(labels.Set(pod.Labels)) && workload.Unready(pod) {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
+}
+
+func evictingUnready(s *Scene, budget string) fix.Step {
+	return fix.ToCluster("evict-unready", fix.CostTolerate, budget).
+		Saying("let PodDisruptionBudget %s always allow the eviction of a pod that is not ready", budget).
+		Doing(fix.Changing(&policyv1.PodDisruptionBudget{ObjectMeta: s.meta(budget)}, func(own *policyv1.PodDisruptionBudget) {
+			own.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
+		}))
+}
+
 func leavingInTime(s *Scene) fix.Step {
 	const usual = 300
 	step := fix.ToWorkload("leave-in-time", fix.CostAdjust).Saying("tolerate %s for only %d seconds", v1.TaintNodeUnreachable, usual)
 	return s.onPod(step, func(spec *v1.PodSpec) {
 		brief := v1.Toleration{
-			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute, TolerationSeconds: new(int64(usual)),
+			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute,
+			TolerationSeconds: new(int64(usual)),
 		}
 		// The first toleration that matches decides.
 		others := where(spec.Tolerations, func(t v1.Toleration) bool { return !t.MatchToleration(&brief) })

@@ -25,9 +25,11 @@ func hold(s *Scene) []Diagnosis {
 	case held == simulate.ZeroReplicas:
 		d = found("ZeroReplicas", rankNote, "It is scaled to zero, so it has no pods and reports no error.").at("spec.replicas")
 	case held == simulate.ManagedElsewhere:
-		d = found("ManagedElsewhere", rankNote, "Its managedBy names another controller, so Kubernetes' own creates no pods for it.").at("spec.managedBy")
+		d = found("ManagedElsewhere", rankNote, "Its managedBy names another controller, so Kubernetes' own creates no pods for it.").
+			at("spec.managedBy")
 	case held == simulate.Finished && failureOf(s) != "":
-		d = found("JobFailed", rankTrap, "It has failed (%s), and creates no more pods unless it is deleted and created again.", failureOf(s))
+		d = found("JobFailed", rankTrap, "It has failed (%s), and creates no more pods unless it is deleted and created again.",
+			failureOf(s))
 	case held == simulate.NoMatchingNode:
 		d = found("NoMatchingNode", rankSymptom,
 			"No node passes its selector and tolerations, so it wants no pods and reports no error.")

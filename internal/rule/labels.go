@@ -145,7 +145,7 @@ func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
 		aside += "; it is retired in favour of " + successor
 	}
 	return found("LabelOnNoNode", rankMistake, "%s selects %s, but %s.", whoSelects(s, m), wanted, aside).
-		briefly("its selector %s, which no node meets", wanted)
+		briefly("its selector %s (no node meets it)", wanted)
 }
 
 // sourced words a requirement with where it comes from.

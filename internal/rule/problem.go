@@ -138,7 +138,8 @@ func (p problem) Waiting() int {
 	}
 	// The snapshot's own waiting pods may take new nodes first.
 	for _, pod := range p.podsOn()[""] {
-		if live, _ := p.objects.Twin(pod).(*v1.Pod); live != nil && live.Spec.NodeName == "" && p.outcome.Question != simulate.QuestionInspect {
+		live, _ := p.objects.Twin(pod).(*v1.Pod)
+		if live != nil && live.Spec.NodeName == "" && p.outcome.Question != simulate.QuestionInspect {
 			waiting++
 		}
 	}

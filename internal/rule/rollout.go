@@ -124,7 +124,17 @@ func underWay(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 	if s.subject.Updating == 0 {
 		return nil, nil
 	}
-	d := found("RolloutUnderWay", rankNote, "Its rollout is under way, with %s still to replace.", prose.Count(s.subject.Updating, "old pod"))
+	d := found("RolloutUnderWay", rankNote, "Its rollout is under way, with %s still to replace.",
+		prose.Count(s.subject.Updating, "old pod"))
 	ahead, err := lookAhead(ctx, s, nil, "It will not get to its end.")
 	return append(d.alone(), ahead...), err
+}
+
+// behindKeptPods says what a new template would meet, where the strategy lets no pod or only some try it.
+func behindKeptPods(ctx context.Context, s *Scene) ([]Diagnosis, error) {
+	if !s.subject.OK || s.subject.Running == 0 || s.outcome.Question != simulate.QuestionApply || s.controls().RollAll == nil {
+		return nil, nil
+	}
+	step := s.onWorkload(fix.ToWorkload("roll-all", fix.CostAdjust), func(obj store.Object) { workload.ControlsOf(obj).RollAll() })
+	return lookAhead(ctx, s, fix.Plan{step}, "Its strategy keeps pods on the earlier template, and they could not all take the new one.")
 }

@@ -80,6 +80,7 @@ func init() {
 		{simulated: suppliers},
 		{simulated: behindZeroReplicas},
 		{simulated: underWay},
+		{simulated: behindKeptPods},
 		{simulated: scaleUp, oncePerPart: true},
 	}
 }

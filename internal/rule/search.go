@@ -41,7 +41,8 @@ func (c *Case) Whole(ctx context.Context) (*Case, error) {
 	names := []simulate.Ref{{Kind: top.Kind, Namespace: obj.GetNamespace(), Name: top.Name}}
 	if topObject == obj {
 		return c, nil
-	} else if topObject == nil {
+	}
+	if topObject == nil {
 		names = nil
 		for _, pod := range owners.AllPods(top) {
 			if pod == obj || pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod) {

@@ -36,7 +36,7 @@ func podSecurity(s *Scene, refusal simulate.Refusal) []Diagnosis {
 	}
 	return found("PodSecurityViolated", rankRefusal, "%s.", text).
 		sharedAs("Namespace %s enforces the %s Pod Security level, which their pods break.", s.subject.Namespace, violation.Level).
-			at(s.field("containers[].securityContext")).
+		at(s.field("containers[].securityContext")).
 		curedBy(func() fix.Choice { return securityRemedies(s, *violation) }).alone()
 }
 

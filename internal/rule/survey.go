@@ -96,7 +96,8 @@ func (s *Survey) numberFamilies() map[string]int {
 	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
 	for i, node := range s.nodes {
 		families[node.Name] = i + 1
-		if len(s.nodes) > fix.SmallCluster && !(s.outcome.Question == simulate.QuestionDrain && s.takenAway(node)) {
+		drained := s.outcome.Question == simulate.QuestionDrain && s.takenAway(node)
+		if len(s.nodes) > fix.SmallCluster && !drained {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
 				key.taints += taint.ToString() + " "

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -139,6 +140,8 @@ func belongs(s *Scene, c *Class, taint v1.Taint) bool {
 
 func gettingPast(s *Scene, c *Class, taint v1.Taint) fix.Choice {
 	switch {
+	case convention.IsForAddons(taint) && s.pod.Namespace != metav1.NamespaceSystem:
+		return fix.Choice{tolerating(s, taint, fix.CostUnsafe).Warning("That taint keeps %s for the cluster's own add-ons.", c.node.Name)}
 	case belongs(s, c, taint):
 		return append(fix.Choice{tolerating(s, taint, fix.CostTolerate)}, untainting(s, c, taint)...)
 	case convention.IsControlPlane(taint):

@@ -88,11 +88,15 @@ func pin(pod *v1.Pod, node string) *v1.Pod {
 
 func (daemonSet) Controls(obj store.Object) Controls {
 	strategy := &obj.(*appsv1.DaemonSet).Spec.UpdateStrategy
-	if !util.AllowsSurge(defaulted(obj.(*appsv1.DaemonSet))) {
+	if strategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		return Controls{RollAll: func() { strategy.Type = appsv1.RollingUpdateDaemonSetStrategyType }}
+	} else if !util.AllowsSurge(defaulted(obj.(*appsv1.DaemonSet))) {
 		return Controls{} // it makes way already
 	}
 	return Controls{MakeWayField: "spec.updateStrategy.rollingUpdate", MakeWay: func() {
-		strategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(1)), MaxSurge: new(intstr.FromInt32(0))}
+		strategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+			MaxUnavailable: new(intstr.FromInt32(1)), MaxSurge: new(intstr.FromInt32(0)),
+		}
 	}}
 }
 
@@ -127,7 +131,8 @@ func (k daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 			return hash != d.model.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 		}
 		live := owners.objects.Twin(ds)
-		present, own := live.GetAnnotations()[appsv1.DeprecatedTemplateGeneration], pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey]
+		present := live.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+		own := pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey]
 		return !apiserver.Simulated(live) && present != "" && own != "" && own != present && !k.Status(live).IsCurrent(pod)
 	})
 	for _, pod := range owners.Terminating(ds) {
@@ -168,7 +173,8 @@ func (d *daemons) sync(current, old []*v1.Pod) Plan {
 	updated, outdated, surges, spare := byNode(current), byNode(old), util.AllowsSurge(d.DaemonSet), d.batch()
 	for _, node := range d.eligible {
 		pod, earlier := updated[node], outdated[node]
-		if busy := pod != nil && !Ready(pod); surges && busy && earlier != nil || !surges && (busy || pod == nil && (earlier == nil || !Ready(earlier))) {
+		busy := pod != nil && !Ready(pod)
+		if surges && busy && earlier != nil || !surges && (busy || pod == nil && (earlier == nil || !Ready(earlier))) {
 			spare--
 		}
 		switch {

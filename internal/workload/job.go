@@ -22,7 +22,7 @@ import (
 // generatedLabels are those that the API server adds to a Job's template.
 var generatedLabels = []string{batchv1.JobNameLabel, batchv1.ControllerUidLabel, "job-name", "controller-uid"}
 
-type job struct{ plain }
+type job struct{}
 
 func (job) API() *store.Kind { return store.KindFor[*batchv1.Job]() }
 
@@ -64,20 +64,21 @@ func (job) Controls(obj store.Object) Controls {
 	j := obj.(*batchv1.Job)
 	return Controls{
 		Resume: func() { j.Spec.Suspend = nil }, Deadline: j.Spec.ActiveDeadlineSeconds,
-		Evicted: func(pods int) Reaction { return reactionOf(defaulted(j), pods) },
+		Evicted: func(pods int, ended bool) Reaction { return reactionOf(defaulted(j), pods, ended) },
 	}
 }
 
 // reactionOf counts each eviction as a failure, unless the first rule about disruptions says otherwise.
-func reactionOf(job *batchv1.Job, evicted int) Reaction {
+func reactionOf(job *batchv1.Job, evicted int, ended bool) Reaction {
 	rules := ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules
 	disruption := func(p batchv1.PodFailurePolicyOnPodConditionsPattern) bool { return p.Type == v1.DisruptionTarget }
 	action := batchv1.PodFailurePolicyActionCount
-	if i := slices.IndexFunc(rules, func(r batchv1.PodFailurePolicyRule) bool { return slices.ContainsFunc(r.OnPodConditions, disruption) }); i >= 0 {
+	i := slices.IndexFunc(rules, func(r batchv1.PodFailurePolicyRule) bool { return slices.ContainsFunc(r.OnPodConditions, disruption) })
+	if i >= 0 {
 		action = rules[i].Action
 	}
 	switch {
-	case action == batchv1.PodFailurePolicyActionIgnore:
+	case action == batchv1.PodFailurePolicyActionIgnore || !ended && ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed:
 		return Replaces
 	case action == batchv1.PodFailurePolicyActionFailJob || int(job.Status.Failed)+evicted > int(*job.Spec.BackoffLimit):
 		return GivesUp
@@ -125,7 +126,10 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	}
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		missing := w.Desired - len(current)
-		plan := Plan{Delete: slices.Concat(old, surplus(current, w.Desired)), Create: take(jobPods(job, slices.Concat(current, leaving)), missing-len(leaving))}
+		plan := Plan{
+			Delete: slices.Concat(old, surplus(current, w.Desired)),
+			Create: take(jobPods(job, slices.Concat(current, leaving)), missing-len(leaving)),
+		}
 		if plan.Later = take(jobPods(job, current), min(missing, len(leaving))); plan.Later != nil {
 			plan.WaitingOn = leaving[0].Name
 		}

@@ -115,8 +115,11 @@ type Controls struct {
 	MakeWayField string
 	// Recreate stops all old pods before it starts a new one.
 	Recreate func()
-	// Evicted says what it does once a number of its pods have been evicted. Nil means Replaces.
-	Evicted func(pods int) Reaction
+	// RollAll has an update replace the pods that its strategy now leaves as they are.
+	RollAll func()
+	// Evicted says what it does once a number of its pods have been evicted, and have ended or are
+	// still Terminating. Nil means Replaces.
+	Evicted func(pods int, ended bool) Reaction
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }

@@ -42,6 +42,15 @@ func (statefulSet) Immutable(old, next store.Object) string {
 	return cmp.Or(changedSelector(old, next), changed(specs(old), specs(next), "spec.volumeClaimTemplates"))
 }
 
+func (statefulSet) Controls(obj store.Object) Controls {
+	strategy := &obj.(*appsv1.StatefulSet).Spec.UpdateStrategy
+	partitioned := strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0
+	if !partitioned && strategy.Type != appsv1.OnDeleteStatefulSetStrategyType {
+		return Controls{}
+	}
+	return Controls{RollAll: func() { *strategy = appsv1.StatefulSetUpdateStrategy{} }}
+}
+
 func (statefulSet) Status(obj store.Object) Status {
 	set := obj.(*appsv1.StatefulSet)
 	status := replicated(set, set.Spec.Replicas, set.Status.ReadyReplicas, set.Status.ObservedGeneration)

@@ -22,13 +22,14 @@ func sanitize(objects []store.Object) []store.Object {
 		if redact.Annotations(obj); applied != "" {
 			obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{v1.LastAppliedConfigAnnotation: applied}))
 		}
-		sanitizeObject(obj)
-		workload.Redact(obj)
+		RedactFields(obj)
 	}
 	return objects
 }
 
-func sanitizeObject(obj store.Object) {
+// RedactFields removes, in place, what a capture does not keep of an object outside its metadata.
+func RedactFields(obj store.Object) {
+	workload.Redact(obj)
 	switch obj := obj.(type) {
 	case *v1.Pod:
 		for i := range obj.Status.Conditions {

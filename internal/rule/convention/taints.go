@@ -15,6 +15,11 @@ func IsControlPlane(taint v1.Taint) bool {
 	return taint.Key == nearmiss.ControlPlane || nearmiss.Successor(taint.Key) == nearmiss.ControlPlane
 }
 
+// IsForAddons reports whether a taint reserves a node for the cluster's own add-ons.
+func IsForAddons(taint v1.Taint) bool {
+	return taint.Key == "CriticalAddonsOnly" || taint.Key == "components.gke.io/gke-managed-components"
+}
+
 // Stage is what a taint says of a node's life.
 type Stage int
 

@@ -8,8 +8,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -43,6 +47,37 @@ func TestWorkloads(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Whoever is taken to have applied them, what the API server filled in must not read as a change.
+func TestApplyingTheSameAgainIsNoRefusedUpdate(t *testing.T) {
+	forEach(t, "*/workload.yaml", func(t *testing.T, f folder) {
+		if f.truth(t).Rejected {
+			t.Skip("it was not applied")
+		}
+		var fromHelm []document
+		for _, object := range f.dump(t, "after.yaml") {
+			fromHelm = append(fromHelm, helmOwned(t, object))
+		}
+		workload := f.documents(t, "workload.yaml")
+		for name, cluster := range map[string][]document{"dumped": f.dump(t, "after.yaml"), "from Helm": fromHelm, "hand-written": workload} {
+			for _, subject := range apply(t, snapshotOf(t, cluster), workload).Subjects {
+				for _, refusal := range subject.Refusals {
+					assert.NotEqual(t, predicates.Update, refusal.Code, "%s: %s", name, refusal.Message)
+				}
+			}
+		}
+	})
+}
+
+func helmOwned(t *testing.T, object document) document {
+	var owned unstructured.Unstructured
+	require.NoError(t, owned.UnmarshalJSON(object))
+	unstructured.RemoveNestedField(owned.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	owned.SetAnnotations(labels.Merge(owned.GetAnnotations(), labels.Set{"meta.helm.sh/release-name": "shop"}))
+	object, err := owned.MarshalJSON()
+	require.NoError(t, err)
+	return object
 }
 
 func TestStoppedComponents(t *testing.T) {

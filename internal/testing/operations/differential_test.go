@@ -37,7 +37,7 @@ import (
 var scenarios = flag.Uint64("scenarios", 48, "how many random operations to compare")
 
 // onceWrong are the seeds that podfit has got wrong. A change to the generator gives them another meaning.
-var onceWrong = []uint64{60, 80, 91}
+var onceWrong = []uint64{60, 80, 91, 1864}
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
@@ -117,9 +117,10 @@ func running(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil && podutil.
 func waiting(pod *v1.Pod) bool { return pod.DeletionTimestamp == nil && pod.Spec.NodeName == "" }
 
 func (p *plane) stillRefuses(app string) bool {
+	lately := p.quiet() - time.Minute
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return time.Since(p.refused[app]) < quiet-time.Minute
+	return time.Since(p.refused[app]) < lately
 }
 
 func (s scenario) apply(p *plane) fates {
@@ -205,7 +206,9 @@ func (s scenario) takeOut(p *plane, node *v1.Node, pods []*v1.Pod) {
 		}
 		p.dead[node.Name] = true
 		for _, effect := range []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute} {
-			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnreachable, Effect: effect, TimeAdded: new(metav1.Now())})
+			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{
+				Key: v1.TaintNodeUnreachable, Effect: effect, TimeAdded: new(metav1.Now()),
+			})
 		}
 		for _, pod := range pods {
 			if pod.Spec.NodeName == node.Name {

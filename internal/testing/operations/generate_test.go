@@ -40,8 +40,10 @@ func generate(seed uint64) scenario {
 	for i := range 2 + d.IntN(3) {
 		name, room := fmt.Sprint("node-", i), v1.ResourceList{v1.ResourceCPU: inCores(2 + d.Int64N(3)), v1.ResourcePods: inCores(110)}
 		s.nodes = append(s.nodes, &v1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name, v1.LabelTopologyZone: "ab"[i%2 : i%2+1]}},
-			Status:     v1.NodeStatus{Capacity: room, Allocatable: room},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name, Labels: map[string]string{v1.LabelHostname: name, v1.LabelTopologyZone: "ab"[i%2 : i%2+1]},
+			},
+			Status: v1.NodeStatus{Capacity: room, Allocatable: room},
 		})
 	}
 	var updatable []store.Object
@@ -81,9 +83,8 @@ func (d dice) template(name string) v1.PodTemplateSpec {
 	case 0:
 		c.Ports = []v1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
 	case 1:
-		spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{
-			{LabelSelector: selecting(name), TopologyKey: v1.LabelHostname},
-		}}}
+		apart := []v1.PodAffinityTerm{{LabelSelector: selecting(name), TopologyKey: v1.LabelHostname}}
+		spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: apart}}
 	case 2:
 		spec.Tolerations = []v1.Toleration{{Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute}}
 	}
@@ -98,7 +99,8 @@ func (d dice) deployment(name string) store.Object {
 		return appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: surge, MaxUnavailable: unavailable}}
 	}
 	strategy := pick(d, rolling(nil, nil), rolling(count(1), count(0)), rolling(count(0), count(1)), rolling(count(2), count(1)),
-		rolling(new(intstr.FromString("100%")), new(intstr.FromString("50%"))), appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType})
+		rolling(new(intstr.FromString("100%")),
+			new(intstr.FromString("50%"))), appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType})
 	return &appsv1.Deployment{ObjectMeta: named(name), Spec: appsv1.DeploymentSpec{
 		Replicas: d.replicas(), Selector: selecting(name), Template: d.template(name), Strategy: strategy,
 	}}
@@ -106,8 +108,10 @@ func (d dice) deployment(name string) store.Object {
 
 func (d dice) statefulSet(name string) store.Object {
 	strategy := appsv1.StatefulSetUpdateStrategy{
-		Type:          appsv1.RollingUpdateStatefulSetStrategyType,
-		RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(pick[int32](d, 0, 0, 1, 3)), MaxUnavailable: count(pick[int32](d, 1, 1, 2))},
+		Type: appsv1.RollingUpdateStatefulSetStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{
+			Partition: new(pick[int32](d, 0, 0, 1, 3)), MaxUnavailable: count(pick[int32](d, 1, 1, 2)),
+		},
 	}
 	if d.IntN(6) == 0 {
 		strategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
@@ -120,9 +124,12 @@ func (d dice) statefulSet(name string) store.Object {
 
 func (d dice) daemonSet(name string) store.Object {
 	rolling := func(surge, unavailable int32) appsv1.DaemonSetUpdateStrategy {
-		return appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: count(surge), MaxUnavailable: count(unavailable)}}
+		return appsv1.DaemonSetUpdateStrategy{
+			RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: count(surge), MaxUnavailable: count(unavailable)},
+		}
 	}
-	strategy := pick(d, rolling(0, 1), rolling(0, 2), rolling(1, 0), rolling(2, 0), appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType})
+	strategy := pick(d, rolling(0, 1), rolling(0, 2), rolling(1, 0), rolling(2, 0),
+		appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType})
 	return &appsv1.DaemonSet{ObjectMeta: named(name), Spec: appsv1.DaemonSetSpec{
 		Selector: selecting(name), Template: d.template(name), UpdateStrategy: strategy,
 	}}
@@ -147,7 +154,8 @@ func (d dice) job(name string) store.Object {
 func (d dice) budget(name string) store.Object {
 	spec := pick(d,
 		policyv1.PodDisruptionBudgetSpec{MaxUnavailable: count(d.Int32N(3))}, policyv1.PodDisruptionBudgetSpec{MaxUnavailable: count(1)},
-		policyv1.PodDisruptionBudgetSpec{MinAvailable: count(1 + d.Int32N(2))}, policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromString("50%"))})
+		policyv1.PodDisruptionBudgetSpec{MinAvailable: count(1 + d.Int32N(2))},
+		policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromString("50%"))})
 	spec.Selector = selecting(name)
 	return &policyv1.PodDisruptionBudget{ObjectMeta: named(name), Spec: spec}
 }

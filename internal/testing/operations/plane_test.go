@@ -62,7 +62,9 @@ func startPlane(t *testing.T, timing uint64) *plane {
 			meta.NewDefaultRESTMapper(nil), nil, nil),
 	}
 	evictor := must(tainteviction.New(ctx, p.client, pods, nodes, "taint-eviction"))
-	must(pods.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: p.kubelet, UpdateFunc: func(_, pod any) { p.kubelet(pod) }}))
+	must(pods.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: p.kubelet, UpdateFunc: func(_, pod any) {
+		p.kubelet(pod)
+	}}))
 	scheduler, schedulerFactory, err := oracle.StartScheduler(ctx, p.client)
 	require.NoError(t, err)
 	factory.Start(ctx.Done())
@@ -131,8 +133,18 @@ func edit[T store.Object](p *plane, obj T, change func(T)) {
 	require.NoError(p.t, p.Update(resource, live, obj.GetNamespace()))
 }
 
-// quiet is longer than any controller backs off.
-const quiet = 1100 * time.Second
+// quiet is longer than anything in the cluster still waits. Simulated time is what a run costs.
+func (p *plane) quiet() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case len(p.refused) > 0:
+		return 1100 * time.Second // a controller's longest backoff
+	case len(p.dead) > 0:
+		return 400 * time.Second // the default toleration
+	}
+	return 120 * time.Second // a Job's backoff
+}
 
 // settle waits until no pod has changed for that long. It calls each now and then.
 func (p *plane) settle(each func()) {
@@ -143,7 +155,7 @@ func (p *plane) settle(each func()) {
 		return slices.Sorted(slices.Values(all))
 	}
 	const step = 20 * time.Second
-	for last, still := versions(), time.Duration(0); still < quiet; still += step {
+	for last, still := versions(), time.Duration(0); still < p.quiet(); still += step {
 		each()
 		time.Sleep(step)
 		if now := versions(); !slices.Equal(now, last) {
@@ -162,7 +174,8 @@ func (p *plane) livePods() []*v1.Pod {
 func (p *plane) dump() (objects []runtime.Object) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, kind := range store.KindsNamed("Node", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "PodDisruptionBudget") {
+	for _, kind := range store.KindsNamed("Node", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job",
+		"PodDisruptionBudget") {
 		objects = append(objects, p.list(kind)...)
 	}
 	if p.quota > 0 {

@@ -94,10 +94,11 @@ func (s *server) create(resource schema.GroupVersionResource, obj store.Object) 
 		}
 		// As in admission, the default comes after the pod's own.
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v1.Toleration{
-			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
+			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute,
+			TolerationSeconds: new(int64(300)),
 		})
 	}
-	return s.ObjectTracker.Create(resource, obj, obj.GetNamespace())
+	return s.Create(resource, obj, obj.GetNamespace())
 }
 
 func cores(spec *v1.PodSpec) int64 { return spec.Containers[0].Resources.Requests.Cpu().Value() }
@@ -136,7 +137,8 @@ func (s *server) Update(resource schema.GroupVersionResource, obj runtime.Object
 	}
 	apiserver.Default(next)
 	spec := func(obj store.Object) reflect.Value { return reflect.ValueOf(obj).Elem().FieldByName("Spec") }
-	if next.SetGeneration(old.GetGeneration()); spec(old).IsValid() && !equality.Semantic.DeepEqual(spec(old).Interface(), spec(next).Interface()) {
+	if next.SetGeneration(old.GetGeneration()); spec(old).IsValid() &&
+		!equality.Semantic.DeepEqual(spec(old).Interface(), spec(next).Interface()) {
 		next.SetGeneration(old.GetGeneration() + 1)
 	}
 	if next.SetResourceVersion(old.GetResourceVersion()); equality.Semantic.DeepEqual(old, next) {
@@ -146,7 +148,8 @@ func (s *server) Update(resource schema.GroupVersionResource, obj runtime.Object
 	if err := s.ObjectTracker.Update(resource, next, namespace); err != nil {
 		return err
 	}
-	if pod, isPod := next.(*v1.Pod); isPod && pod.DeletionTimestamp != nil && *pod.DeletionGracePeriodSeconds == 0 && len(pod.Finalizers) == 0 {
+	pod, isPod := next.(*v1.Pod)
+	if isPod && pod.DeletionTimestamp != nil && *pod.DeletionGracePeriodSeconds == 0 && len(pod.Finalizers) == 0 {
 		return s.ObjectTracker.Delete(resource, namespace, pod.Name)
 	}
 	return nil
