@@ -162,7 +162,7 @@ func roll(d *appsv1.Deployment, w *Workload, current, old []*v1.Pod) Plan {
 	readyNew, _ := partition(current, Ready)
 	floor := w.Desired - int(util.MaxUnavailable(*d))
 	// Every old pod beyond those needed to hold the floor may go, the unready ones first.
-	retired := surplus(old, max(0, floor-len(readyNew)))
+	retired := surplus(old, max(0, floor-len(readyNew)), current...)
 	plan.Delete = append(plan.Delete, retired...)
 	room := w.Desired + int(util.MaxSurge(*d)) - len(current) - len(old) + len(retired)
 	plan.Create = take(w.Extra, min(missing, room))

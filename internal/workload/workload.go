@@ -5,8 +5,10 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -151,13 +153,29 @@ func partition(pods []*v1.Pod, first func(*v1.Pod) bool) (yes, no []*v1.Pod) {
 func unscheduled(pod *v1.Pod) bool { return pod.Spec.NodeName == "" }
 
 // surplus returns the pods beyond a count, those least missed first.
-func surplus(pods []*v1.Pod, keep int) []*v1.Pod {
+func surplus(pods []*v1.Pod, keep int, related ...*v1.Pod) []*v1.Pod {
 	if len(pods) <= keep {
 		return nil
 	}
 	pending, placed := partition(pods, unscheduled)
 	ready, unready := partition(placed, Ready)
+	onNode := map[string]int{}
+	for _, pod := range slices.Concat(placed, related) {
+		onNode[pod.Spec.NodeName]++
+	}
+	// As in the ReplicaSet controller: those that share a node with their like or with related pods, and then the newest.
+	slices.SortStableFunc(ready, func(a, b *v1.Pod) int {
+		return cmp.Or(onNode[b.Spec.NodeName]-onNode[a.Spec.NodeName], cmp.Compare(born(b), born(a)))
+	})
 	return slices.Concat(pending, unready, ready)[:len(pods)-keep]
+}
+
+// born orders pods by age. A simulated one has only just been created.
+func born(pod *v1.Pod) int64 {
+	if apiserver.Simulated(pod) {
+		return math.MaxInt64
+	}
+	return pod.CreationTimestamp.Unix()
 }
 
 func take(creations iter.Seq[Creation], n int) iter.Seq[Creation] {

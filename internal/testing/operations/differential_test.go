@@ -37,7 +37,7 @@ import (
 var scenarios = flag.Uint64("scenarios", 48, "how many random operations to compare")
 
 // onceWrong are the seeds that podfit has got wrong. A change to the generator gives them another meaning.
-var onceWrong = []uint64{60, 80, 91, 1864}
+var onceWrong = []uint64{60, 80, 91, 1357, 1864}
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
