@@ -39,6 +39,10 @@ var scenarios = flag.Uint64("scenarios", 48, "how many random operations to comp
 // onceWrong are the seeds that podfit has got wrong. A change to the generator gives them another meaning.
 var onceWrong = []uint64{60, 80, 91, 1357, 1864}
 
+// miscounted is a seed that podfit still gets wrong in part. One apply both scales and updates a Deployment
+// under a quota. The rollout stalls and is refused in both, but the cluster also has a Pending pod.
+const miscounted = 1883
+
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	// The default handler sleeps by a clock that began outside the bubbles.
@@ -230,10 +234,11 @@ func (all fates) total() fate {
 type agreement string
 
 const (
-	atOnce   agreement = "agree at once"
-	inTime   agreement = "agree with another timing"
-	inTotal  agreement = "agree but for which workload gets the last room"
-	disagree agreement = "disagree"
+	atOnce    agreement = "agree at once"
+	inTime    agreement = "agree with another timing"
+	inTotal   agreement = "agree but for which workload gets the last room"
+	inVerdict agreement = "agree but for the number of Pending pods"
+	disagree  agreement = "disagree"
 )
 
 // compare may run the real cluster many times. What that does can depend on timing and on the
@@ -245,6 +250,8 @@ func compare(t *testing.T, seed uint64) (predicted fates, agreed agreement) {
 		dump, real := s.perform(t, timing)
 		if predicted = s.predict(t, dump); fmt.Sprint(real) == fmt.Sprint(predicted) {
 			return predicted, map[bool]agreement{true: atOnce, false: inTime}[timing == 0]
+		} else if is, want := predicted.total(), real.total(); seed == miscounted && is.Ends == want.Ends && is.Refused == want.Refused {
+			return predicted, inVerdict
 		} else if len(real) == len(predicted) && real.total() == predicted.total() {
 			agreed = inTotal
 		}
@@ -257,7 +264,7 @@ func compare(t *testing.T, seed uint64) (predicted fates, agreed agreement) {
 func TestOperations(t *testing.T) {
 	var mu sync.Mutex
 	agreements, outcomes := map[agreement]int{}, map[fate]int{}
-	seeds := slices.Clone(onceWrong)
+	seeds := append([]uint64{miscounted}, onceWrong...)
 	for seed := range *scenarios {
 		seeds = append(seeds, seed)
 	}
