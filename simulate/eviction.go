@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/settle"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -27,7 +28,7 @@ func (e *evacuation) forbidding(pod *v1.Pod) veto {
 	var names []string
 	var budget *policyv1.PodDisruptionBudget
 	for candidate := range store.In[*policyv1.PodDisruptionBudget](e.objects(), pod.Namespace) {
-		if workload.Covered(candidate).Matches(labels.Set(pod.Labels)) {
+		if settle.Covered(candidate).Matches(labels.Set(pod.Labels)) {
 			names, budget = append(names, candidate.Name), candidate
 		}
 	}
@@ -39,7 +40,7 @@ func (e *evacuation) forbidding(pod *v1.Pod) veto {
 	}
 	var pods []*v1.Pod
 	var unready []string
-	healthy, selector := 0, workload.Covered(budget)
+	healthy, selector := 0, settle.Covered(budget)
 	for other := range store.In[*v1.Pod](e.objects(), pod.Namespace) {
 		if !selector.Matches(labels.Set(other.Labels)) {
 			continue
@@ -78,11 +79,5 @@ func (e *evacuation) needed(budget *policyv1.PodDisruptionBudget, pods []*v1.Pod
 	} else if !known && apiserver.Simulated(budget) {
 		expected = len(pods)
 	}
-	// A value that is absent or does not parse counts as zero.
-	needed, _ := intstr.GetScaledValueFromIntOrPercent(least, expected, true)
-	if most != nil {
-		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true)
-		needed = max(0, expected-unavailable)
-	}
-	return needed, expected > 0
+	return settle.Needed(budget, expected), expected > 0
 }

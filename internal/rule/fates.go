@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/control/settle"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
@@ -102,7 +103,7 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 
 // unreadyUnder names the pods that use up a budget.
 func unreadyUnder(s *Scene, budget string) (names []string) {
-	selector := workload.Covered(store.Get[*policyv1.PodDisruptionBudget](s.supplied, s.subject.Namespace, budget))
+	selector := settle.Covered(store.Get[*policyv1.PodDisruptionBudget](s.supplied, s.subject.Namespace, budget))
 	for pod := range store.In[*v1.Pod](s.supplied, s.subject.Namespace) {
 		if selector.Matches(labels.Set(pod.Labels)) && workload.Unready(pod) {
 			names = append(names, pod.Name)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
@@ -127,15 +126,6 @@ const (
 	// GivesUp deletes the others too.
 	GivesUp
 )
-
-// Covered selects the pods of a budget.
-func Covered(budget *policyv1.PodDisruptionBudget) labels.Selector {
-	// Reading has refused a selector that does not parse.
-	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
-		return selector
-	}
-	return labels.Nothing()
-}
 
 // Unready reports whether a pod is meant to run and is not ready.
 func Unready(pod *v1.Pod) bool {

@@ -20,11 +20,7 @@ func syncBudgets(objects store.Store) []store.Object {
 		if !apiserver.Simulated(budget) || budget.Status.DisruptionsAllowed != 0 {
 			continue
 		}
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil {
-			continue
-		}
-		expected, healthy := 0, 0
+		expected, healthy, selector := 0, 0, Covered(budget)
 		for pod := range store.In[*v1.Pod](objects, budget.Namespace) {
 			if selector.Matches(labels.Set(pod.Labels)) {
 				expected++
@@ -33,17 +29,31 @@ func syncBudgets(objects store.Store) []store.Object {
 				}
 			}
 		}
-		// A value that does not parse counts as zero.
-		needed, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MinAvailable, expected, true)
-		if budget.Spec.MaxUnavailable != nil {
-			unavailable, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MaxUnavailable, expected, true)
-			needed = max(0, expected-unavailable)
-		}
 		next := *budget
-		next.Status.DisruptionsAllowed = int32(max(0, healthy-needed))
+		next.Status.DisruptionsAllowed = int32(max(0, healthy-Needed(budget, expected)))
 		changed = append(changed, &next)
 	}
 	return changed
+}
+
+// Covered selects the pods of a budget.
+func Covered(budget *policyv1.PodDisruptionBudget) labels.Selector {
+	// Reading has refused a selector that does not parse.
+	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
+		return selector
+	}
+	return labels.Nothing()
+}
+
+// Needed is how many of a budget's expected pods must stay healthy.
+func Needed(budget *policyv1.PodDisruptionBudget, expected int) int {
+	// A value that is absent or does not parse counts as zero.
+	if budget.Spec.MaxUnavailable != nil {
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MaxUnavailable, expected, true)
+		return max(0, expected-unavailable)
+	}
+	needed, _ := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MinAvailable, expected, true)
+	return needed
 }
 
 // ExhaustedBudget returns a disruption budget that covers a pod and has none to spare, or nil.
@@ -52,7 +62,7 @@ func ExhaustedBudget(objects store.Store, pod *v1.Pod) *policyv1.PodDisruptionBu
 		if budget.Status.DisruptionsAllowed > 0 {
 			continue
 		}
-		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+		if Covered(budget).Matches(labels.Set(pod.Labels)) {
 			return budget
 		}
 	}
