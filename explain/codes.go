@@ -40,6 +40,7 @@ const (
 	Refused                  Code = "Refused"
 	UpdateRefused            Code = "UpdateRefused"
 	RefusalRecorded          Code = "RefusalRecorded"
+	PolicyDenied             Code = "PolicyDenied"
 	WebhookDown              Code = "WebhookDown"
 	Injected                 Code = "Injected"
 )
@@ -59,6 +60,15 @@ const (
 	ScaleUpHelps      Code = "ScaleUpHelps"
 	ScaleUpCannotHelp Code = "ScaleUpCannotHelp"
 	ScaleUpRefused    Code = "ScaleUpRefused"
+)
+
+// Autoscalers.
+const (
+	AwaitingNodes    Code = "AwaitingNodes"
+	PoolRefuses      Code = "PoolRefuses"
+	PoolLimitReached Code = "PoolLimitReached"
+	PoolNotGrowing   Code = "PoolNotGrowing"
+	PoolUnseen       Code = "PoolUnseen"
 )
 
 // Contradictions, which no cluster can satisfy.

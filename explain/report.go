@@ -208,6 +208,9 @@ type Pool struct {
 	// Reason is why it would not, such as PoolTooSmall. Detail gives the names and numbers.
 	Reason string `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Autoscaler is the one that grows it, if the snapshot shows one. InstanceType is what Karpenter would launch.
+	Autoscaler   string `json:"autoscaler,omitempty"`
+	InstanceType string `json:"instanceType,omitempty"`
 }
 
 // The values of Pool.Reason.
@@ -218,4 +221,7 @@ const (
 	PoolWrongZone    = rule.PoolWrongZone    // it would be in the wrong zone
 	PoolDaemonSetPod = rule.PoolDaemonSetPod // the pod can run only on its own node
 	PoolOtherRule    = rule.PoolOtherRule    // another rule would reject it
+	PoolAtLimit      = rule.PoolAtLimit      // its autoscaler may add no more
+	PoolHalted       = rule.PoolHalted       // its autoscaler adds none at present, or fails to
+	PoolUnknown      = rule.PoolUnknown      // the snapshot does not show what a new node would be like
 )

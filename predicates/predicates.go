@@ -51,6 +51,8 @@ type Evidence struct {
 	Limits []LimitViolation `json:"limits,omitempty"`
 	// Security is the policy that is broken: PodSecurity.
 	Security *SecurityViolation `json:"security,omitempty"`
+	// Policy is the one that refuses: either kind of admission policy.
+	Policy *PolicyDenial `json:"policy,omitempty"`
 	// Quotas that would be exceeded: ResourceQuota.
 	Quotas []QuotaExcess `json:"quotas,omitempty"`
 	// Defaults are the numbers in a refusal that the user never wrote.
@@ -78,6 +80,7 @@ func (e Evidence) Facts() []string {
 	facts = appendSet(facts, e.Missing)
 	facts = appendAll(facts, e.Limits)
 	facts = appendSet(facts, e.Security)
+	facts = appendSet(facts, e.Policy)
 	facts = appendAll(facts, e.Quotas)
 	return appendAll(facts, e.Defaults)
 }

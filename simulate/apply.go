@@ -3,9 +3,7 @@ package simulate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -13,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -28,7 +27,8 @@ func (s *Simulator) Pod(ctx context.Context, pod *v1.Pod) (*PodResult, error) {
 	return &outcome.Subjects[0].Pods[0], nil
 }
 
-// Apply answers what would become of manifests, which are typed k8s.io/api objects.
+// Apply answers what would become of manifests. It takes what [snapshot.New] takes: typed
+// and unstructured objects, and lists of either.
 //
 // The subjects are the pods and workloads among them, in order, and then any other object that
 // the API server would refuse. Replicas are placed one after another, higher priorities first,
@@ -39,7 +39,7 @@ func (s *Simulator) Pod(ctx context.Context, pod *v1.Pod) (*PodResult, error) {
 // object with no namespace goes to "default". A manifest that is invalid is an error.
 func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
 	return s.answer(ctx, Outcome{Question: QuestionApply, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
-		release, err := r.prepare(manifests)
+		release, err := r.prepare()
 		if err != nil {
 			return nil, err
 		}
@@ -50,11 +50,17 @@ func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Ou
 
 // answer asks a question of a fresh run. One with no targets is about its subjects.
 func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []string, ask func(*run) ([]Subject, error)) (*Outcome, error) {
+	var r *run
 	err := s.shared().With(ctx, func(ctx context.Context, w *session.Worker) (err error) {
 		if err := s.answerable(); err != nil {
 			return err
 		}
-		r := s.newRun(ctx, w)
+		if outcome.Manifests, err = decode.Manifests(outcome.Manifests); err != nil {
+			return err
+		}
+		r = s.newRun(ctx, w)
+		r.manifests = outcome.Manifests
+		r.admission.Redacted = r.admission.Redacted && len(r.manifests) == 0
 		if outcome.Subjects, err = ask(r); err != nil {
 			return err
 		}
@@ -62,12 +68,19 @@ func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []strin
 		if len(targets) > 0 {
 			outcome.Scope = s.scope(targets...)
 		}
-		outcome.Warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...).public()
+		r.warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	guesses, err := s.secondGuess(outcome.Subjects, r.guessed, func(other *Simulator) (*Outcome, error) {
+		return other.answer(ctx, outcome, targets, ask)
+	})
+	if err != nil {
+		return nil, err
+	}
+	outcome.Warnings = append(r.warnings, guesses...).public()
 	return &outcome, nil
 }
 
@@ -80,8 +93,8 @@ type manifest struct {
 }
 
 // prepare has all but the workloads join the cluster, and returns the workloads.
-func (r *run) prepare(supplied []runtime.Object) ([]manifest, error) {
-	manifests, err := readManifests(supplied)
+func (r *run) prepare() ([]manifest, error) {
+	manifests, passed, err := readManifests(r.manifests)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +110,10 @@ func (r *run) prepare(supplied []runtime.Object) ([]manifest, error) {
 	if err := r.join(others); err != nil {
 		return nil, err
 	}
-	r.countOtherKinds(supplied, r.upgrades(workloads))
+	if err := r.joinParameters(passed); err != nil {
+		return nil, err
+	}
+	r.countOtherKinds(passed, r.upgrades(workloads))
 	r.blameClaims(workloads)
 	return workloads, nil
 }
@@ -157,22 +173,17 @@ func (r *run) apply(workloads []manifest) error {
 }
 
 // readManifests checks the manifests. Of two namesakes the later one stands, as it would.
-func readManifests(supplied []runtime.Object) ([]manifest, error) {
-	var manifests []manifest
+func readManifests(supplied []runtime.Object) (manifests []manifest, others []*decode.Other, err error) {
 	position := map[string]int{}
 	for i, obj := range supplied {
-		if value := reflect.ValueOf(obj); obj == nil || value.Kind() == reflect.Pointer && value.IsNil() {
-			return nil, errors.New("a manifest is nil")
-		}
-		kind := store.KindOf(obj)
-		if _, untyped := obj.(runtime.Unstructured); untyped && kind == nil {
-			return nil, errors.New("a manifest is unstructured: convert it to its k8s.io/api type")
-		} else if kind == nil {
+		if other, isOther := obj.(*decode.Other); isOther {
+			others = append(others, other)
 			continue
 		}
+		kind := store.KindOf(obj)
 		object := store.Copy(obj).(store.Object)
 		if err := apiserver.Check(object); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 		if !kind.Namespaced {
@@ -188,7 +199,7 @@ func readManifests(supplied []runtime.Object) ([]manifest, error) {
 		position[store.Describe(object)] = len(manifests)
 		manifests = append(manifests, manifest{supplied: obj, object: object})
 	}
-	return manifests, nil
+	return manifests, others, nil
 }
 
 // submit creates or updates a workload, and returns it as the API server would store it. That is
@@ -215,7 +226,7 @@ func (r *run) submit(m manifest) (store.Object, []Refusal, error) {
 		obj.SetCreationTimestamp(metav1.Time{})
 		r.forget(live)
 	}
-	created, refusals, err := r.createObject(obj)
+	created, refusals, err := r.replaceObject(obj, live)
 	if err != nil {
 		return nil, nil, fmt.Errorf("applying %w", err)
 	}
@@ -224,6 +235,9 @@ func (r *run) submit(m manifest) (store.Object, []Refusal, error) {
 		// An update adds no object for a quota to count.
 		if refusals = slices.DeleteFunc(refusals, byQuota); len(refusals) == 0 {
 			r.state = r.state.With(created)
+		} else {
+			r.add(live)
+			return live, refusals, nil
 		}
 	}
 	return created, refusals, nil

@@ -49,6 +49,7 @@ func (s *Simulator) LoseZone(ctx context.Context, zone string) (*Outcome, error)
 		return nil, fmt.Errorf("no node is in zone %q", zone)
 	}
 	return s.answer(ctx, Outcome{Question: QuestionLoseZone}, []string{zone}, func(r *run) ([]Subject, error) {
+		r.lostZone = zone
 		e, err := r.close(nodes, func(node *v1.Node) {
 			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoSchedule})
 		})

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
@@ -22,8 +21,6 @@ import (
 func (s *Simulator) lacks(kind *store.Kind) bool {
 	return s.supplied().Len(kind) == 0 && s.contents().Origin().Len(kind) == 0 && !s.contents().Facts().Listed[kind]
 }
-
-func (s *Simulator) unchecked() admit.Unchecked { return admit.UncheckedIn(s.supplied()) }
 
 // answerable returns an error if the snapshot itself shows that pods could not be listed.
 func (s *Simulator) answerable() error {

@@ -18,7 +18,7 @@ import (
 // failed. It is OK if at least one more fits.
 func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
 	return s.answer(ctx, Outcome{Question: QuestionHeadroom, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
-		workloads, err := r.prepare(manifests)
+		workloads, err := r.prepare()
 		if err == nil {
 			err = r.apply(workloads)
 		}

@@ -35,7 +35,9 @@ func (r *run) recall(ro *rollout, obj store.Object) (err error) {
 	}
 	past := r.sim.past()
 	if r.stillInjects() {
-		ro.injections = past.Injections(obj)
+		if ro.injections, err = r.injectionsOf(obj, &ro.subject); err != nil {
+			return err
+		}
 	}
 	if sets := slices.Sorted(maps.Keys(ro.injections)); r.observing && len(sets) > 0 {
 		ro.subject.Injected = injectionOf(ro.injections[sets[0]])
@@ -111,7 +113,9 @@ func (r *run) reproducesRefusal(obj store.Object, refusal *record.Failure) (bool
 		if err != nil {
 			return false, err
 		}
-		ro.injections = past.past().Injections(was)
+		if ro.injections, err = again.injectionsOf(was, &ro.subject); err != nil {
+			return false, err
+		}
 		err = again.sync(ro)
 		return slices.ContainsFunc(slices.Concat(ro.barred, ro.subject.Refusals), func(own Refusal) bool {
 			return strings.Contains(refusal.Message, gist(own)) || refusal.Message == ""

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
@@ -34,6 +35,9 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 	if err != nil {
 		return nil, err
 	}
+	if in.crowdedOut, err = s.crowdedOut(ctx); err != nil {
+		return nil, err
+	}
 	// With no case at all, a closed simulator or an ended context is still an error.
 	err = fault.Each(ctx, max(1, len(cases)), func(ctx context.Context, i int) error {
 		return s.shared().With(ctx, func(ctx context.Context, w *session.Worker) error {
@@ -50,15 +54,25 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 	outcome := &Outcome{Question: QuestionInspect, KubernetesVersion: s.shared().Version, Subjects: []Subject{}}
 	var assumed []predicates.MissingObject
 	var own warningList
+	guessed := sets.New[predicates.Name]()
 	for _, c := range cases {
 		// A workload that turns out to want nothing more was not worth a look.
 		if c.named || !c.subject.OK || len(c.subject.Pods)+c.subject.Updating > 0 || c.subject.Hold == ZeroReplicas ||
 			c.subject.Outage != nil {
 			outcome.Subjects = append(outcome.Subjects, c.subject)
-			assumed, own = append(assumed, c.assumed...), append(own, c.warnings...)
+			assumed, guessed = append(assumed, c.assumed...), guessed.Union(c.guessed)
+			for _, warning := range c.warnings {
+				own.put(warning)
+			}
 		}
 	}
-	warnings := append(s.warningsFor(outcome.Subjects, assumed), own...)
+	guesses, err := s.secondGuess(outcome.Subjects, guessed, func(other *Simulator) (*Outcome, error) {
+		return other.Inspect(ctx, names...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	warnings := slices.Concat(s.warningsFor(outcome.Subjects, assumed), own, guesses)
 	if len(in.podless) > 0 {
 		warnings.addPodless(in.podless)
 	}
@@ -75,6 +89,8 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 type inspection struct {
 	*Simulator
 	answers *answers
+	// crowdedOut is nil unless autoscalers are at work.
+	crowdedOut sets.Set[string]
 	// podless are the workloads whose status counts pods that the snapshot lacks.
 	podless []string
 }
@@ -88,6 +104,7 @@ type inspectionCase struct {
 	named     bool
 	assumed   []predicates.MissingObject
 	warnings  warningList
+	guessed   sets.Set[predicates.Name]
 }
 
 func (in *inspection) inspect(r *run, c *inspectionCase) error {
@@ -121,7 +138,7 @@ func (in *inspection) inspect(r *run, c *inspectionCase) error {
 	if err != nil {
 		return err
 	}
-	c.subject, c.assumed, c.warnings = merge(parts), r.assumed, r.warnings
+	c.subject, c.assumed, c.warnings, c.guessed = merge(parts), r.assumed, r.warnings, r.guessed
 	if c.subject.Outage = in.outage(c); c.subject.Outage != nil && c.subject.Outage.Confidence != Possible {
 		c.subject.OK = false
 	}
@@ -143,7 +160,8 @@ func (in *inspection) judgePending(r *run, ro *rollout) error {
 			if result.Verdict == Schedulable {
 				result.Provisioning = provisioning(r.objects(), m.pod)
 			}
-			m.result, m.final = &result, true
+			awaitsNode := result.Verdict == Unschedulable && in.crowdedOut != nil && !in.crowdedOut.Has(store.Name(m.pod))
+			m.result, m.judgedIn, m.final = &result, r.state, !awaitsNode
 		}
 	}
 	return nil
@@ -169,6 +187,12 @@ func merge(parts []Subject) Subject {
 		subject.MustDelete = slices.Concat(subject.MustDelete, part.MustDelete)
 		subject.Hold = cmp.Or(subject.Hold, part.Hold)
 		subject.WaitingOn, subject.Injected = cmp.Or(subject.WaitingOn, part.WaitingOn), cmp.Or(subject.Injected, part.Injected)
+		subject.noteMutations(part.Mutations)
+		for _, node := range part.NewNodes {
+			if !slices.Contains(subject.NewNodes, node) {
+				subject.NewNodes = append(slices.Clip(subject.NewNodes), node)
+			}
+		}
 		subject.Records = slices.Concat(subject.Records, part.Records)
 		subject.Pods = slices.Concat(subject.Pods, part.Pods)
 		if len(subject.Refusals) == 0 {

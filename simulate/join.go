@@ -78,7 +78,7 @@ func (r *run) charge(live, obj store.Object) ([]Refusal, error) {
 	}
 	before := r.state
 	r.forget(obj)
-	result, err := r.worker.Admission.Create(r.ctx, r.objects(), r.unchecked, obj)
+	result, err := r.worker.Admission.Create(r.ctx, r.objects(), r.admission, obj, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -8,15 +8,19 @@ import (
 	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	fwk "k8s.io/kube-scheduler/framework"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
+	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/sched/release"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -28,7 +32,14 @@ type settings struct {
 	config  []byte
 	plugins frameworkruntime.Registry
 	logger  logr.Logger
+	// admission is nil unless the caller has named the plugins.
+	admission sets.Set[predicates.Name]
+	scalesUp  bool
+	launcher  autoscale.Launcher
 }
+
+// UseLauncher is for package karpenter.
+func (s *settings) UseLauncher(launcher autoscale.Launcher) { s.launcher = launcher }
 
 // WithKubernetesVersion words messages as a release does, such as "1.33" or "v1.34.3".
 // The default is the snapshot's server version, else its newest kubelet's, else v1.37.
@@ -50,6 +61,19 @@ func WithSchedulerConfig(file []byte) Option {
 func WithPlugin(name string, factory func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error)) Option {
 	return func(s *settings) { s.plugins[name] = factory }
 }
+
+// WithAdmissionPlugins names the optional plugins that the API server runs, in place of those that
+// podfit infers from the provider and from running pods. It knows [predicates.ExtendedResourceToleration],
+// [predicates.PodNodeSelector], [predicates.PodTolerationRestriction] and [predicates.OriginPodNodeEnvironment].
+// Any other name gets a warning.
+func WithAdmissionPlugins(names ...predicates.Name) Option {
+	return func(s *settings) { s.admission = sets.New(names...) }
+}
+
+// WithScaleUp lets the cluster's autoscalers add nodes, within their limits, for the pods that find none.
+// A subject that then runs is OK, and has NewNodes. Headroom still counts only the room that there is by then.
+// Karpenter's NodePools are best judged with package karpenter.
+func WithScaleUp() Option { return func(s *settings) { s.scalesUp = true } }
 
 // WithLogger sends the plugins' logs to a logger. By default they are discarded.
 func WithLogger(logger logr.Logger) Option { return func(s *settings) { s.logger = logger } }
@@ -85,7 +109,14 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 			"The scheduler configuration enables %s, which podfit does not have. Register a plugin with simulate.WithPlugin.",
 			prose.List(config.Unregistered))
 	}
+	for _, name := range sets.List(chosen.admission) {
+		if !slices.Contains(admit.Optional, name) {
+			warnings.add(WarningPluginsNotRun, "%s is not among the optional admission plugins that podfit runs: %s.", name,
+				prose.List(prose.Names(admit.Optional)))
+		}
+	}
 	return session.Setup{
+		AdmissionPlugins: chosen.admission, ScalesUp: chosen.scalesUp, Launcher: chosen.launcher,
 		Config: config, Version: words.Version, Warnings: warnings, Logger: chosen.logger,
 		Gaps: func(s *session.Session) []store.Warning { return (*Simulator)(s).gaps() },
 	}, nil

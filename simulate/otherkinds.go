@@ -9,14 +9,20 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
-	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
+
+// joinParameters adds those of the other manifests that an admission policy reads.
+func (r *run) joinParameters(others []*decode.Other) error {
+	wanted, err := decode.Wanted(r.objects(), others)
+	r.supplied, r.state = r.supplied.With(wanted.Objects...), r.state.With(wanted.Objects...)
+	return err
+}
 
 // counter is one resource of one quota.
 type counter struct {
@@ -26,18 +32,10 @@ type counter struct {
 
 // countOtherKinds holds the manifests of kinds that no snapshot has against the quotas that count
 // them. In an upgrade they may exist already, and so be counted already.
-func (r *run) countOtherKinds(supplied []runtime.Object, upgrade bool) {
+func (r *run) countOtherKinds(others []*decode.Other, upgrade bool) {
 	added := map[counter]int64{}
-	for _, obj := range supplied {
-		object, named := obj.(store.Object)
-		if !named || store.KindOf(obj) != nil {
-			continue
-		}
-		kind := obj.GetObjectKind().GroupVersionKind()
-		if kinds, _, err := scheme.Scheme.ObjectKinds(obj); kind.Empty() && err == nil {
-			kind = kinds[0]
-		}
-		object = store.Copy(object)
+	for _, obj := range others {
+		kind, object := obj.GroupVersionKind(), store.Copy(obj)
 		object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
 		for _, c := range r.countersOf(object.GetNamespace(), plural.GroupResource()) {

@@ -32,7 +32,7 @@ type Outcome struct {
 	// Warnings say what the snapshot lacks and what is not modelled, those that bear most on the answer first.
 	Warnings []snapshot.Warning
 	Subjects []Subject
-	// Manifests are those given to Apply or Headroom.
+	// Manifests are those given to Apply or Headroom, with lists taken apart and unstructured ones decoded.
 	Manifests []runtime.Object
 }
 
@@ -71,6 +71,8 @@ type Subject struct {
 	Records []Record `json:"records,omitempty"`
 	// Injected is what its new pods are given besides their template.
 	Injected *Injection `json:"injected,omitempty"`
+	// Mutations are what admission policies and optional plugins give its pods.
+	Mutations []predicates.Mutation `json:"mutations,omitempty"`
 	// Refusals are all those of the first creation to fail. The API server returns the first.
 	Refusals []Refusal `json:"refusals"`
 	// ClaimRefusals are those of a claim that is generated for a pod once the pod exists: an
@@ -78,6 +80,8 @@ type Subject struct {
 	ClaimRefusals []Refusal `json:"claimRefusals,omitempty"`
 	// Defaults are the requests and limits that its new pods get without having set them.
 	Defaults []predicates.InjectedDefault `json:"defaults,omitempty"`
+	// NewNodes are those that an autoscaler would add for its pods, under WithScaleUp.
+	NewNodes []NewNode `json:"newNodes,omitempty"`
 	// SkippedNodes are those that get no pod of a DaemonSet, and why.
 	SkippedNodes []Row       `json:"skippedNodes,omitempty"`
 	Pods         []PodResult `json:"pods"`

@@ -78,14 +78,11 @@ func (r *run) note(subject *Subject, f *record.Failure, reproduced bool) {
 		return
 	}
 	next := Record{
-		Stage: Stage(f.Stage), Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Condition,
-		Reason: f.Reason, Message: f.Message, Reproduced: reproduced,
+		Stage: Stage(f.Stage), Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(),
+		Reason: f.Reason, Message: f.Message, Reproduced: reproduced, AgeSeconds: r.sim.past().AgeOf(f),
 	}
 	if f.Event != nil {
-		next.Source, next.Reporter = "Event", f.Event.Source.Component
-	}
-	if !f.At.IsZero() {
-		next.AgeSeconds = new(int64(r.sim.past().Clock().Since(f.At).Seconds()))
+		next.Reporter = f.Event.Source.Component
 	}
 	known := slices.ContainsFunc(subject.Records, func(earlier Record) bool {
 		return earlier.Stage == next.Stage && earlier.Reason == next.Reason && earlier.Message == next.Message &&

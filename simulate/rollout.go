@@ -238,11 +238,12 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 	}
 	named := *ro.inject(creation)
 	named.Name = name
-	result, err := r.admit(&named)
+	result, err := r.admit(&named, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	ro.subject.Defaults = result.Defaults
+	ro.subject.noteMutations(result.Mutations)
 	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool {
 		return refusal.Step != predicates.ResourceQuota
 	})
@@ -265,19 +266,14 @@ func (ro *rollout) inject(creation workload.Creation) *v1.Pod {
 	return pod
 }
 
-func (r *run) admit(obj store.Object) (admit.Result, error) {
-	result, err := r.worker.Admission.Create(r.ctx, r.objects(), r.unchecked, obj)
-	for _, assumed := range result.Assumed {
-		if !slices.Contains(r.assumed, assumed) {
-			r.assumed = append(r.assumed, assumed)
-		}
-	}
-	return result, err
-}
-
 // createObject admits anything but a pod, and stores it unless it is refused.
 func (r *run) createObject(obj store.Object) (store.Object, []Refusal, error) {
-	result, err := r.admit(obj)
+	return r.replaceObject(obj, nil)
+}
+
+// replaceObject is createObject for an update. The earlier version, which may be nil, has been forgotten.
+func (r *run) replaceObject(obj, live store.Object) (store.Object, []Refusal, error) {
+	result, err := r.admit(obj, live)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
 	}

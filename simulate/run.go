@@ -8,6 +8,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/control/admit"
@@ -30,7 +32,7 @@ type run struct {
 	sim       *Simulator
 	worker    *session.Worker
 	state     *cluster.State
-	unchecked admit.Unchecked
+	admission admit.Setup
 	rollouts  []*rollout
 	// members finds the rollouts' pods by "namespace/name".
 	members map[string]*member
@@ -48,14 +50,21 @@ type run struct {
 	freed bool
 	// busy is set while a controller has a further step, whatever the last one did.
 	busy bool
+	// manifests are those of the question, in the forms of decode.Manifests.
+	manifests []runtime.Object
 	// rejected are the manifests, other than workloads, that the API server refuses.
 	rejected []Subject
 	// cursor is where the scheduler's next search for nodes begins.
 	cursor int
+	// newNodes are those that autoscalers have added, by name. lostZone gets none.
+	newNodes map[string]NewNode
+	lostZone string
 	// provisioned counts, by driver, the volumes that the run has had made.
 	provisioned map[string]int
 	assumed     []predicates.MissingObject
 	warnings    warningList
+	// guessed are the optional admission plugins that bear on a pod, and may or may not be on.
+	guessed sets.Set[predicates.Name]
 }
 
 // member is one pod of a rollout.
@@ -79,8 +88,9 @@ type member struct {
 
 func (s *Simulator) newRun(ctx context.Context, w *session.Worker) *run {
 	return &run{
-		ctx: ctx, sim: s, worker: w, state: s.state(), supplied: s.supplied(), unchecked: s.unchecked(),
+		ctx: ctx, sim: s, worker: w, state: s.state(), supplied: s.supplied(), admission: s.admission(),
 		deaf: s.session().Economy().NoRecords, members: map[string]*member{}, provisioned: map[string]int{},
+		guessed: sets.New[predicates.Name](), newNodes: map[string]NewNode{},
 	}
 }
 
@@ -106,8 +116,11 @@ func (r *run) settle() error {
 		if err := r.schedule(); err != nil {
 			return err
 		}
-		if r.state == before && !r.busy {
-			return r.ctx.Err()
+		if r.state != before || r.busy {
+			continue
+		}
+		if grew, err := r.scaleUp(); !grew || err != nil {
+			return cmp.Or(err, r.ctx.Err())
 		}
 	}
 }

@@ -74,6 +74,7 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 		r.warnings.add(WarningNotModelled, "%s %s/%s is managed by another controller than Kubernetes' own, so its pods were not checked.",
 			subject.Kind, subject.Namespace, subject.Name)
 	}
+	subject.NewNodes = r.newNodesOf(subject.Pods)
 	subject.SkippedNodes, err = r.skippedNodes(ro.controller)
 	return subject, err
 }
@@ -126,7 +127,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 			results = append(results, result.of(pod))
 		}
 	}
-	r.assumed = trial.assumed
+	r.assumed, r.warnings = trial.assumed, trial.warnings
 	return results, refusals, nil
 }
 

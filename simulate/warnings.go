@@ -29,7 +29,8 @@ const (
 	WarningPodsOnMissingNodes = "PodsOnMissingNodes" // pods are on nodes that it lacks
 	WarningUnchecked          = "Unchecked"          // a reference passed because it has nothing of that kind
 	WarningKindMissing        = "KindMissing"        // a stuck pod refers to a kind of which it has none
-	WarningAdmissionNotRun    = "AdmissionNotRun"    // it has webhooks or admission policies
+	WarningAdmissionNotRun    = "AdmissionNotRun"    // a webhook matches, or a policy that it holds too little of
+	WarningAdmissionGuessed   = "AdmissionGuessed"   // the answer depends on an optional plugin or on who is asking
 	WarningExtendersNotCalled = "ExtendersNotCalled" // the scheduler configuration has extenders
 	WarningPluginsNotRun      = "PluginsNotRun"      // it enables plugins that nobody registered
 	WarningVersionOutOfRange  = "VersionOutOfRange"  // podfit does not know the release's wording
@@ -98,7 +99,7 @@ func (s *Simulator) warnOfTheUnexplained(warnings *warningList, subjects []Subje
 		waits := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
 			return r.Verdict != Bound && (known && store.Stored(obj) && !apiserver.Simulated(obj) || !apiserver.Simulated(r.Pod))
 		})
-		if subject.OK && waits && subject.Updating == 0 {
+		if subject.OK && waits && subject.Updating+len(subject.NewNodes) == 0 {
 			waiting = append(waiting, fmt.Sprintf("%s %s/%s", subject.Kind, subject.Namespace, subject.Name))
 		}
 	}
@@ -127,6 +128,11 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 				kind, prose.Few(sets.List(names)))
 		}
 	}
+	if i := slices.IndexFunc(subjects, func(subject Subject) bool {
+		return len(subject.NewNodes) > 0 || slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Verdict == Unschedulable })
+	}); i >= 0 {
+		s.warnOfAutoscalers(&warnings, (*store.Contents)(subjects[i].After).Objects())
+	}
 	for _, subject := range subjects {
 		objects := (*store.Contents)(subject.After).Objects()
 		for i, result := range subject.Pods {
@@ -142,8 +148,11 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 				}
 			}
 		}
-		if createsPods(s.supplied(), subject) {
-			s.warnOfWebhooks(&warnings, objects)
+		for _, name := range s.shared().Config.SecondProfiles {
+			if slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Pod.Spec.SchedulerName == name }) {
+				warnings.add(WarningNotModelled, "%s is taken to be a second profile of kube-scheduler, and its pods were judged "+
+					"by the default filters. It may choose another of the nodes that fit.", name)
+			}
 		}
 	}
 	return warnings
@@ -151,25 +160,6 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 
 func refused(subject Subject, kind string) bool {
 	return slices.ContainsFunc(slices.Concat(subject.Refusals, subject.ClaimRefusals), func(r Refusal) bool { return r.Kind == kind })
-}
-
-func createsPods(supplied store.Store, subject Subject) bool {
-	return slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return supplied.Twin(r.Pod) == nil })
-}
-
-func (s *Simulator) warnOfWebhooks(warnings *warningList, objects store.Store) {
-	var names []string
-	for _, kind := range []string{
-		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy",
-	} {
-		for obj := range objects.Objects(store.KindNamed(kind), "") {
-			names = append(names, obj.GetName())
-		}
-	}
-	if len(names) > 0 {
-		warnings.add(WarningAdmissionNotRun,
-			"The cluster's admission webhooks and policies (%s) are not run. They may change or refuse new pods.", prose.Few(names))
-	}
 }
 
 // kindsNeeded lists the kinds that a pod refers to, directly or through its claims.

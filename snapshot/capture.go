@@ -12,8 +12,9 @@ import (
 // Capture lists a live cluster's objects, in pages, and records the server's version. A
 // kind that is forbidden or not served becomes a warning.
 //
-// The snapshot is meant to be committed as a fixture. It has no Secrets or ConfigMaps, no
-// environment values, commands or arguments, and only those annotations that play a part.
+// The snapshot is meant to be committed as a fixture. It has no Secrets, no environment
+// values, commands or arguments, and only those annotations that play a part. Of ConfigMaps it
+// has only cluster-autoscaler's status and the parameters of admission policies.
 // Of Events it has only those that tell of a current failure, with their text. A healthy
 // cluster that has not changed gives the same bytes.
 func Capture(ctx context.Context, client kubernetes.Interface) (_ *Snapshot, err error) {

@@ -24,7 +24,7 @@ import (
 // field in an unstructured object, is an error.
 func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	adopted, err := adopt(objects)
+	adopted, err := s.adopt(objects)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 // namespaces and names are read. It is an error if the snapshot does not hold one of them.
 func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	adopted, err := adopt(objects)
+	adopted, err := s.adopt(objects)
 	if err != nil {
 		return nil, err
 	}
@@ -103,8 +103,8 @@ func (s *Snapshot) WithoutNode(name string) (_ *Snapshot, err error) {
 }
 
 // adopt turns a warning into an error, as a derived snapshot has its original's warnings.
-func adopt(objects []runtime.Object) ([]store.Object, error) {
-	found, err := decode.Adopt(objects...)
+func (s *Snapshot) adopt(objects []runtime.Object) ([]store.Object, error) {
+	found, err := decode.AdoptBeside(s.objects(), objects...)
 	if err == nil && len(found.Warnings) > 0 {
 		err = errors.New(found.Warnings[0].Message)
 	}

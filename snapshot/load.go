@@ -37,8 +37,8 @@ type Loader struct {
 	// objects found. Calls never overlap.
 	Progress func(bytesRead int64, objects int)
 	Limits   Limits
-	// AllKinds has Manifests return the objects of other kinds too, as *metav1.PartialObjectMetadata,
-	// so that they are held against quotas.
+	// AllKinds has Manifests return the objects of other kinds too, in a form that shows only
+	// their metadata, so that they are held against quotas and can be a policy's parameters.
 	AllKinds bool
 }
 

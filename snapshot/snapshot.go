@@ -37,7 +37,7 @@ type Object interface {
 // and kinds that play no part in scheduling are passed over.
 func New(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	found, err := decode.Adopt(objects...)
+	found, err := decode.AdoptBeside(store.Store{}, objects...)
 	if err != nil {
 		return nil, err
 	}

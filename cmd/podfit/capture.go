@@ -26,7 +26,8 @@ func newCapture(name string) *cobra.Command {
 		Long: `Take a snapshot of a live cluster, found as kubectl finds it.
 
 It only lists, in all namespaces; a kind that may not be listed becomes a warning. The snapshot
-is a Kubernetes List with no Secrets, ConfigMaps, environment values, commands or arguments.`,
+is a Kubernetes List with no Secrets, environment values, commands or arguments, and no
+ConfigMaps but cluster-autoscaler's status and the parameters of admission policies.`,
 		Example: examples(name, `
   podfit capture --context prod -o cluster.yaml
   podfit capture | podfit explain -s -`),

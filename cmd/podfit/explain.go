@@ -6,14 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"runtime/pprof"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/karpenter"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -25,8 +29,12 @@ type explainFlags struct {
 	output            format
 	kubernetesVersion string
 	schedulerConfig   string
+	// admissionPlugins is nil unless the flag is given.
+	admissionPlugins  []string
 	noFixes, noMatrix bool
 	strict, all       bool
+	instanceTypes     string
+	allowScaleUp      bool
 	cpuProfile        string
 }
 
@@ -77,6 +85,10 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
 	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
+	flags.StringSliceVar(&f.admissionPlugins, "admission-plugins", nil,
+		"the API server's optional `PLUGINS`, in place of those that podfit infers")
+	flags.StringVar(&f.instanceTypes, "instance-types", "", "what Karpenter may launch, from this JSON `FILE`")
+	flags.BoolVar(&f.allowScaleUp, "allow-scale-up", false, "pass a workload if the cluster's autoscaler would add the nodes for it")
 	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "take each Node in this `FILE` for a pool that is scaled to zero")
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
 	flags.StringSliceVar(&f.drain, "drain", nil, "ask whether all that runs on this `NODE` finds another place")
@@ -99,6 +111,9 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 		return usagef("--drain is empty")
 	} else if flags.Changed("lose-zone") && f.loseZone == "" {
 		return usagef("--lose-zone is empty")
+	}
+	if f.headroom && f.allowScaleUp {
+		return usagef("--headroom counts the room on the nodes that there are, so it does not go with --allow-scale-up")
 	}
 	if len(f.snapshots) == 0 {
 		return usagef("name the cluster's snapshot with -s; 'podfit capture -o cluster.yaml' takes one")
@@ -179,9 +194,31 @@ func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *stat
 }
 
 func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
-	var options []simulate.Option
+	var instanceTypes []byte
+	var err error
+	if f.instanceTypes != "" {
+		if instanceTypes, err = os.ReadFile(f.instanceTypes); err != nil {
+			return nil, fmt.Errorf("--instance-types: %w", err)
+		}
+	}
+	nodePools, err := karpenter.Option(instanceTypes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.instanceTypes, err)
+	}
+	options := []simulate.Option{nodePools}
+	if f.allowScaleUp {
+		options = append(options, simulate.WithScaleUp())
+	}
 	if f.kubernetesVersion != "" {
 		options = append(options, simulate.WithKubernetesVersion(f.kubernetesVersion))
+	}
+	if f.admissionPlugins != nil {
+		var names []predicates.Name
+		for _, name := range f.admissionPlugins {
+			// OpenShift spells its own with a group in front.
+			names = append(names, predicates.Name(path.Base(strings.TrimSpace(name))))
+		}
+		options = append(options, simulate.WithAdmissionPlugins(names...))
 	}
 	if f.schedulerConfig != "" {
 		config, err := os.ReadFile(f.schedulerConfig)

@@ -31,7 +31,7 @@ type fieldRun struct {
 
 func TestFieldCases(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "workloads/unlike-pods-of-one-owner"} {
+	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/unlike-pods-of-one-owner"} {
 		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, dirs, pattern)
@@ -64,7 +64,7 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	t.Helper()
 	words := slices.Clone(r.Args)
 	for i := 1; i < len(words); i++ {
-		if words[i-1] == "-s" || words[i-1] == "-f" {
+		if slices.Contains([]string{"-s", "-f", "--instance-types"}, words[i-1]) {
 			words[i] = filepath.Join(dir, words[i])
 			if _, err := os.Stat(words[i]); err != nil {
 				words[i] += ".gz" // as most recorded dumps are kept

@@ -22,6 +22,8 @@ type Bench struct {
 	// Question is asked again once a plan is applied. Targets are its nodes or its zone, if it has any.
 	Question simulate.Question
 	Targets  []string
+	// ScalesUp has the autoscalers at work.
+	ScalesUp bool
 	// Manifests are applied to try a plan, once it has changed them.
 	Manifests []runtime.Object
 }
@@ -43,6 +45,7 @@ func (b Bench) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
 func (b Bench) ask(
 	ctx context.Context, sim *simulate.Simulator, economy session.Economy, manifests []runtime.Object,
 ) (*simulate.Outcome, error) {
+	economy.ScalesUp = b.ScalesUp
 	evacuates := b.Question == simulate.QuestionDrain || b.Question == simulate.QuestionLoseZone
 	manifests = slices.DeleteFunc(manifests, func(m runtime.Object) bool {
 		return m == nil || evacuates && slices.Contains(b.Manifests, m)

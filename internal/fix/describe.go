@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -48,7 +49,13 @@ func describe(p Plan, proof *trial) (Fix, error) {
 func result(outcome *simulate.Outcome) string {
 	nodes := sets.New[string]()
 	var victims []string
+	var added []simulate.NewNode
 	for _, subject := range outcome.Subjects {
+		for _, node := range subject.NewNodes {
+			if !slices.Contains(added, node) {
+				added = append(added, node)
+			}
+		}
 		for _, pod := range subject.Pods {
 			if victims = append(victims, pod.Victims...); pod.Placed() {
 				nodes.Insert(pod.Node)
@@ -59,7 +66,9 @@ func result(outcome *simulate.Outcome) string {
 		return "room for " + prose.Count(*outcome.Subjects[0].Headroom, "more replica")
 	}
 	text := "every pod runs"
-	if len(nodes) > 0 {
+	if len(added) > 0 {
+		text = layout.NewNodes(added)
+	} else if len(nodes) > 0 {
 		text = "runs on " + prose.Few(sets.List(nodes))
 	}
 	if len(victims) > 0 {

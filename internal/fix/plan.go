@@ -85,6 +85,9 @@ func (t taste) total(p Plan) (sum Cost) {
 	return sum
 }
 
+// Combine returns the plans that take one step of each choice: the cheapest, then those that differ from it in one.
+func Combine(choices []Choice) []Plan { return noTaste.combine(choices) }
+
 // combine returns the plan with the best step of every choice, then those that differ from it in one.
 func (t taste) combine(choices []Choice) []Plan {
 	var best Plan

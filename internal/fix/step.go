@@ -64,6 +64,11 @@ func ToCluster(action Action, cost Cost, details ...string) Step {
 	return newStep(Cluster, action, cost, details)
 }
 
+// ToCapacity is ToWorkload for a step that lets an autoscaler add nodes.
+func ToCapacity(action Action, cost Cost, details ...string) Step {
+	return newStep(Capacity, action, cost, details)
+}
+
 // AddNode returns the step that adds a node with a name.
 func AddNode(cost Cost, name string, growth Growth) Step {
 	s := newStep(Capacity, "add-node", cost, []string{name, growth.Model})

@@ -3,11 +3,14 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -57,7 +60,35 @@ func Headline(s *simulate.Subject) string {
 	} else if s.Displaced {
 		noun = "displaced " + noun
 	}
-	return name + fmt.Sprintf("%d of %d %s can run", min(placed, s.Desired), s.Desired, noun)
+	text := name + fmt.Sprintf("%d of %d %s can run", min(placed, s.Desired), s.Desired, noun)
+	if len(s.NewNodes) > 0 {
+		text += ", with " + prose.Count(len(s.NewNodes), "new node")
+	}
+	return text
+}
+
+// NewNodes says who would add what, as a clause.
+func NewNodes(nodes []simulate.NewNode) string {
+	var batches []simulate.NewNode
+	counts := map[simulate.NewNode]int{}
+	for _, node := range nodes {
+		node.Name, node.Zone = "", ""
+		if counts[node]++; counts[node] == 1 {
+			batches = append(batches, node)
+		}
+	}
+	var clauses []string
+	for i, b := range batches {
+		clause := fmt.Sprintf("%s to %s", prose.Count(counts[b], "node"), path.Base(b.Group))
+		if b.Autoscaler == autoscale.Karpenter {
+			clause = fmt.Sprintf("%d %s to NodePool %s", counts[b], cmp.Or(b.InstanceType, "more"), b.Group)
+		}
+		if i == 0 || batches[i-1].Autoscaler != b.Autoscaler {
+			clause = b.Autoscaler + " would add " + clause
+		}
+		clauses = append(clauses, clause)
+	}
+	return prose.Few(clauses)
 }
 
 // Group is pods of one subject that fare alike.

@@ -58,6 +58,15 @@ func Strings[T fmt.Stringer](items []T) []string {
 	return texts
 }
 
+// Names returns some names as plain strings.
+func Names[T ~string](items []T) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return texts
+}
+
 // Amount words a quantity as people write it. One that only reads well rounded, as a node's
 // allocatable memory often does, is cut to two decimals.
 func Amount(q resource.Quantity) string {

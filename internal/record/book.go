@@ -28,12 +28,32 @@ type Failure struct {
 	At time.Time
 }
 
+// Source is "Event", the type of a condition, or "".
+func (f *Failure) Source() string {
+	if f.Event != nil {
+		return "Event"
+	}
+	return f.Condition
+}
+
+// AgeOf returns the seconds from a failure to the snapshot, or nil if that is not recorded.
+func (b *Book) AgeOf(f *Failure) *int64 {
+	if f.At.IsZero() {
+		return nil
+	}
+	return new(int64(b.Clock().Since(f.At).Seconds()))
+}
+
 // Book is the records of one snapshot, as it was loaded. It is safe for concurrent use.
 type Book struct {
 	objects store.Store
 	events  func() map[subject][]*v1.Event
 	// Clock dates the snapshot.
 	Clock func() Clock
+	// NodeGroups are cluster-autoscaler's. The error is about a status that cannot be read.
+	NodeGroups func() ([]NodeGroup, error)
+	// Launches are Karpenter's, by NodePool.
+	Launches func() map[string]Launches
 	// owners has a func() *workload.Owners for each namespace.
 	owners sync.Map
 }
@@ -44,6 +64,7 @@ type subject struct{ kind, namespace, name string }
 func Open(objects store.Store) *Book {
 	b := &Book{objects: objects}
 	b.Clock = sync.OnceValue(func() Clock { return readClock(objects) })
+	b.NodeGroups, b.Launches = sync.OnceValues(b.readNodeGroups), sync.OnceValue(b.readLaunches)
 	b.events = sync.OnceValue(func() map[subject][]*v1.Event {
 		events := map[subject][]*v1.Event{}
 		for _, e := range slices.SortedFunc(store.All[*v1.Event](objects), Compare) {
@@ -88,10 +109,25 @@ func (b *Book) latest(obj store.Object, stage Stage) *Failure {
 			return later.LastTimestamp.After(e.LastTimestamp.Time) && slices.Contains(meant.successes, later.Reason)
 		}
 		if meant.stage == stage && !slices.ContainsFunc(events, overtakes) {
-			return &Failure{Stage: stage, About: obj, Event: e, Reason: e.Reason, Message: e.Message, At: e.LastTimestamp.Time}
+			return ofEvent(stage, obj, e)
 		}
 	}
 	return nil
+}
+
+func ofEvent(stage Stage, about store.Object, e *v1.Event) *Failure {
+	return &Failure{Stage: stage, About: about, Event: e, Reason: e.Reason, Message: e.Message, At: e.LastTimestamp.Time}
+}
+
+// eventsAbout returns those about any object of a kind that have one of some reasons, the latest last.
+func (b *Book) eventsAbout(kind string, reasons ...string) (events []*v1.Event) {
+	for e := range store.All[*v1.Event](b.objects) {
+		if e.InvolvedObject.Kind == kind && slices.Contains(reasons, e.Reason) {
+			events = append(events, e)
+		}
+	}
+	slices.SortFunc(events, Compare)
+	return events
 }
 
 // OfClaim returns why a claim has no volume, or nil.
@@ -111,6 +147,13 @@ func (b *Book) Current() ([]*Failure, error) {
 	}
 	for claim := range store.All[*v1.PersistentVolumeClaim](b.objects) {
 		all = append(all, b.OfClaim(claim.Namespace, claim.Name))
+	}
+	groups, _ := b.NodeGroups()
+	for _, g := range groups {
+		all = append(all, g.Failure)
+	}
+	for _, launches := range b.Launches() {
+		all = append(all, launches.Failure)
 	}
 	for _, kind := range workload.Controllers() {
 		for obj := range b.objects.Objects(kind, "") {

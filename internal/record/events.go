@@ -59,6 +59,12 @@ var failures = map[string]meaning{
 // autoscalers are the sources whose FailedScheduling is about adding a node.
 var autoscalers = map[string]meaning{"karpenter": {ScaleUp, []string{"Nominated"}}}
 
+// The reasons of the Events about a NodeClaim that got no machine, and about a node group that did not grow.
+var (
+	launchFailures = []string{"InsufficientCapacityError", "NodeClassNotReady"}
+	groupFailures  = []string{"FailedToScaleUpGroup", "ScaleUpFailed", "ScaleUpTimedOut"}
+)
+
 func meaningOf(e *v1.Event) meaning {
 	if own, known := autoscalers[e.Source.Component]; known && failures[e.Reason].stage == Schedule {
 		return own
@@ -67,7 +73,7 @@ func meaningOf(e *v1.Event) meaning {
 }
 
 var reasonsRead = sync.OnceValue(func() sets.Set[string] {
-	reasons := sets.KeySet(failures)
+	reasons := sets.KeySet(failures).Insert(launchFailures...).Insert(groupFailures...)
 	for _, table := range []map[string]meaning{failures, autoscalers} {
 		for _, m := range table {
 			reasons.Insert(m.successes...)
@@ -103,6 +109,9 @@ func Slim(e *v1.Event) (matters bool) {
 // Topic is equal for slimmed Events of which only the latest matters.
 func Topic(e *v1.Event) string {
 	about := e.InvolvedObject
+	if about.Kind == "ConfigMap" {
+		about.Name += e.Message // only that names the node group
+	}
 	return strings.Join([]string{about.Kind, about.Name, string(about.UID), e.Reason, e.Source.Component}, "/")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -18,7 +19,9 @@ import (
 // Injection is what a pod carries that its template lacks.
 type Injection struct {
 	// Pod is the one that shows it.
-	Pod                        *v1.Pod
+	Pod *v1.Pod
+	// Sent is that pod as its controller sent it.
+	Sent                       *v1.Pod
 	InitContainers, Containers []v1.Container
 	NodeSelector               map[string]string
 	Tolerations                []v1.Toleration
@@ -45,15 +48,15 @@ func (b *Book) Injections(obj store.Object) map[string]*Injection {
 			continue
 		}
 		seen.Insert(set.Name)
-		if gained := b.gained(pod, set.Spec); gained.any() {
+		if gained := b.gained(pod, set.Spec); gained != nil {
+			gained.Sent = &v1.Pod{Spec: *set.Spec, ObjectMeta: metav1.ObjectMeta{
+				Namespace: pod.Namespace, Name: pod.Name, GenerateName: pod.GenerateName, OwnerReferences: pod.OwnerReferences,
+				Labels: set.Meta.Labels, Annotations: set.Meta.Annotations,
+			}}
 			injections[set.Name] = gained
 		}
 	}
 	return injections
-}
-
-func (in *Injection) any() bool {
-	return len(in.InitContainers)+len(in.Containers)+len(in.NodeSelector)+len(in.Tolerations) > 0
 }
 
 // gained leaves out what podfit adds by itself: a RuntimeClass's part, and the tolerations of a node's health.
@@ -65,18 +68,16 @@ func (b *Book) gained(pod *v1.Pod, template *v1.PodSpec) *Injection {
 		known.Tolerations = append(known.Tolerations, class.Scheduling.Tolerations...)
 	}
 	carried := Injection{
-		InitContainers: pod.Spec.InitContainers, Containers: pod.Spec.Containers, NodeSelector: pod.Spec.NodeSelector,
+		Pod: pod, InitContainers: pod.Spec.InitContainers, Containers: pod.Spec.Containers, NodeSelector: pod.Spec.NodeSelector,
 		Tolerations: slices.DeleteFunc(slices.Clone(pod.Spec.Tolerations), func(t v1.Toleration) bool {
 			return strings.HasPrefix(t.Key, "node.kubernetes.io/")
 		}),
 	}
-	gained := carried.beyond(known)
-	gained.Pod = pod
-	return gained
+	return carried.Beyond(known)
 }
 
-// beyond returns the part that a spec lacks.
-func (in *Injection) beyond(spec *v1.PodSpec) *Injection {
+// Beyond returns the part that a spec lacks, or nil.
+func (in *Injection) Beyond(spec *v1.PodSpec) *Injection {
 	own := workload.Containers(spec)
 	lacking := func(containers []v1.Container) (lacks []v1.Container) {
 		for _, c := range containers {
@@ -105,14 +106,17 @@ func (in *Injection) beyond(spec *v1.PodSpec) *Injection {
 			rest.Tolerations = append(rest.Tolerations, t)
 		}
 	}
+	if len(rest.InitContainers)+len(rest.Containers)+len(rest.NodeSelector)+len(rest.Tolerations) == 0 {
+		return nil
+	}
 	return rest
 }
 
 // Into returns a new pod with what it lacks of the injection, and that part. If it lacks nothing,
 // or asks to be left alone, the pod is as it was and the part is nil.
 func (in *Injection) Into(pod *v1.Pod) (*v1.Pod, *Injection) {
-	added := in.beyond(&pod.Spec)
-	if !added.any() || optsOut(pod) && !optsOut(in.Pod) {
+	added := in.Beyond(&pod.Spec)
+	if added == nil || optsOut(pod) && !optsOut(in.Pod) {
 		return pod, nil
 	}
 	pod = pod.DeepCopy()

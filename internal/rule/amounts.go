@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"

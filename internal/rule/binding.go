@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )

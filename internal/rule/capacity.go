@@ -1,27 +1,28 @@
 package rule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	resourcehelpers "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/convention"
-	"github.com/podfit/podfit/internal/rule/pools"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
 )
 
 var poolReasons = map[string]string{
@@ -31,12 +32,64 @@ var poolReasons = map[string]string{
 	PoolWrongZone:  "would be in the wrong zone",
 }
 
-// scaleUp says whether new nodes would take the pod.
+// scaleUp says whether new nodes would take the pod, and why an autoscaler adds none.
 func scaleUp(ctx context.Context, s *Scene) ([]Diagnosis, error) {
-	report, err := poolReport(ctx, s)
-	if len(report) == 0 {
+	if !s.is(simulate.Unschedulable) || s.NoPools && !s.autoscaled() {
+		return nil, nil
+	}
+	if err := s.findGrown(ctx); err != nil {
 		return nil, err
 	}
+	left := s.afterScaleUp()
+	if left == nil {
+		return awaitingNodes(s).alone(), nil
+	}
+	offers, err := offersTo(ctx, left)
+	if len(offers) == 0 {
+		return nil, err
+	}
+	told := fromAutoscalers(left, offers)
+	if plain := where(offers, func(o offer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 && !s.NoPools {
+		told = append(told, fromPlainPools(left, plain, len(plain) == len(offers)))
+	}
+	if left != s && len(told) > 0 && told[0].rank == rankSupply {
+		told[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.grown.NewNodes)),
+			prose.Count(left.unplaced(), "pod"), prose.Pick(left.unplaced(), "is", "are"), told[0].Summary)
+	}
+	return told, nil
+}
+
+// fromAutoscalers tells of the groups that come nearest to adding a node. The others only lend their remedies.
+func fromAutoscalers(s *Scene, offers []offer) (told []Diagnosis) {
+	const mostTold = 3
+	if i := slices.IndexFunc(offers, func(o offer) bool { return o.could != "" }); i >= 0 && s.autoscaled() {
+		return unanswered(s, offers[i].could).alone()
+	} else if i >= 0 {
+		return found("ScaleUpHelps", rankNote, "%s for it.", prose.Sentence(offers[i].could)).alone()
+	}
+	// A slip in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
+	slipped := slices.ContainsFunc(s.findings(), func(d Diagnosis) bool {
+		return d.Severity == cause && d.rank <= rankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" && d.Code != "VolumeUnreachable" &&
+			d.Code != "SpreadHeldDown"
+	})
+	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b offer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
+		switch d := o.Diagnosis; {
+		case d.Code == "":
+		case len(told) >= mostTold:
+			told = append(told, Diagnosis{detours: d.detours})
+		default:
+			if slipped || len(told) > 0 && told[0].Code == "PoolUnseen" {
+				d.rank = rankBystander
+			}
+			d.broken = d.broken && len(told) == 0
+			told = append(told, d)
+		}
+	}
+	return told
+}
+
+// fromPlainPools speaks of the pools that a person scales. all is set if there are no others.
+func fromPlainPools(s *Scene, report []offer, all bool) Diagnosis {
 	var helpful, useless []string
 	byReason, explained := map[string][]string{}, 0
 	for _, entry := range report {
@@ -54,22 +107,26 @@ func scaleUp(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 	switch {
 	case len(helpful) > 0:
 		d = found("ScaleUpHelps", rankNote, "A new node %s would take it.", prose.AnyOf(helpful))
-		d.detours = func() []fix.Plan { return growingPools(s) }
-		return d.alone(), nil
+		d.detours = func() []fix.Plan {
+			return growingPools(s, where(s.pools(), func(p *pools.Pool) bool { return len(groupsOf(s, p)) == 0 }), "")
+		}
+		return d
+	case !all:
+		return Diagnosis{}
 	case report[0].Reason == PoolDaemonSetPod:
 		d = found("ScaleUpCannotHelp", rankNote, "Adding nodes cannot help: %s.", report[0].Detail)
 	case explained < len(report):
 		d = found("ScaleUpCannotHelp", rankNote, "Scaling up alone cannot help: a new node would be rejected too.")
 	}
 	d.detours = func() []fix.Plan { return madeToMeasure(s) }
-	return d.alone(), nil
+	return d
 }
 
-// growingPools proposes to grow each pool that helps.
-func growingPools(s *Scene) []fix.Plan {
+// growingPools proposes to grow each of some pools that helps. how follows the pool's name.
+func growingPools(s *Scene, candidates []*pools.Pool, how string) []fix.Plan {
 	const mostPools = 3
 	var plans []fix.Plan
-	for _, pool := range s.pools() {
+	for _, pool := range candidates {
 		zones := where(s.probed, func(p *probe) bool { return p.pool == pool && len(p.blockers) == 0 })
 		if len(zones) == 0 || len(plans) == mostPools {
 			continue
@@ -81,6 +138,7 @@ func growingPools(s *Scene) []fix.Plan {
 			if pool.Label == "" {
 				growth = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}
 			}
+			growth.Place += how
 			plan = append(plan, addingNode(s, p, i, fix.CostNode, growth, func(*v1.Node) {}))
 		}
 		plans = append(plans, plan)
@@ -122,7 +180,7 @@ func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
 
 // addingNode returns the step for the nth further node like a probe's.
 func addingNode(s *Scene, p *probe, n int, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
-	node, published := pools.NewNode(s.objects, p.model, newNodeName(s, p.pool, n))
+	node, published := pools.NewNode(s.objects, p.model, pools.FreshName(s.objects, p.pool.Name, n))
 	tailor(node)
 	growth.Zone = pools.Zone(node)
 	step := fix.AddNode(cost, node.Name, growth).Doing(fix.Creating(node))
@@ -144,20 +202,6 @@ func addingNode(s *Scene, p *probe, n int, cost fix.Cost, growth fix.Growth, tai
 func failing(taint v1.Taint) bool {
 	stage := convention.AilmentOf(taint).Stage
 	return stage == convention.Sick || stage == convention.Starting
-}
-
-// newNodeName returns the nth name that no node has yet.
-func newNodeName(s *Scene, pool *pools.Pool, n int) (name string) {
-	stem := strings.ToLower(pool.Name)
-	if len(validation.IsDNS1123Label(stem+"-new-000")) > 0 {
-		stem = "node"
-	}
-	for i := 1; n >= 0; i++ {
-		if name = fmt.Sprintf("%s-new-%d", stem, i); s.node(name) == nil {
-			n--
-		}
-	}
-	return name
 }
 
 func needsCSINode(s *Scene) bool {

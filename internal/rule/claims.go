@@ -12,9 +12,9 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"

@@ -8,7 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
-	"github.com/podfit/podfit/internal/rule/convention"
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )

@@ -37,6 +37,7 @@ const (
 	rankRefusal
 	rankQueue
 	rankContradiction
+	rankSupply
 	rankOverview
 	rankMistake
 	rankRule

@@ -75,7 +75,8 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 		return d.curedBy(func() fix.Choice { return fix.Choice{evictingUnready(s, pod.Budgets[0])} })
 	} else if len(unready) > 0 {
 		// The budget does what it is there for.
-		return d.onlyAdvising("find out why %s %s not ready, and drain after that", prose.Few(unready), prose.Pick(len(unready), "is", "are"))
+		return d.onlyAdvising("find out why %s %s not ready, and drain after that", prose.Few(unready),
+			prose.Pick(len(unready), "is", "are"))
 	}
 	return d.curedBy(func() fix.Choice {
 		budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(pod.Budgets[0])}

@@ -8,11 +8,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
@@ -26,8 +25,8 @@ func nodeLabels(s *Scene, c *Class) []Diagnosis {
 		if kind != noSlip {
 			d = labelSlip(s, c, m, meant, kind)
 		}
-		if key := namespaceAnnotationBehind(s, m); key != "" && !metByAnyNode(s.Survey, m) {
-			d = d.repairing("correct the annotation %s of namespace %s, and have the pods made again", key, s.subject.Namespace)
+		if policy := policyBehind(s, m); policy != "" {
+			d = d.advising("have the owner of %s correct it, or exempt this workload", policy)
 		}
 		all = append(all, d.at(selectorField(s, m)).curedBy(func() fix.Choice {
 			return slices.Concat(reselecting(s, c, m, meant, kind), labelling(s, c.node, m))
@@ -62,22 +61,6 @@ func runtimeClassBehind(s *Scene, m predicates.LabelMismatch) *nodev1.RuntimeCla
 	return class
 }
 
-// namespaceAnnotationBehind returns the annotation that put a key into the pod's nodeSelector, or "".
-func namespaceAnnotationBehind(s *Scene, m predicates.LabelMismatch) string {
-	namespace := store.Get[*v1.Namespace](s.objects, "", s.subject.Namespace)
-	if m.Source != predicates.FromNodeSelector || namespace == nil {
-		return ""
-	}
-	for _, key := range []string{"scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector"} {
-		// One that does not parse selects nothing.
-		selector, _ := labels.ConvertSelectorToLabelsMap(namespace.Annotations[key])
-		if selector.Has(m.Key) && selector[m.Key] == m.Wanted[0] {
-			return key
-		}
-	}
-	return ""
-}
-
 func selectorField(s *Scene, m predicates.LabelMismatch) string {
 	switch m.Source {
 	case predicates.FromNodeAffinity:
@@ -92,8 +75,10 @@ func selectorField(s *Scene, m predicates.LabelMismatch) string {
 func whoSelects(s *Scene, m predicates.LabelMismatch) string {
 	if class := runtimeClassBehind(s, m); class != nil {
 		return "RuntimeClass " + class.Name
-	} else if key := namespaceAnnotationBehind(s, m); key != "" {
-		return fmt.Sprintf("Namespace %s, by its annotation %s,", s.subject.Namespace, key)
+	} else if own := namespaceSelectorBehind(s, m); own != nil {
+		return selectorOrigin(s, *own)
+	} else if policy := policyBehind(s, m); policy != "" {
+		return policy
 	} else if m.Source == predicates.FromScheduler {
 		return "The scheduler's profile"
 	}
@@ -136,6 +121,9 @@ func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
 			briefly("its pin to %s", prose.List(m.Wanted))
 	}
 	aside := "no node or pool has that label"
+	if s.autoscaled() {
+		aside = "no node has that label"
+	}
 	if values := s.labels()[m.Key]; len(values) > 0 {
 		aside = "the nodes have only " + prose.Few(values)
 	}
@@ -153,8 +141,13 @@ func sourced(s *Scene, m predicates.LabelMismatch) string {
 	source := "its " + string(m.Source)
 	if class := runtimeClassBehind(s, m); class != nil {
 		source = "RuntimeClass " + class.Name
-	} else if namespaceAnnotationBehind(s, m) != "" {
+	} else if own := namespaceSelectorBehind(s, m); own != nil && own.Default {
+		source = fmt.Sprintf("OpenShift's defaultNodeSelector, since namespace %s has no annotation %s", s.subject.Namespace,
+			own.Annotation)
+	} else if own != nil {
 		source = "namespace " + s.subject.Namespace
+	} else if policy := policyBehind(s, m); policy != "" {
+		source = policy
 	}
 	return fmt.Sprintf("%s (from %s)", m.Requirement(), source)
 }

@@ -9,8 +9,8 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )

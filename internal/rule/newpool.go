@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
 )

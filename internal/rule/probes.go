@@ -10,8 +10,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/pools"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
@@ -89,27 +89,46 @@ const (
 	PoolWrongZone    = "WrongZone"
 	PoolDaemonSetPod = "DaemonSetPod"
 	PoolOtherRule    = "OtherRule"
+	PoolAtLimit      = "AtLimit"
+	PoolHalted       = "Halted"
+	PoolUnknown      = "Unknown"
 )
 
 // Pool is an explain.Pool.
 type Pool struct {
-	Name, Label    string
-	Nodes          int
-	Helps          bool
-	Zones          []string
-	Reason, Detail string
+	Name, Label              string
+	Nodes                    int
+	Helps                    bool
+	Zones                    []string
+	Reason, Detail           string
+	Autoscaler, InstanceType string
 }
 
 // poolReport answers, for each pool, whether scaling it up would help.
-func poolReport(ctx context.Context, s *Scene) ([]Pool, error) {
-	if s.NoPools || !s.is(simulate.Unschedulable) {
+func poolReport(ctx context.Context, s *Scene) (report []Pool, err error) {
+	if s.NoPools {
 		return nil, nil
+	}
+	offers, err := offersTo(ctx, cmp.Or(s.afterScaleUp(), s))
+	for _, o := range offers {
+		report = append(report, o.Pool)
+	}
+	return report, err
+}
+
+// offersTo has the NodePools, the pools of which a node or a template shows what they are like, and the rest.
+func offersTo(ctx context.Context, s *Scene) ([]offer, error) {
+	if s.ownOffers != nil || !s.is(simulate.Unschedulable) {
+		return s.ownOffers, nil
 	}
 	probes, err := probesOf(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	var report []Pool
+	report, err := nodePoolOffers(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	for _, pool := range s.pools() {
 		entry := Pool{Name: pool.Name, Label: pool.Label, Nodes: pool.Size}
 		own := where(probes, func(p *probe) bool { return p.pool == pool })
@@ -129,8 +148,12 @@ func poolReport(ctx context.Context, s *Scene) ([]Pool, error) {
 			entry.Reason = poolReason(nearest.blockers[0])
 			entry.Detail = strings.ReplaceAll(nearest.blockers[0].String(), nearest.node.Name, "a new name")
 		}
-		report = append(report, entry)
+		report = append(report, underAutoscaler(s, pool, entry))
 	}
+	if !s.traits().PerNode {
+		report = append(report, unseenOffers(s)...)
+	}
+	s.ownOffers = report
 	return report, nil
 }
 

@@ -50,7 +50,7 @@ func unjudged(s *Scene) []Diagnosis {
 
 // noNodes has a finding only for a pod that gets as far as the scheduler.
 func noNodes(s *Scene) []Diagnosis {
-	if s.result == nil || s.objects.Len(store.KindFor[*v1.Node]()) > 0 {
+	if s.result == nil || s.objects.Len(store.KindFor[*v1.Node]()) > 0 || s.autoscaled() {
 		return nil
 	}
 	var d Diagnosis

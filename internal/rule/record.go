@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -90,20 +91,25 @@ func injected(s *Scene) []Diagnosis {
 	if added == nil {
 		return nil
 	}
-	var parts []string
+	return found("Injected", rankNote, "Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.",
+		prose.List(gifts(added.Containers, added.NodeSelector, added.Tolerations)), added.Pod).alone()
+}
+
+// gifts words what pods are given.
+func gifts(containers, selector, tolerations []string) (parts []string) {
 	for _, part := range []struct {
 		noun  string
 		items []string
-	}{{"container", added.Containers}, {"node selector", added.NodeSelector}, {"toleration", added.Tolerations}} {
+	}{{"container", containers}, {"node selector", selector}, {"toleration", tolerations}} {
 		if len(part.items) > 0 {
 			parts = append(parts, "the "+prose.Pick(len(part.items), part.noun, part.noun+"s")+" "+prose.Few(part.items))
 		}
 	}
-	return found("Injected", rankNote, "Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.",
-		prose.List(parts), added.Pod).alone()
+	return parts
 }
 
 // isInjected reports whether a container is one that the workload's owner cannot edit.
 func (s *Scene) isInjected(container string) bool {
-	return s.subject.Injected != nil && slices.Contains(s.subject.Injected.Containers, container)
+	return s.subject.Injected != nil && slices.Contains(s.subject.Injected.Containers, container) ||
+		slices.ContainsFunc(s.subject.Mutations, func(m predicates.Mutation) bool { return slices.Contains(m.Containers, container) })
 }

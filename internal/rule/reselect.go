@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/predicates"
 )
@@ -23,7 +23,10 @@ func reselecting(s *Scene, c *Class, m, meant predicates.LabelMismatch, kind sli
 	if class := runtimeClassBehind(s, m); class != nil {
 		return fix.Choice{mendingRuntimeClass(s, c, class, m, meant, kind)}
 	}
-	if !inPodSpec(m) || namespaceAnnotationBehind(s, m) != "" || m.Key == metav1.ObjectNameField && s.traits().PerNode {
+	if own := namespaceSelectorBehind(s, m); own != nil {
+		return fix.Choice{mendingNamespace(s, *own, m, meant, kind)}
+	}
+	if !inPodSpec(m) || policyBehind(s, m) != "" || m.Key == metav1.ObjectNameField && s.traits().PerNode {
 		return nil
 	}
 	drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, detailsOf(m)...).Saying("drop the requirement %s", wanted)
@@ -141,6 +144,8 @@ func labelling(s *Scene, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
 	value, possible := valueFor(m)
 	if !possible || isSlip(s.Survey, m, s.focus[0].node) || !convention.Settable(node, m.Key) || m.Found != nil {
 		return nil
+	} else if convention.Pooled(node) && s.autoscaled() {
+		return nil // the node will be replaced by one without it
 	}
 	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
 		Saying("label node %s with %s=%s", node.Name, m.Key, value).

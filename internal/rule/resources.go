@@ -9,9 +9,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"

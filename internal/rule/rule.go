@@ -37,6 +37,8 @@ func init() {
 		{refusal: limitRange},
 		{refusal: defaultLimitBelowRequest},
 		{refusal: podSecurity},
+		{refusal: policyRefusal},
+		{refusal: selectorRefusal},
 		{refusal: anyRefusal},
 
 		{subject: outage},
@@ -50,6 +52,7 @@ func init() {
 		{subject: waitingOnKubelet},
 		{subject: evicts},
 		{subject: messageDiffers},
+		{subject: mutated},
 		{subject: injected},
 		{subject: generated},
 		{subject: schedulingGates},

@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/store"
@@ -39,6 +40,9 @@ type Scene struct {
 	peers func() []*Scene
 	// start is the scene from which the search set out, if this is one of its trials.
 	start *Scene
+	// scaled is set if the autoscalers have had their turn. Otherwise grown, if it is set, is the subject once they have.
+	scaled bool
+	grown  *simulate.Subject
 	// dependents are the workloads that wait for this one, where it was reached through them.
 	dependents []simulate.Ref
 
@@ -48,6 +52,8 @@ type Scene struct {
 	rooms                map[roomKey]*room
 	probed               []*probe
 	proposed             []fix.Step
+	ownGroups            []*autoscale.Group
+	ownOffers            []offer
 }
 
 func (s *Survey) sceneOf(p part) *Scene {

@@ -70,6 +70,7 @@ func (c *Case) Whole(ctx context.Context) (*Case, error) {
 // bench returns where to try a change to some parts. It has no manifests if that cannot be done.
 func (s *Survey) bench(parts ...part) fix.Bench {
 	bench := fix.Bench{Sim: s.sim, Question: s.outcome.Question, Targets: s.outcome.Scope.Targets, Manifests: s.outcome.Manifests}
+	bench.ScalesUp = s.autoscaled()
 	if bench.Manifests != nil {
 		return bench
 	}
@@ -94,25 +95,39 @@ func (s *Survey) Search(cases ...*Case) *Search {
 	for i := range s.outcome.Subjects {
 		excused[refOf(&s.outcome.Subjects[i])] = !s.outcome.Subjects[i].OK && s.outcome.Question != simulate.QuestionInspect
 	}
-	members := map[simulate.Ref]bool{}
+	members, unanswered := map[simulate.Ref]bool{}, false
 	for _, c := range cases {
 		if slices.ContainsFunc(c.scenes, (*Scene).needsAPerson) {
 			return nil
 		} else if ref := refOf(c.subject); !members[ref] {
 			members[ref], excused[ref] = true, false
-			parts, starts = append(parts, c.parts...), append(starts, c.scenes[0])
+			parts, starts = append(parts, c.parts...), append(starts, c.start())
+			// A trial must not count on nodes that the cluster shows not to come.
+			unanswered = unanswered || slices.ContainsFunc(c.scenes[0].simulated, func(d Diagnosis) bool { return d.Code == "ScaleUpRefused" && d.broken })
 		}
 	}
 	inScope := func(namespace string) bool {
 		within := s.outcome.Scope.Namespaces
 		return len(within) == 0 || slices.Contains(within, namespace) || s.outcome.Manifests != nil
 	}
-	return s.searchFrom(s.bench(parts...), parts, starts, func(subject *simulate.Subject) *simulate.Subject {
+	bench := s.bench(parts...)
+	bench.ScalesUp = bench.ScalesUp && !unanswered
+	return s.searchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
 		if subject.OK || excused[refOf(subject)] || !inScope(subject.Namespace) {
 			return nil
 		}
 		return subject
 	})
+}
+
+// start returns the first scene that is still stuck once the autoscalers have acted.
+func (c *Case) start() *Scene {
+	for _, scene := range c.scenes {
+		if left := scene.afterScaleUp(); left != nil {
+			return left
+		}
+	}
+	return c.scenes[0]
 }
 
 // Piece is those pods of a subject that are stuck in one way, to be helped without the others.
@@ -176,7 +191,7 @@ func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuc
 	amongOthers := len(starts) > 1 || len(s.outcome.Subjects) > 1 && s.outcome.Question != simulate.QuestionInspect ||
 		!slices.ContainsFunc(s.outcome.Subjects, func(other simulate.Subject) bool { return refOf(&other) == starts[0].owner })
 	problemOf := func(first Scene, others func() []*Scene) problem {
-		first.start = starts[0]
+		first.start, first.scaled = starts[0], true
 		first.amongOthers, first.peers = amongOthers, sync.OnceValue(func() (peers []*Scene) {
 			for _, other := range others() {
 				peers = append(peers, other.afresh(true))
@@ -255,5 +270,5 @@ func (s *Scene) needsAPerson() bool {
 	if s.result == nil && s.subject.Hold != simulate.NoMatchingNode && len(s.refusals())+len(s.subject.MustDelete) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(s.diagnoses(), func(d Diagnosis) bool { return d.hopeless })
+	return slices.ContainsFunc(slices.Concat(s.diagnoses(), s.simulated), func(d Diagnosis) bool { return d.hopeless })
 }

@@ -9,9 +9,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/nearmiss"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )

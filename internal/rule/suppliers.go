@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule/convention"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"

@@ -6,8 +6,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/pools"
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -41,6 +43,12 @@ type Survey struct {
 	podsOn func() map[string][]*v1.Pod
 	// searches holds the results of firstPod.
 	searches sync.Map
+	// scaledUp holds the result of askScaledUp.
+	scaledUp struct {
+		once    sync.Once
+		outcome *simulate.Outcome
+		err     error
+	}
 	// inspected holds the results of inspect.
 	inspected sync.Map
 }
@@ -52,10 +60,23 @@ func NewSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, options Optio
 	s.labels = sync.OnceValue(s.collectLabels)
 	s.offered = sync.OnceValue(s.collectResources)
 	s.families = sync.OnceValue(s.numberFamilies)
-	s.pools = sync.OnceValue(func() []*pools.Pool { return pools.Group(s.nodes, s.Templates) })
+	s.pools = sync.OnceValue(s.groupNodes)
 	s.blankProbes = sync.OnceValue(func() []probe { return newProbes(s) })
 	s.podsOn = sync.OnceValue(s.groupPods)
 	return s
+}
+
+// groupNodes leaves out the NodePools for which Karpenter answers, and adds the groups that only a template shows.
+func (s *Survey) groupNodes() []*pools.Pool {
+	nodes, templates := s.nodes, slices.Clip(s.Templates)
+	for _, g := range autoscale.Read((*store.Contents)(s.outcome.Subjects[0].After).Objects(), s.session().Past().Book) {
+		if g.NodePool != nil && s.session().Shared().Launcher != nil {
+			nodes = where(nodes, func(node *v1.Node) bool { return node.Labels[neighbour.NodePoolLabel] != g.Name })
+		} else if len(g.Pools) > 0 && g.Pools[0].Size == 0 {
+			templates = append(templates, g.Pools[0].Models...)
+		}
+	}
+	return pools.Group(nodes, templates)
 }
 
 func (s *Survey) collectLabels() map[string][]string {

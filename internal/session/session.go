@@ -8,12 +8,15 @@ import (
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
+	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/control/settle"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/predicates"
 )
 
 // Session is immutable and safe for concurrent use.
@@ -39,6 +42,10 @@ type Economy struct {
 	NoBystanders bool
 	// DeleteStuck has a person delete the outdated pods that no controller replaces.
 	DeleteStuck bool
+	// ScalesUp lets autoscalers add nodes.
+	ScalesUp bool
+	// Flipped is an optional admission plugin to take the other way than was inferred.
+	Flipped predicates.Name
 }
 
 // Setup is what a session has in common with those derived from it.
@@ -48,6 +55,11 @@ type Setup struct {
 	Version  string
 	Warnings []store.Warning
 	Logger   klog.Logger
+	// ScalesUp is where Economy.ScalesUp starts. Launcher is nil unless the caller has opted in to Karpenter's code.
+	ScalesUp bool
+	Launcher autoscale.Launcher
+	// AdmissionPlugins are the optional ones that are on. If it is nil, they are inferred.
+	AdmissionPlugins sets.Set[predicates.Name]
 	// Gaps finds what a session's snapshot lacks, whatever is asked.
 	Gaps func(*Session) []store.Warning
 }
@@ -65,7 +77,7 @@ func Open(setup Setup, contents *store.Contents) (*Session, error) {
 
 // On returns a session for other contents, redoing only what differs.
 func (s *Session) On(contents *store.Contents) (*Session, error) {
-	next := &Session{shared: s.shared, contents: contents}
+	next := &Session{shared: s.shared, contents: contents, economy: Economy{ScalesUp: s.shared.ScalesUp}}
 	if next.past = s.past; s.contents == nil || !s.contents.SameOrigin(contents) {
 		next.past = pastOf(next)
 	}

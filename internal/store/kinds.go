@@ -89,6 +89,8 @@ var Kinds = []*Kind{
 	global[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "validatingwebhookconfigurations"),
 	global[admissionv1.MutatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies"),
 	global[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "validatingadmissionpolicies"),
+	global[admissionv1.MutatingAdmissionPolicyBinding](admissionv1.SchemeGroupVersion, "mutatingadmissionpolicybindings"),
+	global[admissionv1.ValidatingAdmissionPolicyBinding](admissionv1.SchemeGroupVersion, "validatingadmissionpolicybindings"),
 	namespaced[v1.Event](v1.SchemeGroupVersion, "events").short("ev"),
 }
 

@@ -22,6 +22,12 @@ const (
 	CaptureNotServed = "CaptureNotServed"
 )
 
+// The codes of the warnings from admission.
+const (
+	AdmissionNotRun  = "AdmissionNotRun"
+	AdmissionGuessed = "AdmissionGuessed"
+)
+
 // The codes of the warnings that only repeat why a subject is not ok.
 const (
 	ImmutableField = "ImmutableField"
@@ -53,7 +59,7 @@ func Digest(warnings []Warning) (lines, commands []string) {
 
 // late reports whether a supported release may not serve a kind. kubectl lists nothing if one is unknown.
 func late(k *Kind) bool {
-	return k.Group == resourcev1.GroupName || k.Kind == "MutatingAdmissionPolicy"
+	return k.Group == resourcev1.GroupName || strings.HasPrefix(k.Kind, "MutatingAdmissionPolicy")
 }
 
 // SaveCommand returns the kubectl command whose output is a whole snapshot. It lists the kinds

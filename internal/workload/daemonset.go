@@ -68,6 +68,15 @@ func Daemons(objects store.Store, neighbours []*v1.Pod, node *v1.Node) []*v1.Pod
 	return pods
 }
 
+// DaemonTemplates returns a pod for each DaemonSet, named after it and tied to no node.
+func DaemonTemplates(objects store.Store) (pods []*v1.Pod) {
+	for ds := range store.All[*appsv1.DaemonSet](objects) {
+		pod := unpinned(ds)
+		pod.Name, pods = ds.Name, append(pods, pod)
+	}
+	return pods
+}
+
 // PinnedNode returns the node that a pod has or that its affinity names, as a DaemonSet's does, or "".
 func PinnedNode(pod *v1.Pod) string {
 	node, _ := util.GetTargetNodeName(pod) // the error says that there is none

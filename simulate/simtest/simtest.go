@@ -39,6 +39,14 @@ func Load(t testing.TB, paths ...string) *simulate.Simulator {
 	return start(t, load(t, paths...))
 }
 
+// With returns a simulator for another's cluster that has some options, and none of the other's.
+//
+//	sim = simtest.With(t, sim, simulate.WithScaleUp())
+func With(t testing.TB, sim *simulate.Simulator, options ...simulate.Option) *simulate.Simulator {
+	t.Helper()
+	return start(t, sim.Snapshot(), options...)
+}
+
 // Manifests reads objects for [Apply] or [Headroom] from files and folders.
 func Manifests(t testing.TB, paths ...string) []runtime.Object {
 	t.Helper()

@@ -15,7 +15,7 @@ func podPriority(listers Listers) step {
 	plugin := connect(priority.NewPlugin(), listers)
 	return step{completes: plugin, mutatePod: func(r *request, ctx context.Context, pod *core.Pod) error {
 		absent := r.missing("PriorityClass", "", pod.Spec.PriorityClassName)
-		if absent.Missing != nil && r.unchecked.PriorityClasses {
+		if absent.Missing != nil && r.setup.PriorityClasses {
 			r.Assumed = append(r.Assumed, *absent.Missing)
 			r.borrowPriority(pod)
 		} else {

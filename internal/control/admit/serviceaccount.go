@@ -22,7 +22,7 @@ func serviceAccount(listers Listers) step {
 		switch {
 		case absent.Missing != nil && pod.Spec.ServiceAccountName == serviceaccount.DefaultServiceAccountName:
 			// A controller makes one in every namespace.
-		case absent.Missing != nil && r.unchecked.ServiceAccounts:
+		case absent.Missing != nil && r.setup.ServiceAccounts:
 			r.Assumed = append(r.Assumed, *absent.Missing)
 		default:
 			r.refuse(predicates.ServiceAccount, plugin.Admit(ctx, attributes(r.Object, pod), nil), absent)

@@ -15,7 +15,11 @@ import (
 // kubectl quotes every word for a POSIX shell. The name follows its kind, and the
 // namespace its flag, so that neither can be taken for an option.
 func kubectl(verb string, obj store.Object, rest ...string) string {
-	words := []string{"kubectl", verb, strings.ToLower(store.KindOf(obj).Kind) + "/" + obj.GetName()}
+	kind := store.KindOf(obj).Kind
+	if !store.KindOf(obj).Typed() {
+		kind = store.KindOf(obj).GroupKind().String() // another project may have a kind of that name
+	}
+	words := []string{"kubectl", verb, strings.ToLower(kind) + "/" + obj.GetName()}
 	if obj.GetNamespace() != "" {
 		words = append(words, "--namespace="+obj.GetNamespace())
 	}

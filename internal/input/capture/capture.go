@@ -4,6 +4,7 @@ package capture
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,38 +16,76 @@ import (
 
 const pageSize = 500
 
-// Cluster lists every kind of store.Kinds. One that is forbidden or not served becomes a warning.
+// Cluster lists every kind of store.Kinds, and the custom ones that podfit reads. One that is forbidden
+// becomes a warning, as does a built-in one that is not served.
 func Cluster(ctx context.Context, client kubernetes.Interface) (store.Store, store.Facts, error) {
-	facts := store.Facts{MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
-	warn := func(code, format string, args ...any) {
-		facts.Warnings = append(facts.Warnings, store.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+	c := &capture{client: client, facts: store.Facts{MayBeRedacted: true, Listed: map[*store.Kind]bool{}}}
+	for _, step := range []func(context.Context) error{c.readVersion, c.listBuiltIn, c.listCustom, c.listWanted} {
+		if err := step(ctx); err != nil {
+			return store.Store{}, store.Facts{}, err
+		}
 	}
-	switch version, err := client.Discovery().ServerVersionWithContext(ctx); {
+	kept, err := steady(store.Store{}.With(sanitize(c.objects)...))
+	return kept, c.facts, err
+}
+
+type capture struct {
+	client  kubernetes.Interface
+	objects []store.Object
+	// others wait until it is known which are wanted.
+	others []*decode.Other
+	facts  store.Facts
+	// groups is nil until it is needed.
+	groups *metav1.APIGroupList
+}
+
+func (c *capture) warn(code, format string, args ...any) {
+	if warning := (store.Warning{Code: code, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.facts.Warnings, warning) {
+		c.facts.Warnings = append(c.facts.Warnings, warning)
+	}
+}
+
+func (c *capture) readVersion(ctx context.Context) error {
+	switch version, err := c.client.Discovery().ServerVersionWithContext(ctx); {
 	case err == nil:
-		facts.ServerVersion = version.GitVersion
+		c.facts.ServerVersion = version.GitVersion
 	case apierrors.IsForbidden(err):
-		warn(store.CaptureForbidden, "the capture was not allowed to read the server's version")
+		c.warn(store.CaptureForbidden, "the capture was not allowed to read the server's version")
 	default:
-		return store.Store{}, store.Facts{}, fmt.Errorf("reading the server's version: %w", err)
+		return fmt.Errorf("reading the server's version: %w", err)
 	}
-	var objects []store.Object
+	return nil
+}
+
+func (c *capture) listBuiltIn(ctx context.Context) error {
 	for _, kind := range store.Kinds {
-		for i, namespace := range namespacesOf(kind) {
-			listed, err := listServed(ctx, listers(client, namespace)[kind.Kind])
-			objects = append(objects, listed...)
-			facts.Listed[kind] = (i == 0 || facts.Listed[kind]) && !apierrors.IsForbidden(err)
-			switch what := describe(kind, namespace); {
-			case apierrors.IsForbidden(err):
-				warn(store.CaptureForbidden, "the capture was not allowed to list %s, so the snapshot has none", what)
-			case apierrors.IsNotFound(err):
-				warn(store.CaptureNotServed, "the cluster does not serve %s in a version that podfit reads", what)
-			case err != nil:
-				return store.Store{}, store.Facts{}, fmt.Errorf("listing %s: %w", what, err)
+		c.facts.Listed[kind] = true
+		for _, namespace := range namespacesOf(kind) {
+			if err := c.list(ctx, kind, describe(kind, namespace), listers(c.client, namespace)[kind.Kind]...); err != nil {
+				return err
 			}
 		}
 	}
-	kept, err := steady(store.Store{}.With(sanitize(objects)...))
-	return kept, facts, err
+	return nil
+}
+
+// list takes a kind in the first of its versions that the server has. what names the objects for people.
+func (c *capture) list(ctx context.Context, kind *store.Kind, what string, versions ...lister) (err error) {
+	for _, version := range versions {
+		if err = c.listPages(ctx, version); !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		delete(c.facts.Listed, kind)
+		c.warn(store.CaptureForbidden, "the capture was not allowed to list %s, so the snapshot has none", what)
+	case apierrors.IsNotFound(err):
+		c.warn(store.CaptureNotServed, "the cluster does not serve %s in a version that podfit reads", what)
+	case err != nil:
+		return fmt.Errorf("listing %s: %w", what, err)
+	}
+	return nil
 }
 
 func describe(kind *store.Kind, namespace string) string {
@@ -56,33 +95,23 @@ func describe(kind *store.Kind, namespace string) string {
 	return kind.GroupResource().String() + " in " + namespace
 }
 
-// listServed lists a kind in the first of its versions that the server has.
-func listServed(ctx context.Context, versions []lister) (objects []store.Object, err error) {
-	for _, list := range versions {
-		if objects, err = listPages(ctx, list); !apierrors.IsNotFound(err) {
-			break
-		}
-	}
-	return objects, err
-}
-
 // listPages slims each page as it comes, so that a large cluster's pods are never all whole.
-func listPages(ctx context.Context, list lister) (objects []store.Object, err error) {
+func (c *capture) listPages(ctx context.Context, list lister) error {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
 		page, err := list(ctx, options)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		found, err := decode.Adopt(page)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		objects = append(objects, found.Objects...)
+		c.objects, c.others = append(c.objects, found.Objects...), append(c.others, found.Others...)
 		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return objects, nil
+			return nil
 		}
 	}
 }

@@ -76,9 +76,15 @@ func listers(c kubernetes.Interface, ns string) map[string][]lister {
 			of(c.ResourceV1alpha3().DeviceTaintRules().List),
 		},
 
-		"MutatingWebhookConfiguration":   {of(admission.MutatingWebhookConfigurations().List)},
-		"ValidatingWebhookConfiguration": {of(admission.ValidatingWebhookConfigurations().List)},
-		"ValidatingAdmissionPolicy":      {of(admission.ValidatingAdmissionPolicies().List)},
+		"MutatingWebhookConfiguration":     {of(admission.MutatingWebhookConfigurations().List)},
+		"ValidatingWebhookConfiguration":   {of(admission.ValidatingWebhookConfigurations().List)},
+		"ValidatingAdmissionPolicy":        {of(admission.ValidatingAdmissionPolicies().List)},
+		"ValidatingAdmissionPolicyBinding": {of(admission.ValidatingAdmissionPolicyBindings().List)},
+		"MutatingAdmissionPolicyBinding": {
+			of(admission.MutatingAdmissionPolicyBindings().List),
+			of(c.AdmissionregistrationV1beta1().MutatingAdmissionPolicyBindings().List),
+			of(c.AdmissionregistrationV1alpha1().MutatingAdmissionPolicyBindings().List),
+		},
 		"MutatingAdmissionPolicy": {
 			of(admission.MutatingAdmissionPolicies().List),
 			of(c.AdmissionregistrationV1beta1().MutatingAdmissionPolicies().List),

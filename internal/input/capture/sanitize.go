@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/store/redact"
 	"github.com/podfit/podfit/internal/workload"
@@ -58,7 +59,9 @@ func RedactFields(obj store.Object) {
 			sanitizeWebhook(&obj.Webhooks[i].ClientConfig)
 		}
 	case *admissionv1.MutatingAdmissionPolicy:
-		obj.Spec.Mutations, obj.Spec.Variables = nil, nil // they may inject environment values
+		sanitizePolicy(obj)
+	case *store.Untyped:
+		neighbour.Trim(obj)
 	}
 }
 
@@ -89,3 +92,11 @@ func sanitizeClaim(claim *resourcev1.ResourceClaim) {
 }
 
 func sanitizeWebhook(config *admissionv1.WebhookClientConfig) { config.URL, config.CABundle = nil, nil }
+
+// sanitizePolicy removes the mutations of one that may inject what is secret.
+func sanitizePolicy(policy *admissionv1.MutatingAdmissionPolicy) {
+	if redact.Mentioned(policy.Spec.String()) {
+		policy.Spec.Mutations, policy.Spec.Variables = nil, nil
+		metav1.SetMetaDataAnnotation(&policy.ObjectMeta, redact.Incomplete, "true")
+	}
+}

@@ -1,17 +1,21 @@
 package capture
 
 import (
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 )
 
-// steady drops what changes while a cluster does not: the Events that tell of no current failure
-// and, if all is well, the heartbeats. Otherwise those date the failures.
+// steady drops what changes while a cluster does not: the Events that tell of no current failure or
+// coming node and, if all is well, the heartbeats. Otherwise those date the failures.
 func steady(objects store.Store) (store.Store, error) {
-	failures, err := record.Open(objects).Current()
+	book := record.Open(objects)
+	failures, err := book.Current()
 	if err != nil {
 		return store.Store{}, err
 	}
@@ -21,13 +25,14 @@ func steady(objects store.Store) (store.Store, error) {
 			kept = kept.With(failure.Event)
 		}
 	}
-	for pod := range store.All[*v1.Pod](objects) {
-		if inTransit(pod) {
-			return kept, nil
-		}
+	for _, promise := range book.Promises() {
+		kept = kept.With(promise)
 	}
-	if len(failures) > 0 {
+	if len(failures) > 0 || slices.ContainsFunc(store.List[*v1.Pod](objects, ""), inTransit) {
 		return kept, nil
+	}
+	for configMap := range objects.Objects(neighbour.ConfigMaps.Kind, "") {
+		kept = kept.With(book.Timeless(configMap))
 	}
 	return settleLeases(kept), nil
 }

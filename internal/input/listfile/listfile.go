@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.yaml.in/yaml/v2"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -19,7 +21,8 @@ import (
 // the oldest that holds it.
 const (
 	firstFormat = 1
-	// eventsFormat adds Events, which an older reader would pass over, to call a failing workload well.
+	// eventsFormat adds Events, policies' bindings and other projects' objects, which an older reader
+	// would pass over, to call a failing workload well.
 	eventsFormat = 2
 )
 
@@ -32,6 +35,17 @@ type Header struct {
 	Warnings []warning `json:"warnings,omitempty"`
 }
 
+// listable are the kinds of which it matters that there are none.
+var listable = slices.Concat(store.Kinds, neighbour.Kinds(), []*store.Kind{neighbour.ConfigMaps.Kind})
+
+// nameOf adds the group of a custom kind, whose name alone may be another's too.
+func nameOf(kind *store.Kind) string {
+	if kind.Typed() {
+		return kind.Kind
+	}
+	return kind.GroupKind().String()
+}
+
 type warning struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -39,12 +53,13 @@ type warning struct {
 
 func newHeader(objects store.Store, facts store.Facts) Header {
 	header := Header{Format: firstFormat, ServerVersion: facts.ServerVersion}
-	if events := store.KindFor[*v1.Event](); facts.Listed[events] || objects.Len(events) > 0 {
+	if events := store.KindFor[*v1.Event](); facts.Listed[events] || objects.Len(events) > 0 ||
+		len(store.KindsIn(objects)) > len(store.Kinds) {
 		header.Format = eventsFormat
 	}
-	for _, kind := range store.Kinds {
+	for _, kind := range listable {
 		if facts.Listed[kind] {
-			header.Listed = append(header.Listed, kind.Kind)
+			header.Listed = append(header.Listed, nameOf(kind))
 		}
 	}
 	for _, w := range facts.Warnings {
@@ -61,8 +76,8 @@ func (h Header) Facts() (store.Facts, error) {
 	}
 	facts := store.Facts{ServerVersion: h.ServerVersion, MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
 	for _, name := range h.Listed {
-		if kind := store.KindNamed(name); kind != nil {
-			facts.Listed[kind] = true
+		if i := slices.IndexFunc(listable, func(k *store.Kind) bool { return nameOf(k) == name }); i >= 0 {
+			facts.Listed[listable[i]] = true
 		}
 	}
 	for _, w := range h.Warnings {

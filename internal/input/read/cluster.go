@@ -24,6 +24,14 @@ type cluster struct {
 	index   map[identity]int
 	facts   store.Facts
 	warned  map[string]int // by code
+	// others wait until it is known which are wanted.
+	others []fileOthers
+	wanted int
+}
+
+type fileOthers struct {
+	file   string
+	others []*decode.Other
 }
 
 type identity struct {
@@ -60,6 +68,11 @@ func (c *cluster) add(file string, found decode.Found) {
 		if order >= 0 {
 			c.objects[at] = obj
 		}
+	}
+	if last := len(c.others) - 1; last >= 0 && c.others[last].file == file {
+		c.others[last].others = append(c.others[last].others, found.Others...)
+	} else if len(found.Others) > 0 {
+		c.others = append(c.others, fileOthers{file, found.Others})
 	}
 	for _, warning := range found.Warnings {
 		c.warn(file, warning)
@@ -98,12 +111,26 @@ func (c *cluster) warn(file string, warning store.Warning) {
 	}
 }
 
-func (c *cluster) finish() (store.Store, store.Facts) {
+// settle returns the objects, with those of the others that they want.
+func (c *cluster) settle() (store.Store, error) {
+	objects, known := store.Store{}.With(c.objects...), len(c.objects)
+	for _, in := range c.others {
+		wanted, err := decode.Wanted(objects, in.others)
+		if err != nil {
+			return store.Store{}, fmt.Errorf("%s: %w", in.file, err)
+		}
+		c.add(in.file, wanted)
+		c.wanted += len(wanted.Objects)
+	}
+	return record.Prune(objects.With(c.objects[known:]...)), nil
+}
+
+func (c *cluster) finish() store.Facts {
 	for _, code := range slices.Sorted(maps.Keys(c.warned)) {
 		if more := c.warned[code] - maxWarningsPerCode; more > 0 {
 			message := fmt.Sprintf("%d more %s warnings are not shown", more, code)
 			c.facts.Warnings = append(c.facts.Warnings, store.Warning{Code: code, Message: message})
 		}
 	}
-	return record.Prune(store.Store{}.With(c.objects...)), c.facts
+	return c.facts
 }

@@ -221,6 +221,7 @@ func (p *pipeline) collect(j *job) error {
 	}
 	f.input.kubernetes = f.input.kubernetes || found.Kubernetes
 	f.input.useful = f.input.useful || len(found.Objects) > 0 || found.List || found.Facts.ServerVersion != ""
+	f.input.others = f.input.others || len(found.Others) > 0
 	p.sink(f.name, found)
 	return nil
 }

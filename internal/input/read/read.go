@@ -50,9 +50,13 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 	if err != nil {
 		return store.Store{}, store.Facts{}, err
 	}
+	objects, err := cluster.settle()
+	if err != nil {
+		return store.Store{}, store.Facts{}, err
+	}
 	var empty []string
 	for _, in := range inputs {
-		if !in.useful {
+		if !in.useful && (!in.others || cluster.wanted == 0) {
 			empty = append(empty, in.name)
 		}
 	}
@@ -67,7 +71,7 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 	for _, name := range empty {
 		cluster.warn(name, store.Warning{Code: store.EmptyInput, Message: problem})
 	}
-	objects, facts := cluster.finish()
+	facts := cluster.finish()
 	for _, in := range inputs {
 		facts.Inputs = append(facts.Inputs, in.name)
 	}
@@ -78,14 +82,7 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.Object, error) {
 	var objects []runtime.Object
 	inputs, err := run(ctx, options, decode.Manifest, paths, func(_ string, found decode.Found) {
-		for _, obj := range found.Objects {
-			objects = append(objects, obj)
-		}
-		for _, other := range found.Others {
-			if options.AllKinds {
-				objects = append(objects, other)
-			}
-		}
+		objects = append(objects, found.Manifests(options.AllKinds)...)
 	})
 	if err != nil {
 		return nil, err
@@ -106,6 +103,8 @@ type input struct {
 	// kubernetes is set once it gave any Kubernetes object, and useful once it gave
 	// something that a snapshot keeps, or a list, if only an empty one.
 	kubernetes, useful bool
+	// others is set once it gave something that may turn out to be wanted.
+	others bool
 }
 
 // run passes what the paths hold to sink, in order.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/sched/release"
 )
 
@@ -23,6 +24,8 @@ type Config struct {
 	Unregistered []string
 	// Extenders are the URLs of the extenders, which are never called.
 	Extenders []string
+	// SecondProfiles are further schedulerNames that the default profile serves.
+	SecondProfiles []string
 
 	scheduler *config.KubeSchedulerConfiguration
 	outOfTree frameworkruntime.Registry
@@ -37,6 +40,9 @@ func NewConfig(file []byte, outOfTree frameworkruntime.Registry, words release.R
 		return nil, fmt.Errorf("scheduler configuration: %w", err)
 	}
 	c := &Config{scheduler: scheduler, outOfTree: outOfTree, release: words}
+	if file == nil {
+		c.SecondProfiles = convention.SecondProfiles
+	}
 	for _, extender := range scheduler.Extenders {
 		c.Extenders = append(c.Extenders, extender.URLPrefix)
 	}
@@ -102,7 +108,7 @@ func extensionPoints(p *config.Plugins) []*config.PluginSet {
 	}
 }
 
-// Schedulers returns the names of the profiles.
+// Schedulers returns the names of the configuration's own profiles.
 func (c *Config) Schedulers() []string {
 	schedulers := make([]string, len(c.scheduler.Profiles))
 	for i, profile := range c.scheduler.Profiles {

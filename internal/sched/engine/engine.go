@@ -85,6 +85,9 @@ func New(ctx context.Context, c *Config, v *view.View) (*Engine, error) {
 		}
 		e.profiles[spec.SchedulerName] = p
 	}
+	for _, name := range c.SecondProfiles {
+		e.profiles[name] = e.profiles[v1.DefaultSchedulerName]
+	}
 	return e, nil
 }
 
@@ -162,8 +165,10 @@ func (p *profile) listPlugins() {
 // Close closes the plugins that can be closed.
 func (e *Engine) Close() error {
 	var errs []error
-	for _, p := range e.profiles {
-		errs = append(errs, p.Close())
+	for name, p := range e.profiles {
+		if !slices.Contains(e.config.SecondProfiles, name) {
+			errs = append(errs, p.Close())
+		}
 	}
 	return errors.Join(errs...)
 }

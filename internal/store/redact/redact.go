@@ -3,6 +3,7 @@ package redact
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +15,16 @@ import (
 // perhaps only in what is removed.
 const OutdatedTemplate = "podfit/outdated-template"
 
+// Incomplete marks a mutating policy whose mutations were removed.
+const Incomplete = "podfit/incomplete"
+
 // keptAnnotations begin the keys that admission, controllers or the scheduler read, and those that say where a fix belongs.
 var keptAnnotations = []string{
 	"argocd.argoproj.io/tracking-id",
 	"batch.kubernetes.io/",
+	"capacity.cluster-autoscaler.kubernetes.io/",
+	"cluster.x-k8s.io/cluster-api-autoscaler-",
+	"cluster.x-k8s.io/owner-name",
 	"container.apparmor.security.beta.kubernetes.io/",
 	"container.seccomp.security.alpha.kubernetes.io/",
 	"controller.kubernetes.io/",
@@ -37,17 +44,27 @@ var keptAnnotations = []string{
 	"storageclass.kubernetes.io/",
 	"volume.beta.kubernetes.io/storage-",
 	"volume.kubernetes.io/",
+	Incomplete,
 	OutdatedTemplate,
 }
 
 // Annotations keeps only those that play a part.
 func Annotations(meta metav1.Object) {
-	maps.DeleteFunc(meta.GetAnnotations(), func(key, _ string) bool {
+	kept := meta.GetAnnotations()
+	maps.DeleteFunc(kept, func(key, _ string) bool {
 		return !slices.ContainsFunc(keptAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
-	if len(meta.GetAnnotations()) == 0 {
-		meta.SetAnnotations(nil)
+	if len(kept) == 0 {
+		kept = nil
 	}
+	meta.SetAnnotations(kept)
+}
+
+var removedFields = regexp.MustCompile(`\b(env|args|command|annotations|httpHeaders)\b`)
+
+// Mentioned reports whether some expressions name a field that is removed.
+func Mentioned(expressions string) bool {
+	return removedFields.MatchString(expressions)
 }
 
 // removed stands in where validation demands a value.

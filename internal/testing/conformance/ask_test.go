@@ -46,9 +46,9 @@ func inspect(t *testing.T, snap *snapshot.Snapshot, options ...simulate.Option) 
 	return outcome
 }
 
-func apply(t *testing.T, snap *snapshot.Snapshot, workload []document) *simulate.Outcome {
+func apply(t *testing.T, snap *snapshot.Snapshot, workload []document, options ...simulate.Option) *simulate.Outcome {
 	t.Helper()
-	outcome, err := simulator(t, snap).Apply(t.Context(), manifestsOf(t, workload)...)
+	outcome, err := simulator(t, snap, options...).Apply(t.Context(), manifestsOf(t, workload)...)
 	require.NoError(t, err)
 	return outcome
 }

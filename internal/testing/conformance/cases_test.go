@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -17,6 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
 )
 
 const casesRoot = "../../../testdata/cases"
@@ -54,6 +58,15 @@ type about struct {
 	Down []string
 	// Update is set when workload.yaml changes a workload of cluster.yaml.
 	Update bool
+	// Args are podfit's, for an API server that had an optional plugin.
+	Args []string
+}
+
+func (a about) options() []simulate.Option {
+	if i := slices.Index(a.Args, "--admission-plugins"); i >= 0 {
+		return []simulate.Option{simulate.WithAdmissionPlugins(predicates.Name(a.Args[i+1]))}
+	}
+	return nil
 }
 
 func (f folder) about(t *testing.T) about {

@@ -10,6 +10,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/simulate"
 )
 
 // TestFixes applies each fix as a user would, to the objects as they were written,
@@ -17,7 +18,7 @@ import (
 func TestFixes(t *testing.T) {
 	forEach(t, "*/workload.yaml", func(t *testing.T, f folder) {
 		about := f.about(t)
-		broken := setup{f.documents(t, "cluster.yaml"), f.documents(t, "workload.yaml")}
+		broken := setup{f.documents(t, "cluster.yaml"), f.documents(t, "workload.yaml"), about.options()}
 		if about.Update {
 			broken.cluster = f.dump(t, "before.yaml")
 		}
@@ -25,7 +26,7 @@ func TestFixes(t *testing.T) {
 		if len(about.Down) > 0 || len(snap.Nodes()) == 0 {
 			t.Skip("no change to an object can fix this")
 		}
-		sim := simulator(t, snap)
+		sim := simulator(t, snap, broken.options...)
 		outcome, err := sim.Apply(t.Context(), manifestsOf(t, broken.workload)...)
 		require.NoError(t, err)
 		if outcome.OK() {
@@ -61,18 +62,21 @@ func TestFixes(t *testing.T) {
 }
 
 // setup is a cluster and what is applied to it.
-type setup struct{ cluster, workload []document }
+type setup struct {
+	cluster, workload []document
+	options           []simulate.Option
+}
 
 func (s setup) works(t *testing.T) bool {
 	t.Helper()
-	return apply(t, snapshotOf(t, s.cluster), s.workload).OK()
+	return apply(t, snapshotOf(t, s.cluster), s.workload, s.options...).OK()
 }
 
 // changed returns a copy with the changes made. A change to an object that is both
 // in the workload and in the cluster goes to the workload.
 func (s setup) changed(t *testing.T, changes []explain.Change) setup {
 	t.Helper()
-	s = setup{slices.Clone(s.cluster), slices.Clone(s.workload)}
+	s = setup{slices.Clone(s.cluster), slices.Clone(s.workload), s.options}
 	for _, change := range changes {
 		if change.Op == "create" {
 			s.cluster = append(s.cluster, change.Object)

@@ -32,12 +32,12 @@ func TestWorkloads(t *testing.T) {
 		}
 
 		run("dumped", func(t *testing.T) {
-			assertPrediction(t, want, apply(t, snapshotOf(t, f.dump(t, "before.yaml")), workload))
+			assertPrediction(t, want, apply(t, snapshotOf(t, f.dump(t, "before.yaml")), workload, about.options()...))
 		})
 		// An update's cluster.yaml lacks the old pods, which the controllers made.
 		if !about.Update {
 			run("hand-written", func(t *testing.T) {
-				assertPrediction(t, want, apply(t, snapshotOf(t, f.documents(t, "cluster.yaml")), workload))
+				assertPrediction(t, want, apply(t, snapshotOf(t, f.documents(t, "cluster.yaml")), workload, about.options()...))
 			})
 		}
 		// A workload that was itself refused leaves no trace in the dump.
@@ -60,7 +60,9 @@ func TestApplyingTheSameAgainIsNoRefusedUpdate(t *testing.T) {
 			fromHelm = append(fromHelm, helmOwned(t, object))
 		}
 		workload := f.documents(t, "workload.yaml")
-		for name, cluster := range map[string][]document{"dumped": f.dump(t, "after.yaml"), "from Helm": fromHelm, "hand-written": workload} {
+		for name, cluster := range map[string][]document{
+			"dumped": f.dump(t, "after.yaml"), "from Helm": fromHelm, "hand-written": workload,
+		} {
 			for _, subject := range apply(t, snapshotOf(t, cluster), workload).Subjects {
 				for _, refusal := range subject.Refusals {
 					assert.NotEqual(t, predicates.Update, refusal.Code, "%s: %s", name, refusal.Message)

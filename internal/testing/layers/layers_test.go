@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -87,4 +88,16 @@ func TestEveryCodeThatARuleGivesIsPublic(t *testing.T) {
 		}
 	}
 	assert.NotZero(t, given)
+}
+
+// A test binary has flags of its own, so a program is asked.
+func TestTheLibraryNeitherImportsKarpenterNorDefinesAFlag(t *testing.T) {
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./testdata/flags").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(imports), module+"simulate/simtest")
+	assert.NotRegexp(t, "karpenter|controller-runtime", string(imports))
+
+	flags, err := exec.CommandContext(t.Context(), "go", "run", "./testdata/flags").CombinedOutput()
+	require.NoError(t, err, "%s", flags)
+	assert.Equal(t, "flags: []\n", string(flags))
 }

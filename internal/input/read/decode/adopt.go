@@ -6,10 +6,22 @@ import (
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/store"
 )
+
+// AdoptBeside is Adopt for objects that join others. Its result has what is Wanted of them too.
+func AdoptBeside(present store.Store, objects ...runtime.Object) (Found, error) {
+	found, err := Adopt(objects...)
+	if err != nil || len(found.Others) == 0 {
+		return found, err
+	}
+	wanted, err := Wanted(present.With(found.Objects...), found.Others)
+	found.Objects = append(found.Objects, wanted.Objects...)
+	return found, err
+}
 
 // Adopt returns copies of Go objects, treated as a snapshot treats those that it reads.
 // They may be typed, in any served version, or unstructured, or lists of either.
@@ -24,14 +36,40 @@ func Adopt(objects ...runtime.Object) (Found, error) {
 	return found, nil
 }
 
+// Manifests returns each manifest as an object that a store holds or as an *Other. It takes
+// what Adopt takes. One that has either form already is returned itself.
+func Manifests(supplied []runtime.Object) ([]runtime.Object, error) {
+	var manifests []runtime.Object
+	for _, obj := range supplied {
+		if _, isOther := obj.(*Other); !isNil(obj) && (isOther || store.KindOf(obj) != nil) {
+			manifests = append(manifests, obj)
+			continue
+		}
+		var found Found
+		if err := New(Manifest).adopt(obj, &found); err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, found.Manifests(true)...)
+	}
+	return manifests, nil
+}
+
+func isNil(obj runtime.Object) bool {
+	value := reflect.ValueOf(obj)
+	return obj == nil || value.Kind() == reflect.Pointer && value.IsNil()
+}
+
 func (d *Decoder) adopt(obj runtime.Object, found *Found) error {
-	if value := reflect.ValueOf(obj); obj == nil || value.Kind() == reflect.Pointer && value.IsNil() {
+	if isNil(obj) {
 		return errors.New("an object is nil")
 	}
 	if store.KindOf(obj) != nil {
 		return d.accept(obj.DeepCopyObject().(store.Object), nil, Place{}, found)
 	}
-	switch obj.(type) {
+	switch obj := obj.(type) {
+	case *Other:
+		found.Others = append(found.Others, obj)
+		return nil
 	case runtime.Unstructured, *runtime.Unknown:
 		text, err := json.Marshal(obj)
 		if err != nil {
@@ -46,15 +84,25 @@ func (d *Decoder) adopt(obj runtime.Object, found *Found) error {
 		}
 		return err
 	}
+	declared := obj.GetObjectKind().GroupVersionKind()
 	types, _, err := scheme.ObjectKinds(obj)
-	if runtime.IsNotRegisteredError(err) {
-		return nil
-	} else if err != nil {
+	if err == nil {
+		declared = types[0]
+	} else if !runtime.IsNotRegisteredError(err) {
 		return err
 	}
-	kind := store.KindNamed(types[0].Kind)
-	if kind == nil {
-		return nil
+	kind := store.KindNamed(declared.Kind)
+	if kind == nil || err != nil {
+		if declared.Empty() || d.mode == Snapshot && !MayMatter(declared) {
+			return nil
+		}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+		if err != nil {
+			return err
+		}
+		untyped := &unstructured.Unstructured{Object: fields}
+		untyped.SetGroupVersionKind(declared)
+		return d.adopt(untyped, found)
 	}
 	converted, err := convert(obj.DeepCopyObject(), kind)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -61,8 +62,8 @@ var ErrAwaitsKind = errors.New("the item's kind depends on its list's")
 // Found is what a value held.
 type Found struct {
 	Objects []store.Object
-	// Others are the manifests of kinds that play no part.
-	Others []*metav1.PartialObjectMetadata
+	// Others are all other manifests, or those other objects of a snapshot that may be Wanted.
+	Others []*Other
 	// Warnings are about the value itself, while Facts are what it records.
 	Warnings []store.Warning
 	Facts    store.Facts
@@ -74,6 +75,19 @@ type Found struct {
 	List bool
 	// AllOf is the kind of a typed list that has no further pages.
 	AllOf *store.Kind
+}
+
+// Manifests returns the objects, and then the others if those are asked for.
+func (f *Found) Manifests(others bool) (all []runtime.Object) {
+	for _, obj := range f.Objects {
+		all = append(all, obj)
+	}
+	for _, other := range f.Others {
+		if others {
+			all = append(all, other)
+		}
+	}
+	return all
 }
 
 func (f *Found) warn(code, format string, args ...any) {

@@ -131,6 +131,8 @@ func describeType(t reflect.Type) string {
 		return "true or false"
 	case reflect.Int32, reflect.Int64, reflect.Int:
 		return fmt.Sprintf("a %d-bit integer", t.Bits())
+	case reflect.Float64:
+		return "a number"
 	case reflect.Slice:
 		return "a list"
 	}
@@ -151,4 +153,9 @@ func describeValue(value jsontext.Value) string {
 		return fmt.Sprintf("the text %.40q", loosely[string](value))
 	}
 	return "what it is"
+}
+
+// Fields decodes JSON that is no Kubernetes object, whatever the case of its names. An error names the field.
+func Fields[T any](text []byte, into *T) error {
+	return fieldError(text, json.Unmarshal(text, into, plain, json.MatchCaseInsensitiveNames(true)))
 }

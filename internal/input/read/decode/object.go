@@ -32,9 +32,8 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 		if unreadable != nil && d.mode == Manifest {
 			return fmt.Errorf("%s: %w", identify(value, declared.Kind, place), unreadable)
 		}
-		if d.mode == Manifest {
-			found.Others = append(found.Others, new(loosely[metav1.PartialObjectMetadata](value)))
-			found.Others[len(found.Others)-1].TypeMeta = declared
+		if d.mode == Manifest || MayMatter(declared.GroupVersionKind()) {
+			found.Others = append(found.Others, newOther(value, declared))
 		} else if unreadable != nil {
 			found.warn(store.UnsupportedType, "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
 		}
@@ -50,12 +49,15 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 }
 
 func (d *Decoder) objectOf(kind *store.Kind, value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
-	if declared.APIVersion != "" && declared.GroupVersionKind() != kind.GroupVersionKind {
+	if kind.Typed() && declared.APIVersion != "" && declared.GroupVersionKind() != kind.GroupVersionKind {
 		return d.converted(value, declared, place, found)
 	}
 	obj := kind.New()
 	if err := d.unmarshal(value, obj); err != nil {
 		return fmt.Errorf("%s: %w", identify(value, kind.Kind, place), err)
+	}
+	if declared.APIVersion != "" {
+		obj.GetObjectKind().SetGroupVersionKind(declared.GroupVersionKind())
 	}
 	return d.accept(obj, value, place, found)
 }
@@ -98,10 +100,17 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 			return fmt.Errorf("%s: %w", identify(text, kind.Kind, place), err)
 		}
 	}
+	if untyped, ok := obj.(*store.Untyped); ok {
+		if err := checkUntyped(untyped); err != nil {
+			return fmt.Errorf("%s: %w", store.Describe(obj), err)
+		}
+	}
 	if obj.GetName() == "" && (d.mode == Snapshot || obj.GetGenerateName() == "") {
 		return fmt.Errorf("%s is a %s with no metadata.name", place, kind.Kind)
 	}
-	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+	if kind.Typed() || obj.GetObjectKind().GroupVersionKind().Version == "" {
+		obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+	}
 	if d.mode == Manifest {
 		if err := apiserver.Check(obj); err != nil {
 			return err

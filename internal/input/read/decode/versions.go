@@ -16,6 +16,7 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/coordination/install"
 	_ "k8s.io/kubernetes/pkg/apis/events/install"
 
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -31,7 +32,9 @@ var workloadAPIs = []string{"v1", "apps/v1", "batch/v1"}
 func resolve(declared metav1.TypeMeta, mode Mode) (*store.Kind, error) {
 	kind, given := store.KindNamed(declared.Kind), declared.GroupVersionKind()
 	if custom := workload.Named(given.GroupKind()); custom != nil && !custom.API().Typed() {
-		kind = custom.API()
+		return custom.API(), nil
+	} else if custom := neighbour.Named(given.GroupKind()); custom != nil {
+		return custom, nil
 	}
 	if kind == nil {
 		if slices.Contains(workloadAPIs, declared.APIVersion) && !scheme.Recognizes(given) {

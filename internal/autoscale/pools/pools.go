@@ -3,6 +3,7 @@ package pools
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,9 +12,10 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/rule/convention"
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -37,29 +39,41 @@ func (p *Pool) Place() string {
 }
 
 // ID is equal for the nodes of one pool.
-type ID struct{ label, name string }
+type ID struct{ label, name, traits string }
 
-// Of returns the pool of a node.
-func Of(node *v1.Node) ID {
+// labelOf returns the label that names a node's pool, or "".
+func labelOf(node *v1.Node) string {
 	for _, label := range convention.PoolLabels {
-		if name := node.Labels[label]; name != "" {
-			return ID{label, name}
+		if node.Labels[label] != "" {
+			return label
 		}
 	}
-	traits := []string{node.Status.Capacity.Cpu().String(), node.Labels[v1.LabelOSStable], node.Labels[v1.LabelArchStable]}
-	for key, value := range node.Labels {
-		if !strings.Contains(key, "kubernetes.io/") && value != node.Name {
-			traits = append(traits, key+"="+value)
-		}
-	}
+	return ""
+}
+
+// NameOf returns the name that a label gives to a node's pool, or "".
+func NameOf(node *v1.Node) string { return node.Labels[labelOf(node)] }
+
+// Of returns the pool of a node. Nodes that differ in their lasting taints are in different ones.
+func Of(node *v1.Node) ID {
+	var traits []string
 	for _, taint := range lasting(node.Spec.Taints) {
 		traits = append(traits, taint.ToString())
 	}
-	for name := range node.Status.Capacity {
-		traits = append(traits, string(name))
+	label := labelOf(node)
+	if label == "" {
+		traits = append(traits, node.Status.Capacity.Cpu().String(), node.Labels[v1.LabelOSStable], node.Labels[v1.LabelArchStable])
+		for key, value := range node.Labels {
+			if !strings.Contains(key, "kubernetes.io/") && value != node.Name {
+				traits = append(traits, key+"="+value)
+			}
+		}
+		for name := range node.Status.Capacity {
+			traits = append(traits, string(name))
+		}
 	}
 	slices.Sort(traits)
-	return ID{name: strings.Join(traits, " ")}
+	return ID{label, node.Labels[label], strings.Join(traits, " ")}
 }
 
 // Zone returns a node's zone, or "".
@@ -94,9 +108,32 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 			pool.Models[at] = node
 		}
 	}
+	namesakes := map[ID]int{}
+	for id := range byID {
+		namesakes[ID{label: id.label, name: id.name}]++
+	}
+	for id, pool := range byID {
+		if id.label != "" && id.traits != "" && namesakes[ID{label: id.label, name: id.name}] > 1 {
+			pool.Name += " (tainted " + id.traits + ")"
+		}
+	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b *Pool) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Label, b.Label))
 	})
+}
+
+// FreshName returns the nth name for a pool's new node that no node has yet.
+func FreshName(objects store.Store, pool string, n int) (name string) {
+	stem := strings.ToLower(pool)
+	if len(validation.IsDNS1123Label(stem+"-new-000")) > 0 {
+		stem = "node"
+	}
+	for i := 1; n >= 0; i++ {
+		if name = fmt.Sprintf("%s-new-%d", stem, i); store.Get[*v1.Node](objects, "", name) == nil {
+			n--
+		}
+	}
+	return name
 }
 
 func betterModel(node, than *v1.Node) bool {
@@ -124,7 +161,7 @@ func NewNode(objects store.Store, model *v1.Node, name string) (*v1.Node, []stor
 		node.Status.Allocatable = model.Status.Capacity.DeepCopy()
 	}
 	for key, value := range model.Labels {
-		if value == model.Name || key == v1.LabelHostname {
+		if value == model.Name && value != "" || key == v1.LabelHostname {
 			value = name
 		}
 		node.Labels[key] = value
@@ -134,7 +171,7 @@ func NewNode(objects store.Store, model *v1.Node, name string) (*v1.Node, []stor
 		published = append(published, &storagev1.CSINode{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: *drivers.Spec.DeepCopy()})
 	}
 	for slice := range store.All[*resourcev1.ResourceSlice](objects) {
-		if ptr.Deref(slice.Spec.NodeName, "") == model.Name {
+		if ptr.Equal(slice.Spec.NodeName, &model.Name) {
 			twin := &resourcev1.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: name + "-" + slice.Name}, Spec: *slice.Spec.DeepCopy()}
 			twin.Spec.NodeName, twin.Spec.Pool.Name = &name, name+"-"+slice.Spec.Pool.Name
 			published = append(published, twin)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 )
 
 func TestSlipsAreToldFromSiblings(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 )
 
 // PoolLabels name a node's pool, and are tried in order.

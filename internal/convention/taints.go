@@ -7,7 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/rule/nearmiss"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 )
 
 // IsControlPlane reports whether a taint reserves a node for the control plane.

@@ -1,0 +1,57 @@
+package convention
+
+import (
+	"iter"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/predicates"
+)
+
+// Provider is a maker of clusters, with what its API servers are documented to run.
+type Provider struct {
+	Name string
+	// Plugins says, of the optional admission plugins for which that is known, whether they are on.
+	Plugins map[predicates.Name]bool
+
+	// version is part of its releases' names, and label one that its nodes have.
+	version, label string
+}
+
+// OpenShift is the name of one provider.
+const OpenShift = "OpenShift"
+
+var providers = []Provider{
+	{"EKS", map[predicates.Name]bool{
+		predicates.ExtendedResourceToleration: true, predicates.PodNodeSelector: false, predicates.PodTolerationRestriction: false,
+	}, "-eks-", "eks.amazonaws.com/nodegroup"},
+	{"GKE", map[predicates.Name]bool{predicates.ExtendedResourceToleration: true}, "-gke.", "cloud.google.com/gke-nodepool"},
+	{"AKS", map[predicates.Name]bool{
+		predicates.ExtendedResourceToleration: true, predicates.PodNodeSelector: true, predicates.PodTolerationRestriction: true,
+	}, "", "kubernetes.azure.com/cluster"},
+	{OpenShift, map[predicates.Name]bool{
+		predicates.ExtendedResourceToleration: false, predicates.PodNodeSelector: true, predicates.PodTolerationRestriction: true,
+		predicates.OriginPodNodeEnvironment: true,
+	}, "", "node.openshift.io/os_id"},
+}
+
+// ProviderOf returns the zero Provider if neither the server's version nor a node tells.
+func ProviderOf(serverVersion string, nodes iter.Seq[*v1.Node]) Provider {
+	for _, p := range providers {
+		releases := func(version string) bool { return p.version != "" && strings.Contains(version, p.version) }
+		if releases(serverVersion) {
+			return p
+		}
+		for node := range nodes {
+			if releases(node.Status.NodeInfo.KubeletVersion) || metav1.HasLabel(node.ObjectMeta, p.label) {
+				return p
+			}
+		}
+	}
+	return Provider{}
+}
+
+// SecondProfiles are the schedulerNames that providers serve with a further profile of kube-scheduler, which scores otherwise.
+var SecondProfiles = []string{"gke.io/optimize-utilization-scheduler"}

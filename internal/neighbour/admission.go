@@ -1,0 +1,67 @@
+package neighbour
+
+import (
+	"cmp"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/podfit/podfit/internal/store"
+)
+
+// ConfigMaps are kept only if they are cluster-autoscaler's status or a policy's parameter.
+var ConfigMaps = describe[ConfigMap]("v1", "ConfigMap", "configmaps", true)
+
+// ConfigMap has the one key that podfit itself reads.
+type ConfigMap struct {
+	Data struct {
+		Status string `json:"status"`
+	} `json:"data"`
+}
+
+// OpenShiftSchedulers has one object, named "cluster".
+var OpenShiftSchedulers = describe[OpenShiftScheduler]("config.openshift.io/v1", "Scheduler", "schedulers", false)
+
+// OpenShiftScheduler is OpenShift's configuration of scheduling.
+type OpenShiftScheduler struct {
+	Spec struct {
+		DefaultNodeSelector string `json:"defaultNodeSelector"`
+	} `json:"spec"`
+}
+
+// Parameter is what one binding hands to its admission policy.
+type Parameter struct {
+	Kind schema.GroupVersionKind
+	*admissionv1.ParamRef
+}
+
+// Parameters returns those of all the bindings among some objects.
+func Parameters(objects store.Store) (all []Parameter) {
+	add := func(kind *admissionv1.ParamKind, ref *admissionv1.ParamRef) {
+		if kind != nil && ref != nil {
+			all = append(all, Parameter{schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind), ref})
+		}
+	}
+	for binding := range store.All[*admissionv1.ValidatingAdmissionPolicyBinding](objects) {
+		if policy := store.Get[*admissionv1.ValidatingAdmissionPolicy](objects, "", binding.Spec.PolicyName); policy != nil {
+			add(policy.Spec.ParamKind, binding.Spec.ParamRef)
+		}
+	}
+	for binding := range store.All[*admissionv1.MutatingAdmissionPolicyBinding](objects) {
+		if policy := store.Get[*admissionv1.MutatingAdmissionPolicy](objects, "", binding.Spec.PolicyName); policy != nil {
+			add(policy.Spec.ParamKind, binding.Spec.ParamRef)
+		}
+	}
+	return all
+}
+
+// Names reports whether an object of the parameter's kind is one that it refers to.
+func (p Parameter) Names(obj metav1.Object) bool {
+	if p.Namespace != "" && p.Namespace != cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(p.Selector)
+	return p.Name == obj.GetName() || err == nil && selector.Matches(labels.Set(obj.GetLabels()))
+}

@@ -1,0 +1,178 @@
+package rule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file is about admission policies, and the plugins that only some API servers run.
+
+func policyRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+	denial := refusal.Evidence.Policy
+	if denial == nil {
+		return nil
+	}
+	_, words, _ := strings.Cut(reasonOf(refusal), "denied request: ")
+	d := found("PolicyDenied", rankRefusal, "%s %s refuses its %s: %s", refusal.Code, denial.Policy, refusal.Kind,
+		prose.Quote(reasonOf(refusal), words))
+	if refusal.Kind == s.subject.Kind {
+		d.Summary = strings.Replace(d.Summary, "its "+refusal.Kind, "it", 1)
+	}
+	if denial.Guess {
+		d.Summary += " That is a guess, since the policy reads who is asking."
+	}
+	d = d.advising("change the %s as the message asks, or have the owner of policy %s exempt it", refusal.Kind, denial.Policy)
+	return d.curedBy(func() fix.Choice { return handingDownLabels(s, denial.Policy) }).alone()
+}
+
+// handingDownLabels is for the labels that a policy names and that stand on the workload, where its pods do not get them.
+func handingDownLabels(s *Scene, name string) fix.Choice {
+	policy, obj := store.Get[*admissionv1.ValidatingAdmissionPolicy](s.objects, "", name), workloadOf(s.subject)
+	if policy == nil || obj == nil {
+		return nil
+	}
+	wanted := labels.Set{}
+	for key, value := range obj.GetLabels() {
+		names := func(v admissionv1.Validation) bool { return strings.Contains(v.Expression, key) }
+		if _, has := s.pod.Labels[key]; !has && slices.ContainsFunc(policy.Spec.Validations, names) {
+			wanted[key] = value
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	step := fix.ToWorkload("label-template", fix.CostTypo, wanted.String()).
+		Saying("put the label %s on the pod template too, since pods do not inherit their %s's", wanted, s.subject.Kind)
+	return fix.Choice{s.onSet(step, func(set workload.PodSet) { set.Meta.Labels = labels.Merge(set.Meta.Labels, wanted) })}
+}
+
+// selectorRefusal explains a pod whose nodeSelector gives another value to a key of its namespace's.
+func selectorRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+	own := admit.SelectorOf(s.objects, s.subject.Namespace)
+	selector, _ := labels.ConvertSelectorToLabelsMap(own.Text) // one that does not parse clashes with nothing
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		value, has := s.written().NodeSelector[key]
+		if refusal.Code != own.Plugin || !has || value == selector[key] {
+			continue
+		}
+		d := found("Refused", rankRefusal, "It selects %s=%s. %s selects %[1]s=%[4]s for all its pods, so the API server refuses them.",
+			key, value, selectorOrigin(s, own), selector[key])
+		return d.at(s.field("nodeSelector")).curedBy(func() fix.Choice {
+			drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, key, value).Saying("drop the requirement %s=%s", key, value)
+			return fix.Choice{
+				wideningNamespace(s, own, key, fix.CostCluster), s.onPod(drop, func(spec *v1.PodSpec) { delete(spec.NodeSelector, key) }),
+			}
+		}).alone()
+	}
+	return nil
+}
+
+// selectorOrigin begins a sentence.
+func selectorOrigin(s *Scene, selector admit.Selector) string {
+	if selector.Default {
+		return fmt.Sprintf("OpenShift's defaultNodeSelector, since namespace %s has no annotation %s,", s.subject.Namespace,
+			selector.Annotation)
+	}
+	return fmt.Sprintf("Namespace %s, by its annotation %s,", s.subject.Namespace, selector.Annotation)
+}
+
+// namespaceSelectorBehind returns the namespace's selector if that put a key into the pod's, and otherwise nil.
+func namespaceSelectorBehind(s *Scene, m predicates.LabelMismatch) *admit.Selector {
+	if m.Source != predicates.FromNodeSelector {
+		return nil
+	}
+	own := admit.SelectorOf(s.objects, s.subject.Namespace)
+	selector, _ := labels.ConvertSelectorToLabelsMap(own.Text) // one that does not parse selects nothing
+	if !selector.Has(m.Key) || selector[m.Key] != m.Wanted[0] {
+		return nil
+	}
+	return &own
+}
+
+// mendingNamespace corrects a key of a namespace's selector, or takes it out.
+func mendingNamespace(s *Scene, own admit.Selector, m, meant predicates.LabelMismatch, kind slip) fix.Step {
+	switch {
+	case kind != noSlip:
+		step := fix.ToCluster("correct-namespace", fix.CostTypo, s.subject.Namespace, m.Key)
+		return reannotating(s, step, own, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
+	case !metByAnyNode(s.Survey, m) || len(rivalsOf(s, m)) > 0:
+		return wideningNamespace(s, own, m.Key, fix.CostUndo)
+	}
+	return wideningNamespace(s, own, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full
+}
+
+func wideningNamespace(s *Scene, own admit.Selector, key string, cost fix.Cost) fix.Step {
+	step := fix.ToCluster("widen-namespace", cost, s.subject.Namespace, key).
+		Warning("Every new pod in %s may then use nodes that the selector kept it off. Ask the cluster's administrator.", s.subject.Namespace)
+	return reannotating(s, step, own, key, nil)
+}
+
+// reannotating puts some labels in place of one key of a namespace's selector.
+func reannotating(s *Scene, step fix.Step, own admit.Selector, key string, with labels.Set) fix.Step {
+	was, _ := labels.ConvertSelectorToLabelsMap(own.Text)
+	mend := func(selector labels.Set) labels.Set {
+		selector = maps.Clone(selector)
+		delete(selector, key)
+		return labels.Merge(selector, with)
+	}
+	text := mend(was).String()
+	step = step.In("selector", s.subject.Namespace, key).
+		Saying("set the annotation %s of namespace %s to %q", own.Annotation, s.subject.Namespace, text).
+		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.subject.Namespace}}, func(namespace *v1.Namespace) {
+			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, own.Annotation, text)
+		}))
+	return remaking(s, step, func(pod *v1.Pod) bool {
+		value, has := pod.Spec.NodeSelector[key]
+		if has = has && value == was[key] && pod.Namespace == s.subject.Namespace; has {
+			pod.Spec.NodeSelector = mend(pod.Spec.NodeSelector)
+		}
+		return has
+	})
+}
+
+// policyBehind names the policy that put a requirement into the pod, or returns "".
+func policyBehind(s *Scene, m predicates.LabelMismatch) string {
+	for _, mutation := range s.subject.Mutations {
+		selects := m.Source == predicates.FromNodeSelector && slices.Contains(mutation.NodeSelector, m.Key+"="+m.Wanted[0])
+		if mutation.Policy != "" && (selects || m.Source == predicates.FromNodeAffinity && slices.Contains(mutation.Fields, "affinity") &&
+			match.RequiredAffinity(s.written()) == nil) {
+			return string(mutation.Step) + " " + mutation.Policy
+		}
+	}
+	return ""
+}
+
+// mutated says what policies and optional plugins give the pods.
+func mutated(s *Scene) (all []Diagnosis) {
+	for _, m := range s.subject.Mutations {
+		who := string(m.Step) + " " + m.Policy
+		if m.Policy == "" {
+			who = "The admission plugin " + string(m.Step)
+		}
+		if m.Inferred != "" {
+			who += " (inferred: " + m.Inferred + ")"
+		}
+		parts := gifts(m.Containers, m.NodeSelector, m.Tolerations)
+		if len(m.Fields) > 0 {
+			parts = append(parts, "its own "+prose.List(m.Fields))
+		}
+		all = append(all, found("Injected", rankNote, "%s gives its pods %s.", who, prose.List(parts)))
+	}
+	return all
+}
