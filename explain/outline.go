@@ -44,14 +44,18 @@ func worthReading(s *Subject) []Finding {
 	elsewhere := len(s.Fixes) > 0 && s.Fixes[0].For != "" || slices.ContainsFunc(s.Findings, func(f Finding) bool {
 		return f.Code == SupplierStuck || f.Code == Generated || f.Code == LabelNearMiss
 	})
+	// The nodes that there are matter little to a pod that is meant for a new one.
+	autoscaled := len(s.Findings) > 0 && slices.Contains([]Code{AwaitingNodes, PoolRefuses, PoolLimitReached}, s.Findings[0].Code)
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool {
 		switch f.Code {
+		case UntoleratedTaint, LabelOnNoNode:
+			return autoscaled
 		case ScaleUpHelps:
 			return addsNodes || corrected
 		case ScaleUpCannotHelp:
 			return !tempted || corrected || slipped || elsewhere
 		case LargerThanAnyNode, NearestNodes:
-			return slipped
+			return slipped || autoscaled
 		case RulesConflict:
 			return slices.ContainsFunc(s.Fixes, func(f Fix) bool { return f.Verified })
 		}
@@ -121,6 +125,9 @@ func passages(s *Subject, mostStuck int) []passage {
 	}
 	if s.Hold == simulate.NoMatchingNode {
 		all = append(all, passage{Matrix: s.SkippedNodes, Nearest: nearestOf(s, ""), Blocked: len(s.SkippedNodes) > 0})
+	}
+	if len(s.NewNodes) > 0 && s.OK {
+		all = append(all, passage{Sentence: prose.Sentence(layout.NewNodes(s.NewNodes)) + "."})
 	}
 	if confirmation := layout.Confirmation(&s.Subject); confirmation != "" {
 		all = append(all, passage{Sentence: confirmation})

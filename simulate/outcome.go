@@ -95,7 +95,7 @@ type Subject struct {
 // Hold is why a controller creates no pod although nothing refuses one.
 type Hold string
 
-// The holds. A subject with ZeroReplicas, Finished or ManagedElsewhere is OK.
+// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere or NoNodeYet is OK.
 const (
 	Paused           = Hold(workload.Paused)
 	Suspended        = Hold(workload.Suspended)
@@ -103,6 +103,8 @@ const (
 	NoMatchingNode   = Hold(workload.NoMatchingNode)
 	Finished         = Hold(workload.Finished)
 	ManagedElsewhere = Hold(workload.ManagedElsewhere)
+	// NoNodeYet is a DaemonSet that matches only nodes that Karpenter has had no reason to launch.
+	NoNodeYet Hold = "NoNodeYet"
 )
 
 // Refusal is the API server's no to one creation.

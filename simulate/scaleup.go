@@ -229,3 +229,21 @@ func (s *Simulator) warnOfAutoscalers(warnings *warningList, objects store.Store
 			"add to it the output of: kubectl get configmap %s -n kube-system -o yaml", neighbour.AutoscalerStatus)
 	}
 }
+
+// awaitsItsPool reports whether a DaemonSet's pod suits the nodes that some NodePool may launch.
+func (r *run) awaitsItsPool(pod *v1.Pod) (bool, error) {
+	launcher := r.sim.shared().Launcher
+	if launcher == nil || r.objects().Len(neighbour.NodePools.Kind) == 0 {
+		return false, nil
+	}
+	pod = pod.DeepCopy()
+	apiserver.Identify(pod)
+	demand := autoscale.Demand{Objects: r.objects(), Pods: []*v1.Pod{pod}}
+	demand.Pools = autoscale.NodePools(autoscale.Read(r.objects(), r.sim.past().Book))
+	for _, g := range demand.Pools {
+		if v, err := launcher.Judge(r.ctx, demand, g); err != nil || len(v.Taints)+len(v.Conflicts) == 0 && v.Refusal == "" {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

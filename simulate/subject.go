@@ -52,6 +52,13 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 		return a.Message == b.Message
 	})
 
+	if subject.Hold == NoMatchingNode {
+		if awaits, err := r.awaitsItsPool(ro.controller.Unpinned); err != nil {
+			return Subject{}, err
+		} else if awaits {
+			subject.Hold = NoNodeYet
+		}
+	}
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
 		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
 	if err := r.hear(ro, &subject); err != nil {

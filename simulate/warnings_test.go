@@ -54,7 +54,13 @@ func TestAGapInTheSnapshotIsAWarning(t *testing.T) {
 		},
 		"no claims": {[]runtime.Object{node}, web.Mount("data").Build(t), false, []string{"KindMissing"}},
 		"a webhook": {
-			[]runtime.Object{node, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "mesh"}}},
+			[]runtime.Object{node, &admissionv1.MutatingWebhookConfiguration{
+				ObjectMeta: metav1.ObjectMeta{Name: "mesh"},
+				Webhooks: []admissionv1.MutatingWebhook{{Name: "mesh.example.com", Rules: []admissionv1.RuleWithOperations{{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+				}}}},
+			}},
 			web.Build(t), true, []string{"AdmissionNotRun"},
 		},
 	} {

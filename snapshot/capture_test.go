@@ -79,7 +79,8 @@ func TestCaptureListsEveryKindAndDoesNothingElse(t *testing.T) {
 	assert.Len(t, listed(snap), len(store.Kinds))
 	assert.NotEmpty(t, snap.ServerVersion())
 
-	var want, got []string
+	// The first asks which custom kinds are served.
+	want, got := []string{"get /, Resource=group", "list /v1, Resource=configmaps"}, []string{}
 	for _, kind := range store.Kinds {
 		want = append(want, "list "+kind.GroupVersion().WithResource(kind.Resource).String())
 	}

@@ -5,13 +5,18 @@ package snapshot_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/testing/controlplane"
@@ -57,6 +62,24 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 		assert.Equal(t, written(t, snap), written(t, mustLoad(t, written(t, snap))))
 	})
 
+	t.Run("custom kinds are taken where they are served, and only the ConfigMaps that matter", func(t *testing.T) {
+		serve(t, creator, "karpenter.sh/v1", "NodePool", "Cluster")
+		create(t, creator, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general},
+  spec: {limits: {cpu: "64"}, userData: hunter2}}`)
+		for name, value := range map[string]string{"cluster-autoscaler-status": "autoscalerStatus: Running", "passwords": "hunter2"} {
+			configMap := &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"status": value}}
+			_, err := client.CoreV1().ConfigMaps("kube-system").Create(t.Context(), configMap, metav1.CreateOptions{})
+			require.NoError(t, err)
+		}
+		snap, err := snapshot.Capture(t.Context(), client)
+		require.NoError(t, err)
+		text := written(t, snap)
+		assert.Contains(t, text, `cpu: "64"`)
+		assert.Contains(t, text, "autoscalerStatus: Running")
+		assert.NotContains(t, text, "hunter2")
+		assert.Equal(t, text, written(t, mustLoad(t, text)))
+	})
+
 	t.Run("a user with no role gets warnings", func(t *testing.T) {
 		denied, err := snapshot.Capture(t.Context(), kubernetes.NewForConfigOrDie(guest))
 		require.NoError(t, err)
@@ -66,4 +89,26 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 			Code: "CaptureForbidden", Message: "the capture was not allowed to list nodes, so the snapshot has none",
 		})
 	})
+}
+
+// serve defines a custom kind that takes any fields.
+func serve(t *testing.T, client dynamic.Interface, apiVersion, kind, scope string) {
+	t.Helper()
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersion, kind))
+	create(t, client, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s},
+  spec: {group: %[2]s, scope: %s, names: {plural: %[1]s, kind: %[4]s}, versions: [{name: %s, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+		resource.Resource, resource.Group, scope, kind, resource.Version))
+}
+
+// create waits for the object's kind to be served.
+func create(t *testing.T, client dynamic.Interface, manifest string) {
+	t.Helper()
+	obj := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte(manifest), obj))
+	resource, _ := meta.UnsafeGuessKindToResource(obj.GroupVersionKind())
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, err := client.Resource(resource).Namespace(obj.GetNamespace()).Create(t.Context(), obj, metav1.CreateOptions{})
+		require.NoError(c, err)
+	}, time.Minute, 100*time.Millisecond)
 }

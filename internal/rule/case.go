@@ -118,8 +118,9 @@ func adviceFor(subject *simulate.Subject, scenes ...*Scene) []Advice {
 	for _, scene := range scenes {
 		diagnoses = slices.Concat(diagnoses, scene.simulated, scene.diagnoses())
 		// What a supplier needs is more to the point than what the nodes lack.
-		if !scene.cause().Indirect {
-			diagnoses = append(diagnoses, advisedOnNodes(scene)...)
+		if own := scene.cause(); !own.Indirect {
+			autoscaled := own.Code == "AwaitingNodes" || own.Code == "PoolRefuses" || own.Code == "PoolLimitReached"
+			diagnoses = append(diagnoses, where(advisedOnNodes(scene), func(d Diagnosis) bool { return d.broken || !autoscaled })...)
 		}
 	}
 	var all []Advice

@@ -211,3 +211,10 @@ func nodeNames(classes []*Class) []string {
 	slices.Sort(nodes)
 	return nodes
 }
+
+// lacksCompany reports whether the pod must be near others that are elsewhere.
+func (c *Class) lacksCompany() bool {
+	return slices.ContainsFunc(c.blockers, func(b blocker) bool {
+		return slices.ContainsFunc(b.Affinity, func(a predicates.AffinityConflict) bool { return a.Rule == predicates.OwnAffinity })
+	})
+}

@@ -111,6 +111,9 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 		choices = append(choices, func() fix.Choice { return fix.Choice{raisingLimits(g, v.Limits)} })
 	}
 	o.Detail, o.obstacles = strings.TrimSuffix(cmp.Or(o.common, o.Summary), "."), 2*len(clauses)+min(1, len(v.Limits))
+	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(evidence.Parts(&s.pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
+		o.obstacles-- // the pool is named after the device that the pod wants
+	}
 	if g.Halt == "" {
 		o.Diagnosis = withPoolRemedies(o.Diagnosis, choices, v.Unknown == "")
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	v1 "k8s.io/api/core/v1"
@@ -38,17 +40,32 @@ func policyRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		d.Summary += " That is a guess, since the policy reads who is asking."
 	}
 	d = d.advising("change the %s as the message asks, or have the owner of policy %s exempt it", refusal.Kind, denial.Policy)
-	return d.curedBy(func() fix.Choice { return handingDownLabels(s, denial.Policy) }).alone()
+	return d.curedBy(func() fix.Choice {
+		policy := store.Get[*admissionv1.ValidatingAdmissionPolicy](s.objects, "", denial.Policy)
+		if policy == nil || workloadOf(s.subject) == nil {
+			return nil
+		}
+		return append(handingDownLabels(s, policy), keepingToCap(s, policy, words)...)
+	}).alone()
+}
+
+// keepingToCap is for a policy that reads the number of replicas, and whose message gives a smaller one.
+func keepingToCap(s *Scene, policy *admissionv1.ValidatingAdmissionPolicy, message string) (choice fix.Choice) {
+	if s.set.Count == nil || s.traits().Identity || !strings.Contains(policy.Spec.String(), "spec.replicas") {
+		return nil
+	}
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return !unicode.IsDigit(r) }) {
+		if most, err := strconv.Atoi(word); err == nil && most > 0 && most < s.subject.Desired {
+			choice = append(choice, scaling(s, most))
+		}
+	}
+	return choice
 }
 
 // handingDownLabels is for the labels that a policy names and that stand on the workload, where its pods do not get them.
-func handingDownLabels(s *Scene, name string) fix.Choice {
-	policy, obj := store.Get[*admissionv1.ValidatingAdmissionPolicy](s.objects, "", name), workloadOf(s.subject)
-	if policy == nil || obj == nil {
-		return nil
-	}
+func handingDownLabels(s *Scene, policy *admissionv1.ValidatingAdmissionPolicy) fix.Choice {
 	wanted := labels.Set{}
-	for key, value := range obj.GetLabels() {
+	for key, value := range workloadOf(s.subject).GetLabels() {
 		names := func(v admissionv1.Validation) bool { return strings.Contains(v.Expression, key) }
 		if _, has := s.pod.Labels[key]; !has && slices.ContainsFunc(policy.Spec.Validations, names) {
 			wanted[key] = value

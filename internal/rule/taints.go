@@ -126,13 +126,14 @@ func tolerating(s *Scene, taint v1.Taint, cost fix.Cost) fix.Step {
 }
 
 // belongs reports whether a pod is plainly meant for nodes with a taint: it asks for the device
-// that the taint is named after, or its own selector, volumes and hardware leave it no other worker.
+// that the taint is named after, or its own selector, affinity, volumes and hardware leave it no other worker.
 func belongs(s *Scene, c *Class, taint v1.Taint) bool {
 	if len(evidence.Parts(&s.pod.Spec, v1.ResourceName(taint.Key))) > 0 {
 		return true
 	}
 	return !slices.ContainsFunc(s.classes, func(other *Class) bool {
 		tied := slices.ContainsFunc(other.claims(), func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere })
+		tied = tied || other.lacksCompany() && !c.lacksCompany()
 		ruledOut := tied || selectorDistance(s.Survey, other) > selectorDistance(s.Survey, c) || other.unequipped() > c.unequipped()
 		return !ruledOut && !slices.Contains(other.taints(), taint) && !slices.ContainsFunc(other.taints(), convention.IsControlPlane)
 	})

@@ -75,7 +75,7 @@ func (c *capture) listServed(ctx context.Context, kind *store.Kind, name schema.
 	if apierrors.IsForbidden(err) {
 		c.warn(store.CaptureForbidden, "the capture was not allowed to ask which custom kinds are served, so the snapshot has none")
 		return nil
-	} else if err != nil {
+	} else if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("asking whether %s is served: %w", name, err)
 	} else if kind != nil {
 		c.facts.Listed[kind] = true

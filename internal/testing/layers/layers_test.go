@@ -56,6 +56,9 @@ func TestImportsPointDownTheTable(t *testing.T) {
 		return rowOf[longest]
 	}
 	for path, text := range sources(t) {
+		if strings.Contains(path, "/testdata/") {
+			continue
+		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ImportsOnly)
 		require.NoError(t, err)
 		for _, spec := range file.Imports {

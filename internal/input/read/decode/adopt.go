@@ -49,6 +49,9 @@ func Manifests(supplied []runtime.Object) ([]runtime.Object, error) {
 		if err := New(Manifest).adopt(obj, &found); err != nil {
 			return nil, err
 		}
+		if content, ok := obj.(*unstructured.Unstructured); ok && content.GetKind() == "" {
+			return nil, errors.New("a manifest is unstructured and has no kind")
+		}
 		manifests = append(manifests, found.Manifests(true)...)
 	}
 	return manifests, nil
