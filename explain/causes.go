@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/simulate"
 )
 
 // causeGroup is the subjects that one cause stops, by position.
@@ -34,6 +35,12 @@ func (e *explainer) groupByCause() []*causeGroup {
 			g.members = append(g.members, position)
 		}
 	}
+	for _, g := range groups {
+		// The first member is the example, so it must not be one that only its gang holds up.
+		if i := slices.IndexFunc(g.members, func(position int) bool { return !e.subjects[position].heldByGang() }); i > 0 {
+			g.members[0], g.members[i] = g.members[i], g.members[0]
+		}
+	}
 	slices.SortStableFunc(groups, func(a, b *causeGroup) int { return cmp.Compare(len(b.members), len(a.members)) })
 	return groups
 }
@@ -53,3 +60,7 @@ func (e *explainer) rootCauses(groups []*causeGroup) (causes []RootCause) {
 }
 
 func (s *Subject) ref() SubjectRef { return SubjectRef{s.Kind, s.Namespace, s.Name} }
+
+func (s *Subject) heldByGang() bool {
+	return s.Gang != nil && !slices.ContainsFunc(s.Pods, func(r simulate.PodResult) bool { return !r.Placed() && !r.WaitsForGang })
+}

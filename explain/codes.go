@@ -71,6 +71,16 @@ const (
 	PoolUnseen       Code = "PoolUnseen"
 )
 
+// Gangs, queues, and what scales a workload.
+const (
+	GangMissing       Code = "GangMissing"
+	GangShort         Code = "GangShort"
+	GangUnschedulable Code = "GangUnschedulable"
+	Queued            Code = "Queued"
+	ScalerMinimum     Code = "ScalerMinimum"
+	ScalerMaximum     Code = "ScalerMaximum"
+)
+
 // Contradictions, which no cluster can satisfy.
 const (
 	AffinityContradiction Code = "AffinityContradiction"

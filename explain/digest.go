@@ -141,7 +141,7 @@ func firstMessage(s *Subject) string {
 	if refusals := ownRefusals(s); len(refusals) > 0 {
 		return refusals[0].Message
 	}
-	if i := slices.IndexFunc(s.Pods, func(pod simulate.PodResult) bool { return pod.Verdict == simulate.Unschedulable }); i >= 0 {
+	if i := slices.IndexFunc(s.Pods, func(pod simulate.PodResult) bool { return pod.Verdict == simulate.Unschedulable && !pod.WaitsForGang }); i >= 0 {
 		return s.Pods[i].Message
 	}
 	return ""
@@ -181,12 +181,11 @@ const coveredNote = "The fix above covers this too."
 
 // howToSeeMore gives a command only where one is sure to ask the same of the same cluster.
 func howToSeeMore(r *Report, s *Subject) (hint, command string) {
-	kind := store.KindNamed(s.Kind)
 	if r.Question != simulate.QuestionInspect || r.Scope == nil || len(r.Scope.Inputs) == 0 || len(r.Scope.WhatIf) > 0 ||
-		kind == nil || s.Object == nil {
+		slices.Contains(r.Scope.Inputs, store.StandardInput) {
 		return "--all prints every workload in full.", ""
 	}
-	words := []string{"podfit", "explain", strings.ToLower(kind.Kind) + "/" + s.Name, "--namespace=" + s.Namespace}
+	words := []string{"podfit", "explain", strings.ToLower(s.Kind) + "/" + s.Name, "--namespace=" + s.Namespace}
 	for _, input := range r.Scope.Inputs {
 		words = append(words, "-s", input)
 	}

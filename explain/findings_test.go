@@ -121,14 +121,20 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 		sim := simtest.New(t, simtest.Node("worker").BuildPool(t, 2), simtest.Pod("debug").RunningOn("worker-1").Build(t))
 		return reportOn(t, sim, simtest.Drain(t, sim, "worker-1"))
 	},
-	explain.PolicyDenied:     staging(admissionSituations["a policy refuses the workload itself"]),
-	explain.AwaitingNodes:    staging(autoscalerSituations["without a catalogue the nodes' types are known"]),
-	explain.PoolRefuses:      staging(autoscalerSituations["a provider's label is held against the pool's"]),
-	explain.PoolLimitReached: staging(autoscalerSituations["without Karpenter's code a limit is still read"]),
-	explain.PoolNotGrowing:   staging(autoscalerSituations["a failed launch is no pass"]),
-	explain.PoolUnseen:       staging(autoscalerSituations["and a larger one is not"]),
-	explain.JobFailed:        namingJob("failed"),
-	explain.ManagedElsewhere: namingJob("remote"),
+	explain.PolicyDenied:      staging(admissionSituations["a policy refuses the workload itself"]),
+	explain.AwaitingNodes:     staging(autoscalerSituations["without a catalogue the nodes' types are known"]),
+	explain.PoolRefuses:       staging(autoscalerSituations["a provider's label is held against the pool's"]),
+	explain.PoolLimitReached:  staging(autoscalerSituations["without Karpenter's code a limit is still read"]),
+	explain.PoolNotGrowing:    staging(autoscalerSituations["a failed launch is no pass"]),
+	explain.PoolUnseen:        staging(autoscalerSituations["and a larger one is not"]),
+	explain.GangMissing:       staging(gangSituations["the group is missing"]),
+	explain.GangShort:         staging(gangSituations["the group is short"]),
+	explain.GangUnschedulable: staging(gangSituations["a gang that does not"]),
+	explain.Queued:            staging(queueSituations["one that is larger than the queue"]),
+	explain.ScalerMinimum:     staging(scalerSituations["the minimum does not fit"]),
+	explain.ScalerMaximum:     staging(scalerSituations["the maximum does not"]),
+	explain.JobFailed:         namingJob("failed"),
+	explain.ManagedElsewhere:  namingJob("remote"),
 	explain.EvictionBlocked: func(t *testing.T) *explain.Report {
 		sim := simtest.Load(t, operationsDir+"/drain-blocked-by-a-budget/cluster.yaml")
 		return reportOn(t, sim, simtest.Drain(t, sim, "n1"))

@@ -211,6 +211,9 @@ func verifiedFix(f fix.Fix) Fix {
 			Op: c.Op, Kind: store.KindOf(c.Target).Kind, Namespace: c.Target.GetNamespace(), Name: c.Target.GetName(),
 			Object: c.Object, Edits: c.Edits, Command: c.Command, Recreate: c.Recreate, Manager: (*Manager)(c.Manager),
 		}
+		if kind := store.KindOf(c.Target); !kind.Typed() {
+			change.Group = kind.Group
+		}
 		for _, operation := range c.Patch {
 			change.Patch = append(change.Patch, PatchOperation(operation))
 		}

@@ -227,5 +227,5 @@ func passingLines(passing []*Subject) (shown []*Subject, more string) {
 }
 
 func trapsOf(s *Subject) []Finding {
-	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Severity != Trap })
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Severity != Trap && f.Code != ScalerMaximum })
 }

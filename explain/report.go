@@ -163,6 +163,8 @@ type Change struct {
 	// Op is OpPatch, OpCreate or OpDelete.
 	Op   string `json:"op"`
 	Kind string `json:"kind"`
+	// Group is the API group of a kind that Kubernetes' own clients may not know, such as a custom resource's.
+	Group string `json:"group,omitempty"`
 	// Namespace is empty if the manifest gave none.
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`

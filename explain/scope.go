@@ -3,10 +3,13 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
 )
 
 // This file words what a report is about, and what it leaves unchecked.
@@ -29,6 +32,9 @@ func scopeLine(r *Report, answer string) string {
 	line := fmt.Sprintf("%s (%s)", lead, where)
 	if len(r.Scope.WhatIf) > 0 {
 		line += ". What if: " + prose.Few(r.Scope.WhatIf)
+	}
+	if len(r.Scope.PassedOver) > 0 {
+		line += ". Passed over: " + strings.Join(r.Scope.PassedOver, ", ")
 	}
 	return line
 }
@@ -64,6 +70,9 @@ func nothingToReport(r *Report) string {
 	case simulate.QuestionInspect:
 		return "No pod is waiting" + cmp.Or(within, " for a node") + ", and no workload lacks pods."
 	case simulate.QuestionApply:
+		if slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return w.Code == simulate.WarningNotChecked }) {
+			return "The manifests hold no workload that podfit can check."
+		}
 		return "The manifests hold no pod or workload."
 	}
 	return "No pod" + within + " has to move."

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
@@ -55,8 +56,8 @@ func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []strin
 		if err := s.answerable(); err != nil {
 			return err
 		}
-		if outcome.Manifests, err = decode.Manifests(outcome.Manifests); err != nil {
-			return err
+		if outcome.Manifests, err = decode.Manifests(s.supplied(), outcome.Manifests); err != nil {
+			return fault.OfInput(err)
 		}
 		r = s.newRun(ctx, w)
 		r.manifests = outcome.Manifests
@@ -68,6 +69,7 @@ func (s *Simulator) answer(ctx context.Context, outcome Outcome, targets []strin
 		if len(targets) > 0 {
 			outcome.Scope = s.scope(targets...)
 		}
+		outcome.Scope.PassedOver = r.passedKinds
 		r.warnings = append(s.warningsFor(outcome.Subjects, r.assumed), r.warnings...)
 		return nil
 	})
@@ -113,6 +115,7 @@ func (r *run) prepare() ([]manifest, error) {
 	if err := r.joinParameters(passed); err != nil {
 		return nil, err
 	}
+	r.ownUpTo(others, passed)
 	r.countOtherKinds(passed, r.upgrades(workloads))
 	r.blameClaims(workloads)
 	return workloads, nil
@@ -144,29 +147,25 @@ func (r *run) blameClaims(workloads []manifest) {
 // apply submits workloads, and starts their controllers.
 func (r *run) apply(workloads []manifest) error {
 	owners := map[string]*workload.Owners{}
-	before := r.objects()
+	before, expected := r.objects(), store.Store{}
+	for _, m := range workloads {
+		expected = expected.With(m.object)
+	}
 	for _, m := range workloads {
 		namespace := m.object.GetNamespace()
 		if owners[namespace] == nil {
-			owners[namespace] = workload.OwnersIn(before, namespace)
+			owners[namespace] = workload.OwnersIn(before, namespace).Expecting(expected)
 		}
 		stored, barred, err := r.submit(m)
 		if err != nil {
 			return err
 		}
 		subject := Subject{Kind: store.KindOf(stored).Kind, Namespace: namespace, Name: stored.GetName(), Object: m.supplied}
-		controller, err := workload.For(stored, owners[namespace])
-		if err != nil {
-			return err
-		}
-		ro, err := r.start(subject, controller, barred)
+		ro, err := r.startWorkload(subject, stored, owners[namespace], barred)
 		if err != nil {
 			return err
 		}
 		ro.mounted = m.refusedClaims
-		if err := r.recall(ro, stored); err != nil {
-			return err
-		}
 	}
 	r.admitBystanders()
 	return nil
@@ -192,15 +191,18 @@ func readManifests(supplied []runtime.Object) (manifests []manifest, others []*d
 		if object.GetName() == "" {
 			object.SetName(apiserver.GenerateName(object.GetGenerateName(), i))
 		}
-		if earlier, repeated := position[store.Describe(object)]; repeated {
+		if earlier, repeated := position[identityOf(object)]; repeated {
 			manifests[earlier] = manifest{supplied: obj, object: object}
 			continue
 		}
-		position[store.Describe(object)] = len(manifests)
+		position[identityOf(object)] = len(manifests)
 		manifests = append(manifests, manifest{supplied: obj, object: object})
 	}
 	return manifests, others, nil
 }
+
+// identityOf has the group too, since two projects may have a kind of one name.
+func identityOf(obj store.Object) string { return store.KindOf(obj).Group + " " + store.Describe(obj) }
 
 // submit creates or updates a workload, and returns it as the API server would store it. That is
 // the live one if the update is refused.

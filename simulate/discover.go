@@ -64,14 +64,16 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 	}
 
 	covered := sets.New[*v1.Pod]()
-	for _, kind := range workload.Controllers() {
+	for _, kind := range workload.ControllersIn(objects) {
 		for obj := range objects.Objects(kind, namespace) {
-			top, topObject := owners.Top(obj)
-			if topObject != obj || obj.GetDeletionTimestamp() != nil || !workload.Is(obj) {
+			root, above := owners.Root(obj)
+			if root != obj || obj.GetDeletionTimestamp() != nil || !workload.Is(obj) {
 				continue
 			}
 			runs := owners.Runs(obj)
-			if len(runs) == 0 && in.past().Mentions(obj, owners) {
+			if above.Custom() {
+				runs = owners.RunsUnder(obj)
+			} else if len(runs) == 0 && in.past().Mentions(obj, owners) {
 				// It may have no run because it cannot create one.
 				if history, err := in.past().OfWorkload(obj); err != nil {
 					return nil, err
@@ -87,7 +89,7 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 				} else if status.Unobserved || status.Updating || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
 					in.past().Mentions(run, owners) {
 					// This test lets the healthy bulk of a cluster go unsimulated.
-					c := caseOf(top, obj)
+					c := caseOf(owners.Top(obj))
 					c.workloads = append(c.workloads, run)
 					covered.Insert(pods...)
 				}

@@ -3,7 +3,6 @@ package simulate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/quota"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -46,7 +46,7 @@ func (s *Simulator) LoseZone(ctx context.Context, zone string) (*Outcome, error)
 		}
 	}
 	if len(nodes) == 0 {
-		return nil, fmt.Errorf("no node is in zone %q", zone)
+		return nil, fault.Errorf(fault.ErrNotFound, "no node is in zone %q", zone)
 	}
 	return s.answer(ctx, Outcome{Question: QuestionLoseZone}, []string{zone}, func(r *run) ([]Subject, error) {
 		r.lostZone = zone
@@ -83,7 +83,7 @@ func (r *run) close(names []string, takeOut func(*v1.Node)) (*evacuation, error)
 	for _, name := range sets.List(e.closed) {
 		info := r.state.Node(name)
 		if info == nil {
-			return nil, fmt.Errorf("the snapshot has no node named %q", name)
+			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no node named %q", name)
 		}
 		closed = append(closed, info.Node().DeepCopy())
 		for _, occupant := range info.GetPods() {

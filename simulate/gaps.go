@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"errors"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -26,8 +26,8 @@ func (s *Simulator) lacks(kind *store.Kind) bool {
 func (s *Simulator) answerable() error {
 	forbidden := func(w store.Warning) bool { return w.Code == store.CaptureForbidden }
 	if s.lacks(store.KindFor[*v1.Pod]()) && slices.ContainsFunc(s.contents().Facts().Warnings, forbidden) {
-		return errors.New("the capture was not allowed to list pods, so there is no telling what waits or what takes up the nodes; " +
-			"capture again as a user who may list pods in all namespaces")
+		return fault.Errorf(ErrIncomplete, "the capture was not allowed to list pods, so there is no telling what waits or what takes up "+
+			"the nodes; capture again as a user who may list pods in all namespaces")
 	}
 	return nil
 }

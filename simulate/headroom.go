@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -27,6 +28,8 @@ func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (
 		}
 		if len(r.rollouts) != 1 {
 			return nil, fmt.Errorf("headroom is measured for one workload, and there are %d", len(r.rollouts))
+		} else if unchecked := r.rollouts[0].controller.Unchecked; r.rollouts[0].controller.Hold == workload.NotChecked {
+			return nil, fault.Errorf(fault.ErrIncomplete, "%s has no headroom to measure: %s", r.rollouts[0].subject.Name, unchecked)
 		} else if r.rollouts[0].controller.Extra == nil {
 			return nil, fmt.Errorf("a %s has one pod per node, so it has no headroom to measure", r.rollouts[0].subject.Kind)
 		}
@@ -45,7 +48,7 @@ func (r *run) fill(ro *rollout, subject *Subject) error {
 	ro.mayPreempt, ro.hasPlaced = false, true
 	for creation := range ro.controller.Extra {
 		if *subject.Headroom == MaxReplicas {
-			return fmt.Errorf("more than %d replicas fit, which is the limit", MaxReplicas)
+			return fault.Errorf(fault.ErrLimit, "more than %d replicas fit, which is the limit", MaxReplicas)
 		}
 		_, refusals, err := r.create(ro, creation)
 		if err != nil {

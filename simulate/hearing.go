@@ -3,6 +3,7 @@ package simulate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -184,7 +186,7 @@ func (r *run) hearPod(m *member, subject *Subject) error {
 	case m.result == nil:
 		return nil
 	case !m.result.Placed():
-		r.note(subject, f, f != nil && (f.Message == m.result.Message || f.Message == ""))
+		r.note(subject, f, f != nil && (f.Message == m.result.Message || f.Message == "" || m.gang != nil))
 		r.note(subject, past.ScaleUp(m.pod), false)
 		return nil
 	case f == nil || past.Untried(f, r.state.Node(m.result.Node).Node()):
@@ -201,6 +203,16 @@ func (r *run) hearPod(m *member, subject *Subject) error {
 func (r *run) reproducesUnschedulable(m *member) (bool, error) {
 	if r.observing && len(r.sim.contents().WhatIf()) == 0 {
 		return false, nil
+	}
+	if m.gang != nil {
+		ref := m.gang.group.Ref
+		return r.sim.past().Reproduces(fmt.Sprint(ref), func(loaded *session.Session) (bool, error) {
+			if len(gang.Read(loaded.State().Objects(), ref).Waiting) == 0 {
+				return false, nil
+			}
+			t, err := (*Simulator)(loaded).newRun(r.ctx, r.worker).tryGang(ref)
+			return err == nil && len(t.placed) < len(t.group.Waiting), err
+		})
 	}
 	key := cmp.Or(string(m.likeness), store.Describe(m.pod))
 	return r.sim.past().Reproduces(key, func(loaded *session.Session) (bool, error) {

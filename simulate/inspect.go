@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -24,7 +26,7 @@ import (
 // The subjects are the named pods and workloads. With no name they are every unscheduled pod,
 // under its top owner, every workload that lacks pods or whose rollout has stopped, and every
 // pod that has a node and cannot start.
-// Each pending pod is judged against the snapshot alone, not against the others.
+// Each pending pod is judged against the snapshot alone, not against the others, unless they are a gang.
 func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err error) {
 	defer fault.Recover(&err)
 	in := &inspection{Simulator: s, answers: newAnswers(s.state())}
@@ -88,7 +90,8 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 
 type inspection struct {
 	*Simulator
-	answers *answers
+	answers    *answers
+	gangTrials sync.Map
 	// crowdedOut is nil unless autoscalers are at work.
 	crowdedOut sets.Set[string]
 	// podless are the workloads whose status counts pods that the snapshot lacks.
@@ -109,28 +112,22 @@ type inspectionCase struct {
 
 func (in *inspection) inspect(r *run, c *inspectionCase) error {
 	r.observing = true
-	var controllers []*workload.Workload
+	r.gangTrials = &in.gangTrials
 	for _, obj := range c.workloads {
-		controller, err := workload.For(obj, c.owners)
+		ro, err := r.startWorkload(c.subject, obj, c.owners, nil)
+		if err == nil {
+			err = in.judgePending(r, ro)
+		}
 		if err != nil {
 			return err
 		}
-		controllers = append(controllers, controller)
 	}
-	if len(c.pods) > 0 {
-		controllers = append(controllers, workload.Unmanaged(c.pods))
-	}
-	for i, controller := range controllers {
-		ro, err := r.start(c.subject, controller, nil)
+	if len(c.pods) > 0 || len(c.workloads) == 0 {
+		ro, err := r.start(c.subject, workload.Unmanaged(c.pods), nil)
+		if err == nil {
+			err = in.judgePending(r, ro)
+		}
 		if err != nil {
-			return err
-		}
-		if i < len(c.workloads) {
-			if err := r.recall(ro, c.workloads[i]); err != nil {
-				return err
-			}
-		}
-		if err := in.judgePending(r, ro); err != nil {
 			return err
 		}
 	}
@@ -152,17 +149,26 @@ func (in *inspection) judgePending(r *run, ro *rollout) error {
 		answers = newAnswers(r.state)
 	}
 	for _, m := range ro.members {
-		if !m.final {
+		if m.final {
+			continue
+		}
+		if ref, inGang := gang.Of(r.objects(), m.pod); inGang && !in.session().Economy().NoGangs {
+			t, err := r.tryGang(ref)
+			if err != nil {
+				return err
+			}
+			r.tell(m, t)
+		} else {
 			result, err := answers.judge(r.ctx, in.Simulator, r.worker, m.pod)
 			if err != nil {
 				return err
 			}
-			if result.Verdict == Schedulable {
-				result.Provisioning = provisioning(r.objects(), m.pod)
-			}
-			awaitsNode := result.Verdict == Unschedulable && in.crowdedOut != nil && !in.crowdedOut.Has(store.Name(m.pod))
-			m.result, m.judgedIn, m.final = &result, r.state, !awaitsNode
+			m.result, m.judgedIn = &result, r.state
 		}
+		if m.result.Verdict == Schedulable {
+			m.result.Provisioning = provisioning(r.objects(), m.pod)
+		}
+		m.final = m.result.Verdict != Unschedulable || in.crowdedOut == nil || in.crowdedOut.Has(store.Name(m.pod))
 	}
 	return nil
 }
@@ -187,6 +193,10 @@ func merge(parts []Subject) Subject {
 		subject.MustDelete = slices.Concat(subject.MustDelete, part.MustDelete)
 		subject.Hold = cmp.Or(subject.Hold, part.Hold)
 		subject.WaitingOn, subject.Injected = cmp.Or(subject.WaitingOn, part.WaitingOn), cmp.Or(subject.Injected, part.Injected)
+		subject.Scaler, subject.Queue = cmp.Or(subject.Scaler, part.Scaler), cmp.Or(subject.Queue, part.Queue)
+		if subject.Gang == nil || part.Gang != nil && part.Gang.Fit < part.Gang.Minimum {
+			subject.Gang = part.Gang
+		}
 		subject.noteMutations(part.Mutations)
 		for _, node := range part.NewNodes {
 			if !slices.Contains(subject.NewNodes, node) {
@@ -217,14 +227,16 @@ func (in *inspection) selectCases(names []Ref) ([]*inspectionCase, error) {
 	objects := in.state().Objects()
 	var cases []*inspectionCase
 	for _, name := range names {
-		obj, err := name.find(objects)
+		found, err := name.find(objects)
 		if err != nil {
 			return nil, err
 		}
-		owners := workload.OwnersIn(objects, obj.GetNamespace())
-		c := in.newCase(owners, obj.GetNamespace(), workload.AsOwner(obj), obj)
+		obj, owners := found.object, workload.OwnersIn(objects, found.namespace)
+		c := in.newCase(owners, found.namespace, found.Owner, obj)
 		c.named = true
-		if pod, ok := obj.(*v1.Pod); ok {
+		if obj == nil {
+			c.workloads, c.pods = owners.Under(found.Owner)
+		} else if pod, ok := obj.(*v1.Pod); ok {
 			if pod.Spec.NodeName == "" && !awaitsScheduler(pod) {
 				return nil, fmt.Errorf("%s has ended or is being deleted, so it will never be scheduled", store.Describe(pod))
 			}

@@ -10,10 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
 
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -72,5 +75,30 @@ func (c counter) refusal(kind string, plural schema.GroupResource, name string) 
 	return Refusal{
 		Code: predicates.ResourceQuota, Kind: kind, Message: apierrors.NewForbidden(plural, name, cause).Error(), Cause: cause,
 		Evidence: predicates.Evidence{Quotas: []predicates.QuotaExcess{excess}},
+	}
+}
+
+// ownUpTo tells of the manifests that are neither judged nor read.
+func (r *run) ownUpTo(joined []manifest, others []*decode.Other) {
+	var operated []string
+	kinds := sets.New[string]()
+	for _, other := range others {
+		name := other.Kind + " " + cmp.Or(other.Namespace, metav1.NamespaceDefault) + "/" + other.Name
+		read := r.objects().Held(other.GroupVersionKind().GroupKind())
+		if other.RunsPods() {
+			operated = append(operated, name)
+		} else if r.objects().Get(read, other.Namespace, other.Name) == nil {
+			kinds.Insert(other.Kind)
+		}
+	}
+	if r.passedKinds = sets.List(kinds); len(operated) > 0 {
+		r.warnings.add(WarningNotChecked, "%s %s not checked: only %s can build %s pods.", prose.List(operated),
+			prose.Pick(len(operated), "was", "were"), prose.Pick(len(operated), "its operator", "their operators"),
+			prose.Pick(len(operated), "its", "their"))
+	}
+	for _, m := range joined {
+		if workload.Of(m.object) != nil {
+			r.warnings.add(WarningNotChecked, "%s was not checked: it has no pod template where podfit looks for one.", store.Describe(m.object))
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -67,7 +68,9 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 		reachesQueue := result.Verdict == Schedulable || result.Verdict == Preempts || result.Verdict == Unschedulable
 		// Only a running scheduler nominates a node or asks for a volume.
 		touched := result.Pod.Status.NominatedNodeName != "" || len(result.Provisioning) > 0
-		if !reachesQueue || touched && attempt == nil || apiserver.Simulated(result.Pod) ||
+		// A gang's pods are left untouched for many reasons, and may be another scheduler's.
+		_, inGang := gang.Of(in.supplied(), result.Pod)
+		if !reachesQueue || inGang || touched && attempt == nil || apiserver.Simulated(result.Pod) ||
 			attempt != nil && result.Verdict == Unschedulable {
 			continue
 		}

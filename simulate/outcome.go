@@ -67,6 +67,10 @@ type Subject struct {
 	// MustDelete are outdated pods that cannot run and that no controller replaces.
 	MustDelete []string `json:"mustDelete,omitempty"`
 	Outage     *Outage  `json:"outage,omitempty"`
+	// Scaler sets its count, Gang is the group that its pods start with, and Queue holds it back.
+	Scaler *Scaler    `json:"scaler,omitempty"`
+	Gang   *Gang      `json:"gang,omitempty"`
+	Queue  *QueueWait `json:"queue,omitempty"`
 	// Records are the current failures that the cluster itself has recorded.
 	Records []Record `json:"records,omitempty"`
 	// Injected is what its new pods are given besides their template.
@@ -92,10 +96,18 @@ type Subject struct {
 	After *snapshot.Snapshot `json:"-"`
 }
 
+// Scaler is a HorizontalPodAutoscaler or a KEDA ScaledObject.
+type Scaler struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	Min  int    `json:"min"`
+	Max  int    `json:"max"`
+}
+
 // Hold is why a controller creates no pod although nothing refuses one.
 type Hold string
 
-// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere or NoNodeYet is OK.
+// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere, NoNodeYet or NotChecked is OK.
 const (
 	Paused           = Hold(workload.Paused)
 	Suspended        = Hold(workload.Suspended)
@@ -103,6 +115,9 @@ const (
 	NoMatchingNode   = Hold(workload.NoMatchingNode)
 	Finished         = Hold(workload.Finished)
 	ManagedElsewhere = Hold(workload.ManagedElsewhere)
+	// Queued is a workload that its queue has not admitted, and NotChecked one whose pods podfit cannot build.
+	Queued     = Hold(workload.Queued)
+	NotChecked = Hold(workload.NotChecked)
 	// NoNodeYet is a DaemonSet that matches only nodes that Karpenter has had no reason to launch.
 	NoNodeYet Hold = "NoNodeYet"
 )
@@ -157,6 +172,8 @@ type PodResult struct {
 	Node string `json:"node,omitempty"`
 	// Message is the text of the pod's PodScheduled condition, byte for byte.
 	Message string `json:"message,omitempty"`
+	// WaitsForGang is set for an Unschedulable pod that another of its gang holds up. Node is then where it would go, if anywhere.
+	WaitsForGang bool `json:"waitsForGang,omitempty"`
 	// Fate is set for a pod that a drain, a lost zone or a taint cannot simply move.
 	Fate Fate `json:"fate,omitempty"`
 	// Budgets are the disruption budgets that forbid its eviction.

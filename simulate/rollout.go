@@ -12,6 +12,8 @@ import (
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -42,6 +44,7 @@ type rollout struct {
 	// injections are by pod set.
 	injections map[string]*record.Injection
 
+	flavors queue.Flavors
 	// displaced is set in a drain or a lost zone.
 	displaced *displacement
 
@@ -61,8 +64,8 @@ func (r *run) start(subject Subject, controller *workload.Workload, barred []Ref
 		total += other.controller.Desired
 	}
 	if total > MaxReplicas {
-		return nil, fmt.Errorf("%s %s/%s takes the run to %d pods, and the limit is %d", subject.Kind, subject.Namespace, subject.Name,
-			total, MaxReplicas)
+		return nil, fault.Errorf(fault.ErrLimit, "%s %s/%s takes the run to %d pods, and the limit is %d",
+			subject.Kind, subject.Namespace, subject.Name, total, MaxReplicas)
 	}
 	for _, child := range controller.Children {
 		_, refusals, err := r.createObject(child)
@@ -236,7 +239,7 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 		apiserver.Identify(&twin)
 		return &twin, refusalsOf(&twin, admit.CheckQuotas(r.objects(), *model, &twin)), nil
 	}
-	named := *ro.inject(creation)
+	named := *ro.flavors.Into(creation.Set, ro.inject(creation))
 	named.Name = name
 	result, err := r.admit(&named, nil)
 	if err != nil {

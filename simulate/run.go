@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -16,8 +17,10 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/quota"
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -65,6 +68,11 @@ type run struct {
 	warnings    warningList
 	// guessed are the optional admission plugins that bear on a pod, and may or may not be on.
 	guessed sets.Set[predicates.Name]
+	// gangTrials has a func() (*gangTrial, error) for each gangKey.
+	gangTrials *sync.Map
+	ledger     queue.Ledger
+	// passedKinds are the kinds of the manifests that play no part.
+	passedKinds []string
 }
 
 // member is one pod of a rollout.
@@ -84,13 +92,15 @@ type member struct {
 	outdated bool
 	likeness likeness
 	rollout  *rollout
+	// gang is the trial that gave it its result, if one did.
+	gang *gangTrial
 }
 
 func (s *Simulator) newRun(ctx context.Context, w *session.Worker) *run {
 	return &run{
 		ctx: ctx, sim: s, worker: w, state: s.state(), supplied: s.supplied(), admission: s.admission(),
 		deaf: s.session().Economy().NoRecords, members: map[string]*member{}, provisioned: map[string]int{},
-		guessed: sets.New[predicates.Name](), newNodes: map[string]NewNode{},
+		guessed: sets.New[predicates.Name](), newNodes: map[string]NewNode{}, gangTrials: &sync.Map{}, ledger: queue.Ledger{},
 	}
 }
 
@@ -154,6 +164,9 @@ func (r *run) schedule() error {
 	})
 	failed := map[likeness]*member{}
 	for _, m := range queue {
+		if m.gang != nil && (m.final || m.judgedIn == r.state) {
+			continue // it was tried with its gang
+		}
 		if twin := failed[m.likeness]; twin != nil && m.likeness != "" && (twin.rollout != r.bystanders || m.rollout == r.bystanders) {
 			m.result, m.judgedIn = new(twin.result.of(m.pod)), twin.judgedIn
 			continue
@@ -161,7 +174,7 @@ func (r *run) schedule() error {
 		if err := r.attempt(m); err != nil {
 			return err
 		}
-		if !m.final {
+		if !m.final && m.gang == nil {
 			failed[m.likeness] = m
 		}
 	}
@@ -182,6 +195,9 @@ func (r *run) waiting(rollouts ...*rollout) (queue []*member) {
 
 // attempt judges a pod, and places it if it can be.
 func (r *run) attempt(m *member) error {
+	if ref, inGang := gang.Of(r.objects(), m.pod); inGang {
+		return r.attemptGang(ref)
+	}
 	question := engine.Question{
 		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy().Economy,
 	}
@@ -201,13 +217,18 @@ func (r *run) attempt(m *member) error {
 		return nil
 	}
 	r.cursor = (r.cursor + decision.Examined) % len(r.state.Nodes())
-	m.pod, m.final, m.rollout.hasPlaced = r.place(m.pod, decision), true, true
+	r.seat(m, r.place(m.pod, decision))
+	return nil
+}
+
+// seat gives a member its placed pod.
+func (r *run) seat(m *member, placed *v1.Pod) {
+	m.pod, m.final, m.rollout.hasPlaced = placed, true, true
 	if m.held = volumes.HeldElsewhere(r.objects(), m.pod, false); m.held != nil {
 		m.pod = withReadiness(m.pod, v1.ConditionFalse)
 		r.state = r.state.With(m.pod)
 	}
 	m.judgedIn = nil // or every replica would keep a state alive
-	return nil
 }
 
 // preempt evicts the victims, and asks again for the devices that the pod gets on their node.

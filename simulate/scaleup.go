@@ -62,9 +62,9 @@ func (r *run) scaleUp() (bool, error) {
 	if r.state == before {
 		return false, nil
 	}
-	empty := r.state
+	empty, promised := r.state, r.promised()
 	r.freed = true
-	if err := r.schedule(); err != nil || r.state != empty {
+	if err := r.schedule(); err != nil || r.state != empty || r.promised() > promised {
 		return true, err
 	}
 	r.state = before
@@ -131,7 +131,7 @@ func (r *run) grow(g *autoscale.Group, waiting []*member) error {
 					continue
 				}
 				tried.Insert(m.likeness)
-				question := engine.Question{Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: true}}
+				question := engine.Question{InGang: m.gang != nil, Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: true}}
 				if decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, question); err != nil || decision.Outcome == engine.Fits {
 					return err
 				}

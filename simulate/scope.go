@@ -1,12 +1,13 @@
 package simulate
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -22,6 +23,8 @@ type Scope struct {
 	Targets []string `json:"targets,omitempty"`
 	// WhatIf says, for people, how the snapshot was changed after it was loaded.
 	WhatIf []string `json:"whatIf,omitempty"`
+	// PassedOver are the kinds among the manifests that are not known to run pods, or to bear on them.
+	PassedOver []string `json:"passedOver,omitempty"`
 }
 
 // scope is for a question about the whole cluster, or as much of it as the snapshot shows.
@@ -49,7 +52,7 @@ func (s *Simulator) scopeOf(subjects []Subject) Scope {
 // namespacesWithPods lists those that have a pod or a workload.
 func namespacesWithPods(objects store.Store) []string {
 	namespaces := sets.New[string]()
-	for _, kind := range workload.Kinds() {
+	for _, kind := range append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()) {
 		last := ""
 		for obj := range objects.Objects(kind, "") {
 			if obj.GetNamespace() != last {
@@ -74,5 +77,5 @@ func (o *Outcome) Strict() error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(slices.Concat([]string{"the answer rests on what went unchecked:"}, lines, commands), "\n"))
+	return fault.Errorf(ErrIncomplete, "the answer rests on what went unchecked:\n%s", strings.Join(slices.Concat(lines, commands), "\n"))
 }

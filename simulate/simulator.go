@@ -29,6 +29,14 @@ import (
 // Simulator answers questions about one snapshot. It is safe for concurrent use.
 type Simulator session.Session
 
+// Besides those of package snapshot, [errors.Is] tells these errors apart.
+var (
+	// ErrIncomplete means that the input shows too little for an answer, or for a strict one.
+	ErrIncomplete = fault.ErrIncomplete
+	// ErrClosed is the error of a simulator after Close.
+	ErrClosed = fault.ErrClosed
+)
+
 var errNilSnapshot = errors.New("the snapshot is nil")
 
 // New returns a simulator for a snapshot. Close it when done.

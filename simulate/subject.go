@@ -61,6 +61,8 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	}
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
 		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
+	ro.noteGang(&subject)
+	r.noteGates(&subject)
 	if err := r.hear(ro, &subject); err != nil {
 		return Subject{}, err
 	}
@@ -184,6 +186,8 @@ func whyUncreated(ro *rollout, refused []Refusal) string {
 		return "the " + ro.subject.Kind + " is paused"
 	case ro.controller.Hold == workload.Suspended:
 		return "the " + ro.subject.Kind + " is suspended"
+	case ro.controller.Hold == workload.Queued:
+		return "its queue has not admitted the " + ro.subject.Kind
 	case len(refused) > 0:
 		return refused[0].Message
 	}

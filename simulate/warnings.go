@@ -39,6 +39,7 @@ const (
 	WarningUnexplained        = "Unexplained"        // a subject would run and does not, with no word of why
 	WarningUnknownChange      = "UnknownChange"      // the snapshot does not show what applying a manifest changes
 	WarningNotModelled        = "NotModelled"        // the answer involves something that podfit does not simulate
+	WarningNotChecked         = "NotChecked"         // a manifest runs pods that podfit cannot build
 	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 

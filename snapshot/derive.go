@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -41,7 +40,7 @@ func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 	}
 	for _, obj := range adopted {
 		if s.objects().Twin(obj) == nil {
-			return nil, fmt.Errorf("the snapshot has no %s", store.Describe(obj))
+			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no %s", store.Describe(obj))
 		}
 	}
 	return s.deriveBy(adopted, s.objects().Without(adopted...), "removed"), nil
@@ -50,7 +49,7 @@ func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 // LabelNode returns a snapshot in which the node has the label.
 func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
 	if errs := validation.ValidateLabels(map[string]string{key: value}, field.NewPath("metadata", "labels")); len(errs) > 0 {
-		return nil, fmt.Errorf("labelling Node %s: %w", name, errs.ToAggregate())
+		return nil, fault.Errorf(fault.ErrInvalid, "labelling Node %s: %w", name, errs.ToAggregate())
 	}
 	return s.editNode(name, "labelled "+key+"="+value, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
 }
@@ -61,7 +60,8 @@ func (s *Snapshot) LabelNode(name, key, value string) (*Snapshot, error) {
 func (s *Snapshot) TaintNode(name string, taint v1.Taint) (*Snapshot, error) {
 	effects := []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule, v1.TaintEffectNoExecute}
 	if taint.Key == "" || !slices.Contains(effects, taint.Effect) {
-		return nil, fmt.Errorf("tainting Node %s: %q needs a key and one of the effects %v", name, taint.ToString(), effects)
+		return nil, fault.Errorf(fault.ErrInvalid, "tainting Node %s: %q needs a key and one of the effects %v",
+			name, taint.ToString(), effects)
 	}
 	tainted, err := s.editNode(name, "tainted "+taint.ToString(), func(node *v1.Node) { setTaint(node, taint) })
 	if err != nil || taint.Effect != v1.TaintEffectNoExecute {
@@ -108,7 +108,7 @@ func (s *Snapshot) adopt(objects []runtime.Object) ([]store.Object, error) {
 	if err == nil && len(found.Warnings) > 0 {
 		err = errors.New(found.Warnings[0].Message)
 	}
-	return found.Objects, err
+	return found.Objects, fault.OfInput(err)
 }
 
 func (s *Snapshot) derive(objects store.Store, change string) *Snapshot {
@@ -130,7 +130,7 @@ func (s *Snapshot) deriveBy(touched []store.Object, objects store.Store, done st
 func (s *Snapshot) node(name string) (*v1.Node, error) {
 	node := Get[*v1.Node](s, "", name)
 	if node == nil {
-		return nil, fmt.Errorf("the snapshot has no Node %s", name)
+		return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no Node %s", name)
 	}
 	return node, nil
 }

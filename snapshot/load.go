@@ -9,6 +9,8 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read"
+	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/store"
 )
 
 // Load reads one snapshot from files, folders and archives of YAML or JSON.
@@ -58,7 +60,7 @@ func (l Loader) Load(ctx context.Context, paths ...string) (_ *Snapshot, err err
 	defer fault.Recover(&err)
 	objects, facts, err := read.Cluster(ctx, l.options(), paths)
 	if err != nil {
-		return nil, err
+		return nil, fault.OfInput(err)
 	}
 	return assemble(objects, facts), nil
 }
@@ -68,7 +70,25 @@ func (l Loader) Load(ctx context.Context, paths ...string) (_ *Snapshot, err err
 // would reject in any cluster is an error, unknown and duplicate fields included.
 func (l Loader) Manifests(ctx context.Context, paths ...string) (_ []runtime.Object, err error) {
 	defer fault.Recover(&err)
-	return read.Manifests(ctx, l.options(), paths)
+	manifests, err := read.Manifests(ctx, l.options(), paths)
+	return manifests, fault.OfInput(err)
+}
+
+// InNamespace returns copies of manifests, in which those that give no namespace have one, as under kubectl's -n.
+// It takes what [New] takes.
+func InNamespace(namespace string, manifests ...runtime.Object) (_ []runtime.Object, err error) {
+	defer fault.Recover(&err)
+	if manifests, err = decode.Flatten(manifests); err != nil {
+		return nil, fault.OfInput(err)
+	}
+	for i, manifest := range manifests {
+		obj := store.Copy(manifest).(Object)
+		if kind := store.KindOf(obj); obj.GetNamespace() == "" && (kind == nil || kind.Namespaced) {
+			obj.SetNamespace(namespace)
+		}
+		manifests[i] = obj
+	}
+	return manifests, nil
 }
 
 func (l Loader) options() read.Options {

@@ -38,7 +38,7 @@ func TestManifestsComeInOrderAndAsWritten(t *testing.T) {
 	objects, err := manifests(t, deployment+`---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
 ---
-{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: other}}
+{apiVersion: example.com/v1, kind: Job, metadata: {name: other}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {generateName: once-}, spec: {containers: [{name: app, image: app}]}}
 ---

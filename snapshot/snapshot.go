@@ -39,7 +39,7 @@ func New(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	found, err := decode.AdoptBeside(store.Store{}, objects...)
 	if err != nil {
-		return nil, err
+		return nil, fault.OfInput(err)
 	}
 	facts := store.Facts{Warnings: found.Warnings, Listed: map[*store.Kind]bool{store.KindFor[*v1.Event](): found.Events}}
 	return assemble(store.Store{}.With(found.Objects...), facts), nil

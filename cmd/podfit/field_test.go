@@ -31,7 +31,7 @@ type fieldRun struct {
 
 func TestFieldCases(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/unlike-pods-of-one-owner"} {
+	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/*"} {
 		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, dirs, pattern)
@@ -53,6 +53,8 @@ func runsIn(t *testing.T, dir string) []fieldRun {
 	require.NoError(t, err)
 	var about struct {
 		Source, Situation, Truth, Cause, Fix, Note, Basis string
+		Flags                                             map[string][]string
+		Kinds                                             []string
 		Runs                                              []fieldRun
 	}
 	require.NoError(t, yaml.UnmarshalStrict(text, &about))

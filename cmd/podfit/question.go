@@ -56,14 +56,10 @@ func (q *question) readManifests(ctx context.Context, loader snapshot.Loader) ([
 		return nil, nil
 	}
 	manifests, err := loader.Manifests(ctx, q.manifests...)
-	for _, manifest := range manifests {
-		if obj, ok := manifest.(snapshot.Object); ok && obj.GetNamespace() == "" {
-			if kind := store.KindOf(obj); kind == nil || kind.Namespaced {
-				obj.SetNamespace(q.namespace)
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
-	return manifests, err
+	return snapshot.InNamespace(q.namespace, manifests...)
 }
 
 func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests []runtime.Object) (*simulate.Outcome, error) {
@@ -76,6 +72,8 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 		named, err := sim.Inspect(ctx, q.names...)
 		if err != nil {
 			return nil, err
+		} else if s := named.Subjects[0]; s.Object == nil {
+			return nil, fmt.Errorf("the snapshot has only what %s %s owns, and headroom needs its template", s.Kind, s.Name)
 		}
 		return sim.Headroom(ctx, named.Subjects[0].Object)
 	case len(q.names) > 0:

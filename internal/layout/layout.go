@@ -39,6 +39,8 @@ func Headline(s *simulate.Subject) string {
 		return name + "is refused"
 	case s.Hold == simulate.ManagedElsewhere:
 		return name + "is left to another controller"
+	case s.Hold == simulate.NotChecked:
+		return name + "was not checked"
 	case s.Updating > 0:
 		return name + "is being rolled out"
 	case s.Hold == simulate.NoMatchingNode:
@@ -107,16 +109,17 @@ type Group struct {
 // Groups returns a subject's pods by verdict and message, those that cannot run first.
 func Groups(s *simulate.Subject) []Group {
 	type key struct {
-		verdict simulate.Verdict
-		fate    simulate.Fate
-		placed  bool
-		message string
+		verdict  simulate.Verdict
+		fate     simulate.Fate
+		placed   bool
+		promised bool
+		message  string
 	}
 	var groups []Group
 	index := map[key]int{}
 	for i := range s.Pods {
 		pod := &s.Pods[i]
-		k := key{pod.Verdict, pod.Fate, pod.Placed(), pod.Message}
+		k := key{pod.Verdict, pod.Fate, pod.Placed(), pod.WaitsForGang && pod.Node != "", pod.Message}
 		if pod.Verdict == simulate.Preempts {
 			k.message = ""
 		}
@@ -139,8 +142,20 @@ func Groups(s *simulate.Subject) []Group {
 		slices.Sort(groups[i].Nodes)
 		groups[i].Nodes = slices.Compact(groups[i].Nodes)
 	}
-	stuck := slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return g.First.Placed() })
-	return append(stuck, slices.DeleteFunc(groups, func(g Group) bool { return !g.First.Placed() })...)
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(a.turn(), b.turn()) })
+	return groups
+}
+
+func (g Group) turn() int {
+	switch {
+	case g.First.Placed():
+		return 3
+	case g.First.WaitsForGang && len(g.Nodes) > 0:
+		return 2
+	case g.First.WaitsForGang:
+		return 1
+	}
+	return 0
 }
 
 // Sentence says what becomes of a group, such as "2 pods would run on a and b."
@@ -151,6 +166,11 @@ func (g Group) Sentence() string {
 		who = prose.Count(n, "pod")
 	}
 	is := prose.Pick(n, "is", "are")
+	if g.First.WaitsForGang && len(g.Nodes) > 0 {
+		return fmt.Sprintf("%s %s waiting for the rest of the gang, with room on %s.", who, is, prose.Few(g.Nodes))
+	} else if g.First.WaitsForGang {
+		return fmt.Sprintf("%s %s not tried, and would not fit either.", who, is)
+	}
 	switch g.First.Verdict {
 	case simulate.Schedulable:
 		if len(g.First.Provisioning) > 0 || g.First.Kubelet != nil {

@@ -82,6 +82,15 @@ func (k Kind[T]) Get(objects store.Store, namespace, name string) (obj store.Obj
 	return obj, fields
 }
 
+// Named returns an object that has nothing but a name.
+func (k Kind[T]) Named(namespace, name string) store.Object {
+	obj := k.New()
+	obj.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+	obj.SetNamespace(namespace)
+	obj.SetName(name)
+	return obj
+}
+
 // Set changes one field of an untyped object, in place. value must encode as JSON.
 func Set[V any](obj store.Object, value V, path ...string) {
 	holder, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&struct {

@@ -155,9 +155,10 @@ func (b *Book) Current() ([]*Failure, error) {
 	for _, launches := range b.Launches() {
 		all = append(all, launches.Failure)
 	}
-	for _, kind := range workload.Controllers() {
+	for _, kind := range workload.ControllersIn(b.objects) {
 		for obj := range b.objects.Objects(kind, "") {
-			if _, top := b.ownersIn(obj.GetNamespace()).Top(obj); !workload.Is(obj) || top != obj && !workload.Of(top).Traits().Runs {
+			root, _ := b.ownersIn(obj.GetNamespace()).Root(obj)
+			if !workload.Is(obj) || root != obj && !workload.Of(root).Traits().Runs && store.KindOf(root).Typed() {
 				continue
 			}
 			history, err := b.OfWorkload(obj)

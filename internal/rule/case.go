@@ -27,7 +27,7 @@ func (s *Survey) Case(subject *simulate.Subject) (*Case, error) {
 	}
 	c := &Case{Survey: s, subject: subject, parts: parts}
 	for _, p := range parts {
-		if firstStuck(p.subject) != nil {
+		if isStuck(p) {
 			c.scenes = append(c.scenes, withSiblings(s.sceneOf(p))...)
 		}
 	}
@@ -56,7 +56,11 @@ func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
 	for _, diagnoses := range perScene {
 		told := false
 		for _, d := range diagnoses {
-			if scenes := scenesWith[d.Finding]; len(scenes) < len(c.scenes) {
+			if only := c.scenes[0]; len(c.scenes) == 1 && only.title != "" && only.set.Name != "" && only.subject != c.subject {
+				if !told && d.rank >= rankContradiction && d.rank <= rankBystander {
+					d.Summary, told = only.title+": "+d.Summary, true
+				}
+			} else if scenes := scenesWith[d.Finding]; len(scenes) < len(c.scenes) {
 				// A DaemonSet's pod goes by its node, which the finding may name already.
 				if !scenes[0].traits().PerNode || len(scenes) > 1 || !strings.Contains(d.Summary, workload.PinnedNode(scenes[0].pod)) {
 					d.Summary = whose(scenes, c.scenes) + ": " + d.Summary

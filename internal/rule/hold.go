@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
@@ -21,7 +22,9 @@ func hold(s *Scene) []Diagnosis {
 			at("spec.paused").curedBy(resuming(s, "resume the rollout by turning paused off"))
 	case held == simulate.Suspended:
 		d = found("Suspended", rankHold, "It is suspended, so its controller creates no pods.").
-			at("spec.suspend").curedBy(resuming(s, "resume it by turning suspend off"))
+			at(cmp.Or(s.controls().SuspendField, "spec.suspend")).curedBy(resuming(s, "resume it by turning suspend off"))
+	case held == simulate.ZeroReplicas && s.subject.Scaler != nil:
+		d = found("ZeroReplicas", rankNote, "It has no pods until %s %s scales it up.", s.subject.Scaler.Kind, s.subject.Scaler.Name)
 	case held == simulate.ZeroReplicas:
 		d = found("ZeroReplicas", rankNote, "It is scaled to zero, so it has no pods and reports no error.").at("spec.replicas")
 	case held == simulate.ManagedElsewhere:
@@ -41,7 +44,7 @@ func hold(s *Scene) []Diagnosis {
 
 // failureOf says why the subject, as the cluster has it, has ended without success.
 func failureOf(s *Scene) string {
-	if live := s.objects.Get(store.KindNamed(s.subject.Kind), s.subject.Namespace, s.subject.Name); live != nil {
+	if live := workload.Get(s.objects, s.subject.Kind, s.subject.Namespace, s.subject.Name); live != nil {
 		return workload.StatusOf(live).Failure
 	}
 	return ""
@@ -56,7 +59,7 @@ func resuming(s *Scene, words string) func() fix.Choice {
 
 // behindZeroReplicas says what a workload that is scaled to zero would meet once scaled up.
 func behindZeroReplicas(ctx context.Context, s *Scene) ([]Diagnosis, error) {
-	if s.subject.Hold != simulate.ZeroReplicas || s.set.Count == nil {
+	if s.subject.Hold != simulate.ZeroReplicas || s.set.Count == nil || s.subject.Scaler != nil {
 		return nil, nil
 	}
 	return lookAhead(ctx, s, fix.Plan{scaling(s, 1)}, "Scaling up alone would not help.")

@@ -1,10 +1,13 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
-	"k8s.io/utils/ptr"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -32,12 +35,17 @@ type scope struct {
 
 func (s *Survey) partsOf(subject *simulate.Subject) (parts []part, err error) {
 	if obj := workloadOf(subject); obj != nil {
-		parts = partsBySet(subject, obj)
+		parts = partsBySet(subject, s.lenderOr(obj, subject.Namespace))
+	} else if s.hasMakers(subject) {
+		parts = s.partsByMaker(subject)
 	} else if parts, err = s.partsByShape(subject); err != nil {
 		return nil, err
 	}
 	for i := range parts {
 		parts[i].owner = refOf(subject)
+	}
+	if obj := workloadOf(subject); obj != nil && parts[0].carriers[0] != obj {
+		parts[0].set.Count = nil // the count is not the lender's
 	}
 	if len(parts) == 1 {
 		parts[0].subject, parts[0].title = subject, ""
@@ -58,12 +66,43 @@ func partsBySet(subject *simulate.Subject, obj store.Object) []part {
 	all := workload.PodSets(obj)
 	for _, set := range all {
 		pods := where(subject.Pods, func(r simulate.PodResult) bool { return workload.SetOf(all, r.Pod).Name == set.Name })
-		desired := 1
-		if set.Count != nil {
-			desired = int(ptr.Deref(*set.Count, 1))
-		}
 		own := scope{carriers: []store.Object{obj}, title: "pod set " + set.Name}
-		parts = append(parts, part{narrowed(subject, pods, desired), set, own})
+		parts = append(parts, part{narrowed(subject, pods, set.Size()), set, own})
+	}
+	return parts
+}
+
+// lenderOr returns the workload whose template another uses, or else that other itself.
+func (s *Survey) lenderOr(obj store.Object, namespace string) store.Object {
+	name := workload.PodSets(obj)[0].Lender
+	for _, m := range s.outcome.Manifests {
+		if other, ok := m.(store.Object); ok && workload.Is(other) && workload.AsOwner(other) == name &&
+			cmp.Or(other.GetNamespace(), metav1.NamespaceDefault) == namespace {
+			return other
+		}
+	}
+	return cmp.Or(workload.Get(s.supplied, name.Kind, namespace, name.Name), obj)
+}
+
+// makerOf returns the supplied workload that controls a pod, or nil.
+func (s *Survey) makerOf(pod *v1.Pod) store.Object {
+	owner := workload.OwnerOf(pod)
+	return workload.Get(s.supplied, owner.Kind, pod.Namespace, owner.Name)
+}
+
+func (s *Survey) hasMakers(subject *simulate.Subject) bool {
+	return len(subject.Pods) > 0 && !slices.ContainsFunc(subject.Pods, func(r simulate.PodResult) bool { return s.makerOf(r.Pod) == nil })
+}
+
+// partsByMaker is for a custom workload of which the snapshot has only the ReplicaSets, Jobs and the like.
+func (s *Survey) partsByMaker(subject *simulate.Subject) (parts []part) {
+	byMaker := map[store.Object][]simulate.PodResult{}
+	for _, result := range subject.Pods {
+		byMaker[s.makerOf(result.Pod)] = append(byMaker[s.makerOf(result.Pod)], result)
+	}
+	for _, maker := range slices.SortedFunc(maps.Keys(byMaker), store.Compare) {
+		set, own := workload.PodSets(maker)[0], scope{carriers: []store.Object{maker}, title: store.KindOf(maker).Kind + " " + maker.GetName()}
+		parts = append(parts, part{narrowed(subject, byMaker[maker], max(set.Size(), len(byMaker[maker]))), set, own})
 	}
 	return parts
 }

@@ -74,7 +74,8 @@ func matrixWith(ctx context.Context, s *Scene, added []runtime.Object) ([]simula
 		return nil, err
 	}
 	pod := simulate.Ref{Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name}
-	outcome, err := fix.Sparing(sim, session.Economy{Economy: engine.Economy{NoPostFilter: true}, NoRecords: true}).Inspect(ctx, pod)
+	economy := session.Economy{Economy: engine.Economy{NoPostFilter: true}, NoRecords: true, NoGangs: true}
+	outcome, err := fix.Sparing(sim, economy).Inspect(ctx, pod)
 	if err != nil {
 		return nil, err
 	}

@@ -156,7 +156,7 @@ func (p problem) Fingerprint() (string, error) {
 		Obstacles                       []obstacle
 		// Counted is how many nodes each rule is the first to reject.
 		Counted map[predicates.Name]int
-	}{Name: p.subject.Name, Hold: p.subject.Hold, Desired: p.subject.Desired, Unplaced: p.unplaced(), Nodes: len(p.nodes)}
+	}{Name: p.subject.Name + p.set.Name, Hold: p.subject.Hold, Desired: p.subject.Desired, Unplaced: p.unplaced(), Nodes: len(p.nodes)}
 	state.Peers = len(p.peers())
 	for _, refusal := range p.refusals() {
 		state.Obstacles = append(state.Obstacles, obstacleOf(refusal.Code, refusal.Evidence, reasonOf(refusal)))

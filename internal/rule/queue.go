@@ -2,12 +2,14 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -19,11 +21,15 @@ func schedulingGates(s *Scene) []Diagnosis {
 	for _, gate := range s.pod.Spec.SchedulingGates {
 		gates = append(gates, gate.Name)
 	}
-	if s.result == nil || len(gates) == 0 {
+	queues := slices.ContainsFunc(s.pod.Spec.SchedulingGates, queue.IsGate)
+	if s.result == nil || len(gates) == 0 || queues && s.subject.Queue != nil {
 		return nil
 	}
 	d := found("SchedulingGated", rankQueue, "The scheduler will not look at it until the scheduling %s %s %s removed.",
 		prose.Pick(len(gates), "gate", "gates"), prose.List(gates), prose.Pick(len(gates), "is", "are"))
+	if queues {
+		return d.onlyAdvising("find out from Kueue's Workload why it has not admitted the pod").alone()
+	}
 	return d.at(s.field("schedulingGates")).curedBy(func() fix.Choice {
 		step := fix.ToWorkload("ungate", fix.CostAdjust).Saying("remove the scheduling gates").
 			Warning("A gate is normally lifted by the controller that it belongs to. Check why that has not happened.")

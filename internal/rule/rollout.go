@@ -93,6 +93,12 @@ func fewerReplicas(s *Scene) []Diagnosis {
 func scaling(s *Scene, replicas int) fix.Step {
 	step := fix.ToWorkload("scale", fix.CostShrink, strconv.Itoa(replicas), strconv.Itoa(s.subject.Desired)).In("replicas").
 		Saying("run %s at a time instead of %d", prose.Count(replicas, "pod"), s.subject.Desired)
+	if by := s.subject.Scaler; by != nil && replicas < by.Min {
+		step = step.Saying("%s, by lowering the minimum of %s %s", step.Summary, by.Kind, by.Name).Doing(settingMinimum(s, replicas))
+		if s.set.Size() <= replicas {
+			return step
+		}
+	}
 	return s.onSet(step, func(set workload.PodSet) { *set.Count = new(int32(replicas)) })
 }
 

@@ -43,6 +43,7 @@ func init() {
 
 		{subject: outage},
 		{subject: hold},
+		{subject: queued},
 		{subject: waitingOnPod},
 		{subject: rolloutStuck},
 		{subject: fewerReplicas},
@@ -56,6 +57,8 @@ func init() {
 		{subject: injected},
 		{subject: generated},
 		{subject: schedulingGates},
+		{subject: gangs},
+		{subject: scalerMinimum},
 		{subject: unjudged},
 		{subject: noNodes},
 		{subject: cannotPreempt},
@@ -82,6 +85,7 @@ func init() {
 
 		{simulated: suppliers},
 		{simulated: behindZeroReplicas},
+		{simulated: scalerMaximum},
 		{simulated: underWay},
 		{simulated: behindKeptPods},
 		{simulated: scaleUp, oncePerPart: true},

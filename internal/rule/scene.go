@@ -75,17 +75,27 @@ func (s *Survey) sceneOf(p part) *Scene {
 	return scene
 }
 
-// firstStuck prefers a pod that exists, which says more than one that waits for it.
+// firstStuck prefers a pod that exists, which says more than one that waits for it. One that only its gang holds up says least.
 func firstStuck(subject *simulate.Subject) *simulate.PodResult {
-	var first *simulate.PodResult
+	var uncreated, innocent *simulate.PodResult
 	for i := range subject.Pods {
-		if result := &subject.Pods[i]; !result.Placed() && result.Verdict != simulate.NotCreated {
+		switch result := &subject.Pods[i]; {
+		case result.Placed():
+		case result.WaitsForGang:
+			innocent = cmp.Or(innocent, result)
+		case result.Verdict == simulate.NotCreated:
+			uncreated = cmp.Or(uncreated, result)
+		default:
 			return result
-		} else if !result.Placed() && first == nil {
-			first = result
 		}
 	}
-	return first
+	return cmp.Or(uncreated, innocent)
+}
+
+// isStuck reports whether a part has a pod that cannot run for a reason of its own.
+func isStuck(p part) bool {
+	first := firstStuck(p.subject)
+	return first != nil && !first.WaitsForGang
 }
 
 // about returns the scene of another of its pods.
@@ -94,7 +104,7 @@ func (s *Scene) about(result *simulate.PodResult) *Scene {
 		Survey: s.Survey, part: s.part, objects: s.objects,
 		result: result, pod: result.Pod, matrix: layout.Matrix(result),
 	}
-	if result.Fate == "" && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
+	if result.Fate == "" && !result.WaitsForGang && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
 		next.classify()
 	}
 	return next
@@ -111,7 +121,7 @@ func (s *Scene) alike() []*Scene {
 
 // is reports whether the stuck pod has a verdict.
 func (s *Scene) is(verdict simulate.Verdict) bool {
-	return s.result != nil && s.result.Verdict == verdict
+	return s.result != nil && s.result.Verdict == verdict && !s.result.WaitsForGang
 }
 
 func (s *Scene) refusals() []simulate.Refusal {
@@ -128,7 +138,7 @@ func (s *Scene) claim(name string) *v1.PersistentVolumeClaim {
 func (s *Scene) unplaced() int {
 	placed := s.subject.Running
 	for i := range s.subject.Pods {
-		if s.subject.Pods[i].Placed() {
+		if result := &s.subject.Pods[i]; result.Placed() || result.WaitsForGang && result.Node != "" {
 			placed++
 		}
 	}

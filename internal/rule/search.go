@@ -42,7 +42,7 @@ func (c *Case) Whole(ctx context.Context) (*Case, error) {
 	if topObject == obj {
 		return c, nil
 	}
-	if topObject == nil {
+	if topObject == nil && !top.Custom() {
 		names = nil
 		for _, pod := range owners.AllPods(top) {
 			if pod == obj || pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod) {
@@ -55,7 +55,7 @@ func (c *Case) Whole(ctx context.Context) (*Case, error) {
 		return nil, err
 	}
 	whole := outcome.Subjects[0]
-	if topObject == nil {
+	if topObject == nil && !top.Custom() {
 		whole = simulate.Subject{Kind: top.Kind, Namespace: whole.Namespace, Name: top.Name, Desired: len(names), After: whole.After}
 		for _, pod := range outcome.Subjects {
 			whole.Pods = append(whole.Pods, pod.Pods...)
@@ -77,8 +77,9 @@ func (s *Survey) bench(parts ...part) fix.Bench {
 	// The sets of one object share it.
 	seen := map[runtime.Object]bool{}
 	for _, p := range parts {
-		for _, carrier := range p.carriers {
-			if !seen[carrier] {
+		// The subject is not among the carriers if it borrows its template.
+		for _, carrier := range append(slices.Clip(p.carriers), workloadOf(p.subject)) {
+			if carrier != nil && !seen[carrier] {
 				bench.Manifests, seen[carrier] = append(bench.Manifests, carrier), true
 			}
 		}
@@ -242,7 +243,7 @@ func (s *Survey) firstParts(subjects []*simulate.Subject, known []part) ([]part,
 		if err != nil {
 			return nil, err
 		}
-		first := parts[max(0, slices.IndexFunc(parts, func(p part) bool { return firstStuck(p.subject) != nil }))]
+		first := parts[max(0, slices.IndexFunc(parts, isStuck))]
 		if own := scopes[subject.Namespace+"/"+subject.Name]; own != nil && subject.Kind == "Pod" {
 			if at, seen := position[own]; seen {
 				together := slices.Concat(firsts[at].subject.Pods, subject.Pods)

@@ -34,7 +34,7 @@ func withSiblings(first *Scene) []*Scene {
 	known := map[situation]*Scene{situationOf(first, first.result): first}
 	for i := range first.subject.Pods {
 		result := &first.subject.Pods[i]
-		if result == first.result || result.Verdict != simulate.Unschedulable {
+		if result == first.result || result.Verdict != simulate.Unschedulable || result.WaitsForGang {
 			continue
 		}
 		own := situationOf(first, result)

@@ -40,6 +40,8 @@ type Economy struct {
 	NoRecords bool
 	// NoBystanders leaves the snapshot's other waiting pods waiting.
 	NoBystanders bool
+	// NoGangs has Inspect judge the pods of a gang one by one.
+	NoGangs bool
 	// DeleteStuck has a person delete the outdated pods that no controller replaces.
 	DeleteStuck bool
 	// ScalesUp lets autoscalers add nodes.

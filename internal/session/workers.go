@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"k8s.io/klog/v2"
@@ -30,8 +29,6 @@ type Worker struct {
 	Engine    *engine.Engine
 	Admission *admit.Chain
 }
-
-var errClosed = errors.New("the simulator is closed")
 
 // Close stops the plugins.
 func (s *Shared) Close() {
@@ -73,7 +70,7 @@ func (s *Shared) borrow() (*Worker, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
-		return nil, errClosed
+		return nil, fault.ErrClosed
 	}
 	if last := len(s.idle) - 1; last >= 0 {
 		w := s.idle[last]

@@ -11,6 +11,9 @@ type Contents struct {
 	whatIf  []string
 }
 
+// StandardInput stands among the Inputs for what was piped in.
+const StandardInput = "standard input"
+
 // Facts is what a snapshot knows besides its objects.
 type Facts struct {
 	// Inputs are the paths that it was loaded from.

@@ -27,6 +27,8 @@ type Kind struct {
 	// Short is kubectl's short name for it, or "".
 	Short string
 
+	// Description is set for a custom kind that runs pods. Package workload reads it.
+	Description string
 	// goType is nil if its objects are Untyped.
 	goType reflect.Type
 }
@@ -44,7 +46,10 @@ func (k *Kind) New() Object {
 
 // SpeltAs reports whether kubectl would take a word, such as "deploy" or "deployments.apps", for the kind.
 func (k *Kind) SpeltAs(word string) bool {
-	word, _, _ = strings.Cut(strings.ToLower(word), ".")
+	word, group, _ := strings.Cut(strings.ToLower(word), ".")
+	if group = strings.TrimPrefix(group, k.Version+"."); strings.Contains(group, ".") && group != k.Group {
+		return false
+	}
 	return word != "" && (strings.EqualFold(word, k.Kind) || word == k.Resource || word == k.Short)
 }
 

@@ -71,5 +71,5 @@ func SaveCommand(devices bool) string {
 			resources = append(resources, k.Resource)
 		}
 	}
-	return "kubectl get " + strings.Join(resources, ",") + " -A -o yaml"
+	return "kubectl get " + strings.Join(resources, ",") + ",hpa -A -o yaml"
 }

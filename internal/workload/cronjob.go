@@ -32,6 +32,7 @@ func (cronJob) Controls(obj store.Object) Controls {
 	spec := &obj.(*batchv1.CronJob).Spec
 	return Controls{
 		Resume:   func() { spec.Suspend, spec.JobTemplate.Spec.Suspend = nil, nil },
+		Admit:    func() { spec.JobTemplate.Spec.Suspend = nil },
 		Deadline: spec.JobTemplate.Spec.ActiveDeadlineSeconds,
 	}
 }

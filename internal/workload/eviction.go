@@ -46,7 +46,7 @@ func (o *Owners) Maker(pod *v1.Pod) store.Object {
 		if maker := o.Find(owner); maker != nil {
 			return maker
 		}
-		return o.Find(impliedDeployment(pod, owner))
+		return o.Find(impliedOwner(pod))
 	}
 	for _, obj := range o.children[Owner{}] {
 		if !Is(obj) {

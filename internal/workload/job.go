@@ -62,8 +62,9 @@ func (job) Status(obj store.Object) Status {
 
 func (job) Controls(obj store.Object) Controls {
 	j := obj.(*batchv1.Job)
+	resume := func() { j.Spec.Suspend = nil }
 	return Controls{
-		Resume: func() { j.Spec.Suspend = nil }, Deadline: j.Spec.ActiveDeadlineSeconds,
+		Resume: resume, Admit: resume, Deadline: j.Spec.ActiveDeadlineSeconds,
 		Evicted: func(pods int, ended bool) Reaction { return reactionOf(defaulted(j), pods, ended) },
 	}
 }
@@ -119,7 +120,9 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	if jobEnded(job) || w.Desired == 0 && job.Status.Succeeded+job.Status.Failed > 0 {
 		w.Desired, w.Hold = 0, Finished
 	}
-	w.Extra = jobPods(job, nil)
+	if w.Extra = jobPods(job, nil); job.Spec.Scheduling != nil {
+		w.Unchecked = "its spec.scheduling may make a gang of its pods, and they were judged one by one"
+	}
 	var leaving []*v1.Pod
 	if sameSpec && ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed {
 		leaving = owners.Terminating(job)

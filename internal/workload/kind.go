@@ -3,6 +3,8 @@ package workload
 import (
 	"cmp"
 	"math"
+	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// kinds lists every kind that runs pods. Whatever differs between them is in their own files.
+// kinds lists those of Kubernetes' own that run pods. Whatever differs between them is in their own files.
 var kinds = []Kind{
 	barePod{},
 	deployment{},
@@ -110,6 +112,10 @@ const AskController = math.MaxInt
 type Controls struct {
 	// Resume lifts a Paused or Suspended hold.
 	Resume func()
+	// Admit lifts only a suspension that a queue may manage.
+	Admit func()
+	// SuspendField is where that is, if not at spec.suspend.
+	SuspendField string
 	// MakeWay lets an old pod go before a new one is ready, by changing MakeWayField.
 	MakeWay      func()
 	MakeWayField string
@@ -133,7 +139,7 @@ func (plain) Updated(_, next store.Object) store.Object { return next }
 func (plain) Status(store.Object) Status                { return Status{Enough: AskController} }
 func (plain) Controls(store.Object) Controls            { return Controls{} }
 
-// Kinds returns the kinds that run pods, Pod first.
+// Kinds returns those of Kubernetes' own that run pods, Pod first.
 func Kinds() []*store.Kind {
 	all := make([]*store.Kind, len(kinds))
 	for i, kind := range kinds {
@@ -145,19 +151,48 @@ func Kinds() []*store.Kind {
 // Controllers is Kinds without Pod.
 func Controllers() []*store.Kind { return Kinds()[1:] }
 
-// Named returns the kind with a group and a name, or nil.
-func Named(name schema.GroupKind) Kind {
-	for _, kind := range kinds {
-		if kind.API().GroupKind() == name {
-			return kind
+var custom = sync.OnceValue(ownKinds)
+
+// Custom returns the other kinds that podfit knows without being told.
+func Custom() (all []*store.Kind) {
+	for _, kind := range custom() {
+		all = append(all, kind.API())
+	}
+	return all
+}
+
+// ControllersIn is Controllers with the custom workloads that some objects have.
+func ControllersIn(objects store.Store) []*store.Kind {
+	untyped := slices.DeleteFunc(store.KindsIn(objects), func(k *store.Kind) bool { return k.Description == "" })
+	return append(Controllers(), untyped...)
+}
+
+// Get returns the pod or workload that is known by the name of its kind alone, or nil.
+func Get(objects store.Store, kind, namespace, name string) store.Object {
+	for _, api := range append(ControllersIn(objects), barePod{}.API()) {
+		if obj := objects.Get(api, namespace, name); api.Kind == kind && obj != nil {
+			return obj
 		}
 	}
 	return nil
 }
 
+var byName = sync.OnceValue(func() map[schema.GroupKind]Kind {
+	index := map[schema.GroupKind]Kind{}
+	for _, kind := range slices.Concat(kinds, custom()) {
+		index[kind.API().GroupKind()] = kind
+	}
+	return index
+})
+
+// Named returns the one of Kinds or Custom with a group and a name, or nil.
+func Named(name schema.GroupKind) Kind { return byName()[name] }
+
 // Of returns the kind of an object, or nil if it is not one that runs pods.
 func Of(obj store.Object) Kind {
-	if api := store.KindOf(obj); api != nil {
+	if api := store.KindOf(obj); api != nil && api.Description != "" {
+		return describedBy(api)
+	} else if api != nil {
 		return Named(api.GroupKind())
 	}
 	return nil

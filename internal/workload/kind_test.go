@@ -19,7 +19,6 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/simtest"
-	"github.com/podfit/podfit/snapshot"
 )
 
 const crewCluster = `
@@ -31,6 +30,16 @@ status: {allocatable: {cpu: "4", memory: 8Gi, pods: "110"}}
 `
 
 const crewManifest = `
+apiVersion: podfit/v1
+kind: WorkloadKind
+metadata: {name: crew}
+spec:
+  apiVersion: example.com/v1
+  kind: Crew
+  shortName: cw
+  podSets:
+  - {each: spec.roles, nameFrom: name, template: template, count: [{field: replicas}]}
+---
 apiVersion: example.com/v1
 kind: Crew
 metadata: {name: tuner}
@@ -88,7 +97,7 @@ func assertCrewIsExplained(t *testing.T, sim *simulate.Simulator, result *simtes
 	}, paths)
 }
 
-func TestAKindWithNoGoTypeAndTwoPodSetsIsOneFile(t *testing.T) {
+func TestAUsersKindIsReadStoredNamedExplainedAndFixed(t *testing.T) {
 	t.Run("applied", func(t *testing.T) {
 		sim := simtest.Load(t, written(t, crewCluster))
 		assertCrewIsExplained(t, sim, simtest.Apply(t, sim, simtest.Manifests(t, written(t, crewManifest))...))
@@ -100,13 +109,6 @@ func TestAKindWithNoGoTypeAndTwoPodSetsIsOneFile(t *testing.T) {
 		assertCrewIsExplained(t, sim, simtest.Inspect(t, sim))
 		assertCrewIsExplained(t, sim, simtest.Inspect(t, sim, simulate.Ref{Kind: "cw", Name: "tuner"}))
 	})
-}
-
-func TestAPanicWhileReadingReachesTheCaller(t *testing.T) {
-	// The Crew of this package's tests panics on a role that is not an object.
-	_, err := snapshot.Load(written(t, "apiVersion: example.com/v1\nkind: Crew\nmetadata: {name: x}\nspec: {roles: [1]}"))
-	assert.ErrorContains(t, err, "internal error")
-	assert.ErrorContains(t, err, "crew_test.go")
 }
 
 func edited[T store.Object](obj T, edit func(T)) [2]store.Object {

@@ -1,12 +1,18 @@
 package workload
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
@@ -30,8 +36,21 @@ func OwnerOf(obj store.Object) Owner {
 
 func (o Owner) kind() Kind { return Named(schema.GroupKind{Group: o.Group, Kind: o.Kind}) }
 
-// Known reports whether podfit runs the owner's kind.
-func (o Owner) Known() bool { return o.kind() != nil }
+// Known reports whether the owner is one of Kubernetes' own workloads.
+func (o Owner) Known() bool { return o.kind() != nil && o.kind().API().Typed() }
+
+// Custom reports whether it is of one of the Custom kinds.
+func (o Owner) Custom() bool { return o.kind() != nil && !o.Known() }
+
+// SpeltAs reports whether kubectl would take a word for the owner's kind.
+func (o Owner) SpeltAs(word string) bool {
+	if kind := o.kind(); kind != nil {
+		return kind.API().SpeltAs(word)
+	}
+	kind := schema.GroupVersionKind{Group: o.Group, Kind: o.Kind}
+	plural, _ := meta.UnsafeGuessKindToResource(kind)
+	return (&store.Kind{GroupVersionKind: kind, Resource: plural.Resource}).SpeltAs(word)
+}
 
 // Traits returns those of the owner's kind, which are zero for one that podfit does not know.
 func (o Owner) Traits() Traits {
@@ -52,19 +71,26 @@ type Owners struct {
 	objects   store.Store
 	namespace string
 	// pods holds the active pods, and ended the finished and terminating ones. Each is filed
-	// under its owner's owner too.
+	// under all its ancestors.
 	pods, ended map[Owner][]*v1.Pod
 	children    map[Owner][]store.Object
+	scalers     func() map[scalerTarget]*Scaler
+	// expected are about to be applied.
+	expected store.Store
 }
+
+// deepest bounds a chain of owners, since references in a fixture may form a cycle.
+const deepest = 6
 
 // OwnersIn indexes a namespace.
 func OwnersIn(objects store.Store, namespace string) *Owners {
 	o := &Owners{objects: objects, namespace: namespace, children: map[Owner][]store.Object{}}
 	o.pods, o.ended = map[Owner][]*v1.Pod{}, map[Owner][]*v1.Pod{}
+	o.scalers = sync.OnceValue(func() map[scalerTarget]*Scaler { return scalersIn(objects, namespace) })
 	parents := map[Owner]Owner{}
-	for _, kind := range Controllers() {
+	for _, kind := range ControllersIn(objects) {
 		for child := range objects.Objects(kind, namespace) {
-			parent := OwnerOf(child)
+			parent := parentOf(child)
 			parents[AsOwner(child)] = parent
 			o.children[parent] = append(o.children[parent], child)
 		}
@@ -78,13 +104,61 @@ func OwnersIn(objects store.Store, namespace string) *Owners {
 		shelf[owner] = append(shelf[owner], pod)
 		parent, known := parents[owner]
 		if !known {
-			parent = impliedDeployment(pod, owner)
+			parent = impliedOwner(pod)
 		}
-		if parent != (Owner{}) {
-			shelf[parent] = append(shelf[parent], pod)
+		for depth := 0; depth < deepest && parent != (Owner{}) && parent != owner; depth++ {
+			shelf[parent], parent = append(shelf[parent], pod), parents[parent]
 		}
 	}
 	return o
+}
+
+// parentOf returns the controller of a workload. Where that is no workload, a label may name the custom one above it.
+func parentOf(obj store.Object) Owner {
+	owner := OwnerOf(obj)
+	if owner != (Owner{}) && (owner.kind() == nil || owner.Kind == "Pod") {
+		return cmp.Or(labelledOwner(obj), owner)
+	}
+	return owner
+}
+
+func labelledOwner(obj store.Object) Owner {
+	var candidates []Owner
+	for _, kind := range custom() {
+		if name := obj.GetLabels()[kind.(*described).OwnerLabel]; name != "" {
+			candidates = append(candidates, Owner{kind.API().Group, kind.API().Kind, name})
+		}
+	}
+	if len(candidates) != 1 {
+		return Owner{}
+	}
+	return candidates[0]
+}
+
+// impliedOwner returns the workload above a pod's controller, which the snapshot lacks, if the pod's labels tell.
+func impliedOwner(pod *v1.Pod) Owner {
+	owner := OwnerOf(pod)
+	if !owner.Known() {
+		return Owner{}
+	}
+	for _, kind := range custom() {
+		if hash := pod.Labels[kind.(*described).HashLabel]; hash != "" && strings.HasSuffix(owner.Name, "-"+hash) {
+			return Owner{kind.API().Group, kind.API().Kind, strings.TrimSuffix(owner.Name, "-"+hash)}
+		}
+	}
+	return cmp.Or(labelledOwner(pod), impliedDeployment(pod, owner))
+}
+
+// Expecting returns the index, told of workloads that are about to be applied.
+func (o *Owners) Expecting(workloads store.Store) *Owners {
+	next := *o
+	next.expected = workloads
+	return &next
+}
+
+// Lender returns the workload whose template another uses, or nil.
+func (o *Owners) Lender(name Owner) store.Object {
+	return cmp.Or((&Owners{objects: o.expected, namespace: o.namespace}).Find(name), o.Find(name))
 }
 
 // Pods returns the active pods of a workload, with the orphans that it would adopt.
@@ -122,47 +196,99 @@ func (o *Owners) adopts(obj store.Object) labels.Selector {
 	return labels.Nothing()
 }
 
-// Runs returns the workload itself or, if its children are what runs, those that have not ended.
-func (o *Owners) Runs(obj store.Object) []store.Object {
-	if !Of(obj).Traits().Runs {
+// Runs returns what stands for a workload in a cluster. That is itself, or else those of its children that want pods:
+// a CronJob's Jobs, and whatever a custom workload's controller has made.
+func (o *Owners) Runs(obj store.Object) []store.Object { return o.runs(obj, deepest) }
+
+func (o *Owners) runs(obj store.Object, depth int) (runs []store.Object) {
+	if Of(obj).Traits().Runs {
+		return slices.DeleteFunc(slices.Clone(o.Children(obj)), func(child store.Object) bool { return StatusOf(child).Ended })
+	}
+	if store.KindOf(obj).Typed() || len(o.Children(obj)) == 0 || depth == 0 || ControlsOf(obj).Admit != nil || StatusOf(obj).Ended {
 		return []store.Object{obj}
 	}
-	return slices.DeleteFunc(slices.Clone(o.Children(obj)), func(child store.Object) bool { return StatusOf(child).Ended })
+	for _, child := range o.Children(obj) {
+		runs = append(runs, o.wantedRuns(child, depth-1)...)
+	}
+	if slices.ContainsFunc(o.pods[AsOwner(obj)], func(pod *v1.Pod) bool { return OwnerOf(pod) == AsOwner(obj) }) {
+		return []store.Object{obj} // it makes pods of its own too
+	}
+	return runs
+}
+
+// RunsUnder is Runs for the child of a custom workload, which leaves spent and empty ones behind.
+func (o *Owners) RunsUnder(child store.Object) []store.Object { return o.wantedRuns(child, deepest) }
+
+func (o *Owners) wantedRuns(child store.Object, depth int) []store.Object {
+	if !Is(child) || StatusOf(child).Ended || !slices.ContainsFunc(PodSets(child), func(set PodSet) bool { return set.Size() > 0 }) {
+		return nil
+	}
+	return o.runs(child, depth)
+}
+
+// Absent returns the owner that kubectl would know by a word and a name, if anything here belongs to it.
+func (o *Owners) Absent(word, name string) (Owner, bool) {
+	var all []Owner
+	for _, owner := range slices.AppendSeq(slices.Collect(maps.Keys(o.children)), maps.Keys(o.pods)) {
+		if owner.Name == name && owner.SpeltAs(word) {
+			all = append(all, owner)
+		}
+	}
+	if len(all) == 0 {
+		return Owner{}, false
+	}
+	return slices.MinFunc(all, func(a, b Owner) int { return cmp.Compare(a.Group, b.Group) }), true
+}
+
+// Under returns the runs below an owner that the snapshot lacks, and its active pods that belong to none of them.
+func (o *Owners) Under(owner Owner) (runs []store.Object, pods []*v1.Pod) {
+	covered := sets.New[*v1.Pod]()
+	for _, child := range o.children[owner] {
+		for _, run := range o.RunsUnder(child) {
+			runs = append(runs, run)
+			covered.Insert(o.Pods(run)...)
+		}
+	}
+	_, pods = partition(o.pods[owner], covered.Has)
+	return runs, pods
 }
 
 // Children returns the workloads that a workload controls.
 func (o *Owners) Children(obj store.Object) []store.Object { return o.children[AsOwner(obj)] }
 
-// Top follows the controllers of obj as far as the snapshot shows them. It returns the
-// last one's name, and the object if it is there.
-func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
-	const deepest = 4 // references in a fixture may form a cycle
+// Root follows the controllers of obj as far as the snapshot has them. It also returns the name of the next, if there is one.
+func (o *Owners) Root(obj store.Object) (root store.Object, above Owner) {
 	for range deepest {
-		owner := OwnerOf(obj)
-		if owner == (Owner{}) {
-			break
+		above = parentOf(obj)
+		parent := o.Find(above)
+		if pod, isPod := obj.(*v1.Pod); isPod && parent == nil {
+			implied := impliedOwner(pod)
+			if parent = o.Find(implied); implied.Custom() {
+				above = implied
+			}
 		}
-		parent := o.Find(owner)
-		pod, isPod := obj.(*v1.Pod)
-		if isPod && parent == nil {
-			parent = o.Find(impliedDeployment(pod, owner))
-		}
-		if parent == nil && isPod {
-			return owner, nil
-		} else if parent == nil {
+		if parent == nil {
 			break
 		}
 		obj = parent
 	}
-	return AsOwner(obj), obj
+	return obj, above
+}
+
+// Top returns the name that obj is reported under, and that object if the snapshot has it. An operator's
+// object gives its name only to pods that it controls itself, since podfit knows nothing else of it.
+func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
+	root, above := o.Root(obj)
+	if _, isPod := root.(*v1.Pod); above.Custom() || isPod && above != (Owner{}) {
+		return above, nil
+	}
+	return AsOwner(root), root
 }
 
 // Find returns the workload that an Owner names, or nil.
 func (o *Owners) Find(owner Owner) store.Object {
-	if kind := owner.kind(); kind != nil {
-		if obj := o.objects.Get(kind.API(), o.namespace, owner.Name); obj != nil && Is(obj) {
-			return obj
-		}
+	if obj := o.objects.Get(o.objects.Held(schema.GroupKind{Group: owner.Group, Kind: owner.Kind}), o.namespace, owner.Name); obj != nil && Is(obj) {
+		return obj
 	}
 	return nil
 }

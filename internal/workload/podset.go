@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,8 +36,23 @@ type PodSet struct {
 	// Outer is the metadata of a template that holds this one.
 	Outer *metav1.ObjectMeta
 
+	// Lender is the workload whose template it uses in place of its own, if there is one.
+	Lender Owner
+
+	// size counts its pods where Count does not.
+	size *int
+	// marks are the labels by which its controller tells its pods from those of other sets.
+	marks labels.Set
 	// save writes changes back to an untyped object, of which the pointers lead only to a copy.
 	save func()
+}
+
+// Size is the number of its pods that run at once, where that is not one for each node.
+func (s PodSet) Size() int {
+	if s.Count != nil && *s.Count != nil {
+		return int(**s.Count)
+	}
+	return ptr.Deref(s.size, 1)
 }
 
 // Field returns the path, within the object, of a field of the pod spec, or of the spec itself.
@@ -54,13 +70,25 @@ func PodSets(obj store.Object) []PodSet {
 	return nil
 }
 
-// SetOf returns the set that a pod comes from: of those whose labels it has, the one with the most.
+// SetOf returns the set that a pod comes from: of those whose labels it has, the one that it is most like.
 func SetOf(sets []PodSet, pod *v1.Pod) PodSet {
-	likeness := func(set PodSet) int {
-		if !labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
+	likeness := func(set PodSet) (n int) {
+		if name, simulated := pod.Annotations[setAnnotation]; simulated && name == set.Name {
+			return math.MaxInt
+		} else if !labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
 			return -1
 		}
-		return len(set.Meta.Labels)
+		for key, value := range set.marks {
+			if own, has := pod.Labels[key]; has && own != value {
+				return -1
+			} else if has {
+				n += 2
+			}
+		}
+		if len(set.Spec.Containers) > 0 && len(pod.Spec.Containers) > 0 && set.Spec.Containers[0].Name == pod.Spec.Containers[0].Name {
+			n++
+		}
+		return n + 2*len(set.Meta.Labels)
 	}
 	return slices.MaxFunc(sets, func(a, b PodSet) int { return cmp.Compare(likeness(a), likeness(b)) })
 }
@@ -83,7 +111,7 @@ func Edit(obj store.Object, name string, change func(PodSet)) {
 func KeepCounts(earlier, next store.Object) {
 	for _, was := range PodSets(earlier) {
 		Edit(next, was.Name, func(set PodSet) {
-			if set.Count != nil && *set.Count == nil {
+			if set.Count != nil && *set.Count == nil && was.Count != nil {
 				*set.Count = *was.Count
 			}
 		})

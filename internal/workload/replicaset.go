@@ -1,12 +1,10 @@
 package workload
 
 import (
-	"iter"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -48,28 +46,15 @@ func changedSelector(old, next store.Object) string {
 	return changed(PodSets(old)[0].Selector, PodSets(next)[0].Selector, "spec.selector")
 }
 
-// keepReplicas keeps each pod set at its count, and never replaces a pod because its template has changed.
+// keepReplicas keeps the pods at their count, and never replaces one because the template has changed.
 func keepReplicas(obj store.Object, owners *Owners) *Workload {
-	sets := PodSets(obj)
-	w := &Workload{}
-	counts, replicas := make([]int, len(sets)), make([]iter.Seq[Creation], len(sets))
-	for i, set := range sets {
-		counts[i], replicas[i] = 1, twins(podOf(obj, set.Meta, set.Spec), set.Name)
-		if set.Count != nil {
-			counts[i] = int(ptr.Deref(*set.Count, 1))
-		}
-		w.Desired, w.Extra = w.Desired+counts[i], replicas[i]
-	}
+	set := PodSets(obj)[0]
+	w := &Workload{Desired: set.Size(), Extra: twins(podOf(obj, set.Meta, set.Spec), "")}
 	w.splitPods(owners.Pods(obj), unchanged(obj, owners), nil)
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		stuck, _ := partition(old, unscheduled)
-		plan := Plan{Stuck: stuck}
-		for i, set := range sets {
-			own, _ := partition(slices.Concat(current, old), func(pod *v1.Pod) bool { return SetOf(sets, pod).Name == set.Name })
-			plan.Delete = append(plan.Delete, surplus(own, counts[i])...)
-			plan.Create = chain(plan.Create, take(replicas[i], counts[i]-len(own)))
-		}
-		return plan
+		all := slices.Concat(current, old)
+		return Plan{Stuck: stuck, Delete: surplus(all, w.Desired), Create: take(w.Extra, w.Desired-len(all))}
 	}
 	return w
 }

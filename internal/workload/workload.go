@@ -32,13 +32,20 @@ const (
 	Finished       Hold = "Finished"
 	// ManagedElsewhere is a Job that the Job controller leaves to another.
 	ManagedElsewhere Hold = "ManagedElsewhere"
+	// Queued is a workload that its queue has not admitted.
+	Queued Hold = "Queued"
+	// NotChecked is one whose pods podfit cannot build.
+	NotChecked Hold = "NotChecked"
 )
 
 // Workload is one controller at work.
 type Workload struct {
 	Desired int
 	Hold    Hold
-	// Children are what the controller must create before any pod: a ReplicaSet or a Job.
+	// Unchecked says what podfit could not follow, if anything. Scaler may be nil.
+	Unchecked string
+	Scaler    *Scaler
+	// Children are what the controller must create before any pod: a ReplicaSet, a Job or a PodGroup.
 	Children []store.Object
 	// Maker is the child that creates the pods of the present template, if a child does.
 	Maker Owner
@@ -81,11 +88,13 @@ type Creation struct {
 // For returns the controller of a workload, given what its namespace holds. The workload
 // is as the API server stores it. Its namesake in owners, if any, is the earlier version.
 func For(obj store.Object, owners *Owners) (*Workload, error) {
-	w, err := Of(obj).Controller(defaulted(obj), owners)
+	obj = defaulted(obj)
+	scaler := scale(obj, owners)
+	w, err := Of(obj).Controller(obj, owners)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
 	}
-	if w.Desired == 0 && w.Hold == "" {
+	if w.Scaler = scaler; w.Desired == 0 && w.Hold == "" {
 		w.Hold = ZeroReplicas
 	}
 	return w, nil
@@ -120,6 +129,16 @@ func earlierSets(obj store.Object, owners *Owners) []PodSet {
 // splitPods makes all of a workload's pods old if its template has changed, and otherwise those that say so.
 func (w *Workload) splitPods(pods []*v1.Pod, sameTemplate bool, outdated func(*v1.Pod) bool) {
 	w.Old, w.Current = partition(pods, func(pod *v1.Pod) bool { return !sameTemplate || outdated != nil && outdated(pod) })
+}
+
+// Withhold has a workload create none of the pods that it would.
+func (w *Workload) Withhold(hold Hold) {
+	step := w.Sync
+	w.Hold, w.Children = hold, nil
+	w.Sync = func(current, _ []*v1.Pod) Plan {
+		plan := step(current, nil)
+		return Plan{Later: chain(plan.Create, plan.Later)}
+	}
 }
 
 // holdBack makes a workload create nothing, perhaps because it waits on a pod.

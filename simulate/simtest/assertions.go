@@ -175,11 +175,9 @@ func nodesOf(s *simulate.Subject) sets.Set[string] {
 		}
 	}
 	objects := (*store.Contents)(s.After).Objects()
-	if kind := store.KindNamed(s.Kind); kind != nil && s.Kind != "Pod" {
-		if obj := objects.Get(kind, s.Namespace, s.Name); obj != nil {
-			for _, pod := range workload.OwnersIn(objects, s.Namespace).Pods(obj) {
-				nodes.Insert(pod.Spec.NodeName)
-			}
+	if obj := workload.Get(objects, s.Kind, s.Namespace, s.Name); obj != nil && s.Kind != "Pod" {
+		for _, pod := range workload.OwnersIn(objects, s.Namespace).Pods(obj) {
+			nodes.Insert(pod.Spec.NodeName)
 		}
 	}
 	return nodes.Delete("")

@@ -55,6 +55,14 @@ func Manifests(t testing.TB, paths ...string) []runtime.Object {
 	return manifests
 }
 
+// InNamespace gives a namespace to the manifests that have none, as kubectl's -n does.
+func InNamespace(t testing.TB, namespace string, manifests ...runtime.Object) []runtime.Object {
+	t.Helper()
+	manifests, err := snapshot.InNamespace(namespace, manifests...)
+	must(t, err)
+	return manifests
+}
+
 // Apply asks what would become of manifests, which must hold a pod or workload.
 func Apply(t testing.TB, sim *simulate.Simulator, manifests ...runtime.Object) *Result {
 	t.Helper()

@@ -2,12 +2,14 @@ package apiserver
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
@@ -26,6 +28,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
 	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -66,8 +69,36 @@ func Prepare(obj store.Object) error {
 	if err != nil {
 		return err
 	}
+	// A cluster that is given gangs has their feature gates on. Here they are off, and the strategy would drop the fields.
+	var restore []func()
+	for _, path := range gangFields {
+		if field := fieldOf(internal, path); field.IsValid() {
+			value := reflect.ValueOf(field.Interface())
+			restore = append(restore, func() { field.Set(value) })
+		}
+	}
 	strategy.PrepareForCreate(requestContext(obj), internal)
+	for _, put := range restore {
+		put()
+	}
 	return FromInternal(internal, obj)
+}
+
+var gangFields = [][]string{
+	{"Spec", "SchedulingGroup"}, {"Spec", "Template", "Spec", "SchedulingGroup"}, {"Spec", "Scheduling"},
+	{"Spec", "JobTemplate", "Spec", "Template", "Spec", "SchedulingGroup"}, {"Spec", "JobTemplate", "Spec", "Scheduling"},
+}
+
+// fieldOf is not valid if an object has no such field.
+func fieldOf(obj runtime.Object, path []string) reflect.Value {
+	value := reflect.ValueOf(obj)
+	for _, name := range path {
+		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+			return reflect.Value{}
+		}
+		value = value.FieldByName(name)
+	}
+	return value
 }
 
 // InvalidError says that no API server would store an object.
@@ -79,6 +110,9 @@ type InvalidError struct {
 
 func (e *InvalidError) Error() string { return e.Err.Error() }
 func (e *InvalidError) Unwrap() error { return e.Err }
+
+// Is makes it a fault.ErrInvalid.
+func (e *InvalidError) Is(target error) bool { return target == fault.ErrInvalid }
 
 // IsInvalid tells an object's fault from a failure to check it.
 func IsInvalid(err error) bool { return errors.As(err, new(*InvalidError)) }
@@ -93,18 +127,19 @@ func Validate(obj store.Object) error {
 	if err != nil {
 		return err
 	}
-	errs := slices.DeleteFunc(rest.ValidateCreate(requestContext(obj), internal, strategy), forbidsPrivileged)
+	errs := slices.DeleteFunc(rest.ValidateCreate(requestContext(obj), internal, strategy), needsAFlag)
 	if len(errs) == 0 {
 		return nil
 	}
 	return &InvalidError{errs, apierrors.NewInvalid(store.KindOf(obj).GroupKind(), obj.GetName(), errs)}
 }
 
-// forbidsPrivileged matches the error of an API server without --allow-privileged. Nearly
-// every cluster sets that flag, and upstream keeps it in a global that is not ours to set.
-func forbidsPrivileged(err *field.Error) bool {
-	return err.Type == field.ErrorTypeForbidden && strings.HasSuffix(err.Field, ".privileged") &&
-		err.Detail == "disallowed by cluster policy"
+// needsAFlag matches the errors of an API server without --allow-privileged, which nearly every cluster sets, or without
+// the gates for gangs. Upstream keeps those in globals that are not ours to set.
+func needsAFlag(err *field.Error) bool {
+	privileged := strings.HasSuffix(err.Field, ".privileged") && err.Detail == "disallowed by cluster policy"
+	gang := strings.HasSuffix(err.Field, "spec.schedulingGroup") || strings.HasSuffix(err.Field, "spec.scheduling")
+	return err.Type == field.ErrorTypeForbidden && (privileged || gang)
 }
 
 // Check returns the error with which the API server would reject a manifest, whatever

@@ -67,7 +67,7 @@ func ValidateUpdate(live, next store.Object) error {
 	}
 	old, err := updateErrors(requestContext(live), strategy, live, live)
 	errs = slices.DeleteFunc(errs, func(e *field.Error) bool {
-		return forbidsPrivileged(e) || slices.ContainsFunc(old, func(was *field.Error) bool { return was.Error() == e.Error() })
+		return needsAFlag(e) || slices.ContainsFunc(old, func(was *field.Error) bool { return was.Error() == e.Error() })
 	})
 	if len(errs) == 0 || err != nil {
 		return err

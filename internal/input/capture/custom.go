@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,12 +17,13 @@ import (
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // This file lists the kinds that client-go has no client for, and those of which only some objects play a part.
 
 func (c *capture) listCustom(ctx context.Context) error {
-	for _, kind := range neighbour.Kinds() {
+	for _, kind := range slices.Concat(neighbour.Kinds(), workload.Custom()) {
 		if err := c.listServed(ctx, kind, kind.GroupKind(), selection{}); err != nil {
 			return err
 		}

@@ -62,6 +62,7 @@ func RedactFields(obj store.Object) {
 		sanitizePolicy(obj)
 	case *store.Untyped:
 		neighbour.Trim(obj)
+		workload.Trim(obj)
 	}
 }
 

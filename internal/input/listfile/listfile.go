@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // The format rises when a reader of the previous one would misread a file. A file is written in
@@ -36,7 +37,7 @@ type Header struct {
 }
 
 // listable are the kinds of which it matters that there are none.
-var listable = slices.Concat(store.Kinds, neighbour.Kinds(), []*store.Kind{neighbour.ConfigMaps.Kind})
+var listable = slices.Concat(store.Kinds, neighbour.Kinds(), workload.Custom(), []*store.Kind{neighbour.ConfigMaps.Kind})
 
 // nameOf adds the group of a custom kind, whose name alone may be another's too.
 func nameOf(kind *store.Kind) string {

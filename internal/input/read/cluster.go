@@ -117,7 +117,7 @@ func (c *cluster) settle() (store.Store, error) {
 	for _, in := range c.others {
 		wanted, err := decode.Wanted(objects, in.others)
 		if err != nil {
-			return store.Store{}, fmt.Errorf("%s: %w", in.file, err)
+			return store.Store{}, err
 		}
 		c.add(in.file, wanted)
 		c.wanted += len(wanted.Objects)

@@ -14,15 +14,6 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// fileError is an error that says where it happened.
-type fileError struct {
-	name string
-	err  error
-}
-
-func (e *fileError) Error() string { return e.name + ": " + e.err.Error() }
-func (e *fileError) Unwrap() error { return e.err }
-
 // sniffBytes is how much of a file's start is kept, to tell what it is if it does not parse.
 const sniffBytes = 4 << 10
 

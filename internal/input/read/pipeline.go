@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 
@@ -209,7 +208,7 @@ func (p *pipeline) collect(j *job) error {
 		return f.blame(j.err, j.piece.Text)
 	}
 	if p.objects += len(found.Objects); p.objects > p.options.Limits.Objects {
-		return f.wrap(fmt.Errorf("the input has more objects than the limit of %d", p.options.Limits.Objects))
+		return f.wrap(fault.Errorf(fault.ErrLimit, "the input has more objects than the limit of %d", p.options.Limits.Objects))
 	}
 	for _, obj := range found.Objects {
 		l.manyNamespaces = l.manyNamespaces || l.namespace != "" && l.namespace != obj.GetNamespace()
@@ -222,14 +221,17 @@ func (p *pipeline) collect(j *job) error {
 	f.input.kubernetes = f.input.kubernetes || found.Kubernetes
 	f.input.useful = f.input.useful || len(found.Objects) > 0 || found.List || found.Facts.ServerVersion != ""
 	f.input.others = f.input.others || len(found.Others) > 0
+	for _, other := range found.Others {
+		other.File = f.name
+	}
 	p.sink(f.name, found)
 	return nil
 }
 
 func (l *list) hold(item split.Piece, maxItems int) error {
 	if l.heldBytes += int64(len(item.Text)); l.heldBytes > maxHeldBytes || len(l.held) >= maxItems {
-		return fmt.Errorf("a list that gives its kind only after its items is larger than the limit of %d items or %d GiB",
-			maxItems, maxHeldBytes>>30)
+		return fault.Errorf(fault.ErrLimit,
+			"a list that gives its kind only after its items is larger than the limit of %d items or %d GiB", maxItems, maxHeldBytes>>30)
 	}
 	item.Text = bytes.Clone(item.Text)
 	l.held = append(l.held, item)

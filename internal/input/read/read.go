@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -142,7 +143,7 @@ type meter struct {
 
 func (m *meter) count(n int) error {
 	if m.read += int64(n); m.read > m.limit {
-		return fmt.Errorf("the input is larger than the limit of %d bytes", m.limit)
+		return fault.Errorf(fault.ErrLimit, "the input is larger than the limit of %d bytes", m.limit)
 	}
 	return m.ctx.Err()
 }

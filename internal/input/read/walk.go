@@ -19,7 +19,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/store"
 )
 
 const (
@@ -56,11 +58,11 @@ func (e entry) member(name string) entry {
 }
 
 func (e entry) wrap(err error) error {
-	var located *fileError
+	var located *fault.FileError
 	if err == nil || errors.As(err, &located) {
 		return err
 	}
-	return &fileError{name: e.name, err: err}
+	return &fault.FileError{File: e.name, Err: err}
 }
 
 func (w *walker) path(name string) error {
@@ -68,7 +70,7 @@ func (w *walker) path(name string) error {
 		if w.options.Stdin == nil {
 			return errors.New(`the path "-" needs a Loader with Stdin`)
 		}
-		w.input.name = "standard input"
+		w.input.name = store.StandardInput
 		return w.open(entry{name: w.input.name}, w.options.Stdin)
 	}
 	if w.options.FS != nil {
@@ -154,7 +156,7 @@ func reuse(buffer **bufio.Reader, source io.Reader) *bufio.Reader {
 // open reads an archive or a text. Content decides which, since a pipe has no name.
 func (w *walker) open(e entry, source io.Reader) error {
 	if e.depth > maxArchiveDepth {
-		return e.wrap(fmt.Errorf("archives are nested deeper than the limit of %d", maxArchiveDepth))
+		return e.wrap(fault.Errorf(fault.ErrLimit, "archives are nested deeper than the limit of %d", maxArchiveDepth))
 	}
 	in := reuse(&w.raw[e.depth], source)
 	magic, err := in.Peek(tarBlock)
@@ -249,7 +251,7 @@ func (w *walker) randomAccess(source, buffered io.Reader) (io.ReaderAt, int64, e
 	}
 	content, err := io.ReadAll(io.LimitReader(&metered{source: buffered, meter: w.meter}, maxBufferedZip+1))
 	if len(content) > maxBufferedZip {
-		err = fmt.Errorf("a zip archive in a pipe or another archive is larger than the limit of %d MiB; "+
+		err = fault.Errorf(fault.ErrLimit, "a zip archive in a pipe or another archive is larger than the limit of %d MiB; "+
 			"save it as a file", maxBufferedZip>>20)
 	}
 	return bytes.NewReader(content), int64(len(content)), err

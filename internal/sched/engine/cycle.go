@@ -40,6 +40,8 @@ type Question struct {
 	Start int
 	// Likeness, unless empty, is equal for pods that every in-tree plugin treats alike.
 	Likeness string
+	// InGang asks as a gang's cycle does, which preempts for no single pod. Any scheduler's pod is then judged.
+	InGang bool
 	Economy
 }
 
@@ -100,7 +102,7 @@ type verdict struct {
 // ended or something panicked.
 func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (Decision, error) {
 	return e.run(ctx, state, pod, q.Likeness, func(c *cycle, served bool) (decision Decision) {
-		if !served {
+		if !served && !q.InGang {
 			decision = Decision{Outcome: NoScheduler}
 		} else if held := c.preEnqueue(ctx); held != nil {
 			decision = Decision{Outcome: Gated, Message: held.Message()}
@@ -270,7 +272,7 @@ func (c *cycle) hasNominees(info fwk.NodeInfo) bool {
 
 // postFilter words the failure. absent stands for the nodes that no filter saw.
 func (c *cycle) postFilter(ctx context.Context, q Question, absent *fwk.Status) Decision {
-	if q.NoPostFilter {
+	if q.NoPostFilter && !q.InGang {
 		return Decision{Examined: len(c.nodes)}
 	}
 	byNode := make(map[string]*fwk.Status, len(c.nodes))
@@ -282,7 +284,9 @@ func (c *cycle) postFilter(ctx context.Context, q Question, absent *fwk.Status) 
 	fitError := framework.FitError{Pod: c.pod, NumAllNodes: len(c.nodes)}
 	fitError.Diagnosis.NodeToStatus = framework.NewNodeToStatus(byNode, absent)
 	fitError.Diagnosis.PreFilterMsg = c.early.Message()
-	if c.preemption != nil {
+	if q.InGang {
+		return Decision{Message: fitError.Error(), Examined: len(c.nodes)}
+	} else if c.preemption != nil {
 		c.preemption.chosen = nil
 	}
 	_, status := c.RunPostFilterPlugins(ctx, c.state, c.pod, fitError.Diagnosis.NodeToStatus)

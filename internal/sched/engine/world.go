@@ -15,7 +15,7 @@ import (
 
 // world shows the state under judgement to the plugins, which keep their listers for life.
 type world struct {
-	// The pod group listers of an empty snapshot stand in: gang scheduling is off in v1.37.
+	// The pod group listers of an empty snapshot stand in, since package gang judges groups.
 	fwk.MutableSnapshotSharedLister
 
 	state  *cluster.State

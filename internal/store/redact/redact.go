@@ -21,6 +21,8 @@ const Incomplete = "podfit/incomplete"
 // keptAnnotations begin the keys that admission, controllers or the scheduler read, and those that say where a fix belongs.
 var keptAnnotations = []string{
 	"argocd.argoproj.io/tracking-id",
+	"autoscaling.keda.sh/paused",
+	"autoscaling.knative.dev/",
 	"batch.kubernetes.io/",
 	"capacity.cluster-autoscaler.kubernetes.io/",
 	"cluster.x-k8s.io/cluster-api-autoscaler-",
@@ -38,6 +40,8 @@ var keptAnnotations = []string{
 	"pv.kubernetes.io/",
 	"resource.kubernetes.io/",
 	"scheduler.alpha.kubernetes.io/",
+	"scheduling.k8s.io/group-name",
+	"scheduling.volcano.sh/group-name",
 	"seccomp.security.alpha.kubernetes.io/",
 	"storage.alpha.kubernetes.io/",
 	"storageclass.beta.kubernetes.io/",

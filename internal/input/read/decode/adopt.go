@@ -1,15 +1,22 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"path"
 	"reflect"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 )
 
 // AdoptBeside is Adopt for objects that join others. Its result has what is Wanted of them too.
@@ -36,9 +43,9 @@ func Adopt(objects ...runtime.Object) (Found, error) {
 	return found, nil
 }
 
-// Manifests returns each manifest as an object that a store holds or as an *Other. It takes
+// Flatten returns each manifest as an object that a store holds or as an *Other. It takes
 // what Adopt takes. One that has either form already is returned itself.
-func Manifests(supplied []runtime.Object) ([]runtime.Object, error) {
+func Flatten(supplied []runtime.Object) ([]runtime.Object, error) {
 	var manifests []runtime.Object
 	for _, obj := range supplied {
 		if _, isOther := obj.(*Other); !isNil(obj) && (isOther || store.KindOf(obj) != nil) {
@@ -55,6 +62,48 @@ func Manifests(supplied []runtime.Object) ([]runtime.Object, error) {
 		manifests = append(manifests, found.Manifests(true)...)
 	}
 	return manifests, nil
+}
+
+// Manifests is Flatten, and also decodes the Others that are workloads, by their shape or by a description among them or in present.
+func Manifests(present store.Store, supplied []runtime.Object) ([]runtime.Object, error) {
+	manifests, err := Flatten(supplied)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range manifests {
+		if store.KindOf(m) == workload.Descriptions {
+			present = present.With(m.(store.Object))
+		}
+	}
+	described := workload.UsersKinds(present)
+	for i, m := range manifests {
+		other, isOther := m.(*Other)
+		if !isOther {
+			continue
+		}
+		if kind := other.workloadKind(described); kind != nil {
+			if manifests[i], err = other.as(kind, Manifest); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return manifests, nil
+}
+
+// kindByGoType is for a typed object with no TypeMeta, of a kind that podfit reads and does not import. Its package's
+// path has the first word of the kind's group, as many of the others as any namesake's, and the version.
+func kindByGoType(obj runtime.Object) (declared schema.GroupVersionKind) {
+	goType, most := reflect.Indirect(reflect.ValueOf(obj)).Type(), 0
+	absent := func(word string) bool { return !strings.Contains(goType.PkgPath(), word) }
+	for _, kind := range slices.Concat(workload.Custom(), neighbour.Kinds()) {
+		words := strings.Split(kind.Group, ".")
+		if kind.Kind != goType.Name() || absent(words[0]) || scheme.Recognizes(kind.GroupVersionKind) {
+			continue
+		} else if n := len(slices.DeleteFunc(words, absent)); n > most {
+			declared, most = kind.GroupKind().WithVersion(path.Base(goType.PkgPath())), n
+		}
+	}
+	return declared
 }
 
 func isNil(obj runtime.Object) bool {
@@ -94,9 +143,10 @@ func (d *Decoder) adopt(obj runtime.Object, found *Found) error {
 	} else if !runtime.IsNotRegisteredError(err) {
 		return err
 	}
+	declared = cmp.Or(declared, kindByGoType(obj))
 	kind := store.KindNamed(declared.Kind)
 	if kind == nil || err != nil {
-		if declared.Empty() || d.mode == Snapshot && !MayMatter(declared) {
+		if declared.Empty() || d.mode == Snapshot && !MayMatter(declared) && neighbour.Named(declared.GroupKind()) == nil {
 			return nil
 		}
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)

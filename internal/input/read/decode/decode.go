@@ -77,13 +77,13 @@ type Found struct {
 	AllOf *store.Kind
 }
 
-// Manifests returns the objects, and then the others if those are asked for.
+// Manifests returns the objects, and then the others: all of them, or else those that run pods.
 func (f *Found) Manifests(others bool) (all []runtime.Object) {
 	for _, obj := range f.Objects {
 		all = append(all, obj)
 	}
 	for _, other := range f.Others {
-		if others {
+		if others || other.RunsPods() {
 			all = append(all, other)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/listfile"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -38,7 +39,7 @@ func (d *Decoder) items(array jsontext.Value, place Place, found *Found) error {
 		return err
 	}
 	if place.depth++; place.depth > maxListDepth {
-		return fmt.Errorf("%s: lists are nested deeper than the limit of %d", place, maxListDepth)
+		return fault.Errorf(fault.ErrLimit, "%s: lists are nested deeper than the limit of %d", place, maxListDepth)
 	}
 	place.InList, place.AwaitsKind = true, false
 	for i, item := range items {

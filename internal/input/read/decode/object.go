@@ -101,7 +101,7 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 		}
 	}
 	if untyped, ok := obj.(*store.Untyped); ok {
-		if err := checkUntyped(untyped); err != nil {
+		if err := d.checkUntyped(untyped); err != nil {
 			return fmt.Errorf("%s: %w", store.Describe(obj), err)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/podfit/podfit/internal/fault"
 )
 
 // Role says what part of a stream a Piece is.
@@ -96,7 +98,7 @@ type splitter struct {
 }
 
 func (s *splitter) tooLarge(line int) error {
-	return &Error{line, fmt.Sprintf("an object is larger than the limit of %d bytes", s.maxPieceBytes)}
+	return fault.Errorf(fault.ErrLimit, "%w", &Error{line, fmt.Sprintf("an object is larger than the limit of %d bytes", s.maxPieceBytes)})
 }
 
 // readLine returns the next line, ending in a bare line feed, or nil after the last one.

@@ -1,0 +1,105 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file tells which custom objects run pods, and checks the fields that are read of them.
+
+// workloadKind returns the kind by which an object can be judged, or nil.
+func (o *Other) workloadKind(described map[schema.GroupKind]*store.Kind) *store.Kind {
+	declared := o.GroupVersionKind()
+	if kind := described[declared.GroupKind()]; kind != nil {
+		return kind
+	}
+	if operated, _ := convention.Operated(declared.GroupKind()); operated || !o.isCustom() {
+		return nil
+	}
+	spec := membersOf(membersOf(o.text)["spec"])
+	if hasContainers(spec["template"]) && (spec["replicas"] != nil || spec["selector"] != nil) {
+		return workload.LikeDeployment(declared)
+	}
+	return nil
+}
+
+func (o *Other) isCustom() bool {
+	return o.GroupVersionKind().Group != "" && MayMatter(o.GroupVersionKind())
+}
+
+// RunsPods reports whether some operator is known, or seems, to make pods for the object.
+func (o *Other) RunsPods() bool {
+	if operated, known := convention.Operated(o.GroupVersionKind().GroupKind()); known || !o.isCustom() {
+		return operated || o.workloadKind(nil) != nil
+	}
+	return speaksOfPods(membersOf(o.text)["spec"], 0)
+}
+
+// speaksOfPods looks for a count or resources near the top of a spec, and for a template further down.
+func speaksOfPods(value jsontext.Value, depth int) bool {
+	const near, deepest = 1, 5
+	members := membersOf(value)
+	resources := membersOf(members["resources"])
+	if hasContainers(value) || depth <= near && (members["replicas"].Kind() == '0' || members["instances"].Kind() == '0' ||
+		members["podTemplate"] != nil || members["containers"] != nil || resources["requests"] != nil || resources["limits"] != nil) {
+		return true
+	}
+	inner := slices.AppendSeq(loosely[[]jsontext.Value](value), maps.Values(members))
+	return depth < deepest && slices.ContainsFunc(inner, func(v jsontext.Value) bool { return speaksOfPods(v, depth+1) })
+}
+
+func membersOf(value jsontext.Value) map[string]jsontext.Value {
+	return loosely[map[string]jsontext.Value](value)
+}
+
+func hasContainers(template jsontext.Value) bool {
+	return membersOf(membersOf(template)["spec"])["containers"] != nil
+}
+
+// checkUntyped holds an object that has no Go type against the fields that podfit reads of it.
+func (d *Decoder) checkUntyped(obj *store.Untyped) error {
+	text, err := json.Marshal(obj.Object, json.Deterministic(true))
+	for _, fields := range []any{&metav1.PartialObjectMetadata{}, neighbour.FieldsOf(obj.Of)} {
+		if fields != nil && err == nil {
+			err = fieldError(text, json.Unmarshal(text, fields, plain))
+		}
+	}
+	if err == nil && obj.Of == workload.Descriptions {
+		_, err = workload.ReadDescription(obj, fieldDecoder(true))
+	}
+	if err != nil {
+		return err
+	}
+	return workload.CheckFields(obj, func(whole bool) workload.Decode { return fieldDecoder(whole && d.mode == Manifest) })
+}
+
+// fieldDecoder takes an unknown field for an error if it is strict.
+func fieldDecoder(strict bool) workload.Decode {
+	return func(field string, text []byte, into any) error {
+		var misfit *json.SemanticError
+		err := json.Unmarshal(text, into, plain, json.RejectUnknownMembers(strict))
+		if !errors.As(err, &misfit) {
+			return err
+		}
+		inner := fieldPath(slices.Collect(misfit.JSONPointer.Tokens()))
+		if inner != "" && inner[0] != '[' {
+			field += "."
+		}
+		if errors.Is(err, json.ErrUnknownName) {
+			return fmt.Errorf("unknown field %q", field+inner)
+		}
+		return fmt.Errorf("%s%w", field, fieldError(text, err))
+	}
+}

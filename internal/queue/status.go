@@ -1,0 +1,142 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file reads what Kueue has recorded.
+
+// NameOf returns the LocalQueue that a workload, or else its templates, name. It is "" if there is none.
+func NameOf(obj store.Object) string {
+	name := obj.GetLabels()[neighbour.QueueLabel]
+	for _, set := range workload.PodSets(obj) {
+		if name = cmp.Or(name, set.Meta.Labels[neighbour.QueueLabel]); set.Outer != nil {
+			name = cmp.Or(name, set.Outer.Labels[neighbour.QueueLabel])
+		}
+	}
+	return name
+}
+
+// IsGate reports whether a scheduling gate is Kueue's to lift.
+func IsGate(gate v1.PodSchedulingGate) bool {
+	return strings.HasPrefix(gate.Name, neighbour.KueuePrefix)
+}
+
+// Record returns the Workload that Kueue keeps for a job or a pod, or nil.
+func Record(objects store.Store, obj store.Object) store.Object {
+	owns := func(ref metav1.OwnerReference) bool {
+		return ref.Kind == store.KindOf(obj).Kind && ref.Name == obj.GetName() &&
+			(ref.UID == obj.GetUID() || ref.UID == "" || apiserver.Simulated(obj))
+	}
+	var latest store.Object
+	for own := range objects.Objects(neighbour.KueueWorkloads.Kind, obj.GetNamespace()) {
+		if slices.ContainsFunc(own.GetOwnerReferences(), owns) &&
+			(latest == nil || own.GetCreationTimestamp().After(latest.GetCreationTimestamp().Time)) {
+			latest = own
+		}
+	}
+	return latest
+}
+
+var (
+	busy     = regexp.MustCompile(`insufficient unused quota for (\S+) in flavor ([^\s,;]+)`)
+	tooLarge = regexp.MustCompile(`insufficient quota for (\S+) in flavor ([^\s,;]+)`)
+)
+
+// sayings are the parts of Kueue's messages. A workload needs only one flavor, so one that is merely busy decides.
+var sayings = []struct {
+	reason  Reason
+	pattern *regexp.Regexp
+	// detail takes the pattern's matches, which are resources if ofResources is set.
+	detail      string
+	ofResources bool
+}{
+	{Uncovered, regexp.MustCompile(`resource (\S+) unavailable in ClusterQueue`), "the queue does not cover %s", true},
+	{Busy, busy, "others use the %s that it needs", true},
+	{TooLarge, tooLarge, "it needs more %s than the queue can ever give", true},
+	{Missing, regexp.MustCompile(`((?:Local|Cluster)Queue \S+) doesn't exist`), "%s does not exist", false},
+	{Stopped, regexp.MustCompile(`((?:Local|Cluster)Queue \S+) is (?:inactive|stopped)`), "%s is not active", false},
+	{Mismatch, regexp.MustCompile(`flavor (\S+) doesn't match node affinity`), "its node selector rules out flavor %s", false},
+	{Mismatch, regexp.MustCompile(`untolerated taint .*? in flavor ([^\s,;]+)`), "it does not tolerate the taints of flavor %s", false},
+	{Mismatch, regexp.MustCompile(`(namespace) doesn't match ClusterQueue selector`), "the queue does not select its %s", false},
+	{Busy, regexp.MustCompile(`all admitted workloads to be in (PodsReady)`), "the workloads before it are not %s yet", false},
+}
+
+// Recorded returns why a Workload is not admitted, or nil if it says nothing of the sort.
+func Recorded(objects store.Store, record store.Object) *Wait {
+	own := neighbour.KueueWorkloads.Read(record)
+	reserved, admitted := own.Status.Conditions.Of("QuotaReserved"), own.Status.Conditions.Of("Admitted")
+	w := Unexplained(objects, record.GetNamespace(), own.Spec.QueueName)
+	switch {
+	case !ptr.Deref(own.Spec.Active, true):
+		w.Reason, w.Detail = Stopped, "its Workload "+record.GetName()+" is deactivated"
+		w.Recorded = own.Status.Conditions.Of("Evicted").Message
+	case reserved.Status == metav1.ConditionTrue && admitted.Status != metav1.ConditionTrue:
+		w.Detail = "it has its quota, and is not admitted yet"
+		for _, check := range own.Status.AdmissionChecks {
+			if check.State != "Ready" {
+				w.Detail, w.Recorded = fmt.Sprintf("it has its quota, and admission check %s is %s", check.Name, check.State), check.Message
+			}
+		}
+	case reserved.Status == metav1.ConditionFalse:
+		w.Recorded = reserved.Message
+		w.interpret()
+	default:
+		return nil
+	}
+	// The queue knows why it is not active.
+	if _, queue := neighbour.ClusterQueues.Get(objects, "", w.Name); w.Reason == Stopped && w.Kind == neighbour.ClusterQueues.Kind.Kind {
+		if active := queue.Status.Conditions.Of("Active"); active.Status == metav1.ConditionFalse {
+			w.Recorded = active.Message
+		}
+	}
+	return w
+}
+
+func (w *Wait) interpret() {
+	w.Detail = "it has no quota reserved"
+	for _, saying := range sayings {
+		found := sets.New[string]()
+		for _, match := range saying.pattern.FindAllStringSubmatch(w.Recorded, -1) {
+			// A flavor that is too small for one resource gains nothing by another coming free.
+			sameFlavor := func(other []string) bool { return other[2] == match[2] }
+			if saying.pattern != busy || !slices.ContainsFunc(tooLarge.FindAllStringSubmatch(w.Recorded, -1), sameFlavor) {
+				found.Insert(match[1])
+			}
+		}
+		if found.Len() == 0 {
+			continue
+		}
+		w.Reason, w.Detail = saying.reason, fmt.Sprintf(saying.detail, prose.List(sets.List(found)))
+		for _, name := range sets.List(found) {
+			if saying.ofResources {
+				w.Resources = append(w.Resources, v1.ResourceName(name))
+			}
+		}
+		return
+	}
+}
+
+// Unexplained is the wait of a workload in a LocalQueue, with no known reason. It names the ClusterQueue if it can.
+func Unexplained(objects store.Store, namespace, local string) *Wait {
+	kind, name := neighbour.LocalQueues.Kind, local
+	if obj, own := neighbour.LocalQueues.Get(objects, namespace, local); obj != nil {
+		kind, name = neighbour.ClusterQueues.Kind, own.Spec.ClusterQueue
+	}
+	return waiting(kind, name, Other, "the snapshot does not show why")
+}

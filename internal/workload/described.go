@@ -1,0 +1,221 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// described is a custom kind. This file reads its objects, and operate.go acts on them.
+type described struct {
+	plain
+	Description
+	api *store.Kind
+}
+
+func (k *described) API() *store.Kind { return k.api }
+
+func (k *described) Traits() Traits { return Traits{Ends: k.Ends} }
+
+func (k *described) PodSets(obj store.Object) []PodSet { return k.podSets(fieldsOf(obj, leniently)) }
+
+func (k *described) podSets(root cursor) (sets []PodSet) {
+	add := func(c cursor, f setFields, name string) {
+		if skip, _ := get[bool](c, f.SkipIf); skip {
+			return
+		}
+		if given, _ := get[string](c, f.NameFrom); given != "" {
+			name = given
+		}
+		if slices.ContainsFunc(sets, func(earlier PodSet) bool { return earlier.Name == name }) {
+			name += "-" + strconv.Itoa(len(sets))
+		}
+		sets = append(sets, k.podSet(c, f, name))
+	}
+	for _, f := range k.Description.PodSets {
+		if f.Each == "" && (root.has(f.Template) || root.has(f.TemplateFrom)) {
+			add(root, f, f.Name)
+		}
+		for key, item := range root.items(f.Each) {
+			if value, at := item.find(f.Template); value == nil {
+				root.err = cmp.Or(root.err, fmt.Errorf("%s: is missing", at))
+			}
+			add(item, f, key)
+		}
+	}
+	return sets
+}
+
+func (k *described) podSet(c cursor, f setFields, name string) PodSet {
+	template, _ := get[v1.PodTemplateSpec](c, f.Template)
+	for i, container := range Containers(&template.Spec) {
+		if k.Partial {
+			container.Name = cmp.Or(container.Name, "container-"+strconv.Itoa(i))
+			container.Image = cmp.Or(strings.TrimSpace(container.Image), "unknown")
+		}
+	}
+	set := PodSet{Name: name, Meta: &template.ObjectMeta, Spec: &template.Spec, marks: labels.Merge(f.Labels, nil)}
+	_, set.Path = c.find(f.Template)
+	if f.NameLabel != "" {
+		set.marks[f.NameLabel] = name
+	}
+	if ref, borrows := get[v1.ObjectReference](c, f.TemplateFrom); borrows {
+		set.Lender = Owner{ref.GroupVersionKind().Group, ref.Kind, ref.Name}
+	}
+	claims, hasClaims := get[[]v1.PersistentVolumeClaim](c, f.Claims)
+	if hasClaims {
+		set.Claims = &claims
+	}
+	size, own, plainCount := countOf(c, f.Count)
+	if set.size = &size; plainCount != "" {
+		set.Count = &own
+	}
+	was, wasCount, wasClaims := template.DeepCopy(), own, slices.Clone(claims)
+	for i := range claims {
+		wasClaims[i] = *claims[i].DeepCopy()
+	}
+	set.save = func() {
+		update(c, f.Template, was, &template)
+		update(c, f.Claims, wasClaims, claims)
+		update(c, plainCount, wasCount, own)
+	}
+	return set
+}
+
+// countOf multiplies some factors. If the first one's field alone gives the product, it also returns that field and its value.
+func countOf(c cursor, factors []factor) (size int, value *int32, field path) {
+	size = 1
+	for i, f := range factors {
+		n, present := c.count(f.Field)
+		if !present {
+			n = ptr.Deref(f.Default, 1)
+		} else if i == 0 {
+			value = new(n)
+		}
+		written := n
+		for _, bound := range f.AtLeast {
+			least, _ := c.count(bound)
+			n = max(n, least)
+		}
+		if most, limited := c.count(f.AtMost); limited {
+			n = min(n, most)
+		}
+		if c.has(f.LessOneIf) {
+			n = max(0, n-1)
+		}
+		if i == 0 && n == written && !strings.Contains(string(f.Field), "annotations") {
+			field = f.Field
+		} else if n != 1 {
+			field = ""
+		}
+		size = min(size*int(n), math.MaxInt32)
+	}
+	return size, value, field
+}
+
+// settings are what an object says besides its pod sets.
+type settings struct {
+	suspended, ended bool
+	failure          string
+	strategy         appsv1.DeploymentStrategy
+	gangMinimum      int32
+	queue            string
+}
+
+var endings = []string{"Succeeded", "Complete", "Completed", "Failed", "Terminated", "Aborted"}
+
+func (k *described) settings(root cursor) (s settings) {
+	s.suspended, _ = get[bool](root, k.Suspend)
+	if k.Ends {
+		conditions, _ := get[neighbour.Conditions](root, "status.conditions")
+		phase, _ := get[string](root, k.Phase)
+		for _, c := range append(conditions, metav1.Condition{Type: phase, Status: metav1.ConditionTrue}) {
+			if c.Status == metav1.ConditionTrue && slices.Contains(endings, c.Type) {
+				if s.ended = true; c.Type == "Failed" {
+					s.failure = cmp.Or(c.Message, c.Reason, "it has failed")
+				}
+			}
+		}
+	}
+	s.strategy.Type = appsv1.RecreateDeploymentStrategyType
+	roll := func(surge, unavailable intstr.IntOrString) {
+		s.strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
+		s.strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
+	}
+	orQuarter := func(p path) intstr.IntOrString {
+		if value, present := get[intstr.IntOrString](root, p); present {
+			return value
+		}
+		return intstr.FromString("25%")
+	}
+	for _, p := range k.Rolling {
+		if root.has(p) {
+			roll(orQuarter(p+".maxSurge"), orQuarter(p+".maxUnavailable"))
+		}
+	}
+	if slices.ContainsFunc(k.Alongside, root.has) {
+		roll(intstr.FromString("100%"), intstr.FromInt32(0))
+	}
+	if k.Gang != nil {
+		s.gangMinimum, _ = root.count(k.Gang.Minimum)
+		s.queue, _ = get[string](root, k.Gang.Queue)
+	}
+	return s
+}
+
+func (k *described) Status(obj store.Object) Status {
+	s := k.settings(fieldsOf(obj, leniently))
+	status := Status{Ended: s.ended, Failure: s.failure, current: allIf(obj.GetGeneration() <= 1)}
+	for _, set := range k.PodSets(obj) {
+		if !s.ended {
+			status.Enough += set.Size()
+		}
+	}
+	return status
+}
+
+func (k *described) Controls(obj store.Object) Controls {
+	root := fieldsOf(obj, leniently)
+	if suspended, _ := get[bool](root, k.Suspend); suspended {
+		resume := func() { update(root, k.Suspend, true, false) }
+		return Controls{Resume: resume, Admit: resume, SuspendField: string(k.Suspend)}
+	}
+	return Controls{Resume: func() {}}
+}
+
+// CheckFields returns an error for the first field of a custom workload that has the wrong type. decode is told whether
+// the templates are whole, so that a field which a pod does not have is a mistake.
+func CheckFields(obj store.Object, decode func(whole bool) Decode) error {
+	k, isDescribed := Of(obj).(*described)
+	if !isDescribed {
+		return nil
+	}
+	sets, rest := fieldsOf(obj, decode(!k.Partial)), fieldsOf(obj, decode(false))
+	k.podSets(sets)
+	k.settings(rest)
+	return cmp.Or(sets.err, rest.err)
+}
+
+// Trim leaves a custom workload, in place, its metadata and the fields that are read. The rest may hold anything.
+func Trim(obj store.Object) {
+	if k, isDescribed := Of(obj).(*described); isDescribed {
+		root := fieldsOf(obj, leniently)
+		k.podSets(root)
+		k.settings(root)
+		root.read["apiVersion"], root.read["kind"], root.read["metadata"] = true, true, true
+		root.prune(root.fields, "")
+	}
+}

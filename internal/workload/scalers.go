@@ -1,0 +1,63 @@
+package workload
+
+import (
+	"cmp"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// Scaler is a HorizontalPodAutoscaler or a ScaledObject.
+type Scaler struct {
+	Object   store.Object
+	Min, Max int
+}
+
+// scalerTarget leaves out the group, of which references often give an old one.
+type scalerTarget struct{ kind, name string }
+
+func scalersIn(objects store.Store, namespace string) map[scalerTarget]*Scaler {
+	all := map[scalerTarget]*Scaler{}
+	for obj, own := range neighbour.PodAutoscalers.In(objects, namespace) {
+		if ref := own.Spec.ScaleTargetRef; OwnerOf(obj).Kind != neighbour.ScaledObjects.Kind.Kind {
+			least := int(ptr.Deref(own.Spec.MinReplicas, 1))
+			all[scalerTarget{ref.Kind, ref.Name}] = &Scaler{obj, least, max(1, least, int(own.Spec.MaxReplicas))}
+		}
+	}
+	for obj, own := range neighbour.ScaledObjects.In(objects, namespace) {
+		annotations, ref, least := obj.GetAnnotations(), own.Spec.ScaleTargetRef, int(own.Spec.MinReplicaCount)
+		if annotations[neighbour.PausedAnnotation] != "true" && annotations[neighbour.PausedAnnotation+"-replicas"] == "" {
+			most := int(ptr.Deref(own.Spec.MaxReplicaCount, 100))
+			all[scalerTarget{cmp.Or(ref.Kind, "Deployment"), ref.Name}] = &Scaler{obj, least, max(least, most)}
+		}
+	}
+	return all
+}
+
+// scale puts the count of a workload, in place, within the bounds of its scaler, and returns that or nil.
+func scale(obj store.Object, owners *Owners) *Scaler {
+	scaler := owners.scalers()[scalerTarget{store.KindOf(obj).Kind, obj.GetName()}]
+	if scaler == nil || Of(obj).Traits().Ends {
+		return nil
+	}
+	sets := PodSets(obj)
+	// A HorizontalPodAutoscaler leaves alone what a person has scaled to zero.
+	if len(sets) != 1 || sets[0].Count == nil || sets[0].Size() == 0 && store.KindOf(scaler.Object) == neighbour.PodAutoscalers.Kind {
+		return nil
+	}
+	Edit(obj, sets[0].Name, func(set PodSet) {
+		*set.Count = new(int32(max(0, min(max(set.Size(), scaler.Min), scaler.Max)))) //nolint:gosec // all three were int32
+	})
+	return scaler
+}
+
+// ScalerNamed returns an object that names a scaler, and a function that sets the minimum of such.
+func ScalerNamed(kind, namespace, name string) (store.Object, func(scaler store.Object, least int)) {
+	obj, field := neighbour.PodAutoscalers.Named(namespace, name), "minReplicas"
+	if kind == neighbour.ScaledObjects.Kind.Kind {
+		obj, field = neighbour.ScaledObjects.Named(namespace, name), "minReplicaCount"
+	}
+	return obj, func(scaler store.Object, least int) { neighbour.Set(scaler, least, "spec", field) }
+}
