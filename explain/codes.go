@@ -54,6 +54,7 @@ const (
 	Preemption        Code = "Preemption"
 	AwaitingVictims   Code = "AwaitingVictims"
 	MessageDiffers    Code = "MessageDiffers"
+	Unseen            Code = "Unseen"
 	NearestNodes      Code = "NearestNodes"
 	RulesConflict     Code = "RulesConflict"
 	RejectedByPlugin  Code = "RejectedByPlugin"

@@ -182,7 +182,7 @@ const coveredNote = "The fix above covers this too."
 // howToSeeMore gives a command only where one is sure to ask the same of the same cluster.
 func howToSeeMore(r *Report, s *Subject) (hint, command string) {
 	if r.Question != simulate.QuestionInspect || r.Scope == nil || len(r.Scope.Inputs) == 0 || len(r.Scope.WhatIf) > 0 ||
-		slices.Contains(r.Scope.Inputs, store.StandardInput) {
+		slices.Contains(r.Scope.Inputs, store.StandardInput) || slices.Contains(r.Scope.Inputs, store.LiveCluster) {
 		return "--all prints every workload in full.", ""
 	}
 	words := []string{"podfit", "explain", strings.ToLower(s.Kind) + "/" + s.Name, "--namespace=" + s.Namespace}

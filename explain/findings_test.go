@@ -133,8 +133,12 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.Queued:            staging(queueSituations["one that is larger than the queue"]),
 	explain.ScalerMinimum:     staging(scalerSituations["the minimum does not fit"]),
 	explain.ScalerMaximum:     staging(scalerSituations["the maximum does not"]),
-	explain.JobFailed:         namingJob("failed"),
-	explain.ManagedElsewhere:  namingJob("remote"),
+	explain.Unseen: func(t *testing.T) *explain.Report {
+		sim := simtest.Load(t, "../testdata/field/input/describe-single-node-insufficient-cpu/pod-only.txt")
+		return reportOn(t, sim, simtest.Inspect(t, sim))
+	},
+	explain.JobFailed:        namingJob("failed"),
+	explain.ManagedElsewhere: namingJob("remote"),
 	explain.EvictionBlocked: func(t *testing.T) *explain.Report {
 		sim := simtest.Load(t, operationsDir+"/drain-blocked-by-a-budget/cluster.yaml")
 		return reportOn(t, sim, simtest.Drain(t, sim, "n1"))

@@ -203,7 +203,7 @@ func manualFix(text string) Fix {
 
 func verifiedFix(f fix.Fix) Fix {
 	public := Fix{
-		Summary: prose.Sentence(strings.Join(f.Steps, "; ")), Kind: FixKind(f.Kind), Verified: true, TradeOff: f.TradeOff,
+		Summary: prose.Sentence(strings.Join(f.Steps, "; ")), Kind: FixKind(f.Kind), Verified: !f.Undecided, TradeOff: f.TradeOff,
 		Result: f.Result, Steps: f.Steps, Cautions: f.Cautions, Changes: []Change{},
 	}
 	for _, c := range f.Changes {

@@ -115,7 +115,7 @@ type passage struct {
 func passages(s *Subject, mostStuck int) []passage {
 	var all []passage
 	for i, group := range layout.Groups(&s.Subject) {
-		if group.First.Fate != "" {
+		if group.First.Fate != "" || group.First.Verdict == simulate.Unknown {
 			continue // a finding tells of them
 		} else if group.First.Placed() || i < mostStuck {
 			all = append(all, passageOf(group, nearestOf(s, group.First.Name)))
@@ -201,6 +201,8 @@ func fixHeading(fix Fix, position int) string {
 	switch {
 	case fix.Verified:
 		heading += " (simulated: " + fix.Result + ")"
+	case fix.Result != "":
+		heading += " (simulated in part: " + fix.Result + ")"
 	case fix.For != "" && len(fix.Changes) > 0:
 		heading += " (simulated in isolation)"
 	default:

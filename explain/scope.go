@@ -26,6 +26,9 @@ func scopeLine(r *Report, answer string) string {
 		lead += ": " + answer
 	}
 	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), r.KubernetesVersion)
+	if r.Scope.Nodes == 0 && (r.warns(snapshot.WarningDescribed) || r.warns(snapshot.WarningCaptureForbidden)) {
+		where = namespacesOf(r.Scope) + ", nodes not shown"
+	}
 	if len(r.Scope.Inputs) > 0 {
 		where = prose.Few(r.Scope.Inputs) + ": " + where
 	}
@@ -68,14 +71,21 @@ func nothingToReport(r *Report) string {
 	}
 	switch r.Question {
 	case simulate.QuestionInspect:
+		if r.warns(simulate.WarningPodsMissing) {
+			return "The input shows no waiting pod, but it lacks some pods."
+		}
 		return "No pod is waiting" + cmp.Or(within, " for a node") + ", and no workload lacks pods."
 	case simulate.QuestionApply:
-		if slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return w.Code == simulate.WarningNotChecked }) {
+		if r.warns(simulate.WarningNotChecked) {
 			return "The manifests hold no workload that podfit can check."
 		}
 		return "The manifests hold no pod or workload."
 	}
 	return "No pod" + within + " has to move."
+}
+
+func (r *Report) warns(code string) bool {
+	return slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return w.Code == code })
 }
 
 // caveats are a report's warnings as people read them.

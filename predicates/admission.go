@@ -27,6 +27,8 @@ const (
 	Update Name = "Update"
 	// Recorded stands for a step that podfit does not run, whose refusal the cluster has recorded.
 	Recorded Name = "Recorded"
+	// DryRun stands for the steps that only a real API server has run, its webhooks above all.
+	DryRun Name = "DryRun"
 )
 
 // The steps that an API server runs only if it is told to.

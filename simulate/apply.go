@@ -181,7 +181,7 @@ func readManifests(supplied []runtime.Object) (manifests []manifest, others []*d
 		}
 		kind := store.KindOf(obj)
 		object := store.Copy(obj).(store.Object)
-		if err := apiserver.Check(object); err != nil {
+		if err := cmp.Or(apiserver.Check(object), decode.Check(object)); err != nil {
 			return nil, nil, err
 		}
 		object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))

@@ -77,6 +77,10 @@ type evacuation struct {
 func (r *run) close(names []string, takeOut func(*v1.Node)) (*evacuation, error) {
 	if len(names) == 0 {
 		return nil, errors.New("no node is named")
+	} else if err := r.sim.seesWholeNodes(); err != nil {
+		return nil, err
+	} else if r.sim.sight().described {
+		return nil, fault.Errorf(ErrIncomplete, "kubectl describe does not show who would replace a node's pods; use: %s", saveCommand())
 	}
 	e := &evacuation{run: r, closed: sets.New(names...), owners: map[string]*workload.Owners{}, byMaker: map[Ref]*rollout{}}
 	var closed []*v1.Node

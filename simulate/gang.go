@@ -140,7 +140,7 @@ func (r *run) placeMember(t *gangTrial, pod *v1.Pod, failed map[likeness]*PodRes
 	question := engine.Question{
 		Thorough: len(t.placed) == 0, Start: r.cursor, Likeness: string(alike), InGang: true, Economy: r.sim.session().Economy().Economy,
 	}
-	decision, err := r.worker.Engine.Judge(r.ctx, r.state, pod, question)
+	decision, err := r.sim.judge(r.ctx, r.worker, r.state, pod, question)
 	if err != nil {
 		return nil, err
 	}

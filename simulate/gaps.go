@@ -24,10 +24,9 @@ func (s *Simulator) lacks(kind *store.Kind) bool {
 
 // answerable returns an error if the snapshot itself shows that pods could not be listed.
 func (s *Simulator) answerable() error {
-	forbidden := func(w store.Warning) bool { return w.Code == store.CaptureForbidden }
-	if s.lacks(store.KindFor[*v1.Pod]()) && slices.ContainsFunc(s.contents().Facts().Warnings, forbidden) {
+	if s.lacks(store.KindFor[*v1.Pod]()) && s.contents().Facts().Warns(store.CaptureForbidden) {
 		return fault.Errorf(ErrIncomplete, "the capture was not allowed to list pods, so there is no telling what waits or what takes up "+
-			"the nodes; capture again as a user who may list pods in all namespaces")
+			"the nodes; capture again as a user who may list pods, or name with -n a namespace in which you may")
 	}
 	return nil
 }
@@ -45,7 +44,9 @@ func (s *Simulator) dumped() bool {
 func (s *Simulator) gaps() warningList {
 	warnings := warningList(slices.Concat(s.contents().Facts().Warnings, s.shared().Warnings))
 	nodes, pods := store.KindFor[*v1.Node](), store.KindFor[*v1.Pod]()
-	switch {
+	switch own := s.sight(); {
+	case own.described || own.noNodes || own.fewPods:
+		return warnings // they say what is lacking
 	case s.lacks(nodes):
 		warnings.addGap(WarningNoNodes, "The snapshot holds no nodes, though the cluster may have some.")
 	case s.dumped() && s.lacks(pods):
@@ -93,7 +94,7 @@ func (s *Simulator) seemsPartial() bool {
 
 // warnOfUnseenWorkloads is for a dump of pods without their owners.
 func (s *Simulator) warnOfUnseenWorkloads(warnings *warningList) {
-	if !s.dumped() || slices.ContainsFunc(workload.Controllers(), func(kind *store.Kind) bool { return !s.lacks(kind) }) {
+	if !s.dumped() || s.sight().described || slices.ContainsFunc(workload.Controllers(), func(kind *store.Kind) bool { return !s.lacks(kind) }) {
 		return
 	}
 	for pod := range store.All[*v1.Pod](s.supplied()) {

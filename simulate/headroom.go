@@ -19,6 +19,9 @@ import (
 // failed. It is OK if at least one more fits.
 func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
 	return s.answer(ctx, Outcome{Question: QuestionHeadroom, Manifests: manifests}, nil, func(r *run) ([]Subject, error) {
+		if err := r.sim.seesWholeNodes(); err != nil {
+			return nil, err
+		}
 		workloads, err := r.prepare()
 		if err == nil {
 			err = r.apply(workloads)

@@ -186,7 +186,7 @@ func (r *run) hearPod(m *member, subject *Subject) error {
 	case m.result == nil:
 		return nil
 	case !m.result.Placed():
-		r.note(subject, f, f != nil && (f.Message == m.result.Message || f.Message == "" || m.gang != nil))
+		r.note(subject, f, f != nil && (m.gang != nil || r.sim.accountsFor(m.result, f)))
 		r.note(subject, past.ScaleUp(m.pod), false)
 		return nil
 	case f == nil || past.Untried(f, r.state.Node(m.result.Node).Node()):
@@ -218,7 +218,10 @@ func (r *run) reproducesUnschedulable(m *member) (bool, error) {
 	return r.sim.past().Reproduces(key, func(loaded *session.Session) (bool, error) {
 		pod := loaded.State().Objects().Twin(m.pod).(*v1.Pod)
 		question := engine.Question{Economy: engine.Economy{NoSpareMatrices: true}}
-		decision, err := r.worker.Engine.Judge(r.ctx, loaded.State(), pod, question)
+		decision, err := r.sim.judge(r.ctx, r.worker, loaded.State(), pod, question)
+		if r.sim.sight().described {
+			return r.sim.accountsFor(new(r.sim.resultOf(loaded.State(), pod, decision)), r.sim.past().Unscheduled(pod)), err
+		}
 		return decision.Outcome != engine.Fits && decision.Outcome != engine.Preempts, err
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
@@ -75,7 +76,9 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (_ *Outcome, err 
 		return nil, err
 	}
 	warnings := slices.Concat(s.warningsFor(outcome.Subjects, assumed), own, guesses)
-	if len(in.podless) > 0 {
+	if len(in.podless) > 0 && s.sight().described {
+		warnings.add(WarningPodsMissing, "%s has pods that are not described. Add the output of: kubectl describe pods", prose.Few(in.podless))
+	} else if len(in.podless) > 0 {
 		warnings.addPodless(in.podless)
 	}
 	outcome.Scope = s.scopeOf(outcome.Subjects)

@@ -101,7 +101,7 @@ func newAnswers(state *cluster.State) *answers {
 
 func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, pod *v1.Pod) (PodResult, error) {
 	answer := func() (PodResult, error) {
-		decision, err := w.Engine.Judge(ctx, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy().Economy})
+		decision, err := s.judge(ctx, w, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy().Economy})
 		return s.resultOf(a.state, pod, decision), err
 	}
 	if key := s.likenessOf(pod); key != "" {

@@ -36,6 +36,7 @@ type settings struct {
 	admission sets.Set[predicates.Name]
 	scalesUp  bool
 	launcher  autoscale.Launcher
+	dryRun    func(context.Context, *v1.Pod) (*v1.Pod, error)
 }
 
 // UseLauncher is for package karpenter.
@@ -74,6 +75,12 @@ func WithAdmissionPlugins(names ...predicates.Name) Option {
 // A subject that then runs is OK, and has NewNodes. Headroom still counts only the room that there is by then.
 // Karpenter's NodePools are best judged with package karpenter.
 func WithScaleUp() Option { return func(s *settings) { s.scalesUp = true } }
+
+// WithDryRun lets Apply and Headroom see webhooks. They give create one pod of each pod set, once in the simulator's life,
+// for it to send to the API server as a dry run. Its pods are then scheduled as that comes back, or its refusal is reported.
+func WithDryRun(create func(context.Context, *v1.Pod) (*v1.Pod, error)) Option {
+	return func(s *settings) { s.dryRun = create }
+}
 
 // WithLogger sends the plugins' logs to a logger. By default they are discarded.
 func WithLogger(logger logr.Logger) Option { return func(s *settings) { s.logger = logger } }
@@ -116,7 +123,7 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 		}
 	}
 	return session.Setup{
-		AdmissionPlugins: chosen.admission, ScalesUp: chosen.scalesUp, Launcher: chosen.launcher,
+		AdmissionPlugins: chosen.admission, ScalesUp: chosen.scalesUp, Launcher: chosen.launcher, DryRun: chosen.dryRun,
 		Config: config, Version: words.Version, Warnings: warnings, Logger: chosen.logger,
 		Gaps: func(s *session.Session) []store.Warning { return (*Simulator)(s).gaps() },
 	}, nil

@@ -45,6 +45,9 @@ const (
 
 func (in *inspection) outage(c *inspectionCase) *Outage {
 	subject := &c.subject
+	if in.sight().described {
+		return nil // its times are made up
+	}
 	wouldRun := slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Placed() && r.Verdict != Bound })
 	wouldCreate := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
 		return r.Verdict != NotCreated && in.supplied().Twin(r.Pod) == nil

@@ -149,6 +149,7 @@ const (
 	NoScheduler   Verdict = "NoScheduler"   // no profile serves its schedulerName
 	NotCreated    Verdict = "NotCreated"    // it is refused, or its controller is waiting
 	Error         Verdict = "Error"         // a plugin failed, as it would in the scheduler
+	Unknown       Verdict = "Unknown"       // the input hides too much to tell
 )
 
 // Fate is why a pod that has to leave its node does not come to run on another.

@@ -76,7 +76,10 @@ func (r *run) startWorkload(subject Subject, obj store.Object, owners *workload.
 		return nil, err
 	}
 	ro.flavors = flavors
-	return ro, r.recall(ro, obj)
+	if err := r.recall(ro, obj); err != nil {
+		return nil, err
+	}
+	return ro, r.askServer(ro, obj, owners)
 }
 
 // askKueue returns nothing for a workload that is not Kueue's to start, or that the cluster shows it to have started.

@@ -31,7 +31,7 @@ type Record struct {
 	// Kind and Name are those of the object that it is about.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
-	// Source is "Event", the type of a condition, or "" for another field of the status.
+	// Source is "Event", "DryRun", the type of a condition, or "" for another field of the status.
 	Source string `json:"source,omitempty"`
 	// Reporter is the component that sent an Event.
 	Reporter string `json:"reporter,omitempty"`

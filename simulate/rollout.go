@@ -41,9 +41,10 @@ type rollout struct {
 	workload          store.Object
 	history           record.History
 	refusalReproduced bool
-	// injections are by pod set.
+	// injections and dryRuns are by pod set.
 	injections map[string]*record.Injection
 
+	dryRuns map[string]*dryRun
 	flavors queue.Flavors
 	// displaced is set in a drain or a lost zone.
 	displaced *displacement
@@ -241,7 +242,11 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 	}
 	named := *ro.flavors.Into(creation.Set, ro.inject(creation))
 	named.Name = name
+	r.admission.WebhooksAsked = ro.dryRuns[creation.Set] != nil
 	result, err := r.admit(&named, nil)
+	if r.admission.WebhooksAsked = false; err == nil {
+		result, err = ro.dryRuns[creation.Set].into(r.objects(), result)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

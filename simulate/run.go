@@ -204,7 +204,7 @@ func (r *run) attempt(m *member) error {
 	if m.rollout == r.bystanders {
 		question.Economy = engine.Economy{NoSpareMatrices: true, NoPostFilter: true}
 	}
-	decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, question)
+	decision, err := r.sim.judge(r.ctx, r.worker, r.state, m.pod, question)
 	if err != nil {
 		return err
 	}

@@ -32,8 +32,8 @@ func (s *Simulator) scope(targets ...string) Scope {
 	scope := Scope{
 		Inputs: s.contents().Facts().Inputs, Nodes: len(s.state().Nodes()), Targets: targets, WhatIf: s.contents().WhatIf(),
 	}
-	if slices.ContainsFunc(s.session().Gaps(), func(w store.Warning) bool { return w.Code == WarningPartialNamespaces }) {
-		scope.Namespaces = namespacesWithPods(s.supplied())
+	if s.sight().described || slices.ContainsFunc(s.session().Gaps(), func(w store.Warning) bool { return w.Code == WarningPartialNamespaces }) {
+		scope.Namespaces = slices.DeleteFunc(namespacesWithPods(s.supplied()), func(name string) bool { return name == store.Unnamed })
 	}
 	return scope
 }
@@ -65,11 +65,12 @@ func namespacesWithPods(objects store.Store) []string {
 }
 
 // Strict returns an error if the answer rests on something that went unchecked. That is what
-// every warning says, but for those about wording, about kinds that the cluster does not serve, and about a failure that a subject has too.
+// every warning says, but for those about wording, a repeated key, kinds that the cluster does not serve, and a
+// failure that a subject has too.
 func (o *Outcome) Strict() error {
 	var doubts warningList
 	for _, warning := range o.Warnings {
-		if warning.Code != WarningVersionOutOfRange {
+		if warning.Code != WarningVersionOutOfRange && warning.Code != store.DuplicateKey {
 			doubts = append(doubts, store.Warning(warning))
 		}
 	}

@@ -66,6 +66,7 @@ func (r *run) conclude(ro *rollout) (Subject, error) {
 	if err := r.hear(ro, &subject); err != nil {
 		return Subject{}, err
 	}
+	r.doubt(ro, &subject)
 	if !r.sim.session().Economy().DeleteStuck {
 		for _, pod := range ro.plan.Stuck {
 			// In a dump it may be just about to start.
@@ -126,7 +127,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 			case creation.Twin && known && r.sim.likenessOf(pod) != "":
 				result.Matrix = shared
 			default:
-				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, pod)
+				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, r.sim.visible(trial.objects(), pod))
 				if err != nil {
 					return nil, nil, err
 				}

@@ -22,32 +22,32 @@ import (
 
 // The codes of an outcome's warnings, besides those of package snapshot.
 const (
-	WarningNoNodes            = "NoNodes"            // the snapshot has none
-	WarningNoPods             = "NoPods"             // the snapshot has none
-	WarningPartialNamespaces  = "PartialNamespaces"  // it seems to have been taken without -A
-	WarningPodsMissing        = "PodsMissing"        // a status counts pods that it lacks
-	WarningPodsOnMissingNodes = "PodsOnMissingNodes" // pods are on nodes that it lacks
-	WarningUnchecked          = "Unchecked"          // a reference passed because it has nothing of that kind
-	WarningKindMissing        = "KindMissing"        // a stuck pod refers to a kind of which it has none
-	WarningAdmissionNotRun    = "AdmissionNotRun"    // a webhook matches, or a policy that it holds too little of
-	WarningAdmissionGuessed   = "AdmissionGuessed"   // the answer depends on an optional plugin or on who is asking
-	WarningExtendersNotCalled = "ExtendersNotCalled" // the scheduler configuration has extenders
-	WarningPluginsNotRun      = "PluginsNotRun"      // it enables plugins that nobody registered
-	WarningVersionOutOfRange  = "VersionOutOfRange"  // podfit does not know the release's wording
-	WarningImmutableField     = "ImmutableField"     // a manifest changes a field that may not change
-	WarningDrainBlocked       = "DrainBlocked"       // a disruption budget would hold up a drain
-	WarningUnexplained        = "Unexplained"        // a subject would run and does not, with no word of why
-	WarningUnknownChange      = "UnknownChange"      // the snapshot does not show what applying a manifest changes
-	WarningNotModelled        = "NotModelled"        // the answer involves something that podfit does not simulate
-	WarningNotChecked         = "NotChecked"         // a manifest runs pods that podfit cannot build
-	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
+	WarningNoNodes            = "NoNodes"               // the snapshot has none
+	WarningNoPods             = "NoPods"                // the snapshot has none
+	WarningPartialNamespaces  = store.PartialNamespaces // it seems to have been taken without -A
+	WarningPodsMissing        = "PodsMissing"           // a status counts pods that it lacks
+	WarningPodsOnMissingNodes = "PodsOnMissingNodes"    // pods are on nodes that it lacks
+	WarningUnchecked          = "Unchecked"             // a reference passed because it has nothing of that kind
+	WarningKindMissing        = "KindMissing"           // a stuck pod refers to a kind of which it has none
+	WarningAdmissionNotRun    = "AdmissionNotRun"       // a webhook matches, or a policy that it holds too little of
+	WarningAdmissionGuessed   = "AdmissionGuessed"      // the answer depends on an optional plugin or on who is asking
+	WarningExtendersNotCalled = "ExtendersNotCalled"    // the scheduler configuration has extenders
+	WarningPluginsNotRun      = "PluginsNotRun"         // it enables plugins that nobody registered
+	WarningVersionOutOfRange  = "VersionOutOfRange"     // podfit does not know the release's wording
+	WarningImmutableField     = "ImmutableField"        // a manifest changes a field that may not change
+	WarningDrainBlocked       = "DrainBlocked"          // a disruption budget would hold up a drain
+	WarningUnexplained        = "Unexplained"           // a subject would run and does not, with no word of why
+	WarningUnknownChange      = "UnknownChange"         // the snapshot does not show what applying a manifest changes
+	WarningNotModelled        = "NotModelled"           // the answer involves something that podfit does not simulate
+	WarningNotChecked         = "NotChecked"            // a manifest runs pods that podfit cannot build
+	WarningMayRecur           = "MayRecur"              // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 
 type warningList []store.Warning
 
 // remote are the codes that bear least on an answer, the least last. All others come before them.
 var remote = []string{
-	WarningAdmissionNotRun, store.UnknownField, store.DuplicateObject, WarningVersionOutOfRange, store.CaptureNotServed,
+	WarningAdmissionNotRun, store.UnknownField, store.DuplicateObject, store.DuplicateKey, WarningVersionOutOfRange, store.CaptureNotServed,
 }
 
 // public orders the warnings by how much they bear on the answer. A gap that podfit has seen to
@@ -117,6 +117,9 @@ func (s *Simulator) warnOfTheUnexplained(warnings *warningList, subjects []Subje
 
 func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.MissingObject) warningList {
 	warnings := append(warningList{}, s.session().Gaps()...)
+	if s.sight().described {
+		return warnings // one of them owns up to all that was not described
+	}
 	for _, kind := range []string{"Namespace", "ServiceAccount", "PriorityClass"} {
 		names := sets.New[string]()
 		for _, object := range assumed {
@@ -124,7 +127,7 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 				names.Insert(object.Name)
 			}
 		}
-		if names.Len() > 0 {
+		if names.Len() > 0 && !s.hides(store.KindNamed(kind)) {
 			warnings.addGap(WarningUnchecked, "The snapshot holds no %s, so the reference to %s went unchecked.",
 				kind, prose.Few(sets.List(names)))
 		}
@@ -141,7 +144,7 @@ func (s *Simulator) warningsFor(subjects []Subject, assumed []predicates.Missing
 				continue
 			}
 			for _, name := range kindsNeeded(objects, result.Pod) {
-				if kind := store.KindNamed(name); s.lacks(kind) && objects.Len(kind) == 0 && !refused(subject, name) {
+				if kind := store.KindNamed(name); s.lacks(kind) && !s.hides(kind) && objects.Len(kind) == 0 && !refused(subject, name) {
 					warnings.put(store.Warning{
 						Code: WarningKindMissing, Command: store.SaveCommand(kind.Group == resourcev1.GroupName),
 						Message: "The snapshot holds no " + name + " at all, which may be the cause rather than the cluster.",

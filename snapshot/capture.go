@@ -17,9 +17,14 @@ import (
 // has only cluster-autoscaler's status and the parameters of admission policies.
 // Of Events it has only those that tell of a current failure, with their text. A healthy
 // cluster that has not changed gives the same bytes.
-func Capture(ctx context.Context, client kubernetes.Interface) (_ *Snapshot, err error) {
+func Capture(ctx context.Context, client kubernetes.Interface) (*Snapshot, error) {
+	return CaptureWithin(ctx, client, "")
+}
+
+// CaptureWithin is [Capture] for a user with few rights. What it may not list in all namespaces, it lists in one.
+func CaptureWithin(ctx context.Context, client kubernetes.Interface, namespace string) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	objects, facts, err := capture.Cluster(ctx, client)
+	objects, facts, err := capture.Cluster(ctx, client, capture.Options{Namespace: namespace})
 	if err != nil {
 		return nil, err
 	}

@@ -134,9 +134,9 @@ func TestCaptureFollowsPagesAndFailsIfOneDoes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Node a", "Node b"}, inventory(snap))
 
-	secondPage = apierrors.NewResourceExpired("too old")
+	secondPage = errors.New("etcd is down")
 	_, err = snapshot.Capture(t.Context(), client)
-	assert.EqualError(t, err, "listing nodes: too old")
+	assert.EqualError(t, err, "listing nodes: etcd is down")
 }
 
 func TestTemplatesThatDifferedOnlyInSecretsStayDifferent(t *testing.T) {

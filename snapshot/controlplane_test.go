@@ -66,6 +66,10 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 		serve(t, creator, "karpenter.sh/v1", "NodePool", "Cluster")
 		create(t, creator, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general},
   spec: {limits: {cpu: "64"}, userData: hunter2}}`)
+		serve(t, creator, "ray.io/v1", "RayJob", "Namespaced")
+		create(t, creator, `{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: tune, namespace: shop}, spec: {entrypoint: hunter2,
+  rayClusterSpec: {headGroupSpec: {rayStartParams: {token: hunter2}, template: {metadata: {annotations: {token: hunter2}},
+    spec: {containers: [{name: head, image: ray, args: [hunter2], env: [{name: TOKEN, value: hunter2}], resources: {limits: {cpu: "77"}}}]}}}}}}`)
 		for name, value := range map[string]string{"cluster-autoscaler-status": "autoscalerStatus: Running", "passwords": "hunter2"} {
 			configMap := &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"status": value}}
 			_, err := client.CoreV1().ConfigMaps("kube-system").Create(t.Context(), configMap, metav1.CreateOptions{})
@@ -75,6 +79,7 @@ func TestCaptureOfARealAPIServer(t *testing.T) {
 		require.NoError(t, err)
 		text := written(t, snap)
 		assert.Contains(t, text, `cpu: "64"`)
+		assert.Contains(t, text, `cpu: "77"`)
 		assert.Contains(t, text, "autoscalerStatus: Running")
 		assert.NotContains(t, text, "hunter2")
 		assert.Equal(t, text, written(t, mustLoad(t, text)))

@@ -42,6 +42,8 @@ type Loader struct {
 	// AllKinds has Manifests return the objects of other kinds too, in a form that shows only
 	// their metadata, so that they are held against quotas and can be a policy's parameters.
 	AllKinds bool
+	// Warn is called with each warning about a manifest, such as of a repeated key. A snapshot keeps its own.
+	Warn func(Warning)
 }
 
 // Limits bound what one call reads. A field left at zero has its default.
@@ -54,8 +56,8 @@ type Limits struct {
 	Objects int
 }
 
-// Load reads one snapshot from files, folders and archives of YAML or JSON. An object that
-// appears twice counts once, in its newest version.
+// Load reads one snapshot from files, folders and archives of YAML, JSON or the text of kubectl describe.
+// An object that appears twice counts once, in its newest version.
 func (l Loader) Load(ctx context.Context, paths ...string) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	objects, facts, err := read.Cluster(ctx, l.options(), paths)
@@ -67,7 +69,7 @@ func (l Loader) Load(ctx context.Context, paths ...string) (_ *Snapshot, err err
 
 // Manifests reads objects that are about to be applied, and returns them in order and as
 // written. It passes over kinds that play no part in scheduling. Whatever the API server
-// would reject in any cluster is an error, unknown and duplicate fields included.
+// would reject in any cluster is an error, unknown fields included.
 func (l Loader) Manifests(ctx context.Context, paths ...string) (_ []runtime.Object, err error) {
 	defer fault.Recover(&err)
 	manifests, err := read.Manifests(ctx, l.options(), paths)
@@ -92,5 +94,9 @@ func InNamespace(namespace string, manifests ...runtime.Object) (_ []runtime.Obj
 }
 
 func (l Loader) options() read.Options {
-	return read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits), AllKinds: l.AllKinds}
+	options := read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits), AllKinds: l.AllKinds}
+	if l.Warn != nil {
+		options.Warn = func(warning store.Warning) { l.Warn(Warning(warning)) }
+	}
+	return options
 }

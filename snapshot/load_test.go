@@ -34,7 +34,6 @@ func TestEveryFormOfOneClusterGivesTheSameNodesAndPods(t *testing.T) {
 
 func TestUnreadableFormsNameTheCauseAndWhatToRun(t *testing.T) {
 	for name, cause := range map[string]string{
-		"describe.txt":                    "the output of kubectl describe",
 		"table.txt":                       "a table printed by kubectl get",
 		"truncated.json":                  "cut short",
 		"appended-without-separator.yaml": "no line of --- between them",
@@ -113,9 +112,6 @@ func TestBadSnapshots(t *testing.T) {
 		{"kind: List\nitems:\n- " + nodeJSON("a") + "\n- metadata: {name: b}\n", "item 2 of the list at line 1 (b) has no kind"},
 		{"apiVersion: v1\nitems:\n- " + nodeJSON("a") + "\n", "probably cut short"},
 		{"apiVersion: v1\nkind: List\nItems: []\n", "a List with no sequence of items"},
-		{pod + "nodeName: a\n  nodeName: b\n", `line 6: Pod shop/web: duplicate field "spec.nodeName"`},
-		{"{\"items\":[\n" + `{"kind":"Node","apiVersion":"v1","metadata":{"name":"a","labels":{"x":"1","x":"2"}}}]}`,
-			`line 2: Node a: duplicate field "metadata.labels.x"`},
 		{`{"apiVersion":"v1","kind":"Secret","kind":"Node"}`, `duplicate key "kind"`},
 		{nodeJSON("a") + "\n{\n\"kind\": \"Node\",\n\"spec\": nope}", "line 4: not valid JSON"},
 		{nodeYAML("a") + "---\na: b\nc: d: e\n", "line 7: not valid YAML"},

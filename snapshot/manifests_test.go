@@ -68,10 +68,6 @@ func TestBadManifests(t *testing.T) {
 		{"image: app", "image: app\n        nodeSelector: {}",
 			`app.yaml: Deployment web: unknown field "spec.template.spec.containers[0].nodeSelector"`},
 		{"  selector:", "  Replicas: 2\n  selector:", `Deployment web: unknown field "spec.Replicas"`},
-		{
-			"image: app", "image: app\n        image: other",
-			`app.yaml: line 15: Deployment web: duplicate field "spec.template.spec.containers[0].image"`,
-		},
 		{"image: app", "image: 1.10", "containers[0].image: must be a string"},
 		{"labels: {app: web}", "labels: {app: api}", `app.yaml: Deployment.apps "web" is invalid: spec.template.metadata.labels`},
 		{"apps/v1", "extensions/v1beta1", `apiVersion "extensions/v1beta1" is misspelt, removed or not supported; use apps/v1`},

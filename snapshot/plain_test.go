@@ -84,7 +84,7 @@ func TestALongYAMLListHidesNoError(t *testing.T) {
 		{list + list, "no line of --- between them"},
 		{strings.TrimSuffix(list, "kind: List\n"), "probably cut short"},
 		{strings.Replace(list, "name: n100", "name: a: b", 1), "line 406: not valid YAML"},
-		{strings.Replace(list, "name: n100", "name: n100\n    name: x", 1), `line 407: Node x: duplicate field "metadata.name"`},
+		{strings.Replace(list, "name: n100", "name: n100\n  kind: Pod", 1), `line 407: duplicate key "kind"`},
 		{strings.Replace(list, "    name: n100", "    name: n100\n labels: {}", 1), "not valid YAML"},
 		{strings.Replace(list, "name: n100", "name: *n", 1), "cannot share anchors"},
 		{strings.NewReplacer("name: n50\n", "name: 50\n", "name: n150", "name: 150").Replace(list), "not the number 50"},

@@ -17,6 +17,8 @@ const (
 	WarningDuplicateObject  = store.DuplicateObject  // two namesakes differ
 	WarningPartialList      = store.PartialList      // a list is one page of a longer one
 	WarningEmptyInput       = store.EmptyInput       // a path held nothing to keep
+	WarningDescribed        = store.Described        // some objects are known only from kubectl describe
+	WarningDuplicateKey     = store.DuplicateKey     // the last of a repeated key's values was taken
 	WarningCaptureForbidden = store.CaptureForbidden // a kind could not be listed
 	WarningCaptureNotServed = store.CaptureNotServed // the cluster does not serve a kind
 )

@@ -24,7 +24,7 @@ import (
 type explainFlags struct {
 	question
 	whatIf
-	snapshots         []string
+	source
 	nodeTemplates     []string
 	output            format
 	kubernetesVersion string
@@ -39,22 +39,26 @@ type explainFlags struct {
 }
 
 func newExplain(name string) *cobra.Command {
-	f := explainFlags{output: formatText}
+	f := explainFlags{output: formatText, source: source{connection: newConnection()}}
 	cmd := &cobra.Command{
-		Use:   "explain [KIND/NAME...] -s SNAPSHOT... [-f MANIFEST...]",
+		Use:   "explain [KIND/NAME...] (--live | -s SNAPSHOT...) [-f MANIFEST...]",
 		Short: "Explain why pods are Pending or missing, or whether manifests would fit",
 		Long: `Explain why pods are Pending or missing, or whether manifests would fit.
 
--s is the cluster as it stands and -f is what is about to be applied. Both repeat, and take a
-file, a folder, an archive or "-". With -f the subjects are its workloads. Otherwise they are
-the named objects, or else every pod that cannot start and every workload that lacks pods or
-whose rollout has stopped.
+--live reads the cluster that kubectl would. In its place, -s is a dump or the text of kubectl
+describe. -f is what is about to be applied. Both repeat, and take a file, a folder, an archive
+or "-". With -f the subjects are its workloads. Otherwise they are the named objects, or else
+every pod that cannot start and every workload that lacks pods or whose rollout has stopped.
 
 Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no answer.`,
 		Example: examples(name, `
   # Everything that is stuck, then one workload
+  podfit explain --live
+  podfit explain deploy/web -n shop --live
+
+  # The same from a dump, or from a ticket with the output of kubectl describe
   podfit explain -s cluster.yaml
-  podfit explain deploy/web -n shop -s cluster.yaml
+  podfit explain -s ticket.md
 
   # Would this release fit? As a pull-request comment
   helm template ./chart | podfit explain -s cluster.yaml -f - -n shop -o markdown
@@ -75,6 +79,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context, in place of -s")
 	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
@@ -98,6 +103,8 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringArrayVar(&f.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
 	flags.StringSliceVar(&f.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
 	flags.StringArrayVar(&f.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
+	flags.BoolVar(&f.dryRun, "server-dry-run", false, "with --live -f, send each kind of pod to the API server as a dry run, to see its webhooks")
+	flags.AddFlagSet(f.connection.flags)
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	f.registerCompletions(cmd)
@@ -115,8 +122,8 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 	if f.headroom && f.allowScaleUp {
 		return usagef("--headroom counts the room on the nodes that there are, so it does not go with --allow-scale-up")
 	}
-	if len(f.snapshots) == 0 {
-		return usagef("name the cluster's snapshot with -s; 'podfit capture -o cluster.yaml' takes one")
+	if err := f.checkSource(len(f.manifests) > 0); err != nil {
+		return err
 	}
 	paths := slices.Concat(f.snapshots, f.manifests, f.nodeTemplates)
 	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
@@ -151,8 +158,13 @@ func (f *explainFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *statusLine) (*explain.Report, error) {
+	live, err := f.connect()
+	if err != nil {
+		return nil, err
+	}
 	// The small files come first, so that a mistake in one does not wait for a long load.
-	loader := snapshot.Loader{Stdin: stdin, AllKinds: true}
+	var warnings []snapshot.Warning
+	loader := snapshot.Loader{Stdin: stdin, AllKinds: true, Warn: func(w snapshot.Warning) { warnings = append(warnings, w) }}
 	manifests, err := f.readManifests(ctx, loader)
 	if err != nil {
 		return nil, err
@@ -166,8 +178,10 @@ func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *stat
 		return nil, err
 	}
 
-	loader.Progress = status.loading
-	snap, err := loader.Load(ctx, f.snapshots...)
+	if f.dryRun {
+		simulateOptions = append(simulateOptions, simulate.WithDryRun(live.dryRun))
+	}
+	snap, err := f.load(ctx, live, loader, status)
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +198,7 @@ func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *stat
 	if err != nil {
 		return nil, err
 	}
-	if f.strict {
+	if outcome.Warnings = append(outcome.Warnings, warnings...); f.strict {
 		if err := outcome.Strict(); err != nil {
 			return nil, err
 		}

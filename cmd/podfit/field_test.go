@@ -31,7 +31,7 @@ type fieldRun struct {
 
 func TestFieldCases(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/*"} {
+	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/*", "input/*"} {
 		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, dirs, pattern)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/prose"
@@ -81,7 +82,7 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	}
 
 	// A misspelt namespace would otherwise read as one in which all is well.
-	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) {
+	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) && !hidesPods(sim.Snapshot()) {
 		return nil, fmt.Errorf("the snapshot has nothing in namespace %q", q.namespace)
 	}
 	outcome, err := q.askOfCluster(ctx, sim)
@@ -103,6 +104,12 @@ func (q *question) askOfCluster(ctx context.Context, sim *simulate.Simulator) (*
 }
 
 func objectsOf(snap *snapshot.Snapshot) store.Store { return (*store.Contents)(snap).Objects() }
+
+// hidesPods reports whether a capture could list none, which the simulator then says.
+func hidesPods(snap *snapshot.Snapshot) bool {
+	facts := (*store.Contents)(snap).Facts()
+	return facts.Warns(store.CaptureForbidden) && !facts.Listed[store.KindFor[*v1.Pod]()]
+}
 
 func holdsNamespace(snap *snapshot.Snapshot, namespace string) bool {
 	for _, kind := range store.KindsIn(objectsOf(snap)) {

@@ -78,7 +78,10 @@ It runs the real scheduler's plugins on a snapshot of the cluster, offline.
 
 Copied or linked onto the PATH as kubectl-podfit, it also works as "kubectl podfit".`,
 		Example: examples(name, `
-  # Take a snapshot, then explain everything that is stuck
+  # Explain everything that is stuck
+  podfit explain --live
+
+  # The same, from a snapshot
   podfit capture -o cluster.yaml
   podfit explain -s cluster.yaml`),
 		Version:       version(),

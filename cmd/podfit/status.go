@@ -32,6 +32,12 @@ func (s *statusLine) loading(bytesRead int64, objects int) {
 	}
 }
 
+func (s *statusLine) listing(objects int) {
+	if time.Since(s.shownAt) >= statusInterval {
+		s.show(fmt.Sprintf("Listing the cluster: %d objects", objects))
+	}
+}
+
 func (s *statusLine) show(text string) {
 	if now := time.Now(); now.After(s.quietTill) {
 		s.shownAt = now

@@ -104,7 +104,9 @@ func (d *draft) change(r *revision) (change Change, err error) {
 		return change, err
 	}
 	change.Recreate, change.Manager = d.mustRecreate(r), manager.Of(obj)
-	if fromFile := d.supplied().Twin(obj) != obj; fromFile || change.Recreate || change.Manager != nil {
+	// A description sorts lists and leaves fields out, so a patch made from it may not fit the real object.
+	unsure := store.IsDescribed(obj) && store.KindOf(obj) != store.KindFor[*v1.Node]()
+	if fromFile := d.supplied().Twin(obj) != obj; fromFile || unsure || change.Recreate || change.Manager != nil {
 		change.Edits = prose.Strings(change.Patch)
 		return change, nil
 	}
@@ -125,6 +127,12 @@ func whereToMake(changes []Change) (cautions []string) {
 	}
 	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Recreate && !c.Manager.IsOperator() }); i >= 0 {
 		cautions = append(cautions, recreation(changes[i].Target))
+	}
+	for _, c := range changes {
+		if owner := workload.OwnerOf(c.Target); c.Op == OpPatch && !c.Recreate && owner.Known() && workload.Is(c.Target) &&
+			store.KindOf(c.Target) != store.KindFor[*v1.Pod]() {
+			return append(cautions, fmt.Sprintf("Make the change in %s %s, which the snapshot lacks, and not in what it owns.", owner.Kind, owner.Name))
+		}
 	}
 	return cautions
 }

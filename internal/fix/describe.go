@@ -23,12 +23,19 @@ type Fix struct {
 	// Undoes is set if it only undoes a mistake, TradeOff if it gives something up, and Harmful if
 	// that is replicas or safety.
 	Undoes, TradeOff, Harmful bool
+	// Undecided is set if the input hides whether some pod then finds a node.
+	Undecided bool
 }
 
 func describe(p Plan, proof *trial) (Fix, error) {
 	fix := Fix{
 		Kind: p.kind(), Steps: p.wording(), Result: result(proof.outcome),
 		Undoes: p.tier() == undoes, TradeOff: p.tier() >= tradesOff, Harmful: p.tier() == harms,
+	}
+	for _, subject := range proof.outcome.Subjects {
+		if slices.ContainsFunc(subject.Pods, func(r simulate.PodResult) bool { return r.Verdict == simulate.Unknown }) {
+			fix.Undecided, fix.Result = true, "podfit then sees nothing in the way, but cannot see all"
+		}
 	}
 	var err error
 	if fix.Changes, err = proof.draft.changes(proof.outcome); err != nil {

@@ -41,6 +41,8 @@ func Headline(s *simulate.Subject) string {
 		return name + "is left to another controller"
 	case s.Hold == simulate.NotChecked:
 		return name + "was not checked"
+	case len(s.Records) == 0 && stuck && !slices.ContainsFunc(s.Pods, func(r simulate.PodResult) bool { return r.Verdict != simulate.Unknown }):
+		return name + "cannot tell whether " + prose.Count(len(s.Pods), "pod") + " can run"
 	case s.Updating > 0:
 		return name + "is being rolled out"
 	case s.Hold == simulate.NoMatchingNode:
@@ -190,6 +192,8 @@ func (g Group) Sentence() string {
 		return fmt.Sprintf("%s %s waiting for another scheduler.", who, is)
 	case simulate.NotCreated:
 		return fmt.Sprintf("%s %s never created.", prose.Count(n, "pod"), is)
+	case simulate.Unknown:
+		return fmt.Sprintf("%s cannot be judged from this input.", who)
 	case simulate.Error:
 		return fmt.Sprintf("%s %s a scheduler error:", who, prose.Pick(n, "causes", "cause"))
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -13,6 +14,8 @@ func Source(r *simulate.Record) string {
 	place := "the status"
 	if r.Source == "Event" {
 		place = "the " + r.Reason + " Event"
+	} else if r.Source == record.DryRun {
+		return "the API server's answer to a dry run"
 	} else if r.Source != "" {
 		place = "the " + r.Source + " condition"
 	}

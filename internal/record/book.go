@@ -28,6 +28,9 @@ type Failure struct {
 	At time.Time
 }
 
+// DryRun is the Condition of a refusal that a server has given to podfit itself.
+const DryRun = "DryRun"
+
 // Source is "Event", the type of a condition, or "".
 func (f *Failure) Source() string {
 	if f.Event != nil {

@@ -71,6 +71,10 @@ func readClock(objects store.Store) Clock {
 					s.at = Later(s.at, condition.LastTransitionTime.Time)
 				}
 			}
+			if store.IsDescribed(obj) {
+				s.at, _ = time.Parse(time.RFC3339, obj.GetAnnotations()[store.DescribedAt]) // one that does not parse vouches for nothing
+				s.witness = string(obj.GetUID())
+			}
 			see(s)
 		}
 	}

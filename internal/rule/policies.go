@@ -179,7 +179,9 @@ func policyBehind(s *Scene, m predicates.LabelMismatch) string {
 func mutated(s *Scene) (all []Diagnosis) {
 	for _, m := range s.subject.Mutations {
 		who := string(m.Step) + " " + m.Policy
-		if m.Policy == "" {
+		if m.Step == predicates.DryRun {
+			who = "In a dry run, the API server"
+		} else if m.Policy == "" {
 			who = "The admission plugin " + string(m.Step)
 		}
 		if m.Inferred != "" {

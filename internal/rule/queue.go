@@ -56,7 +56,8 @@ func unjudged(s *Scene) []Diagnosis {
 
 // noNodes has a finding only for a pod that gets as far as the scheduler.
 func noNodes(s *Scene) []Diagnosis {
-	if s.result == nil || s.objects.Len(store.KindFor[*v1.Node]()) > 0 || s.autoscaled() {
+	if s.result == nil || !s.seesNoNodes() || s.autoscaled() || s.warns(store.Described) ||
+		s.warns(store.CaptureForbidden) && !s.is(simulate.Unschedulable) {
 		return nil
 	}
 	var d Diagnosis
@@ -69,7 +70,7 @@ func noNodes(s *Scene) []Diagnosis {
 // messageDiffers holds the real scheduler's current word against podfit's. Where podfit would
 // place the pod, that word is the cause.
 func messageDiffers(s *Scene) []Diagnosis {
-	for i := range s.subject.Pods {
+	for i := 0; i < len(s.subject.Pods) && !s.isUnseen(); i++ {
 		result := &s.subject.Pods[i]
 		said := s.record(simulate.StageSchedule, "Pod", result.Name)
 		if said == nil || said.Reproduced {

@@ -15,7 +15,8 @@ func queued(s *Scene) []Diagnosis {
 		return nil
 	}
 	name, resources := w.Kind+" "+w.Name, prose.List(prose.Names(w.Resources))
-	outlook, advice := " Waiting will not help.", ""
+	var advice string
+	outlook := " Waiting will not help."
 	switch w.Reason {
 	case simulate.QueueMissing:
 		advice = "create the queue, or name one that exists"

@@ -52,6 +52,7 @@ func init() {
 		{subject: waitingOnProvisioner},
 		{subject: waitingOnKubelet},
 		{subject: evicts},
+		{subject: beyondSight},
 		{subject: messageDiffers},
 		{subject: mutated},
 		{subject: injected},

@@ -75,13 +75,14 @@ func (s *Survey) sceneOf(p part) *Scene {
 	return scene
 }
 
-// firstStuck prefers a pod that exists, which says more than one that waits for it. One that only its gang holds up says least.
+// firstStuck prefers a pod that exists, which says more than one that waits for it. Least is said by one that only
+// its gang holds up, or that cannot be judged.
 func firstStuck(subject *simulate.Subject) *simulate.PodResult {
 	var uncreated, innocent *simulate.PodResult
 	for i := range subject.Pods {
 		switch result := &subject.Pods[i]; {
 		case result.Placed():
-		case result.WaitsForGang:
+		case result.WaitsForGang || result.Verdict == simulate.Unknown:
 			innocent = cmp.Or(innocent, result)
 		case result.Verdict == simulate.NotCreated:
 			uncreated = cmp.Or(uncreated, result)

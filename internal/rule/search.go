@@ -114,11 +114,18 @@ func (s *Survey) Search(cases ...*Case) *Search {
 	bench := s.bench(parts...)
 	bench.ScalesUp = bench.ScalesUp && !unanswered
 	return s.searchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
-		if subject.OK || excused[refOf(subject)] || !inScope(subject.Namespace) {
+		if subject.OK || undecided(subject) || excused[refOf(subject)] || !inScope(subject.Namespace) {
 			return nil
 		}
 		return subject
 	})
+}
+
+// undecided reports whether all of a subject's pods are created, and the input hides whether they find a node.
+func undecided(subject *simulate.Subject) bool {
+	known := func(r simulate.PodResult) bool { return !r.Placed() && r.Verdict != simulate.Unknown }
+	return len(subject.Refusals)+len(subject.Records) == 0 && len(subject.Pods) > 0 && !slices.ContainsFunc(subject.Pods, known) &&
+		slices.ContainsFunc(subject.Pods, func(r simulate.PodResult) bool { return r.Verdict == simulate.Unknown })
 }
 
 // start returns the first scene that is still stuck once the autoscalers have acted.

@@ -60,6 +60,8 @@ type Setup struct {
 	// ScalesUp is where Economy.ScalesUp starts. Launcher is nil unless the caller has opted in to Karpenter's code.
 	ScalesUp bool
 	Launcher autoscale.Launcher
+	// DryRun is nil unless the caller has a server to ask.
+	DryRun func(context.Context, *v1.Pod) (*v1.Pod, error)
 	// AdmissionPlugins are the optional ones that are on. If it is nil, they are inferred.
 	AdmissionPlugins sets.Set[predicates.Name]
 	// Gaps finds what a session's snapshot lacks, whatever is asked.

@@ -20,6 +20,9 @@ type Shared struct {
 	life context.Context
 	end  context.CancelFunc
 
+	// DryRuns has what the server has answered, so that no pod is sent twice.
+	DryRuns sync.Map
+
 	mu   sync.Mutex
 	idle []*Worker
 }

@@ -11,8 +11,11 @@ type Contents struct {
 	whatIf  []string
 }
 
-// StandardInput stands among the Inputs for what was piped in.
-const StandardInput = "standard input"
+// These stand among the Inputs for what was piped in, and for what was listed.
+const (
+	StandardInput = "standard input"
+	LiveCluster   = "the live cluster"
+)
 
 // Facts is what a snapshot knows besides its objects.
 type Facts struct {
@@ -28,6 +31,11 @@ type Facts struct {
 	// Having no object of such a kind is a fact about the cluster, not a gap. For Events,
 	// of which few are kept, it is enough that the source had any.
 	Listed map[*Kind]bool
+}
+
+// Warns reports whether one of the warnings has a code.
+func (f Facts) Warns(code string) bool {
+	return slices.ContainsFunc(f.Warnings, func(w Warning) bool { return w.Code == code })
 }
 
 // NewContents holds the objects as the user supplied them, before any defaulting.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/podfit/podfit/internal/prose"
 )
 
 // Warning is a snapshot.Warning.
@@ -20,6 +22,10 @@ const (
 	EmptyInput       = "EmptyInput"
 	CaptureForbidden = "CaptureForbidden"
 	CaptureNotServed = "CaptureNotServed"
+	Described        = "Described"
+	DuplicateKey     = "DuplicateKey"
+	// PartialNamespaces, among a snapshot's own warnings, means that it surely lacks some of the nodes' pods.
+	PartialNamespaces = "PartialNamespaces"
 )
 
 // The codes of the warnings from admission.
@@ -39,6 +45,7 @@ const (
 func Digest(warnings []Warning) (lines, commands []string) {
 	const mostOfACode = 3
 	count, told := map[string]int{}, map[string]bool{CaptureNotServed: true, ImmutableField: true, DrainBlocked: true}
+	warnings = joinForbidden(warnings)
 	for _, w := range warnings {
 		count[w.Code]++
 	}
@@ -55,6 +62,29 @@ func Digest(warnings []Warning) (lines, commands []string) {
 		lines = append(lines, w.Message)
 	}
 	return lines, commands
+}
+
+// NotAllowed words the warning about a kind that a capture may not list.
+const NotAllowed = "the capture was not allowed to list %s, so the snapshot has none"
+
+// joinForbidden makes one warning of those, which names all the rights that are lacking.
+func joinForbidden(warnings []Warning) (joined []Warning) {
+	lead, tail, _ := strings.Cut(NotAllowed, "%s")
+	var kinds []string
+	at := 0
+	for _, w := range warnings {
+		what, is := strings.CutPrefix(w.Message, lead)
+		resource, _, _ := strings.Cut(strings.TrimSuffix(what, tail), ".")
+		if !is {
+			joined = append(joined, w)
+		} else if kinds = append(kinds, resource); len(kinds) == 1 {
+			at, joined = len(joined), append(joined, w)
+		}
+	}
+	if kinds = slices.Compact(kinds); len(kinds) > 1 {
+		joined[at].Message = "the capture was not allowed to list " + prose.List(kinds) + ". The right to list those would complete the answer."
+	}
+	return joined
 }
 
 // late reports whether a supported release may not serve a kind. kubectl lists nothing if one is unknown.

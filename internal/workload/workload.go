@@ -100,6 +100,29 @@ func For(obj store.Object, owners *Owners) (*Workload, error) {
 	return w, nil
 }
 
+// Models returns the first pod that a workload would create from each of its present templates.
+func Models(obj store.Object, owners *Owners) (models []Creation, _ error) {
+	w, err := For(obj, owners)
+	if err != nil || w.Hold == Finished || w.Hold == NotChecked {
+		return nil, err
+	}
+	plan, wanted := w.Sync(nil, nil), len(PodSets(obj))
+	all := chain(plan.Create, plan.Later)
+	if w.Extra != nil {
+		all = chain(all, take(w.Extra, 1))
+	} else if all == nil {
+		return nil, nil
+	}
+	for creation := range all {
+		if !creation.Outdated && !slices.ContainsFunc(models, func(other Creation) bool { return other.Set == creation.Set }) {
+			if models = append(models, creation); len(models) == wanted {
+				break
+			}
+		}
+	}
+	return models, nil
+}
+
 func defaulted[T store.Object](obj T) T {
 	obj = store.Copy(obj)
 	apiserver.Default(obj)

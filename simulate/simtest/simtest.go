@@ -50,7 +50,8 @@ func With(t testing.TB, sim *simulate.Simulator, options ...simulate.Option) *si
 // Manifests reads objects for [Apply] or [Headroom] from files and folders.
 func Manifests(t testing.TB, paths ...string) []runtime.Object {
 	t.Helper()
-	manifests, err := snapshot.Loader{AllKinds: true}.Manifests(t.Context(), paths...)
+	warn := func(w snapshot.Warning) { t.Logf("simtest: %s", layout.Printable(w.Message)) }
+	manifests, err := snapshot.Loader{AllKinds: true, Warn: warn}.Manifests(t.Context(), paths...)
 	must(t, err)
 	return manifests
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/kubernetes/pkg/apis/core"
 
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -50,4 +51,18 @@ func between(before, after *core.Pod) *predicates.Mutation {
 		return nil
 	}
 	return &m
+}
+
+// MutationBetween is for a step that podfit has not run. The result is nil if nothing that bears on scheduling differs.
+func MutationBetween(step predicates.Name, before, after *v1.Pod) (*predicates.Mutation, error) {
+	was, errBefore := apiserver.ToInternal(before)
+	is, errAfter := apiserver.ToInternal(after)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	m := between(was.(*core.Pod), is.(*core.Pod))
+	if m != nil {
+		m.Step = step
+	}
+	return m, nil
 }

@@ -35,7 +35,7 @@ func webhooks(listers Listers) step {
 				}
 			}
 		}
-		if n := len(names); n > 0 {
+		if n := len(names); n > 0 && !r.setup.WebhooksAsked {
 			r.warn(store.AdmissionNotRun, "%s %s may change or refuse these %s, and %s not called.", prose.Pick(n, "Webhook", "Webhooks"),
 				prose.List(names), store.KindOf(r.Object).Resource, prose.Pick(n, "was", "were"))
 		}

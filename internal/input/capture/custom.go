@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,19 +16,9 @@ import (
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/workload"
 )
 
 // This file lists the kinds that client-go has no client for, and those of which only some objects play a part.
-
-func (c *capture) listCustom(ctx context.Context) error {
-	for _, kind := range slices.Concat(neighbour.Kinds(), workload.Custom()) {
-		if err := c.listServed(ctx, kind, kind.GroupKind(), selection{}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // selection is some objects of a kind. Its zero value is all.
 type selection struct{ namespace, name, labels string }
@@ -45,24 +34,28 @@ func (s selection) narrow(list lister) lister {
 
 // listWanted asks for cluster-autoscaler's status and for policies' parameters, and for no other ConfigMap.
 func (c *capture) listWanted(ctx context.Context) error {
-	listConfigMaps := func(what string, s selection) error {
-		return c.list(ctx, neighbour.ConfigMaps.Kind, what, s.narrow(of(c.client.CoreV1().ConfigMaps(s.namespace).List)))
+	configMaps := func(what string, s selection) *listing {
+		return &listing{kind: neighbour.ConfigMaps.Kind, what: what, namespace: s.namespace, versions: func(namespace string) []lister {
+			return []lister{s.narrow(of(c.client.CoreV1().ConfigMaps(namespace).List))}
+		}}
 	}
 	objects := store.Store{}.With(c.objects...)
-	c.facts.Listed[neighbour.ConfigMaps.Kind] = true
-	err := listConfigMaps("cluster-autoscaler's status ConfigMap", selection{name: neighbour.AutoscalerStatus})
+	all := []*listing{configMaps("cluster-autoscaler's status ConfigMap", selection{name: neighbour.AutoscalerStatus})}
 	for _, p := range neighbour.Parameters(objects) {
 		s := selection{namespace: p.Namespace, name: p.Name}
 		if selector, invalid := metav1.LabelSelectorAsSelector(p.Selector); p.Selector != nil && invalid == nil {
 			s.labels = selector.String()
 		}
 		if p.Kind == neighbour.ConfigMaps.GroupVersionKind {
-			err = cmp.Or(err, listConfigMaps("the ConfigMaps that policies read", s))
+			all = append(all, configMaps("the ConfigMaps that policies read", s))
 		} else if decode.MayMatter(p.Kind) {
-			err = cmp.Or(err, c.listServed(ctx, nil, p.Kind.GroupKind(), s))
+			l, err := c.served(ctx, nil, p.Kind.GroupKind(), s)
+			if all = append(all, l...); err != nil {
+				return err
+			}
 		}
 	}
-	if err != nil {
+	if err := c.listAll(ctx, all); err != nil {
 		return err
 	}
 	wanted, err := decode.Wanted(objects, c.others)
@@ -70,30 +63,33 @@ func (c *capture) listWanted(ctx context.Context) error {
 	return err
 }
 
-// listServed lists a custom kind in the newest version that has it, and passes over one that is not served.
+// served returns the listing of a custom kind in the newest version that has it, or none if it is not served.
 // kind is nil if podfit does not describe it.
-func (c *capture) listServed(ctx context.Context, kind *store.Kind, name schema.GroupKind, s selection) error {
+func (c *capture) served(ctx context.Context, kind *store.Kind, name schema.GroupKind, s selection) ([]*listing, error) {
 	resource, err := c.resourceOf(ctx, name)
 	if apierrors.IsForbidden(err) {
 		c.warn(store.CaptureForbidden, "the capture was not allowed to ask which custom kinds are served, so the snapshot has none")
-		return nil
+		return nil, nil
 	} else if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("asking whether %s is served: %w", name, err)
+		return nil, fmt.Errorf("asking whether %s is served: %w", name, err)
 	} else if kind != nil {
 		c.facts.Listed[kind] = true
 	}
 	client := c.client.Discovery().RESTClient()
 	if resource.Empty() || client == nil { // a fake clientset has none
-		return nil
+		return nil, nil
 	}
-	return c.list(ctx, kind, resource.GroupResource().String(), s.narrow(func(ctx context.Context, options metav1.ListOptions) (page, error) {
-		request := client.Get().AbsPath("/apis", resource.Group, resource.Version).NamespaceIfScoped(s.namespace, s.namespace != "").
-			Resource(resource.Resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
-		result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
-		text, _ := result.Raw() // Error says more
-		list := &unstructured.UnstructuredList{}
-		return list, cmp.Or(result.Error(), list.UnmarshalJSON(text))
-	}))
+	versions := func(namespace string) []lister {
+		return []lister{s.narrow(func(ctx context.Context, options metav1.ListOptions) (page, error) {
+			request := client.Get().AbsPath("/apis", resource.Group, resource.Version).NamespaceIfScoped(namespace, namespace != "").
+				Resource(resource.Resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+			result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+			text, _ := result.Raw() // Error says more
+			list := &unstructured.UnstructuredList{}
+			return list, cmp.Or(result.Error(), list.UnmarshalJSON(text))
+		})}
+	}
+	return []*listing{{kind: kind, what: resource.GroupResource().String(), versions: versions, namespace: s.namespace}}, nil
 }
 
 // resourceOf is empty for a kind that is not served.

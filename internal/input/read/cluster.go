@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -27,6 +28,8 @@ type cluster struct {
 	// others wait until it is known which are wanted.
 	others []fileOthers
 	wanted int
+	// descriptions wait until all whole objects are known.
+	descriptions []*describe.Description
 }
 
 type fileOthers struct {
@@ -90,6 +93,13 @@ func (c *cluster) add(file string, found decode.Found) {
 	}
 }
 
+func (c *cluster) describe(file string, text describe.Text) {
+	c.descriptions = append(c.descriptions, text.Descriptions...)
+	for _, warning := range text.Warnings {
+		c.warn(file, warning)
+	}
+}
+
 // compareAge is positive if a is a newer state of an object than b, and 0 if nothing tells.
 func compareAge(a, b store.Object) int {
 	if !store.Stored(a) || !store.Stored(b) {
@@ -122,7 +132,13 @@ func (c *cluster) settle() (store.Store, error) {
 		c.add(in.file, wanted)
 		c.wanted += len(wanted.Objects)
 	}
-	return record.Prune(objects.With(c.objects[known:]...)), nil
+	if objects = objects.With(c.objects[known:]...); len(c.descriptions) > 0 {
+		var warnings []store.Warning
+		objects, warnings = describe.Join(objects, c.descriptions)
+		c.facts.Warnings = append(c.facts.Warnings, warnings...)
+		c.facts.Listed[store.KindFor[*v1.Event]()] = c.facts.Listed[store.KindFor[*v1.Event]()] || store.Has[*v1.Event](objects)
+	}
+	return record.Prune(objects), nil
 }
 
 func (c *cluster) finish() store.Facts {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -53,7 +55,7 @@ func (f *file) blame(err error, piece []byte) error {
 	if f.kubernetes {
 		return f.wrap(err)
 	}
-	if f.incidental && !f.seemsMeant(piece) {
+	if f.incidental && !f.seemsMeant(piece) && !errors.Is(err, decode.ErrLostItsKind) {
 		return nil
 	}
 	return f.wrap(cmp.Or(mistakenInput(f.start), err))
@@ -65,9 +67,8 @@ func (f *file) seemsMeant(piece []byte) bool {
 }
 
 var (
-	describeText = regexp.MustCompile(`(?m)^Name: {2,}\S+\r?\n(Namespace|Roles|Labels|IsDefaultClass):`)
-	tableText    = regexp.MustCompile(`(?m)^(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]`)
-	failureText  = regexp.MustCompile(`^\s*(?:(?:Warning:|[EW]\d{4} ).*\s+)*` +
+	tableText   = regexp.MustCompile(`(?m)^(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]`)
+	failureText = regexp.MustCompile(`^\s*(?:(?:Warning:|[EW]\d{4} ).*\s+)*` +
 		`((?:error: \S|Error from server|No resources found|The connection to the server|Unable to connect).*\S)`)
 	// nothingToList is kubectl's word that there are no such objects.
 	nothingToList = regexp.MustCompile(`No resources found|server doesn't have a resource type|Error from server \(NotFound\)`)
@@ -77,8 +78,8 @@ var (
 func mistakenInput(start []byte) error {
 	instead := "; save the objects with: " + store.SaveCommand(false)
 	switch failure := failureText.FindSubmatch(start); {
-	case describeText.Match(start):
-		return errors.New("this is the output of kubectl describe, which leaves out too much to go by" + instead)
+	case describe.In(start):
+		return errors.New("this is the output of kubectl describe, which can stand for a cluster but not for a manifest")
 	case tableText.Match(start):
 		return errors.New("this is a table printed by kubectl get, which leaves out too much to go by" + instead)
 	case failure != nil:

@@ -10,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/input/read/split"
 	"github.com/podfit/podfit/internal/input/read/yamljson"
+	"github.com/podfit/podfit/internal/store"
 )
 
 // worker decodes pieces, one at a time.
@@ -31,12 +32,22 @@ func (w *worker) typeOf(piece split.Piece) metav1.TypeMeta {
 	return w.decoder.TypeOf(text)
 }
 
-func (w *worker) decode(piece split.Piece, place decode.Place) (decode.Found, error) {
+// decode takes the last value of a repeated key, as kubectl does, unless that would lose an object.
+func (w *worker) decode(piece split.Piece, place decode.Place) (found decode.Found, _ error) {
 	text, err := w.toJSON(piece)
-	if err != nil {
-		return decode.Found{}, locate(piece, err)
+	if err == nil {
+		found, err = w.decoder.Decode(text, place)
 	}
-	found, err := w.decoder.Decode(text, place)
+	if syntax := new(*decode.SyntaxError); errors.As(err, syntax) && (*syntax).Duplicate {
+		if _, asYAML := w.converter.Convert(text); errors.As(asYAML, new(*yamljson.DuplicateError)) {
+			err = asYAML
+		}
+	}
+	if duplicate := new(*yamljson.DuplicateError); errors.As(err, duplicate) && !decode.HidesAnObject((*duplicate).Path) {
+		warning := store.Warning{Code: store.DuplicateKey, Message: locate(piece, err).Error() + "; the last value counts"}
+		found, err = w.decoder.Decode((*duplicate).JSON, place)
+		found.Warnings = append(found.Warnings, warning)
+	}
 	if err != nil {
 		return found, locate(piece, err)
 	}

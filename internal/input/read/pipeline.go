@@ -12,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/input/read/split"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -30,7 +31,7 @@ const (
 type pipeline struct {
 	options Options
 	meter   *meter
-	sink    func(file string, found decode.Found)
+	sinks
 
 	own     *worker
 	workers chan *worker
@@ -41,6 +42,12 @@ type pipeline struct {
 
 	objects int
 	err     error
+}
+
+// sinks take what files hold. describes is nil where the text of kubectl describe is not read.
+type sinks struct {
+	sink      func(file string, found decode.Found)
+	describes func(file string, text describe.Text)
 }
 
 type batch struct {
@@ -72,8 +79,8 @@ type list struct {
 	manyNamespaces bool
 }
 
-func newPipeline(options Options, mode decode.Mode, meter *meter, sink func(string, decode.Found)) *pipeline {
-	p := &pipeline{options: options, meter: meter, sink: sink, filling: &batch{}, own: &worker{decoder: decode.New(mode)}}
+func newPipeline(options Options, mode decode.Mode, meter *meter, to sinks) *pipeline {
+	p := &pipeline{options: options, meter: meter, sinks: to, filling: &batch{}, own: &worker{decoder: decode.New(mode)}}
 	p.workers = make(chan *worker, min(runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(p.workers) {
 		p.workers <- &worker{decoder: decode.New(mode)}
@@ -88,6 +95,9 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 		return err
 	}
 	f := &file{entry: e, input: in, start: bytes.Clone(start), guess: guessKind(e.name)}
+	if ahead, _ := text.Peek(text.Size()); p.describes != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
+		return p.readDescriptions(f, text)
+	}
 	if err := f.failure(); err != nil || !f.worthReading() {
 		return err
 	}
@@ -111,6 +121,22 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 		return f.blame(err, nil)
 	}
 	return err
+}
+
+func (p *pipeline) readDescriptions(f *file, in io.Reader) error {
+	if err := p.drain(); err != nil {
+		return err
+	}
+	text, err := describe.Read(in, p.options.Limits.ObjectBytes, p.options.Limits.Objects-p.objects)
+	for _, d := range text.Descriptions {
+		err = cmp.Or(err, decode.Check(d.Object))
+	}
+	if err != nil {
+		return err
+	}
+	p.objects, f.input.useful = p.objects+len(text.Descriptions), f.input.useful || len(text.Descriptions) > 0
+	p.describes(f.name, text)
+	return nil
 }
 
 // release decodes the items that waited for their list's kind.

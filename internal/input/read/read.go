@@ -27,6 +27,7 @@ type Options struct {
 	Progress func(bytesRead int64, objects int)
 	Limits   Limits
 	AllKinds bool
+	Warn     func(store.Warning)
 }
 
 // Limits are those of snapshot.Limits.
@@ -47,7 +48,7 @@ func (l Limits) withDefaults() Limits {
 // Cluster reads the objects of a snapshot.
 func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
 	cluster := newCluster()
-	inputs, err := run(ctx, options, decode.Snapshot, paths, cluster.add)
+	inputs, err := run(ctx, options, decode.Snapshot, paths, sinks{cluster.add, cluster.describe})
 	if err != nil {
 		return store.Store{}, store.Facts{}, err
 	}
@@ -82,9 +83,14 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 // Manifests reads objects that are about to be applied.
 func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.Object, error) {
 	var objects []runtime.Object
-	inputs, err := run(ctx, options, decode.Manifest, paths, func(_ string, found decode.Found) {
+	inputs, err := run(ctx, options, decode.Manifest, paths, sinks{sink: func(file string, found decode.Found) {
 		objects = append(objects, found.Manifests(options.AllKinds)...)
-	})
+		for _, warning := range found.Warnings {
+			if warning.Message = file + ": " + warning.Message; options.Warn != nil {
+				options.Warn(warning)
+			}
+		}
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -108,10 +114,8 @@ type input struct {
 	others bool
 }
 
-// run passes what the paths hold to sink, in order.
-func run(
-	ctx context.Context, options Options, mode decode.Mode, paths []string, sink func(file string, found decode.Found),
-) ([]*input, error) {
+// run passes what the paths hold to the sinks, in order.
+func run(ctx context.Context, options Options, mode decode.Mode, paths []string, to sinks) ([]*input, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
 	}
@@ -120,7 +124,7 @@ func run(
 	}
 	options.Limits = options.Limits.withDefaults()
 	w := walker{options: options, mode: mode, meter: &meter{ctx: ctx, limit: options.Limits.Bytes}}
-	w.pipeline = newPipeline(options, mode, w.meter, sink)
+	w.pipeline = newPipeline(options, mode, w.meter, to)
 	defer w.pipeline.wait() // also after a panic
 	var inputs []*input
 	var err error

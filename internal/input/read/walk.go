@@ -39,6 +39,8 @@ type walker struct {
 	meter    *meter
 	pipeline *pipeline
 	input    *input
+	// entered are the folders of the present input.
+	entered map[int64][]fs.FileInfo
 
 	// Buffers are reused, as a backup has a file for each object.
 	raw  [maxArchiveDepth + 1]*bufio.Reader
@@ -66,6 +68,7 @@ func (e entry) wrap(err error) error {
 }
 
 func (w *walker) path(name string) error {
+	w.entered = map[int64][]fs.FileInfo{}
 	if name == "-" {
 		if w.options.Stdin == nil {
 			return errors.New(`the path "-" needs a Loader with Stdin`)
@@ -100,20 +103,24 @@ func (w *walker) openFile(name string) (fs.File, error) {
 	return os.Open(name)
 }
 
-// folder reads the files below root, and shows their names after prefix. It follows links
-// to files, but not to folders.
+// folder reads the files below root, and shows their names after prefix. It follows links, but enters no folder twice.
 func (w *walker) folder(fsys fs.FS, root, prefix string) error {
 	return fs.WalkDir(fsys, root, func(name string, found fs.DirEntry, err error) error {
 		e := entry{name: filepath.Join(prefix, name), incidental: true}
 		switch {
-		case err != nil || name == root:
+		case err != nil:
 			return e.wrap(err)
-		case found.IsDir() && hidden(found.Name()):
+		case found.IsDir() && (name != root && hidden(found.Name()) || !w.enters(fsys, name)):
 			return fs.SkipDir
-		case found.IsDir() || !w.wanted(found.Name()):
+		case found.IsDir() || hidden(found.Name()):
 			return nil
 		}
-		if info, err := fs.Stat(fsys, name); err != nil || !info.Mode().IsRegular() {
+		switch info, err := fs.Stat(fsys, name); {
+		case err == nil && info.IsDir():
+			return w.folder(fsys, name, prefix)
+		case !w.wanted(found.Name()):
+			return nil
+		case err != nil || !info.Mode().IsRegular():
 			return e.wrap(err)
 		}
 		file, err := fsys.Open(name)
@@ -122,6 +129,21 @@ func (w *walker) folder(fsys fs.FS, root, prefix string) error {
 		}
 		return errors.Join(w.open(e, file), file.Close())
 	})
+}
+
+// enters reports whether a folder is met for the first time.
+func (w *walker) enters(fsys fs.FS, name string) bool {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return true // reading it gives the error
+	}
+	// Only folders that were changed at the same time need be compared.
+	changed := info.ModTime().UnixNano()
+	if slices.ContainsFunc(w.entered[changed], func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return false
+	}
+	w.entered[changed] = append(w.entered[changed], info)
+	return true
 }
 
 func hidden(name string) bool { return name != "." && name != ".." && strings.HasPrefix(name, ".") }
@@ -135,7 +157,7 @@ func (w *walker) wanted(name string) bool {
 	if w.mode == decode.Manifest {
 		return isData(name)
 	}
-	other := []string{"", ".txt", ".tar", ".tgz", ".zip"}
+	other := []string{"", ".txt", ".md", ".tar", ".tgz", ".zip"}
 	return isData(name) || slices.Contains(other, extension(name)) && path.Base(name) != "logs.txt"
 }
 

@@ -30,11 +30,12 @@ func Object(obj store.Object) {
 	}
 	if pod, ok := obj.(*v1.Pod); ok && pod.Spec.NodeName != "" && store.Stored(pod) {
 		podStatus(pod)
-		podSpec(&pod.Spec)
+		PodSpec(&pod.Spec)
 	}
 }
 
-func podSpec(spec *v1.PodSpec) {
+// PodSpec drops, in place, what scheduling does not read.
+func PodSpec(spec *v1.PodSpec) {
 	spec.EphemeralContainers, spec.ImagePullSecrets, spec.HostAliases = nil, nil, nil
 	mountsMatter := slices.ContainsFunc(spec.InitContainers, hasMountOptions) ||
 		slices.ContainsFunc(spec.Containers, hasMountOptions)

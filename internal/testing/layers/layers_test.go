@@ -71,7 +71,7 @@ func TestImportsPointDownTheTable(t *testing.T) {
 
 func TestOnlyAKindsOwnFileKnowsIt(t *testing.T) {
 	kind := regexp.MustCompile(`\b(appsv1|batchv1)\.|(==|!=|case) "(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob)"`)
-	mayKnow := regexp.MustCompile(`^(internal/(workload/|testing/|store/kinds\.go)|simulate/simtest/pod\.go|examples/)`)
+	mayKnow := regexp.MustCompile(`^(internal/(workload/|testing/|store/kinds\.go|input/read/describe/workloads\.go)|simulate/simtest/pod\.go|examples/)`)
 	for path, text := range sources(t) {
 		if !mayKnow.MatchString(path) {
 			assert.Empty(t, kind.FindString(text), path)

@@ -1,6 +1,9 @@
 package decode
 
 import (
+	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -8,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,6 +25,14 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
+// Check is for an object that was not decoded here. Its error names the object.
+func Check(obj store.Object) error {
+	if err := check(obj); err != nil {
+		return fmt.Errorf("%s: %w", store.Describe(obj), err)
+	}
+	return nil
+}
+
 // check rejects the selectors and keywords that no API server would have stored. The
 // scheduler takes them to match nothing, and says no more.
 func check(obj store.Object) error {
@@ -29,6 +41,9 @@ func check(obj store.Object) error {
 	for _, set := range workload.PodSets(obj) {
 		c.labels(set.Selector, spec.Child("selector"))
 		c.pod(set.Spec, field.NewPath(set.Field("")))
+		if set.Spec.NodeName == "" || !c.stored {
+			c.requests(set.Spec, field.NewPath(set.Field("")))
+		}
 		if set.Count != nil && ptr.Deref(*set.Count, 0) < 0 {
 			c.errs = append(c.errs, field.Invalid(spec, **set.Count, "the number of replicas cannot be negative"))
 		}
@@ -37,6 +52,7 @@ func check(obj store.Object) error {
 	case *v1.Pod:
 		keyword(&c, obj.Status.Phase, phases, field.NewPath("status", "phase"))
 	case *v1.Node:
+		c.amounts(obj.Status.Allocatable, nil, field.NewPath("status", "allocatable"))
 		for i, taint := range obj.Spec.Taints {
 			keyword(&c, taint.Effect, effects[1:], spec.Child("taints").Index(i).Child("effect"))
 		}
@@ -121,6 +137,44 @@ func (c *checker) pod(spec *v1.PodSpec, path *field.Path) {
 	}
 	if a := spec.Affinity.PodAntiAffinity; a != nil {
 		c.podTerms((*v1.PodAffinity)(a), path.Child("affinity", "podAntiAffinity"))
+	}
+}
+
+// requests rejects those that overflow the scheduler's integers, alone or added up. It would take them to fit anywhere.
+func (c *checker) requests(spec *v1.PodSpec, path *field.Path) {
+	sums := map[v1.ResourceName]float64{}
+	add := func(own v1.ResourceRequirements, path *field.Path) {
+		c.amounts(own.Requests, sums, path.Child("resources", "requests"))
+		if len(own.Limits) > 0 {
+			standing := maps.Clone(own.Limits) // a limit stands for a request that is not given
+			maps.DeleteFunc(standing, func(name v1.ResourceName, _ resource.Quantity) bool { return !own.Requests.Name(name, "").IsZero() })
+			c.amounts(standing, sums, path.Child("resources", "limits"))
+		}
+	}
+	for i := range spec.InitContainers {
+		add(spec.InitContainers[i].Resources, path.Child("initContainers").Index(i))
+	}
+	for i := range spec.Containers {
+		add(spec.Containers[i].Resources, path.Child("containers").Index(i))
+	}
+	if spec.Resources != nil {
+		add(*spec.Resources, path)
+	}
+}
+
+// amounts adds to sums, unless that is nil.
+func (c *checker) amounts(list v1.ResourceList, sums map[v1.ResourceName]float64, path *field.Path) {
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		amount := list[name]
+		units := amount.AsApproximateFloat64()
+		if name == v1.ResourceCPU {
+			units *= 1000
+		}
+		if units += sums[name]; units > math.MaxInt64 {
+			c.errs = append(c.errs, field.Invalid(path.Child(string(name)), amount.String(), "is more than the scheduler can count"))
+		} else if sums != nil {
+			sums[name] = units
+		}
 	}
 }
 

@@ -22,8 +22,9 @@ import (
 // SyntaxError reports text that is not JSON, or has a key twice.
 type SyntaxError struct {
 	// Line counts from 1 within the value.
-	Line    int
-	Problem string
+	Line      int
+	Problem   string
+	Duplicate bool
 }
 
 func (e *SyntaxError) Error() string { return e.Problem }
@@ -33,9 +34,9 @@ func (e *SyntaxError) Error() string { return e.Problem }
 func syntaxError(value []byte, err *jsontext.SyntacticError) error {
 	line := 1 + bytes.Count(value[:min(int(err.ByteOffset), len(value))], []byte("\n"))
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return &SyntaxError{line, Duplicate(value, slices.Collect(err.JSONPointer.Tokens()))}
+		return &SyntaxError{line, Duplicate(value, slices.Collect(err.JSONPointer.Tokens())), true}
 	}
-	return &SyntaxError{line, fmt.Sprintf("not valid JSON: %v", err.Err)}
+	return &SyntaxError{line, fmt.Sprintf("not valid JSON: %v", err.Err), false}
 }
 
 // Duplicate words the error for a key that a document has twice.
@@ -46,11 +47,19 @@ func Duplicate(document []byte, path []string) string {
 			document, path = list.Items[i], path[2:]
 		}
 	}
-	if len(path) == 1 && slices.Contains([]string{"apiVersion", "kind", "items"}, path[0]) {
+	if HidesAnObject(path) {
 		return fmt.Sprintf("duplicate key %q, as when two objects or outputs are joined with no line of --- between them; "+
 			"add that line, or save all kinds at once: %s", path[0], store.SaveCommand(false))
 	}
 	return fmt.Sprintf("%s: duplicate field %q", identify(document, "", Place{}), fieldPath(path))
+}
+
+// HidesAnObject reports whether a repeated key shows that two objects have run together.
+func HidesAnObject(path []string) bool {
+	if len(path) > 2 && path[0] == "items" {
+		path = path[2:]
+	}
+	return len(path) == 1 && slices.Contains([]string{"apiVersion", "kind", "items"}, path[0])
 }
 
 // identify names an object that may be damaged, as "Kind namespace/name" if it can.

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -120,6 +121,9 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	return d.items(o.Items, place, found)
 }
 
+// ErrLostItsKind is about a value that is surely meant as an object.
+var ErrLostItsKind = errors.New("has no kind")
+
 func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.TypeMeta, place Place, found *Found) error {
 	type version struct {
 		GitVersion string `json:"gitVersion"`
@@ -135,12 +139,12 @@ func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.Type
 		return d.object(value, metav1.TypeMeta{APIVersion: guess.GroupVersion().String(), Kind: guess.Kind}, place, found)
 	}
 	lostItsKind := declared.APIVersion != "" && (o.Metadata != nil || o.Spec != nil) ||
-		meta.Name != "" && o.Spec != nil && !place.InList
+		meta.Name+meta.GenerateName != "" && o.Spec != nil && !place.InList
 	switch {
 	case place.optional() && !lostItsKind:
 		return nil
 	case meta.Name != "":
-		return fmt.Errorf("%s (%s) has no kind", place, meta.Name)
+		return fmt.Errorf("%s (%s) %w", place, meta.Name, ErrLostItsKind)
 	}
-	return fmt.Errorf("%s has no kind", place)
+	return fmt.Errorf("%s %w", place, ErrLostItsKind)
 }

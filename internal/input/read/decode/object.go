@@ -131,8 +131,8 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 		}
 		slim.Object(obj)
 	}
-	if err := check(obj); err != nil {
-		return fmt.Errorf("%s: %w", store.Describe(obj), err)
+	if err := Check(obj); err != nil {
+		return err
 	}
 	found.Objects = append(found.Objects, obj)
 	return nil

@@ -6,6 +6,7 @@ package yamljson
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,8 @@ func convertAnyStyle(document []byte) ([]byte, error) {
 	if err != nil {
 		return nil, syntaxError(err)
 	}
-	if duplicate := findDuplicate(root); duplicate != nil {
+	// One that hides a whole object counts before any other.
+	if duplicate := cmp.Or(findDuplicate(root, startsObject), findDuplicate(root, func(string) bool { return true })); duplicate != nil {
 		slices.Reverse(duplicate.Path)
 		duplicate.JSON = converted
 		return nil, duplicate
@@ -117,16 +119,18 @@ func expandedSize(node *yamlv3.Node, anchored map[*yamlv3.Node]int) int {
 	return size
 }
 
-// findDuplicate returns the first repeated key, with its path in reverse.
-func findDuplicate(node *yamlv3.Node) *DuplicateError {
+func startsObject(key string) bool { return key == "apiVersion" || key == "kind" || key == "items" }
+
+// findDuplicate returns the first repeated key, of those that count, with its path in reverse.
+func findDuplicate(node *yamlv3.Node, counts func(key string) bool) *DuplicateError {
 	seen := map[string]bool{}
 	for i, child := range node.Content {
 		if node.Kind == yamlv3.MappingNode && i%2 == 0 {
-			if seen[child.Value] && child.Tag != "!!merge" {
+			if seen[child.Value] && child.Tag != "!!merge" && counts(child.Value) {
 				return &DuplicateError{Line: child.Line, Path: []string{child.Value}}
 			}
 			seen[child.Value] = true
-		} else if duplicate := findDuplicate(child); duplicate != nil {
+		} else if duplicate := findDuplicate(child, counts); duplicate != nil {
 			switch node.Kind {
 			case yamlv3.MappingNode:
 				duplicate.Path = append(duplicate.Path, node.Content[i-1].Value)

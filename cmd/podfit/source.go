@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/input/capture"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// source is the part of a command line that says where the cluster comes from.
+type source struct {
+	snapshots    []string
+	live, dryRun bool
+	connection   *connection
+}
+
+func (s *source) checkSource(hasManifests bool) error {
+	switch given := s.connection.given(); {
+	case s.live && len(s.snapshots) > 0:
+		return usagef("--live and -s each name the cluster: give one of them")
+	case !s.live && len(s.snapshots) == 0:
+		return usagef("name the cluster's snapshot with -s, or give --live; 'podfit capture -o cluster.yaml' takes one")
+	case !s.live && given != "":
+		return usagef("--%s needs --live", given)
+	case s.dryRun && (!s.live || !hasManifests):
+		return usagef("--server-dry-run needs --live and -f")
+	}
+	return nil
+}
+
+// connect returns nil without --live. As for kubectl, the context's namespace is that of names and manifests.
+func (f *explainFlags) connect() (*cluster, error) {
+	if !f.live {
+		return nil, nil
+	}
+	live, err := f.connection.open()
+	if err == nil && live.namespace != metav1.NamespaceDefault && len(f.names)+len(f.manifests) > 0 {
+		f.namespace = cmp.Or(f.namespace, live.namespace)
+		for i := range f.names {
+			f.names[i].Namespace = f.namespace
+		}
+	}
+	return live, err
+}
+
+// load takes what connect returned.
+func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.Loader, status *statusLine) (*snapshot.Snapshot, error) {
+	if live == nil {
+		loader.Progress = status.loading
+		return loader.Load(ctx, f.snapshots...)
+	}
+	within := cmp.Or(f.namespace, live.namespace)
+	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Progress: status.listing}, store.LiveCluster)
+	if err == nil && (*store.Contents)(snap).Facts().Warns(store.PartialNamespaces) {
+		f.namespace = within // the answer covers no other
+	}
+	return snap, err
+}

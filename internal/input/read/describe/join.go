@@ -1,0 +1,191 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	quotav1 "k8s.io/apiserver/pkg/quota/v1"
+	resourcehelpers "k8s.io/component-helpers/resource"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/input/slim"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file puts descriptions together with each other, and with whole objects.
+
+// Join adds descriptions to some objects, but for those that the objects have whole. Of two of one object, the later stands.
+// It also returns a warning if it has added any, and one if a node does not show its pods.
+func Join(objects store.Store, descriptions []*Description) (store.Store, []store.Warning) {
+	j := &joining{objects: objects, now: record.Open(objects).Clock().Now, of: map[store.Object]*Description{}}
+	if j.now.IsZero() {
+		j.now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	for _, d := range descriptions {
+		if store.KindOf(d.Object).Namespaced {
+			d.Object.SetNamespace(cmp.Or(d.Object.GetNamespace(), metav1.NamespaceDefault))
+		}
+		if objects.Twin(d.Object) == nil {
+			j.of[d.Object], j.objects = d, j.objects.With(j.stamp(d.Object))
+		}
+	}
+	if len(j.of) == 0 {
+		return objects, nil
+	}
+	j.survey()
+	var unseen []string
+	for _, d := range descriptions {
+		if j.objects.Twin(d.Object) != d.Object {
+			continue
+		}
+		j.addEvents(d)
+		if node, isNode := d.Object.(*v1.Node); isNode && d.occupancy == nil {
+			unseen = append(unseen, node.Name)
+		} else if isNode {
+			j.occupy(node, d.occupancy)
+		} else if d.oldTemplate {
+			j.completeTemplate(d.Object)
+		}
+	}
+	warnings := []store.Warning{{Code: store.Described, Message: "kubectl describe does not show affinity, scheduling gates, " +
+		"the scheduler's name, sidecars, security contexts or an unbound claim's size, so those went unchecked, as did all that was not described."}}
+	if len(unseen) > 0 {
+		warnings = append(warnings, store.Warning{
+			Code: store.PartialNamespaces, Message: "The text does not show what runs on " + prose.Few(unseen) + ".",
+		})
+	}
+	return j.objects, warnings
+}
+
+type joining struct {
+	objects store.Store
+	// now is when the text is taken to have been printed.
+	now time.Time
+	of  map[store.Object]*Description
+	// onNode has the known pods of each node, and models one of each controller's, by its namespace and name.
+	onNode map[string][]*v1.Pod
+	models map[types.NamespacedName]*v1.Pod
+	// priority is the highest of a pod that waits.
+	priority int32
+}
+
+// stamp makes an object, in place, one that a cluster has stored.
+func (j *joining) stamp(obj store.Object) store.Object {
+	kind := store.KindOf(obj)
+	apiserver.Default(obj)
+	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+	obj.SetUID(uidOf(kind.Kind, obj.GetNamespace(), obj.GetName()))
+	obj.SetCreationTimestamp(metav1.NewTime(j.now.Add(-oldest - time.Hour)))
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{store.DescribedAt: j.now.Format(time.RFC3339)}))
+	if obj.GetDeletionTimestamp() != nil {
+		obj.SetDeletionTimestamp(&metav1.Time{Time: j.now})
+	}
+	slim.Object(obj)
+	return obj
+}
+
+func (j *joining) survey() {
+	j.onNode, j.models = map[string][]*v1.Pod{}, map[types.NamespacedName]*v1.Pod{}
+	for pod := range store.All[*v1.Pod](j.objects) {
+		if owner := workload.OwnerOf(pod); owner.Name != "" {
+			j.models[types.NamespacedName{Namespace: pod.Namespace, Name: owner.Name}] = pod
+		}
+		if pod.Spec.NodeName == "" {
+			j.priority = max(j.priority, corehelpers.PodPriority(pod))
+		} else if !store.Finished(pod) {
+			j.onNode[pod.Spec.NodeName] = append(j.onNode[pod.Spec.NodeName], pod)
+		}
+	}
+}
+
+func (j *joining) addEvents(d *Description) {
+	obj := d.Object
+	about := v1.ObjectReference{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+	byTopic := map[string]*v1.Event{}
+	for i, e := range d.events {
+		next := &v1.Event{
+			TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
+			ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%s.%06d", about.Name, about.Kind, i)},
+			InvolvedObject: about, Type: e.kind, Reason: e.reason, Message: e.message,
+			Source: v1.EventSource{Component: e.from}, LastTimestamp: metav1.NewTime(j.now.Add(-e.age)),
+		}
+		if earlier := byTopic[record.Topic(next)]; record.Slim(next) && (earlier == nil || record.Compare(next, earlier) > 0) {
+			byTopic[record.Topic(next)] = next
+		}
+	}
+	for _, e := range byTopic {
+		j.objects = j.objects.With(e)
+	}
+}
+
+// completeTemplate gives a workload, in place, the node selector and tolerations of one of its pods.
+func (j *joining) completeTemplate(obj store.Object) {
+	workload.Edit(obj, "", func(set workload.PodSet) {
+		for pod := range store.In[*v1.Pod](j.objects, obj.GetNamespace()) {
+			if len(set.Meta.Labels) > 0 && labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
+				set.Spec.NodeSelector = pod.Spec.NodeSelector
+				set.Spec.Tolerations = slices.DeleteFunc(slices.Clone(pod.Spec.Tolerations), func(t v1.Toleration) bool {
+					return strings.HasPrefix(t.Key, "node.kubernetes.io/")
+				})
+				return
+			}
+		}
+	})
+}
+
+func requestsOf(pod *v1.Pod) v1.ResourceList {
+	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+}
+
+// occupy adds a stand-in for each pod of a node that is not known otherwise, and one for what its totals have besides.
+func (j *joining) occupy(node *v1.Node, o *occupancy) {
+	pods := slices.Clone(j.onNode[node.Name])
+	known := len(pods)
+	for _, row := range o.rows {
+		if store.Get[*v1.Pod](j.objects, row.namespace, row.name) == nil {
+			pods = append(pods, j.standIn(node, row))
+		}
+	}
+	rest := o.total
+	for _, pod := range pods {
+		rest = quotav1.SubtractWithNonNegativeResult(rest, requestsOf(pod))
+	}
+	for rest = quotav1.RemoveZeros(rest); len(pods) < o.count || len(rest) > 0; rest = nil {
+		name := fmt.Sprintf("pods-on-%s-%d", node.Name, len(pods))
+		// One that the node does not have must not take its last slot.
+		if slots := node.Status.Allocatable.Pods(); len(pods) >= o.count && int64(len(pods))+1 >= slots.Value() && !slots.IsZero() {
+			node.Status.Allocatable[v1.ResourcePods] = *resource.NewQuantity(slots.Value()+1, resource.DecimalSI)
+		}
+		pods = append(pods, j.standIn(node, occupant{store.Unnamed, name, rest}))
+	}
+	for _, pod := range pods[known:] {
+		j.objects = j.objects.With(j.stamp(pod))
+	}
+}
+
+// standIn is like a known sibling, if its name and its requests suggest one. Otherwise no waiting pod outranks it.
+func (j *joining) standIn(node *v1.Node, row occupant) *v1.Pod {
+	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: row.namespace, Name: row.name}, Spec: v1.PodSpec{Priority: new(j.priority)}}
+	pod.Spec.Containers = []v1.Container{{Name: "all", Image: "unknown", Resources: v1.ResourceRequirements{Requests: quotav1.RemoveZeros(row.requests)}}}
+	owner := types.NamespacedName{Namespace: row.namespace, Name: row.name[:max(0, strings.LastIndex(row.name, "-"))]}
+	if model := j.models[owner]; model != nil &&
+		quotav1.Equals(quotav1.RemoveZeros(quotav1.Mask(requestsOf(model), quotav1.ResourceNames(row.requests))), quotav1.RemoveZeros(row.requests)) {
+		pod.Labels, pod.OwnerReferences, pod.Spec = model.Labels, model.OwnerReferences, *model.Spec.DeepCopy()
+		pod.Spec.Volumes, pod.Spec.ResourceClaims = nil, nil
+	}
+	pod.Spec.NodeName = node.Name
+	pod.Status = v1.PodStatus{Phase: v1.PodRunning, Conditions: []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}}
+	return pod
+}

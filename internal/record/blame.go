@@ -1,0 +1,90 @@
+package record
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
+)
+
+// This file takes the scheduler's message apart, in the words of any release.
+
+// Blame is one reason in it.
+type Blame struct {
+	// Rule is "" for words that podfit does not know. Nodes is 0 if the reason is about no node in particular.
+	Rule  predicates.Name
+	Nodes int
+	// Meaning is a clause for people.
+	Meaning string
+	// Needs is the input that shows the rule's terms, if kubectl describe of the pod and the nodes does not.
+	Needs Need
+}
+
+// Need is some input.
+type Need int
+
+// The needs.
+const (
+	NeedsNodes Need = iota
+	NeedsPod
+	NeedsOtherPods
+	NeedsStorage
+	NeedsAll
+)
+
+var blames = []struct {
+	pattern *regexp.Regexp
+	Blame
+}{
+	{regexp.MustCompile(`Insufficient ([\w./-]*\w)`), Blame{Rule: predicates.NodeResourcesFit, Meaning: "too little $1 is unrequested"}},
+	{regexp.MustCompile(`Too many pods`), Blame{Rule: predicates.NodeResourcesFit, Meaning: "no pod slot is free"}},
+	{regexp.MustCompile(`(?i)taint`), Blame{Rule: predicates.TaintToleration, Meaning: "it does not tolerate a taint"}},
+	{regexp.MustCompile(`were unschedulable|NodeUnschedulable`), Blame{Rule: predicates.NodeUnschedulable, Meaning: "a cordon keeps it off"}},
+	{regexp.MustCompile(`max volume count`), Blame{predicates.NodeVolumeLimits, 0, "no more volumes can be attached", NeedsAll}},
+	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), Blame{predicates.VolumeRestrictions, 0, "another pod has its volume", NeedsAll}},
+	{regexp.MustCompile(`volume zone|VolumeZone`), Blame{predicates.VolumeZone, 0, "its volume is in another zone", NeedsStorage}},
+	{regexp.MustCompile(`volume node affinity|Volume's node affinity`), Blame{predicates.VolumeBinding, 0, "its volume is out of reach", NeedsStorage}},
+	{regexp.MustCompile(`(?i)volume|free storage`), Blame{predicates.VolumeBinding, 0, "one of its claims is missing or has no volume", NeedsStorage}},
+	{regexp.MustCompile(`node affinity|node ?selector|NodeAffinity|NodeSelector`),
+		Blame{predicates.NodeAffinity, 0, "its node selector or node affinity does not match", NeedsPod}},
+	{regexp.MustCompile(`existing pods anti`), Blame{predicates.InterPodAffinity, 0, "another pod's anti-affinity repels it", NeedsOtherPods}},
+	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`), Blame{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", NeedsOtherPods}},
+	{regexp.MustCompile(`topology spread`), Blame{predicates.PodTopologySpread, 0, "its topology spread would be broken", NeedsOtherPods}},
+	{regexp.MustCompile(`free ports|HostPorts`), Blame{predicates.NodePorts, 0, "one of its host ports is taken", NeedsOtherPods}},
+	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`), Blame{predicates.DynamicResources, 0, "its devices cannot be had", NeedsAll}},
+}
+
+var (
+	messageLead = regexp.MustCompile(`^(?:0/(\d{1,9}) nodes are available|No nodes are available that match all of the [a-z ]*):+ *`)
+	messageTail = regexp.MustCompile(`\.? *(no new claims to deallocate|still not schedulable|preemption:).*|\.$`)
+	// reasonStart cuts only where a count or an old predicate's name follows, as a taint's text may have a comma.
+	reasonStart = regexp.MustCompile(`, (\d+ |[A-Z])`)
+	reasonCount = regexp.MustCompile(`^(\d{1,9}) | \((\d{1,9})\)$`)
+)
+
+// Blames returns the reasons in a message, and the number of nodes that it counts, or 0.
+func Blames(message string) (all []Blame, nodes int) {
+	if lead := messageLead.FindStringSubmatch(message); lead != nil {
+		nodes, _ = strconv.Atoi(lead[1])
+		message = message[len(lead[0]):]
+	}
+	message = reasonStart.ReplaceAllString(messageTail.ReplaceAllString(message, ""), "\n$1")
+	for reason := range strings.Lines(message) {
+		reason = strings.TrimSpace(reason)
+		blame := Blame{Meaning: prose.Quote("", reasonCount.ReplaceAllString(reason, "")), Needs: NeedsAll}
+		for _, known := range blames {
+			if at := known.pattern.FindStringSubmatchIndex(reason); at != nil {
+				blame = known.Blame
+				blame.Meaning = string(known.pattern.ExpandString(nil, blame.Meaning, reason, at))
+				break
+			}
+		}
+		if count := reasonCount.FindStringSubmatch(reason); count != nil {
+			blame.Nodes, _ = strconv.Atoi(count[1] + count[2])
+		}
+		all = append(all, blame)
+	}
+	return all, nodes
+}
