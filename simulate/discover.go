@@ -86,7 +86,13 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 				if status.Pods > len(pods)+len(owners.Terminating(run)) && in.podsAsLoaded() {
 					// A gap in the snapshot. Any troubled pods that it does hold are picked up below.
 					in.podless = append(in.podless, store.Describe(run))
-				} else if status.Unobserved || status.Updating || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
+					if history, err := in.past().OfWorkload(run); err != nil {
+						return nil, err
+					} else if history.Refusal == nil {
+						continue
+					}
+				}
+				if status.Unobserved || status.Updating || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
 					in.past().Mentions(run, owners) {
 					// This test lets the healthy bulk of a cluster go unsimulated.
 					c := caseOf(owners.Top(obj))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/btree"
@@ -28,9 +29,14 @@ func (j *journal) record(e entry) {
 	j.latest, j.length = &journalEntry{e.namespace, e.name, j.latest}, j.length+1
 }
 
-func (j *journal) names() (names []entry) {
-	for e := j.latest; e != nil; e = e.earlier {
-		names = append(names, entry{namespace: e.namespace, name: e.name})
+// since returns the names that either of two journals has after what they share.
+func since(a, b journal) (names []entry) {
+	for a.latest != b.latest {
+		if a.length < b.length {
+			a, b = b, a
+		}
+		names = append(names, entry{namespace: a.latest.namespace, name: a.latest.name})
+		a.latest, a.length = a.latest.earlier, a.length-1
 	}
 	return names
 }
@@ -41,6 +47,9 @@ func Same(a, b Store, kinds ...*Kind) bool {
 	return !slices.ContainsFunc(kinds, func(k *Kind) bool { return a.tree(k) != b.tree(k) })
 }
 
+// Identical is Same for all kinds.
+func Identical(a, b Store) bool { return maps.Equal(a.trees, b.trees) }
+
 // Changes yields, by name, each object of a kind that differs by identity between two stores:
 // the old one and the new one, either of which may be nil. For stores that derive from the
 // same one it takes time in proportion to the changes.
@@ -50,7 +59,7 @@ func Changes(from, to Store, k *Kind) iter.Seq2[Object, Object] {
 		switch {
 		case old == next:
 		case old != nil && next != nil && old.ancestor == next.ancestor:
-			names := append(old.names(), next.names()...)
+			names := since(old.journal, next.journal)
 			slices.SortFunc(names, compareEntries)
 			for _, e := range slices.Compact(names) {
 				if was, is := from.Get(k, e.namespace, e.name), to.Get(k, e.namespace, e.name); was != is && !yield(was, is) {

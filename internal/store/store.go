@@ -32,6 +32,8 @@ type tree struct {
 	*btree.BTreeG[entry]
 	journal
 	kind *Kind
+	// places is nil unless the objects are PersistentVolumes.
+	places *btree.BTreeG[place]
 }
 
 type entry struct {
@@ -71,12 +73,18 @@ func (s Store) fork() Store {
 // With returns s with the objects added, each replacing its namesake. Objects for
 // which KindOf is nil are passed over.
 func (s Store) With(objects ...Object) Store {
-	return s.edit(objects, func(t *tree, e entry) { t.Load(e) })
+	return s.edit(objects, func(t *tree, e entry) {
+		was, _ := t.Load(e)
+		t.replace(was.object, e.object)
+	})
 }
 
 // Without returns s without the namesakes of the objects.
 func (s Store) Without(objects ...Object) Store {
-	return s.edit(objects, func(t *tree, e entry) { t.Delete(e) })
+	return s.edit(objects, func(t *tree, e entry) {
+		was, _ := t.Delete(e)
+		t.replace(was.object, nil)
+	})
 }
 
 func (s Store) edit(objects []Object, apply func(*tree, entry)) Store {
@@ -116,7 +124,11 @@ func writable(t *tree, k *Kind) *tree {
 	}
 	copying.Lock()
 	defer copying.Unlock()
-	return &tree{t.Copy(), t.journal, k}
+	next := &tree{BTreeG: t.Copy(), journal: t.journal, kind: k}
+	if t.places != nil {
+		next.places = t.places.Copy()
+	}
+	return next
 }
 
 // Len counts the objects of a kind.

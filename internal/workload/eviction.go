@@ -48,7 +48,7 @@ func (o *Owners) Maker(pod *v1.Pod) store.Object {
 		}
 		return o.Find(impliedOwner(pod))
 	}
-	for _, obj := range o.children[Owner{}] {
+	for _, obj := range o.owned().children[Owner{}] {
 		if !Is(obj) {
 			continue
 		} else if selector := o.adopts(obj); !selector.Empty() && selector.Matches(labels.Set(pod.Labels)) {

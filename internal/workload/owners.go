@@ -70,13 +70,18 @@ func AsOwner(obj store.Object) Owner {
 type Owners struct {
 	objects   store.Store
 	namespace string
+	// owned goes over the namespace, when a question first looks down from an owner.
+	owned   func() *owned
+	scalers func() map[scalerTarget]*Scaler
+	// expected are about to be applied.
+	expected store.Store
+}
+
+type owned struct {
 	// pods holds the active pods, and ended the finished and terminating ones. Each is filed
 	// under all its ancestors.
 	pods, ended map[Owner][]*v1.Pod
 	children    map[Owner][]store.Object
-	scalers     func() map[scalerTarget]*Scaler
-	// expected are about to be applied.
-	expected store.Store
 }
 
 // deepest bounds a chain of owners, since references in a fixture may form a cycle.
@@ -84,9 +89,15 @@ const deepest = 6
 
 // OwnersIn indexes a namespace.
 func OwnersIn(objects store.Store, namespace string) *Owners {
-	o := &Owners{objects: objects, namespace: namespace, children: map[Owner][]store.Object{}}
-	o.pods, o.ended = map[Owner][]*v1.Pod{}, map[Owner][]*v1.Pod{}
-	o.scalers = sync.OnceValue(func() map[scalerTarget]*Scaler { return scalersIn(objects, namespace) })
+	return &Owners{
+		objects: objects, namespace: namespace,
+		owned:   sync.OnceValue(func() *owned { return ownedIn(objects, namespace) }),
+		scalers: sync.OnceValue(func() map[scalerTarget]*Scaler { return scalersIn(objects, namespace) }),
+	}
+}
+
+func ownedIn(objects store.Store, namespace string) *owned {
+	o := &owned{pods: map[Owner][]*v1.Pod{}, ended: map[Owner][]*v1.Pod{}, children: map[Owner][]store.Object{}}
 	parents := map[Owner]Owner{}
 	for _, kind := range ControllersIn(objects) {
 		for child := range objects.Objects(kind, namespace) {
@@ -163,12 +174,12 @@ func (o *Owners) Lender(name Owner) store.Object {
 
 // Pods returns the active pods of a workload, with the orphans that it would adopt.
 func (o *Owners) Pods(obj store.Object) []*v1.Pod {
-	pods := slices.Clip(o.pods[AsOwner(obj)])
-	if len(o.pods[Owner{}]) == 0 {
+	pods := slices.Clip(o.owned().pods[AsOwner(obj)])
+	if len(o.owned().pods[Owner{}]) == 0 {
 		return pods
 	}
 	selector := o.adopts(obj)
-	for _, orphan := range o.pods[Owner{}] {
+	for _, orphan := range o.owned().pods[Owner{}] {
 		if !selector.Empty() && selector.Matches(labels.Set(orphan.Labels)) {
 			pods = append(pods, orphan)
 		}
@@ -177,11 +188,13 @@ func (o *Owners) Pods(obj store.Object) []*v1.Pod {
 }
 
 // AllPods returns those that an owner controls, also if they have finished or are terminating.
-func (o *Owners) AllPods(owner Owner) []*v1.Pod { return slices.Concat(o.pods[owner], o.ended[owner]) }
+func (o *Owners) AllPods(owner Owner) []*v1.Pod {
+	return slices.Concat(o.owned().pods[owner], o.owned().ended[owner])
+}
 
 // Terminating returns the pods of a workload that are being deleted and may still run.
 func (o *Owners) Terminating(obj store.Object) []*v1.Pod {
-	_, terminating := partition(o.ended[AsOwner(obj)], store.Finished)
+	_, terminating := partition(o.owned().ended[AsOwner(obj)], store.Finished)
 	return terminating
 }
 
@@ -210,7 +223,7 @@ func (o *Owners) runs(obj store.Object, depth int) (runs []store.Object) {
 	for _, child := range o.Children(obj) {
 		runs = append(runs, o.wantedRuns(child, depth-1)...)
 	}
-	if slices.ContainsFunc(o.pods[AsOwner(obj)], func(pod *v1.Pod) bool { return OwnerOf(pod) == AsOwner(obj) }) {
+	if slices.ContainsFunc(o.owned().pods[AsOwner(obj)], func(pod *v1.Pod) bool { return OwnerOf(pod) == AsOwner(obj) }) {
 		return []store.Object{obj} // it makes pods of its own too
 	}
 	return runs
@@ -229,7 +242,7 @@ func (o *Owners) wantedRuns(child store.Object, depth int) []store.Object {
 // Absent returns the owner that kubectl would know by a word and a name, if anything here belongs to it.
 func (o *Owners) Absent(word, name string) (Owner, bool) {
 	var all []Owner
-	for _, owner := range slices.AppendSeq(slices.Collect(maps.Keys(o.children)), maps.Keys(o.pods)) {
+	for _, owner := range slices.AppendSeq(slices.Collect(maps.Keys(o.owned().children)), maps.Keys(o.owned().pods)) {
 		if owner.Name == name && owner.SpeltAs(word) {
 			all = append(all, owner)
 		}
@@ -243,18 +256,18 @@ func (o *Owners) Absent(word, name string) (Owner, bool) {
 // Under returns the runs below an owner that the snapshot lacks, and its active pods that belong to none of them.
 func (o *Owners) Under(owner Owner) (runs []store.Object, pods []*v1.Pod) {
 	covered := sets.New[*v1.Pod]()
-	for _, child := range o.children[owner] {
+	for _, child := range o.owned().children[owner] {
 		for _, run := range o.RunsUnder(child) {
 			runs = append(runs, run)
 			covered.Insert(o.Pods(run)...)
 		}
 	}
-	_, pods = partition(o.pods[owner], covered.Has)
+	_, pods = partition(o.owned().pods[owner], covered.Has)
 	return runs, pods
 }
 
 // Children returns the workloads that a workload controls.
-func (o *Owners) Children(obj store.Object) []store.Object { return o.children[AsOwner(obj)] }
+func (o *Owners) Children(obj store.Object) []store.Object { return o.owned().children[AsOwner(obj)] }
 
 // Root follows the controllers of obj as far as the snapshot has them. It also returns the name of the next, if there is one.
 func (o *Owners) Root(obj store.Object) (root store.Object, above Owner) {

@@ -76,7 +76,11 @@ func SyncClaim(objects store.Store, claim *v1.PersistentVolumeClaim) []store.Obj
 func bestVolume(objects store.Store, claim *v1.PersistentVolumeClaim) *v1.PersistentVolume {
 	const accessModes = 4
 	var byModes [accessModes + 1][]*v1.PersistentVolume
-	for pv := range store.All[*v1.PersistentVolume](objects) {
+	candidates := store.All[*v1.PersistentVolume](objects)
+	if Delayed(objects, claim) {
+		candidates = slices.Values(objects.VolumesFor(nil, claim))
+	}
+	for pv := range candidates {
 		if (pv.Spec.ClaimRef == nil || volume.IsVolumeBoundToClaim(pv, claim)) && volume.CheckAccessModes(claim, pv) {
 			modes := min(len(pv.Spec.AccessModes), accessModes)
 			byModes[modes] = append(byModes[modes], pv)

@@ -102,7 +102,7 @@ func Match(objects store.Store, claims []*v1.PersistentVolumeClaim, node *v1.Nod
 			continue
 		}
 		// The only error is a selector that does not parse, and that matches nothing.
-		if pv, _ := volume.FindMatchingVolume(claim, store.List[*v1.PersistentVolume](objects, ""), node, taken, true, true); pv != nil {
+		if pv, _ := volume.FindMatchingVolume(claim, objects.VolumesFor(node, claim), node, taken, true, true); pv != nil {
 			matches[claim], taken[pv.Name] = pv, pv
 		}
 	}

@@ -36,7 +36,8 @@ func (c *cluster) objects(yield func(runtime.Object) bool) {
 		c.replicaSets(yield, ofKind(deploymentType)) &&
 		each(yield, ofKind(statefulSetType), c.workloadObject) &&
 		each(yield, ofKind(daemonSetType), c.workloadObject) &&
-		each(yield, ofKind(jobType), c.workloadObject)
+		each(yield, ofKind(jobType), c.workloadObject) &&
+		each(yield, c.events(), c.eventObject)
 }
 
 // each yields the object built from each plan, and reports whether to go on.
