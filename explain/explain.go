@@ -22,8 +22,11 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	noFixes   bool
-	budget    int
+	noFixes bool
+	budget  int
+	// work is what is left for the searches. until may be nil.
+	work      int
+	until     context.Context
 	templates []*v1.Node
 }
 
@@ -32,9 +35,18 @@ func WithoutFixes() Option { return func(s *settings) { s.noFixes = true } }
 
 // WithSearchBudget sets how many simulations the search may spend on one cause. The default
 // falls from 240 to 16 as the cluster grows. Proving a fix minimal may take 40 more.
+// [WithWorkLimit] holds as well.
 func WithSearchBudget(simulations int) Option {
 	return func(s *settings) { s.budget = max(1, simulations) }
 }
+
+// WithWorkLimit sets how much all the searches for fixes may simulate together, in pairs of a pod and a node. The default
+// of 150 million takes a minute or two of one core. Equal inputs run out at the same place, and [Subject.CutShort] says where.
+func WithWorkLimit(pairs int) Option { return func(s *settings) { s.work = max(0, pairs) } }
+
+// WithSearchUntil stops the search for fixes, and all other simulations, when a context ends. Explain then
+// returns the causes and what else it has found, with [Subject.CutShort] set where something is missing.
+func WithSearchUntil(until context.Context) Option { return func(s *settings) { s.until = until } }
 
 // WithNodeTemplates adds a model node for each pool and zone that has no node now. Its
 // labels name the pool as a real node's would.
@@ -48,7 +60,7 @@ func WithNodeTemplates(nodes ...*v1.Node) Option {
 // those that compete: manifests that are applied together, and the workloads that a drain displaces.
 func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, options ...Option) (_ *Report, err error) {
 	defer fault.Recover(&err)
-	e := &explainer{outcome: outcome}
+	e := &explainer{outcome: outcome, settings: settings{work: defaultWork}}
 	for _, option := range options {
 		option(&e.settings)
 	}
@@ -62,6 +74,9 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
 	e.subjects, e.cases = report.Subjects, make([]*rule.Case, len(outcome.Subjects))
+	var release func()
+	e.searching, release = endingWith(ctx, e.until)
+	defer release()
 	if err = fault.Each(ctx, len(e.subjects), e.diagnose); err != nil {
 		return nil, err
 	}
@@ -72,6 +87,9 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		}
 	}
 	report.Causes = e.rootCauses(groups)
+	if cuts := e.warningsOfCuts(); len(cuts) > 0 {
+		report.Warnings = append(cuts, report.Warnings...)
+	}
 	return report, nil
 }
 
@@ -81,6 +99,8 @@ type explainer struct {
 	outcome *simulate.Outcome
 	survey  *rule.Survey
 	nodes   int
+	// searching is the context of every simulation.
+	searching context.Context
 	// subjects and cases are in the outcome's order.
 	subjects []Subject
 	cases    []*rule.Case
@@ -93,8 +113,10 @@ func (e *explainer) diagnose(ctx context.Context, position int) error {
 	if err != nil {
 		return err
 	}
-	findings, err := c.Findings(ctx)
-	if err != nil {
+	findings, err := c.Findings(e.searching)
+	if e.stopped(err) {
+		subject.CutShort, findings = Stopped, c.PlainFindings()
+	} else if err != nil {
 		return err
 	}
 	for _, f := range findings {
@@ -103,7 +125,10 @@ func (e *explainer) diagnose(ctx context.Context, position int) error {
 	for _, nearest := range c.Nearest() {
 		subject.Nearest = append(subject.Nearest, Nearest(nearest))
 	}
-	pools, err := c.Pools(ctx)
+	pools, err := c.Pools(e.searching)
+	if e.stopped(err) {
+		subject.CutShort, err = Stopped, nil
+	}
 	for _, pool := range pools {
 		subject.Pools = append(subject.Pools, Pool(pool))
 	}

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule"
@@ -36,35 +35,35 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 		failing, alike[byObstacles[key]] = append(failing, position), append(alike[byObstacles[key]], position)
 	}
 	// together has, by position, the fixes that were verified for several subjects. Those share the pointer.
-	together := make([]*[]fix.Fix, len(e.subjects))
-	share := func(ctx context.Context, positions []int, mostSteps int) error {
+	together := make([]*[]proven, len(e.subjects))
+	share := func(spend *effort, positions []int, mostSteps int) error {
 		if len(positions) < 2 || together[positions[0]] != nil {
 			return nil
 		}
-		found, err := e.searchFor(ctx, positions...)
-		if found = slices.DeleteFunc(found, func(f fix.Fix) bool { return len(f.Steps) > mostSteps }); len(found) > 0 {
+		found, err := e.searchFor(spend, positions...)
+		if found = slices.DeleteFunc(found, func(f proven) bool { return len(f.Steps) > mostSteps }); len(found) > 0 {
 			for _, position := range positions {
 				together[position], e.subjects[position].SharedFixes = &found, len(positions) == len(failing)
+				e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
 			}
 		}
 		return err
 	}
 	if e.outcome.Question != simulate.QuestionInspect && len(failing) <= mostCompeting {
-		if err := share(ctx, failing, math.MaxInt); err != nil {
+		if err := e.inWaves(ctx, 1, func(_ int, spend *effort) error { return share(spend, failing, math.MaxInt) }); err != nil {
 			return err
 		}
 	}
-	if err := fault.Each(ctx, len(alike), func(ctx context.Context, i int) error {
-		return share(ctx, alike[i], mostSharedSteps)
-	}); err != nil {
+	alike = slices.DeleteFunc(alike, func(positions []int) bool { return len(positions) < 2 })
+	if err := e.inWaves(ctx, len(alike), func(i int, spend *effort) error { return share(spend, alike[i], mostSharedSteps) }); err != nil {
 		return err
 	}
 	for _, g := range groups {
 		first := together[g.members[0]]
 		g.shared = first != nil && !slices.ContainsFunc(g.members, func(position int) bool { return together[position] != first })
 	}
-	err := fault.Each(ctx, len(failing), func(ctx context.Context, i int) error {
-		return cmp.Or(e.offer(ctx, failing[i], ptr.Deref(together[failing[i]], nil)), ctx.Err())
+	err := e.inWaves(ctx, len(failing), func(i int, spend *effort) error {
+		return e.offer(spend, failing[i], ptr.Deref(together[failing[i]], nil))
 	})
 	for _, positions := range alike {
 		e.spareRepeats(positions)
@@ -79,65 +78,88 @@ func (e *explainer) spareRepeats(positions []int) {
 		s := &e.subjects[position]
 		for i, f := range s.Fixes {
 			if len(f.Changes) > 1 && len(f.Changes)*len(positions) > mostRepeats {
-				own := slices.DeleteFunc(slices.Clone(f.Changes), func(c Change) bool { return c.Kind != s.Kind || c.Name != s.Name })
-				s.Fixes[i].Changes = append([]Change{}, own...)
+				s.Fixes[i].Changes = []Change{}
+				for j := range f.Changes {
+					if c := &f.Changes[j]; c.Kind == s.Kind && c.Name == s.Name {
+						s.Fixes[i].Changes = append(s.Fixes[i].Changes, *c)
+					}
+				}
 			}
 		}
 	}
 }
 
 // searchFor returns the fixes that make the whole workloads of some subjects run, or nil.
-func (e *explainer) searchFor(ctx context.Context, positions ...int) ([]fix.Fix, error) {
+func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error) {
 	cases := make([]*rule.Case, len(positions))
 	for i, position := range positions {
 		var err error
-		if cases[i], err = e.cases[position].Whole(ctx); err != nil {
+		if cases[i], err = e.cases[position].Whole(e.searching); e.stopped(err) {
+			spend.stopped = true
+			return nil, nil
+		} else if err != nil {
 			return nil, err
 		}
 	}
-	return e.search(ctx, e.survey.Search(cases...), len(cases))
+	return e.search(spend, e.survey.Search(cases...), len(cases))
 }
 
 // search runs one, which may be nil, for a number of subjects.
-func (e *explainer) search(ctx context.Context, s *rule.Search, subjects int) ([]fix.Fix, error) {
-	if s == nil {
+func (e *explainer) search(spend *effort, s *rule.Search, subjects int) ([]proven, error) {
+	if s == nil || spend.Spent() {
+		return nil, nil
+	} else if spend.stopped = e.stopped(e.searching.Err()); spend.stopped {
 		return nil, nil
 	}
+	s.Work = &spend.Allowance
 	// Each trial simulates all the subjects, so many of them get no more trials than a few.
 	s.Budget = cmp.Or(e.budget, fix.DefaultBudget(e.nodes)*min(subjects, 2)+2*min(subjects-1, 16))
-	fixes, err := s.Fixes(ctx, s.Start)
-	if len(fixes) == 0 {
-		return nil, err
+	fixes, err := s.Fixes(e.searching, s.Start)
+	if e.stopped(err) {
+		spend.stopped, err = true, nil
 	}
-	return fixes, err
+	var found []proven
+	for _, f := range fixes {
+		found = append(found, proven{f, verifiedFix(f)})
+	}
+	return found, err
+}
+
+// proven is a fix with its public form, which the subjects that it is for share.
+type proven struct {
+	fix.Fix
+	public Fix
 }
 
 // offer gives the subject at a position its fixes, the first to try first. found may have been verified already.
-func (e *explainer) offer(ctx context.Context, position int, found []fix.Fix) (err error) {
+func (e *explainer) offer(spend *effort, position int, found []proven) (err error) {
 	c := e.cases[position]
 	if found == nil {
-		if found, err = e.searchFor(ctx, position); err != nil {
+		if found, err = e.searchFor(spend, position); err != nil {
 			return err
 		}
 	}
 	fixes := inOrder(found, c.Advice())
-	if upstream, err := e.search(ctx, c.Upstream(), 1); err != nil {
+	if upstream, err := e.search(spend, c.Upstream(), 1); err != nil {
 		return err
 	} else if upstream != nil {
 		// It takes the place of the advice to get the supplier running.
-		fixes[0] = verifiedFix(upstream[0]).onlyFor(c.Upstream().For)
+		fixes[0] = upstream[0].public.onlyFor(c.Upstream().For)
 	}
 	if len(found) == 0 || found[0].TradeOff {
-		piecemeal, err := e.piecemeal(ctx, c)
+		piecemeal, err := e.piecemeal(spend, c)
 		if err != nil {
 			return err
 		} else if len(piecemeal) > 0 {
 			if fixes = piecemeal; len(found) > 0 && !found[0].Harmful {
-				fixes = append(fixes, verifiedFix(found[0]))
+				fixes = append(fixes, found[0].public)
 			}
 		}
 	}
-	if len(fixes) == 0 && e.survey.Search(c) != nil {
+	e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
+	if len(fixes) == 0 && spend.cut() != "" {
+		fixes = []Fix{manualFix("the search for fixes was cut short; start from the first cause above")}
+	} else if len(fixes) == 0 && e.survey.Search(c) != nil {
 		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
 	}
 	e.subjects[position].Fixes = append(e.subjects[position].Fixes, fixes...)
@@ -145,7 +167,7 @@ func (e *explainer) offer(ctx context.Context, position int, found []fix.Fix) (e
 }
 
 // inOrder puts a repair first, and a trade-off after all that a person could do instead.
-func inOrder(found []fix.Fix, advice []rule.Advice) []Fix {
+func inOrder(found []proven, advice []rule.Advice) []Fix {
 	var repairs, gentle, manual, tradeOffs []Fix
 	for _, a := range advice {
 		if a.Repairs && len(repairs) == 0 {
@@ -156,10 +178,10 @@ func inOrder(found []fix.Fix, advice []rule.Advice) []Fix {
 	}
 	for i, f := range found {
 		if !f.TradeOff {
-			gentle = append(gentle, verifiedFix(f))
+			gentle = append(gentle, f.public)
 		} else if !f.Harmful || i == 0 {
 			// One that does harm is worth its space only when nothing else works.
-			tradeOffs = append(tradeOffs, verifiedFix(f))
+			tradeOffs = append(tradeOffs, f.public)
 		}
 	}
 	if len(gentle) == 0 && len(tradeOffs) > 0 {
@@ -170,11 +192,11 @@ func inOrder(found []fix.Fix, advice []rule.Advice) []Fix {
 }
 
 // piecemeal gives pods that are stuck in different ways a fix each.
-func (e *explainer) piecemeal(ctx context.Context, c *rule.Case) (fixes []Fix, err error) {
+func (e *explainer) piecemeal(spend *effort, c *rule.Case) (fixes []Fix, err error) {
 	const mostPieces = 5
 	pieces := c.Pieces()
 	for _, piece := range pieces[:min(mostPieces, len(pieces))] {
-		found, err := e.search(ctx, piece.Search, 1)
+		found, err := e.search(spend, piece.Search, 1)
 		if err != nil {
 			return nil, err
 		}

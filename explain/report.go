@@ -86,6 +86,8 @@ type Subject struct {
 	Fixes []Fix `json:"fixes"`
 	// SharedFixes is set if the verified fixes make all the report's failing subjects run at once.
 	SharedFixes bool `json:"sharedFixes,omitempty"`
+	// CutShort is set if there may be fixes that were not looked for.
+	CutShort Cut `json:"cutShort,omitempty"`
 	// Pools say whether scaling each node pool up would help an Unschedulable pod.
 	Pools []Pool `json:"pools,omitempty"`
 }

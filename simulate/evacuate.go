@@ -97,6 +97,7 @@ func (r *run) close(names []string, takeOut func(*v1.Node)) (*evacuation, error)
 		}
 	}
 	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int { return store.Compare(a, b) })
+	var changed []store.Object
 	for _, node := range closed {
 		takeOut(node)
 		// A pod that tolerates the closure must not count as placed there.
@@ -105,8 +106,9 @@ func (r *run) close(names []string, takeOut func(*v1.Node)) (*evacuation, error)
 		if slices.ContainsFunc(e.leaving, tolerates) && node.Status.Allocatable != nil {
 			node.Status.Allocatable[v1.ResourcePods] = resource.Quantity{}
 		}
-		r.state = r.state.With(node)
+		changed = append(changed, node)
 	}
+	r.state = r.state.With(changed...)
 	r.evicted = func(victim *v1.Pod) {
 		if workload.Moves(victim) {
 			e.victims = append(e.victims, victim)

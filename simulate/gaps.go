@@ -84,8 +84,8 @@ func (s *Simulator) seemsPartial() bool {
 	if !inSystem || store.Has[*v1.Namespace](objects) {
 		return !inSystem
 	}
-	for pod := range store.All[*v1.Pod](objects) {
-		if pod.Namespace != metav1.NamespaceSystem && pod.Namespace != metav1.NamespaceDefault {
+	for namespace := range objects.Namespaces(store.KindFor[*v1.Pod]()) {
+		if namespace != metav1.NamespaceSystem && namespace != metav1.NamespaceDefault {
 			return false
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -49,6 +51,8 @@ func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (
 
 func (r *run) fill(ro *rollout, subject *Subject) error {
 	ro.mayPreempt, ro.hasPlaced = false, true
+	// Where a quota may end it first, the matrix shows which nodes have filled.
+	ro.filling = len(store.List[*v1.ResourceQuota](r.objects(), subject.Namespace)) == 0
 	for creation := range ro.controller.Extra {
 		if *subject.Headroom == MaxReplicas {
 			return fault.Errorf(fault.ErrLimit, "more than %d replicas fit, which is the limit", MaxReplicas)

@@ -214,7 +214,7 @@ func (r *run) reproducesUnschedulable(m *member) (bool, error) {
 			return err == nil && len(t.placed) < len(t.group.Waiting), err
 		})
 	}
-	key := cmp.Or(string(m.likeness), store.Describe(m.pod))
+	key := cmp.Or(m.likeness.Shape+m.likeness.Storage+m.likeness.Company, store.Describe(m.pod))
 	return r.sim.past().Reproduces(key, func(loaded *session.Session) (bool, error) {
 		pod := loaded.State().Objects().Twin(m.pod).(*v1.Pod)
 		question := engine.Question{Economy: engine.Economy{NoSpareMatrices: true}}

@@ -94,7 +94,7 @@ func (r *run) install(workloads []manifest) ([]Subject, error) {
 // one of an earlier release is deleted first.
 func (r *run) runHook(hook manifest) (Subject, error) {
 	alone := *r
-	alone.rollouts, alone.members = nil, map[string]*member{}
+	alone.rollouts, alone.desired, alone.members = nil, 0, map[string]*member{}
 	if earlier := alone.forget(hook.object); earlier != nil {
 		for _, pod := range workload.OwnersIn(r.objects(), earlier.GetNamespace()).AllPods(workload.AsOwner(earlier)) {
 			alone.remove(pod)

@@ -162,7 +162,7 @@ func (in *inspection) judgePending(r *run, ro *rollout) error {
 			}
 			r.tell(m, t)
 		} else {
-			result, err := answers.judge(r.ctx, in.Simulator, r.worker, m.pod)
+			result, err := answers.judge(r.ctx, in.Simulator, r.worker, m)
 			if err != nil {
 				return err
 			}

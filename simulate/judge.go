@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
@@ -54,65 +56,77 @@ func (r PodResult) of(pod *v1.Pod) PodResult {
 	return r
 }
 
-// likeness is equal for pods that every in-tree plugin treats alike. It is empty for a pod
-// whose identity matters: one with claims of its own or a nomination.
-type likeness string
-
-func (s *Simulator) likenessOf(pod *v1.Pod) likeness {
+// likenessOf is zero for a pod whose identity matters: one with claims of its own or a nomination.
+func (s *Simulator) likenessOf(pod *v1.Pod) engine.Likeness {
 	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" ||
-		pod.Status.ExtendedResourceClaimStatus != nil {
-		return ""
+		pod.Status.ExtendedResourceClaimStatus != nil || slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
+		return engine.Likeness{}
 	}
-	essence := v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}, Spec: pod.Spec,
-	}
-	// Each pod's token volume has a random name.
-	essence.Spec.Volumes = nil
-	for _, volume := range pod.Spec.Volumes {
-		if volume.Ephemeral != nil {
-			return ""
-		} else if volume.Projected == nil {
-			essence.Spec.Volumes = append(essence.Spec.Volumes, volume)
+	shape := pod.Spec
+	shape.Containers, shape.InitContainers = slices.Clone(shape.Containers), slices.Clone(shape.InitContainers)
+	slim.PodSpec(&shape)
+	storage := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: v1.PodSpec{Volumes: shape.Volumes}}
+	company := metav1.ObjectMeta{Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}
+	shape.Volumes, shape.Hostname, shape.Subdomain = nil, "", ""
+	images := ""
+	for _, containers := range [][]v1.Container{shape.InitContainers, shape.Containers} {
+		for i := range containers {
+			images, containers[i].Image = images+" "+containers[i].Image, ""
 		}
 	}
-	for _, containers := range []*[]v1.Container{&essence.Spec.Containers, &essence.Spec.InitContainers} {
-		*containers = slices.Clone(*containers)
-		for i := range *containers {
-			(*containers)[i].VolumeMounts, (*containers)[i].Env = nil, nil
-		}
+	// Encoding a quantity caches its text, so that is done to copies.
+	encodedShape, shapeErr := shape.DeepCopy().Marshal()
+	encodedStorage, storageErr := storage.DeepCopy().Marshal()
+	encodedCompany, companyErr := company.Marshal()
+	if cmp.Or(shapeErr, storageErr, companyErr) != nil {
+		return engine.Likeness{}
 	}
-	encoded, err := essence.DeepCopy().Marshal() // encoding a quantity caches its text
-	if err != nil {
-		return ""
-	}
-	return likeness(encoded)
+	return engine.Likeness{Shape: string(encodedShape), Storage: string(encodedStorage), Company: string(encodedCompany) + images}
 }
 
 // answers remembers results in one state, so that equal pods are judged once.
 type answers struct {
 	state *cluster.State
 	mu    sync.Mutex
-	known map[likeness]func() (PodResult, error)
+	known map[engine.Likeness]func() (PodResult, error)
 }
 
 func newAnswers(state *cluster.State) *answers {
-	return &answers{state: state, known: map[likeness]func() (PodResult, error){}}
+	return &answers{state: state, known: map[engine.Likeness]func() (PodResult, error){}}
 }
 
-func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, pod *v1.Pod) (PodResult, error) {
-	answer := func() (PodResult, error) {
-		decision, err := s.judge(ctx, w, a.state, pod, engine.Question{Thorough: true, Economy: s.session().Economy().Economy})
-		return s.resultOf(a.state, pod, decision), err
+func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, m *member) (PodResult, error) {
+	ask := func() (PodResult, error) {
+		question := engine.Question{Thorough: true, Likeness: m.likeness, Economy: s.session().Economy().Economy}
+		decision, err := s.judge(ctx, w, a.state, m.pod, question)
+		return s.resultOf(a.state, m.pod, decision), err
 	}
-	if key := s.likenessOf(pod); key != "" {
-		a.mu.Lock()
-		if a.known[key] == nil {
-			// Whoever gets there first runs it, while the owner of the worker waits.
-			a.known[key] = sync.OnceValues(answer)
+	result, err := a.once(m.likeness, func() (PodResult, error) {
+		if aloof, err := w.Engine.Aloof(ctx, a.state, m.pod, m.likeness); err != nil {
+			return PodResult{}, err
+		} else if !aloof {
+			return ask()
 		}
-		answer = a.known[key]
-		a.mu.Unlock()
+		// Where a pod goes is its own affair. That it goes nowhere is not.
+		shared, err := a.once(m.likeness.Aloof(), ask)
+		if err != nil || shared.Verdict != Schedulable || shared.Pod == m.pod {
+			return shared, err
+		}
+		return ask()
+	})
+	return result.of(m.pod), err
+}
+
+// once has whoever first comes with a likeness ask. The others wait, with their workers.
+func (a *answers) once(likeness engine.Likeness, ask func() (PodResult, error)) (PodResult, error) {
+	if !likeness.Known() {
+		return ask()
 	}
-	result, err := answer()
-	return result.of(pod), err
+	a.mu.Lock()
+	if a.known[likeness] == nil {
+		a.known[likeness] = sync.OnceValues(ask)
+	}
+	ask = a.known[likeness]
+	a.mu.Unlock()
+	return ask()
 }

@@ -54,19 +54,17 @@ type rollout struct {
 	moved      bool
 	hasPlaced  bool
 	mayPreempt bool
+	// filling is set while replicas are added until the nodes are full.
+	filling bool
 }
 
 // start adds a workload to the run, and creates what its controller needs before any pod.
 func (r *run) start(subject Subject, controller *workload.Workload, barred []Refusal) (*rollout, error) {
 	ro := &rollout{subject: subject, controller: controller, models: map[string]*admit.Result{}, barred: barred, mayPreempt: true}
 	r.rollouts = append(r.rollouts, ro)
-	total := 0
-	for _, other := range r.rollouts {
-		total += other.controller.Desired
-	}
-	if total > MaxReplicas {
+	if r.desired += controller.Desired; r.desired > MaxReplicas {
 		return nil, fault.Errorf(fault.ErrLimit, "%s %s/%s takes the run to %d pods, and the limit is %d",
-			subject.Kind, subject.Namespace, subject.Name, total, MaxReplicas)
+			subject.Kind, subject.Namespace, subject.Name, r.desired, MaxReplicas)
 	}
 	for _, child := range controller.Children {
 		_, refusals, err := r.createObject(child)

@@ -37,6 +37,8 @@ type run struct {
 	state     *cluster.State
 	admission admit.Setup
 	rollouts  []*rollout
+	// desired counts their pods.
+	desired int
 	// members finds the rollouts' pods by "namespace/name".
 	members map[string]*member
 	// observing forbids what a dump's controllers have not done: deleting pods.
@@ -90,7 +92,7 @@ type member struct {
 	held     *volumes.Hold
 	gone     bool
 	outdated bool
-	likeness likeness
+	likeness engine.Likeness
 	rollout  *rollout
 	// gang is the trial that gave it its result, if one did.
 	gang *gangTrial
@@ -162,23 +164,55 @@ func (r *run) schedule() error {
 	slices.SortStableFunc(queue, func(a, b *member) int {
 		return cmp.Compare(corehelpers.PodPriority(b.pod), corehelpers.PodPriority(a.pod))
 	})
-	failed := map[likeness]*member{}
+	failed := failures{}
 	for _, m := range queue {
 		if m.gang != nil && (m.final || m.judgedIn == r.state) {
 			continue // it was tried with its gang
 		}
-		if twin := failed[m.likeness]; twin != nil && m.likeness != "" && (twin.rollout != r.bystanders || m.rollout == r.bystanders) {
+		twin, err := failed.twinOf(r, m)
+		if err != nil {
+			return err
+		}
+		if twin != nil && (twin.rollout != r.bystanders || m.rollout == r.bystanders) {
 			m.result, m.judgedIn = new(twin.result.of(m.pod)), twin.judgedIn
 			continue
 		}
 		if err := r.attempt(m); err != nil {
 			return err
 		}
-		if !m.final && m.gang == nil {
-			failed[m.likeness] = m
+		if err := failed.note(r, m); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// failures has the pods that one pass of the scheduler has left waiting, so that their like need not be tried.
+type failures map[engine.Likeness]*member
+
+func (f failures) note(r *run, m *member) error {
+	if m.final || m.gang != nil || !m.likeness.Known() {
+		return nil
+	}
+	f[m.likeness] = m
+	aloof, err := r.worker.Engine.Aloof(r.ctx, r.state, m.pod, m.likeness)
+	if aloof {
+		f[m.likeness.Aloof()] = m
+	}
+	return err
+}
+
+// twinOf returns nil if no pod like a member has failed.
+func (f failures) twinOf(r *run, m *member) (*member, error) {
+	stranger := f[m.likeness.Aloof()]
+	if twin := f[m.likeness]; twin != nil || stranger == nil || stranger.judgedIn != r.state {
+		return twin, nil
+	} else if _, inGang := gang.Of(r.objects(), m.pod); inGang {
+		return nil, nil
+	} else if aloof, err := r.worker.Engine.Aloof(r.ctx, r.state, m.pod, m.likeness); !aloof {
+		return nil, err
+	}
+	return stranger, nil
 }
 
 // waiting returns the pods that have no node, and have not been tried in the present state.
@@ -199,7 +233,8 @@ func (r *run) attempt(m *member) error {
 		return r.attemptGang(ref)
 	}
 	question := engine.Question{
-		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: string(m.likeness), Economy: r.sim.session().Economy().Economy,
+		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: m.likeness, Economy: r.sim.session().Economy().Economy,
+		Filling: m.rollout.filling,
 	}
 	if m.rollout == r.bystanders {
 		question.Economy = engine.Economy{NoSpareMatrices: true, NoPostFilter: true}

@@ -125,9 +125,9 @@ func (r *run) grow(g *autoscale.Group, waiting []*member) error {
 			if err := r.addNode(g, model); err != nil {
 				return err
 			}
-			tried := sets.New[likeness]()
+			tried := sets.New[engine.Likeness]()
 			for _, m := range waiting {
-				if m.likeness != "" && tried.Has(m.likeness) || g.NodePool == nil && corehelpers.PodPriority(m.pod) < autoscale.LeastPriority {
+				if m.likeness.Known() && tried.Has(m.likeness) || g.NodePool == nil && corehelpers.PodPriority(m.pod) < autoscale.LeastPriority {
 					continue
 				}
 				tried.Insert(m.likeness)
@@ -144,7 +144,7 @@ func (r *run) grow(g *autoscale.Group, waiting []*member) error {
 
 // addNode adds a fresh node like a model, with the pods that start on it.
 func (r *run) addNode(g *autoscale.Group, model *v1.Node) error {
-	name := pools.FreshName(r.objects(), path.Base(g.Name), 0)
+	name := pools.FreshNames(r.objects(), path.Base(g.Name), 1)[0]
 	node, published := pools.NewNode(r.objects(), model, name)
 	node.Annotations = map[string]string{autoscale.GroupAnnotation: g.Name}
 	var neighbours []*v1.Pod

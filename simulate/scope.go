@@ -53,15 +53,9 @@ func (s *Simulator) scopeOf(subjects []Subject) Scope {
 func namespacesWithPods(objects store.Store) []string {
 	namespaces := sets.New[string]()
 	for _, kind := range append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()) {
-		last := ""
-		for obj := range objects.Objects(kind, "") {
-			if obj.GetNamespace() != last {
-				last = obj.GetNamespace()
-				namespaces.Insert(last)
-			}
-		}
+		namespaces.Insert(slices.Collect(objects.Namespaces(kind))...)
 	}
-	return sets.List(namespaces)
+	return sets.List(namespaces.Delete(""))
 }
 
 // Strict returns an error if the answer rests on something that went unchecked. That is what

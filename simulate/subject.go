@@ -124,7 +124,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, append(refused, ro.recordedRefusal()...))}
 			switch shared, known := matrices[creation.Set]; {
 			case len(results) >= mostUncreatedMatrices:
-			case creation.Twin && known && r.sim.likenessOf(pod) != "":
+			case creation.Twin && known && r.sim.likenessOf(pod).Known():
 				result.Matrix = shared
 			default:
 				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, r.sim.visible(trial.objects(), pod))

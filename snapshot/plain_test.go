@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -48,7 +50,11 @@ func requireSameObjects(t *testing.T, want, got *snapshot.Snapshot) {
 
 func TestLoadingEqualsPlainDecoding(t *testing.T) {
 	asJSON, asYAML := generate(t, 12, dumpgen.JSON), generate(t, 12, dumpgen.YAML)
-	want, err := snapshot.New(decodePlainly(t, asJSON)...)
+	// Loading keeps no Event about a pod that has started.
+	want, err := snapshot.New(slices.DeleteFunc(decodePlainly(t, asJSON), func(obj apiruntime.Object) bool {
+		event, isEvent := obj.(*v1.Event)
+		return isEvent && event.Type == v1.EventTypeNormal
+	})...)
 	require.NoError(t, err)
 	require.Len(t, want.Pods(), 370)
 	var compact bytes.Buffer

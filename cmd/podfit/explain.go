@@ -10,6 +10,7 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -35,6 +36,7 @@ type explainFlags struct {
 	strict, all       bool
 	instanceTypes     string
 	allowScaleUp      bool
+	timeout           time.Duration
 	cpuProfile        string
 }
 
@@ -87,6 +89,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
 	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
+	flags.DurationVar(&f.timeout, "timeout", 0, "stop the search for fixes after this `DURATION`, such as 30s, and print what is known")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
 	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
@@ -118,6 +121,9 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 		return usagef("--drain is empty")
 	} else if flags.Changed("lose-zone") && f.loseZone == "" {
 		return usagef("--lose-zone is empty")
+	}
+	if f.timeout < 0 {
+		return usagef("--timeout is negative")
 	}
 	if f.headroom && f.allowScaleUp {
 		return usagef("--headroom counts the room on the nodes that there are, so it does not go with --allow-scale-up")
@@ -151,13 +157,21 @@ func (f *explainFlags) run(cmd *cobra.Command) error {
 	if err := f.output.write(cmd.OutOrStdout(), report); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
-	if !report.OK() {
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	} else if !report.OK() {
 		return errNotOK
 	}
 	return nil
 }
 
 func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *statusLine) (*explain.Report, error) {
+	until := ctx
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		until, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
 	live, err := f.connect()
 	if err != nil {
 		return nil, err
@@ -204,7 +218,8 @@ func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *stat
 		}
 	}
 	status.show("Looking for causes and fixes")
-	return explain.Explain(ctx, sim, outcome, explainOptions...)
+	hasAnswer.Store(true)
+	return explain.Explain(context.WithoutCancel(ctx), sim, outcome, append(explainOptions, explain.WithSearchUntil(until))...)
 }
 
 func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {

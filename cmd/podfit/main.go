@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -15,11 +16,19 @@ import (
 // or a write to a full pipe does not end by itself.
 const interruptGrace = time.Second
 
+// hasAnswer is set once an interrupt leaves causes to print. That gets reportGrace more, or until a second interrupt.
+var hasAnswer atomic.Bool
+
+const reportGrace = 30 * time.Second
+
 func main() {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()
-		time.Sleep(interruptGrace)
+		if time.Sleep(interruptGrace); hasAnswer.Load() {
+			time.Sleep(reportGrace)
+		}
 		os.Exit(exitNoAnswer)
 	})
 	os.Exit(run(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))

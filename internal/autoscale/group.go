@@ -99,6 +99,9 @@ func Read(objects store.Store, book *record.Book) []*Group {
 }
 
 func nodePools(objects store.Store, book *record.Book) (groups []*Group) {
+	if objects.Len(neighbour.NodePools.Kind) == 0 {
+		return nil
+	}
 	members, loaded := membersByPool(objects), membersByPool(book.Objects())
 	for obj, own := range neighbour.NodePools.In(objects, "") {
 		launches := book.Launches()[obj.GetName()]

@@ -47,9 +47,12 @@ func (b Bench) ask(
 ) (*simulate.Outcome, error) {
 	economy.ScalesUp = b.ScalesUp
 	evacuates := b.Question == simulate.QuestionDrain || b.Question == simulate.QuestionLoseZone
-	manifests = slices.DeleteFunc(manifests, func(m runtime.Object) bool {
-		return m == nil || evacuates && slices.Contains(b.Manifests, m)
-	})
+	for i := range manifests {
+		if evacuates && manifests[i] == b.Manifests[i] {
+			manifests[i] = nil
+		}
+	}
+	manifests = slices.DeleteFunc(manifests, func(m runtime.Object) bool { return m == nil })
 	if b.Question == simulate.QuestionHeadroom {
 		return Sparing(sim, economy).Headroom(ctx, manifests...)
 	}

@@ -20,6 +20,9 @@ type draft struct {
 	Bench
 	revisions []*revision
 	preempts  bool
+	// revised finds the revisions, and manifests the index of each manifest.
+	revised   map[objectKey]*revision
+	manifests map[objectKey]int
 }
 
 // revision is one object before and after. before is nil if it is created, after if deleted.
@@ -32,21 +35,33 @@ type revision struct {
 
 func (r *revision) object() store.Object { return cmp.Or(r.before, r.after) }
 
-func sameObject(a store.Object, b runtime.Object) bool {
-	kind := store.KindOf(a)
-	if store.KindOf(b) != kind {
-		return false
+// objectKey is equal for an object and its namesakes.
+type objectKey struct {
+	kind                          *store.Kind
+	namespace, name, generateName string
+}
+
+func keyOf(obj store.Object) objectKey {
+	key := objectKey{kind: store.KindOf(obj), name: obj.GetName()}
+	if key.kind.Namespaced {
+		key.namespace = namespaceOf(obj)
 	}
-	other := b.(store.Object)
-	return a.GetName() == other.GetName() && (!kind.Namespaced || namespaceOf(a) == namespaceOf(other)) &&
-		(a.GetName() != "" || a.GetGenerateName() == other.GetGenerateName())
+	if key.name == "" {
+		key.generateName = obj.GetGenerateName()
+	}
+	return key
 }
 
 func namespaceOf(obj store.Object) string { return cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) }
 
 // draft returns nil if a step concerns an object that the user did not supply.
 func (b Bench) draft(p Plan) *draft {
-	d := &draft{Bench: b}
+	d := &draft{Bench: b, revised: map[objectKey]*revision{}, manifests: map[objectKey]int{}}
+	for i, m := range slices.Backward(b.Manifests) {
+		if store.KindOf(m) != nil {
+			d.manifests[keyOf(m.(store.Object))] = i
+		}
+	}
 	for _, step := range p {
 		if len(step.edits) == 0 {
 			return nil
@@ -65,25 +80,27 @@ func (b Bench) draft(p Plan) *draft {
 }
 
 func (d *draft) apply(e Edit) bool {
-	i := slices.IndexFunc(d.revisions, func(r *revision) bool { return sameObject(e.object, r.object()) })
+	key := keyOf(e.object)
+	r := d.revised[key]
 	if e.change == nil && !e.delete {
-		if i >= 0 || d.supplied().Twin(e.object) != nil {
+		if r != nil || d.supplied().Twin(e.object) != nil {
 			return false
 		}
-		d.revisions = append(d.revisions, &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied})
+		r = &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied}
+		d.revisions, d.revised[key] = append(d.revisions, r), r
 		return true
 	}
-	if i < 0 {
-		r := &revision{manifest: slices.IndexFunc(d.Manifests, func(m runtime.Object) bool { return sameObject(e.object, m) })}
-		if r.manifest >= 0 {
-			r.before = d.Manifests[r.manifest].(store.Object)
+	if r == nil {
+		r = &revision{manifest: -1, reported: e.reported}
+		if i, isManifest := d.manifests[key]; isManifest {
+			r.manifest, r.before = i, d.Manifests[i].(store.Object)
 		} else if r.before = d.supplied().Twin(e.object); r.before == nil {
 			return false
 		}
-		r.after, r.reported, i = store.Copy(r.before), e.reported, len(d.revisions)
-		d.revisions = append(d.revisions, r)
+		r.after = store.Copy(r.before)
+		d.revisions, d.revised[key] = append(d.revisions, r), r
 	}
-	switch r := d.revisions[i]; {
+	switch {
 	case r.after == nil || e.delete && r.before == nil:
 		return false
 	case e.delete:

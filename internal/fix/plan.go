@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Choice is the ways round one obstacle. An empty one means that there is none.
@@ -22,15 +24,24 @@ func (p Plan) key() string {
 
 // identity is key, whatever the order of the steps.
 func (p Plan) identity() string {
-	return Plan(slices.SortedFunc(slices.Values(p), func(a, b Step) int { return cmp.Compare(a.target(), b.target()) })).key()
+	keys := make([]string, len(p))
+	for i := range p {
+		keys[i] = p[i : i+1].key()
+	}
+	slices.Sort(keys)
+	return strings.Join(keys, "")
 }
 
 // then returns the plan with more steps, each in place of an earlier one for its slot.
-func (p Plan) then(more Plan) Plan {
-	next := slices.Clone(p)
-	for _, s := range more {
-		next = append(slices.DeleteFunc(next, func(earlier Step) bool { return earlier.target() == s.target() }), s)
+func (p Plan) then(more Plan) (next Plan) {
+	taken := sets.New[string]()
+	for _, s := range slices.Backward(slices.Concat(p, more)) {
+		if target := s.target(); !taken.Has(target) {
+			next = append(next, s)
+			taken.Insert(target)
+		}
 	}
+	slices.Reverse(next)
 	return next
 }
 

@@ -3,6 +3,7 @@ package fix
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Search struct {
 	Stuck func(*simulate.Outcome) []*simulate.Subject
 	// Budget is the number of simulations that it may spend.
 	Budget int
+	// Work is what it may spend besides, and is left with what remains.
+	Work *Allowance
 	// Diagnose reads the problem off the subjects that a plan has left stuck.
 	Diagnose func([]*simulate.Subject) (Problem, error)
 }
@@ -35,11 +38,11 @@ type Search struct {
 // DefaultBudget gives large clusters fewer simulations, so that the time per subject stays about level.
 func DefaultBudget(nodes int) int { return min(240, max(16, 12_000/max(1, nodes))) }
 
-// Fixes returns the working plans that it finds, in the order of advice.
+// Fixes returns the working plans that it finds, in the order of advice. If ctx ends, it returns those found by then, and its error.
 func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
 	run := &searching{Search: s, trials: map[string]*trial{}}
 	plans, err := run.alternatives(ctx, start)
-	if err != nil {
+	if err != nil && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
 		return nil, err
 	}
 	fixes := make([]Fix, len(plans))
@@ -74,7 +77,7 @@ func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
 	if known := s.trials[p.key()]; known != nil {
 		return known, nil
 	}
-	if s.Budget <= 0 {
+	if s.Budget <= 0 || s.Work.Spent() {
 		return &trial{}, nil
 	}
 	t := &trial{draft: s.draft(p)}
@@ -90,6 +93,7 @@ func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
 		return nil, fmt.Errorf("trying a fix (%s): %w", strings.Join(p.wording(), "; "), err)
 	}
 	t.stuck = s.Stuck(t.outcome)
+	s.Work.Left -= workOf(t.outcome)
 	return t, nil
 }
 
@@ -182,12 +186,15 @@ func (s *searching) trim(ctx context.Context, p Plan) (Plan, error) {
 	left := s.Budget
 	s.Budget = mostTrials
 	defer func() { s.Budget = left }()
+	// Nor is it worth much to spare one new node of hundreds.
+	const mostWorkOnNodes = 1_000_000
+	floor := s.Work.Left - mostWorkOnNodes + workOf(s.trials[p.key()].outcome)
 	type twin struct{ model, zone string }
 	needed := sets.New[twin]()
 	for i := len(p) - 1; i >= 0 && len(p) > 1; i-- {
 		// If one new node cannot be spared, neither can its twins.
 		growth := p[i].Growth
-		if growth != nil && needed.Has(twin{growth.Model, growth.Zone}) {
+		if growth != nil && (needed.Has(twin{growth.Model, growth.Zone}) || s.Work.Left < floor) {
 			continue
 		}
 		shorter := slices.Delete(slices.Clone(p), i, i+1)
@@ -209,7 +216,7 @@ func (s *searching) find(ctx context.Context, plans []Plan, start Problem, p pas
 		return plans, err
 	}
 	if found, err = s.trim(ctx, found); err != nil {
-		return nil, err
+		return plans, err
 	}
 	if slices.ContainsFunc(plans, func(other Plan) bool { return other.identity() == found.identity() }) {
 		return plans, nil

@@ -112,10 +112,13 @@ func (s Step) Repeats(other Step) bool {
 	return s.kind == Workload && s.action == other.action && s.details == other.details && s.target() != other.target()
 }
 
-// Joining makes one step of two, of which one repeats the other.
-func (s Step) Joining(other Step) Step {
-	s.places, s.Cost = slices.Concat(s.places, other.places), max(s.Cost, other.Cost)
-	return s.Doing(other.edits...)
+// Joining makes one step of it and others that repeat it.
+func (s Step) Joining(others ...Step) Step {
+	s.places, s.edits = slices.Clip(s.places), slices.Clip(s.edits)
+	for _, other := range others {
+		s.places, s.edits, s.Cost = append(s.places, other.places...), append(s.edits, other.edits...), max(s.Cost, other.Cost)
+	}
+	return s
 }
 
 // target is the slot, within the namespace of what the step changes.

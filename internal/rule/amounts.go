@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/podfit/podfit/internal/convention"
@@ -208,8 +209,8 @@ func lowering(s *Scene, a amount, target int64) fix.Choice {
 
 // originalAmount returns a container's amount before any step, if that is above the present one.
 func originalAmount(s *Scene, a amount, present predicates.RequestPart) resource.Quantity {
-	for _, subject := range s.outcome.Subjects {
-		if subject.Name != s.owner.Name || subject.Namespace != s.owner.Namespace || len(subject.Pods) == 0 {
+	for _, subject := range s.namesakes()[types.NamespacedName{Namespace: s.owner.Namespace, Name: s.owner.Name}] {
+		if len(subject.Pods) == 0 {
 			continue
 		}
 		// An owner's pods may be unlike, and then the pod's own is the one to go by.

@@ -132,14 +132,14 @@ func growingPools(s *Scene, candidates []*pools.Pool, how string) []fix.Plan {
 			continue
 		}
 		var plan fix.Plan
-		for i := range nodesNeeded(s, zones[0].node, zones[0].daemons) {
+		for i, name := range pools.FreshNames(s.objects, pool.Name, nodesNeeded(s, zones[0].node, zones[0].daemons)) {
 			p := zones[i%len(zones)]
 			growth := fix.Growth{Model: pool.Label + "=" + pool.Name, Place: "to pool " + pool.Name}
 			if pool.Label == "" {
 				growth = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}
 			}
 			growth.Place += how
-			plan = append(plan, addingNode(s, p, i, fix.CostNode, growth, func(*v1.Node) {}))
+			plan = append(plan, addingNode(s, p, name, fix.CostNode, growth, func(*v1.Node) {}))
 		}
 		plans = append(plans, plan)
 	}
@@ -148,7 +148,7 @@ func growingPools(s *Scene, candidates []*pools.Pool, how string) []fix.Plan {
 
 // nodesNeeded estimates how many new nodes of a kind take all the pods that wait for the scene's cause.
 func nodesNeeded(s *Scene, node *v1.Node, daemons []store.Object) int {
-	const mostNodes = 200
+	const mostNodes = 5000 // which is as many as Kubernetes supports
 	// Replicas that shun each other need a node each, and may share those with other workloads.
 	apart, shares := 1, 0.0
 	for _, scene := range s.alike() {
@@ -178,9 +178,9 @@ func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
 	return max(1, perNode)
 }
 
-// addingNode returns the step for the nth further node like a probe's.
-func addingNode(s *Scene, p *probe, n int, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
-	node, published := pools.NewNode(s.objects, p.model, pools.FreshName(s.objects, p.pool.Name, n))
+// addingNode returns the step for a further node like a probe's.
+func addingNode(s *Scene, p *probe, name string, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
+	node, published := pools.NewNode(s.objects, p.model, name)
 	tailor(node)
 	growth.Zone = pools.Zone(node)
 	step := fix.AddNode(cost, node.Name, growth).Doing(fix.Creating(node))

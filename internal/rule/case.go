@@ -42,11 +42,18 @@ func (s *Survey) Case(subject *simulate.Subject) (*Case, error) {
 // Findings returns the one that matters most first. One that holds for only some of the pods names them.
 // It must be called before Causes, Advice and Upstream.
 func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
-	perScene, scenesWith := make([][]Diagnosis, len(c.scenes)), map[Finding][]*Scene{}
-	for i, scene := range c.scenes {
+	for _, scene := range c.scenes {
 		if _, err := scene.simulatedDiagnoses(ctx); err != nil {
 			return nil, err
 		}
+	}
+	return c.PlainFindings(), nil
+}
+
+// PlainFindings is Findings without any further simulation.
+func (c *Case) PlainFindings() []Finding {
+	perScene, scenesWith := make([][]Diagnosis, len(c.scenes)), map[Finding][]*Scene{}
+	for i, scene := range c.scenes {
 		perScene[i] = scene.findings()
 		for _, d := range perScene[i] {
 			scenesWith[d.Finding] = append(scenesWith[d.Finding], scene)
@@ -78,7 +85,7 @@ func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
 	for _, d := range distinct(append(all, uncited(c.subject, all)...)) {
 		findings = append(findings, d.Finding)
 	}
-	return findings, nil
+	return findings
 }
 
 // distinct ranks the diagnoses that have a finding, and keeps each finding once.

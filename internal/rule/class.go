@@ -39,7 +39,24 @@ func blockersOf(row *simulate.Row) []blocker {
 
 var signatureSeed = maphash.MakeSeed()
 
+// matrixID is equal for scenes that share a matrix.
+type matrixID struct {
+	first *simulate.Row
+	rows  int
+}
+
 func (s *Scene) classify() {
+	type classesOf matrixID
+	if len(s.matrix) > 0 {
+		for _, c := range remembered(s.Survey, classesOf{&s.matrix[0], len(s.matrix)}, s.groupRows) {
+			s.classes = append(s.classes, &Class{node: s.node(c.rows[0].Node), rows: c.rows, blockers: blockersOf(c.rows[0])})
+		}
+	}
+	s.narrow()
+}
+
+// groupRows returns classes that have only their rows.
+func (s *Scene) groupRows() (classes []*Class) {
 	// Gathering evidence for more would cost time and add only nodes that are further off.
 	const mostClasses = 200
 	type key struct {
@@ -55,19 +72,14 @@ func (s *Scene) classify() {
 		}
 		if byKey[k] == nil {
 			byKey[k] = &Class{}
-			s.classes = append(s.classes, byKey[k])
+			classes = append(classes, byKey[k])
 		}
 		byKey[k].rows = append(byKey[k].rows, row)
 	}
-	slices.SortStableFunc(s.classes, func(x, y *Class) int {
+	slices.SortStableFunc(classes, func(x, y *Class) int {
 		return cmp.Compare(len(x.rows[0].Rejections), len(y.rows[0].Rejections))
 	})
-	s.classes = s.classes[:min(mostClasses, len(s.classes))]
-	for _, c := range s.classes {
-		c.node, c.blockers = s.node(c.rows[0].Node), blockersOf(c.rows[0])
-	}
-	s.rooms = map[roomKey]*room{}
-	s.narrow()
+	return classes[:min(mostClasses, len(classes))]
 }
 
 // narrow sets aside the nodes that the pod was never meant for: those that its volumes cannot
@@ -204,6 +216,7 @@ func (c *Class) failsLike(other *Class) bool {
 func nodeNames(classes []*Class) []string {
 	var nodes []string
 	for _, c := range classes {
+		nodes = slices.Grow(nodes, len(c.rows))
 		for _, row := range c.rows {
 			nodes = append(nodes, row.Node)
 		}

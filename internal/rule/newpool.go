@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -35,8 +36,8 @@ func madeToMeasure(s *Scene) []fix.Plan {
 			node := p.node.DeepCopy()
 			m.tailor(node)
 			var plan fix.Plan
-			for i := range nodesNeeded(s, node, p.daemons) {
-				plan = append(plan, addingNode(s, p, i, fix.CostNewPool, m.growth(p), m.tailor))
+			for _, name := range pools.FreshNames(s.objects, p.pool.Name, nodesNeeded(s, node, p.daemons)) {
+				plan = append(plan, addingNode(s, p, name, fix.CostNewPool, m.growth(p), m.tailor))
 			}
 			return []fix.Plan{plan}
 		}

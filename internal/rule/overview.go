@@ -35,8 +35,8 @@ func toldOf(s *Scene, c *Class) []Diagnosis {
 
 // nodeFindings explains why no node fits.
 func nodeFindings(s *Scene) []Diagnosis {
-	if len(s.focus) == 0 {
-		return nil
+	if len(s.focus) == 0 || s.ofNodes != nil {
+		return s.ofNodes
 	}
 	var findings []Diagnosis
 	for _, c := range s.focus {
@@ -45,7 +45,10 @@ func nodeFindings(s *Scene) []Diagnosis {
 			return !slices.ContainsFunc(findings, func(earlier Diagnosis) bool { return earlier.Code == d.Code })
 		})...)
 	}
-	return slices.Concat(nearestNodes(s), findings, rulesConflict(s))
+	type conflictIn matrixID
+	conflict := remembered(s.Survey, conflictIn{&s.matrix[0], len(s.matrix)}, func() []Diagnosis { return rulesConflict(s) })
+	s.ofNodes = slices.Concat(nearestNodes(s), findings, conflict)
+	return s.ofNodes
 }
 
 // nearestFirst lists the nodes in focus, beginning with the one that the first finding names.

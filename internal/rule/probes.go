@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -27,13 +28,15 @@ type probe struct {
 	published, daemons []store.Object
 }
 
+const probePrefix = "podfit-probe-"
+
 // newProbes makes the new nodes, which are the same for every subject.
 func newProbes(s *Survey) []probe {
 	objects := (*store.Contents)(s.outcome.Subjects[0].After).Objects()
 	var probes []probe
 	for _, pool := range s.pools() {
 		for _, model := range where(pool.Models, func(model *v1.Node) bool { return !s.inLostZone(model) }) {
-			node, published := pools.NewNode(objects, model, fmt.Sprintf("podfit-probe-%d", len(probes)))
+			node, published := pools.NewNode(objects, model, probePrefix+strconv.Itoa(len(probes)))
 			daemons := pools.Daemons(objects, s.podsOn()[model.Name], node)
 			probes = append(probes, probe{pool, model, Class{node: node}, published, daemons})
 		}
@@ -47,14 +50,10 @@ func probesOf(ctx context.Context, s *Scene) ([]*probe, error) {
 		return s.probed, nil
 	}
 	var probes []*probe
-	var added []runtime.Object
 	for _, blank := range s.blankProbes() {
-		probes, added = append(probes, &blank), append(added, blank.node)
-		for _, obj := range slices.Concat(blank.published, blank.daemons) {
-			added = append(added, obj)
-		}
+		probes = append(probes, &blank)
 	}
-	matrix, err := matrixWith(ctx, s, added)
+	matrix, err := probeMatrix(ctx, s)
 	if err != nil {
 		return nil, fmt.Errorf("trying new nodes for %s: %w", store.Describe(s.pod), err)
 	}
@@ -68,13 +67,28 @@ func probesOf(ctx context.Context, s *Scene) ([]*probe, error) {
 	return probes, nil
 }
 
-func matrixWith(ctx context.Context, s *Scene, added []runtime.Object) ([]simulate.Row, error) {
-	sim, err := fix.Derive(s.sim, s.subject.After, added, nil)
+// withProbes returns a simulator for the scene's cluster with the probes added.
+func withProbes(s *Scene) (*simulate.Simulator, error) {
+	return remembered(s.Survey, s.objects.ID(), func() func() (*simulate.Simulator, error) {
+		var added []runtime.Object
+		for _, blank := range s.blankProbes() {
+			for _, obj := range slices.Concat([]store.Object{blank.node}, blank.published, blank.daemons) {
+				added = append(added, obj)
+			}
+		}
+		sim, err := fix.Derive(s.sim, s.subject.After, added, nil)
+		return func() (*simulate.Simulator, error) { return sim, err }
+	})()
+}
+
+// probeMatrix has rejections only in the rows of the probes.
+func probeMatrix(ctx context.Context, s *Scene) ([]simulate.Row, error) {
+	sim, err := withProbes(s)
 	if err != nil {
 		return nil, err
 	}
 	pod := simulate.Ref{Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name}
-	economy := session.Economy{Economy: engine.Economy{NoPostFilter: true}, NoRecords: true, NoGangs: true}
+	economy := session.Economy{Economy: engine.Economy{OnlyNodes: probePrefix}, NoRecords: true, NoGangs: true}
 	outcome, err := fix.Sparing(sim, economy).Inspect(ctx, pod)
 	if err != nil {
 		return nil, err

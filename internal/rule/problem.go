@@ -82,13 +82,15 @@ func (p problem) Capacity(ctx context.Context) ([]fix.Plan, error) {
 
 // forPeersToo extends each step, in place, to the peers for which a rule proposes the very same.
 func (p problem) forPeersToo(choices []fix.Choice) []fix.Choice {
-	for _, peer := range p.peers() {
-		for _, choice := range choices {
-			for i, step := range choice {
+	for _, choice := range choices {
+		for i, step := range choice {
+			var repeats []fix.Step
+			for _, peer := range p.peers() {
 				if at := slices.IndexFunc(peer.steps(), step.Repeats); at >= 0 {
-					choice[i] = step.Joining(peer.steps()[at])
+					repeats = append(repeats, peer.steps()[at])
 				}
 			}
+			choice[i] = step.Joining(repeats...)
 		}
 	}
 	return choices

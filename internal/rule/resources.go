@@ -43,9 +43,9 @@ func shortage(s *Scene, c *Class, r *room) Diagnosis {
 	remedies := func() fix.Choice {
 		return append(askingLess(s, r), outranking(s, c)...)
 	}
-	usable := prose.Few(slices.Sorted(maps.Keys(r.free)))
+	usable := prose.Few(r.nodes)
 	if len(r.free) > 4 {
-		usable = fmt.Sprintf("%s and %d more", slices.Min(slices.Collect(maps.Keys(r.free))), len(r.free)-1)
+		usable = fmt.Sprintf("%s and %d more", r.nodes[0], len(r.free)-1)
 	}
 	full := fmt.Sprintf("The nodes that they can use (%s) have too little %s unrequested.", usable, name)
 	if s.traits().PerNode {
@@ -101,7 +101,7 @@ func roomiestNode(s *Scene, r *room) string {
 func noPodSlots(s *Scene, c *Class, r *room) Diagnosis {
 	slots := &r.best.Allocatable
 	d := found("NodesFull", rankRule, "All pod slots are taken on %s (%s holds at most %s pods).",
-		prose.Few(slices.Sorted(maps.Keys(r.free))), r.roomiest, slots)
+		prose.Few(r.nodes), r.roomiest, slots)
 	if len(r.free) == 1 {
 		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, r.roomiest)
 	}

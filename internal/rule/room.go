@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -17,47 +18,57 @@ type room struct {
 	// roomiest is the node with the most free, and best its shortage.
 	roomiest string
 	best     *predicates.Shortage
+	nodes    []string
 	// free is what each node has left, in the scheduler's units.
 	free    map[string]int64
 	total   int64
 	largest resource.Quantity
 }
 
-// roomKey is the first class that fails in some way, and the index of one of its blockers.
+// roomKey is the first row that fails in some way, and the index of one of its blockers.
 type roomKey struct {
-	class   *Class
+	row *simulate.Row
+	// rows tells a whole matrix from the one row of a pod that has its node.
+	rows    int
 	blocker int
 }
 
 // roomOf measures the resource of a class's blocker.
 func roomOf(s *Scene, like *Class, blocker int) *room {
 	alike := where(s.classes, func(c *Class) bool { return like.failsLike(c) && c.unequipped() == like.unequipped() })
-	key := roomKey{alike[0], blocker}
-	if s.rooms[key] != nil {
-		return s.rooms[key]
-	}
+	own := *remembered(s.Survey, roomKey{alike[0].rows[0], len(s.matrix), blocker}, func() *room { return measure(alike, blocker) })
+	own.best = new(*own.best) // printing a quantity writes to it
+	return &own
+}
+
+func measure(alike []*Class, blocker int) *room {
 	r := &room{free: map[string]int64{}}
-	var rows []*simulate.Row
+	type short struct {
+		node string
+		*predicates.Shortage
+	}
+	var all []short
 	for _, c := range alike {
-		rows = append(rows, c.rows...)
+		for _, row := range c.rows {
+			all = append(all, short{row.Node, row.Rejections[blocker].Evidence().Shortage})
+		}
 	}
-	shortageOn := func(row *simulate.Row) *predicates.Shortage { return row.Rejections[blocker].Evidence().Shortage }
 	// Nodes that could never hold the pod are beside the point while others could.
-	if large := where(rows, func(row *simulate.Row) bool { return !outgrows(shortageOn(row)) }); len(large) > 0 {
-		rows = large
+	if large := where(all, func(on short) bool { return !outgrows(on.Shortage) }); len(large) > 0 {
+		all = large
 	}
-	for _, row := range rows {
-		shortage := shortageOn(row)
+	for _, on := range all {
+		shortage := on.Shortage
 		free := evidence.Units(shortage.Resource, shortage.Free())
 		if r.best == nil || free > r.free[r.roomiest] {
-			r.roomiest, r.best = row.Node, shortage
+			r.roomiest, r.best = on.node, shortage
 		}
 		if shortage.Allocatable.Cmp(r.largest) > 0 {
 			r.largest = shortage.Allocatable
 		}
-		r.free[row.Node], r.total = free, r.total+free
+		r.free[on.node], r.total = free, r.total+free
 	}
-	s.rooms[key] = r
+	r.nodes = slices.Sorted(maps.Keys(r.free))
 	return r
 }
 

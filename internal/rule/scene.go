@@ -47,13 +47,12 @@ type Scene struct {
 	dependents []simulate.Ref
 
 	// The rest is filled when first needed.
-	diagnosed            bool
-	ofSubject, simulated []Diagnosis
-	rooms                map[roomKey]*room
-	probed               []*probe
-	proposed             []fix.Step
-	ownGroups            []*autoscale.Group
-	ownOffers            []offer
+	diagnosed                     bool
+	ofSubject, ofNodes, simulated []Diagnosis
+	probed                        []*probe
+	proposed                      []fix.Step
+	ownGroups                     []*autoscale.Group
+	ownOffers                     []offer
 }
 
 func (s *Survey) sceneOf(p part) *Scene {

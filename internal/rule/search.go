@@ -91,21 +91,21 @@ func (s *Survey) bench(parts ...part) fix.Bench {
 func (s *Survey) Search(cases ...*Case) *Search {
 	var parts []part
 	var starts []*Scene
-	// The other subjects that fail need not run, where a trial has them at all.
-	excused := map[simulate.Ref]bool{}
-	for i := range s.outcome.Subjects {
-		excused[refOf(&s.outcome.Subjects[i])] = !s.outcome.Subjects[i].OK && s.outcome.Question != simulate.QuestionInspect
-	}
 	members, unanswered := map[simulate.Ref]bool{}, false
 	for _, c := range cases {
 		if slices.ContainsFunc(c.scenes, (*Scene).needsAPerson) {
 			return nil
 		} else if ref := refOf(c.subject); !members[ref] {
-			members[ref], excused[ref] = true, false
+			members[ref] = true
 			parts, starts = append(parts, c.parts...), append(starts, c.start())
 			// A trial must not count on nodes that the cluster shows not to come.
 			unanswered = unanswered || slices.ContainsFunc(c.scenes[0].simulated, func(d Diagnosis) bool { return d.Code == "ScaleUpRefused" && d.broken })
 		}
+	}
+	// The other subjects that fail need not run, where a trial has them at all.
+	excused := func(ref simulate.Ref) bool {
+		asked := s.subjectNamed(ref)
+		return !members[ref] && asked != nil && !asked.OK && s.outcome.Question != simulate.QuestionInspect
 	}
 	inScope := func(namespace string) bool {
 		within := s.outcome.Scope.Namespaces
@@ -114,7 +114,7 @@ func (s *Survey) Search(cases ...*Case) *Search {
 	bench := s.bench(parts...)
 	bench.ScalesUp = bench.ScalesUp && !unanswered
 	return s.searchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
-		if subject.OK || undecided(subject) || excused[refOf(subject)] || !inScope(subject.Namespace) {
+		if subject.OK || undecided(subject) || excused(refOf(subject)) || !inScope(subject.Namespace) {
 			return nil
 		}
 		return subject
@@ -197,7 +197,7 @@ func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuc
 	}
 	// A step needs no address only if it changes the one workload that the reader has before them.
 	amongOthers := len(starts) > 1 || len(s.outcome.Subjects) > 1 && s.outcome.Question != simulate.QuestionInspect ||
-		!slices.ContainsFunc(s.outcome.Subjects, func(other simulate.Subject) bool { return refOf(&other) == starts[0].owner })
+		s.subjectNamed(starts[0].owner) == nil
 	problemOf := func(first Scene, others func() []*Scene) problem {
 		first.start, first.scaled = starts[0], true
 		first.amongOthers, first.peers = amongOthers, sync.OnceValue(func() (peers []*Scene) {

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/autoscale/pools"
@@ -39,6 +41,10 @@ type Survey struct {
 	families    func() map[string]int
 	pools       func() []*pools.Pool
 	blankProbes func() []probe
+	// recent is for remembered.
+	recent *lru.Cache
+	// namesakes has the outcome's subjects, of whatever kind.
+	namesakes func() map[types.NamespacedName][]*simulate.Subject
 	// podsOn has the supplied pods of each node.
 	podsOn func() map[string][]*v1.Pod
 	// searches holds the results of firstPod.
@@ -62,8 +68,19 @@ func NewSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, options Optio
 	s.families = sync.OnceValue(s.numberFamilies)
 	s.pools = sync.OnceValue(s.groupNodes)
 	s.blankProbes = sync.OnceValue(func() []probe { return newProbes(s) })
+	s.recent, s.namesakes = lru.New(64), sync.OnceValue(s.groupSubjects)
 	s.podsOn = sync.OnceValue(s.groupPods)
 	return s
+}
+
+// remembered works a value out once for the subjects that share a matrix or a cluster. Each use has its own type of key.
+func remembered[K comparable, V any](s *Survey, key K, workOut func() V) V {
+	known, ok := s.recent.Get(key)
+	if !ok {
+		known = sync.OnceValue(workOut)
+		s.recent.Add(key, known)
+	}
+	return known.(func() V)()
 }
 
 // groupNodes leaves out the NodePools for which Karpenter answers, and adds the groups that only a template shows.
@@ -93,6 +110,26 @@ func (s *Survey) collectLabels() map[string][]string {
 		labels[key] = slices.Compact(values)
 	}
 	return labels
+}
+
+func (s *Survey) groupSubjects() map[types.NamespacedName][]*simulate.Subject {
+	byName := map[types.NamespacedName][]*simulate.Subject{}
+	for i := range s.outcome.Subjects {
+		subject := &s.outcome.Subjects[i]
+		name := types.NamespacedName{Namespace: subject.Namespace, Name: subject.Name}
+		byName[name] = append(byName[name], subject)
+	}
+	return byName
+}
+
+// subjectNamed returns one of the outcome's, or nil.
+func (s *Survey) subjectNamed(ref simulate.Ref) *simulate.Subject {
+	for _, subject := range s.namesakes()[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] {
+		if subject.Kind == ref.Kind {
+			return subject
+		}
+	}
+	return nil
 }
 
 func (s *Survey) collectResources() map[v1.ResourceName]bool {

@@ -2,8 +2,9 @@ package store
 
 import (
 	"iter"
-	"maps"
+	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/tidwall/btree"
 )
@@ -47,8 +48,11 @@ func Same(a, b Store, kinds ...*Kind) bool {
 	return !slices.ContainsFunc(kinds, func(k *Kind) bool { return a.tree(k) != b.tree(k) })
 }
 
-// Identical is Same for all kinds.
-func Identical(a, b Store) bool { return maps.Equal(a.trees, b.trees) }
+// ID is comparable, and equal for copies of one Store. Like Same, it may differ between two that hold equal objects.
+type ID struct{ trees unsafe.Pointer }
+
+// ID returns that of s, which keeps s alive.
+func (s Store) ID() ID { return ID{reflect.ValueOf(s.trees).UnsafePointer()} }
 
 // Changes yields, by name, each object of a kind that differs by identity between two stores:
 // the old one and the new one, either of which may be nil. For stores that derive from the

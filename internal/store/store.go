@@ -52,6 +52,9 @@ func compareEntries(a, b entry) int {
 	return strings.Compare(a.name, b.name)
 }
 
+// Each change copies one node on each level, so small nodes make less garbage.
+var treeOptions = btree.Options{NoLocks: true, Degree: 12}
+
 // copying guards btree's Copy, which stamps the original. Readers never look at the stamp.
 var copying sync.Mutex
 
@@ -120,7 +123,7 @@ func (s Store) edit(objects []Object, apply func(*tree, entry)) Store {
 
 func writable(t *tree, k *Kind) *tree {
 	if t == nil {
-		return &tree{BTreeG: btree.NewBTreeGOptions(before, btree.Options{NoLocks: true}), kind: k}
+		return &tree{BTreeG: btree.NewBTreeGOptions(before, treeOptions), kind: k}
 	}
 	copying.Lock()
 	defer copying.Unlock()
@@ -158,6 +161,30 @@ func (s Store) Objects(k *Kind, namespace string) iter.Seq[Object] {
 		if t := s.tree(k); t != nil {
 			t.Ascend(entry{namespace: namespace}, func(e entry) bool {
 				return (namespace == "" || e.namespace == namespace) && yield(e.object)
+			})
+		}
+	}
+}
+
+// Prefixed yields the objects of a kind in one namespace whose names begin with a prefix.
+func (s Store) Prefixed(k *Kind, namespace, prefix string) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		if t := s.tree(k); t != nil {
+			t.Ascend(entry{namespace: namespace, name: prefix}, func(e entry) bool {
+				return e.namespace == namespace && strings.HasPrefix(e.name, prefix) && yield(e.object)
+			})
+		}
+	}
+}
+
+// Namespaces yields, in order, those that have an object of a kind.
+func (s Store) Namespaces(k *Kind) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for t, from, more := s.tree(k), "", true; t != nil && more; {
+			more = false
+			t.Ascend(entry{namespace: from}, func(e entry) bool {
+				from, more = e.namespace+"\x00", yield(e.namespace)
+				return false
 			})
 		}
 	}

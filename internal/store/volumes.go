@@ -60,7 +60,7 @@ func (t *tree) replace(was, is Object) {
 	}
 	for _, p := range placesOf(is) {
 		if t.places == nil {
-			t.places = btree.NewBTreeGOptions(place.before, btree.Options{NoLocks: true})
+			t.places = btree.NewBTreeGOptions(place.before, treeOptions)
 		}
 		t.places.Set(p)
 	}

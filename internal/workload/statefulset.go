@@ -70,9 +70,10 @@ func (statefulSet) Status(obj store.Object) Status {
 // ordinals is the controller of one StatefulSet.
 type ordinals struct {
 	*appsv1.StatefulSet
-	objects    store.Store
 	revision   string
 	first, end int
+	// terminating has the ordinals whose name a pod on its way out still has.
+	terminating map[int]bool
 	// earlier is what ordinals below the partition are made from. It is nil if that is the present template.
 	earlier *v1.PodTemplateSpec
 	// earlierRevision goes with it.
@@ -82,7 +83,7 @@ type ordinals struct {
 func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	set := obj.(*appsv1.StatefulSet)
 	w := &Workload{Desired: int(*set.Spec.Replicas)}
-	s := &ordinals{StatefulSet: set, objects: owners.objects}
+	s := &ordinals{StatefulSet: set, terminating: map[int]bool{}}
 	s.revision = set.Name + "-" + controller.ComputeHash(&set.Spec.Template, nil)
 	same := unchanged(set, owners)
 	live, _ := owners.objects.Twin(set).(*appsv1.StatefulSet)
@@ -93,6 +94,11 @@ func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 		s.first = int(set.Spec.Ordinals.Start)
 	}
 	s.end = s.first + w.Desired
+	for pod := range owners.objects.Prefixed(store.KindFor[*v1.Pod](), set.Namespace, set.Name+"-") {
+		if pod := pod.(*v1.Pod); s.isMember(pod) && pod.DeletionTimestamp != nil && !store.Finished(pod) {
+			s.terminating[s.ordinal(pod)] = true
+		}
+	}
 	members, _ := partition(owners.Pods(set), s.isMember)
 	w.splitPods(members, same, func(pod *v1.Pod) bool {
 		revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
@@ -135,19 +141,20 @@ func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 	var plan Plan
 	var condemned []*v1.Pod
 	ordered := s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	pods, outdated := map[int]*v1.Pod{}, map[int]bool{}
+	pods, outdated := make([]*v1.Pod, s.end-s.first), make([]bool, s.end-s.first)
 	for i, pod := range slices.Concat(current, old) {
 		if ordinal := s.ordinal(pod); ordinal < s.first || ordinal >= s.end {
 			condemned = append(condemned, pod)
 		} else {
-			pods[ordinal], outdated[ordinal] = pod, i >= len(current) && !s.belowPartition(ordinal)
+			pods[ordinal-s.first], outdated[ordinal-s.first] = pod, i >= len(current) && !s.belowPartition(ordinal)
 		}
 	}
 
 	var now, later []int
 	blocked, unavailable := false, 0
-	for ordinal := s.first; ordinal < s.end; ordinal++ {
-		pod, terminating := pods[ordinal], s.terminating(ordinal)
+	for i, pod := range pods {
+		ordinal := s.first + i
+		terminating := s.terminating[ordinal]
 		switch {
 		case pod != nil && Ready(pod):
 			continue
@@ -155,9 +162,9 @@ func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 			now = append(now, ordinal)
 		case pod == nil:
 			later = append(later, ordinal)
-		case outdated[ordinal] && (ordered || !s.rolls()):
+		case outdated[i] && (ordered || !s.rolls()):
 			plan.Stuck = append(plan.Stuck, pod)
-		case outdated[ordinal]:
+		case outdated[i]:
 			plan.Delete = append(plan.Delete, pod)
 		}
 		if plan.WaitingOn == "" && (ordered || terminating) {
@@ -177,18 +184,12 @@ func (s *ordinals) sync(current, old []*v1.Pod) Plan {
 	}
 	// An update replaces pods from the top, as many at a time as may be unavailable.
 	spare := s.maxUnavailable() - unavailable
-	for ordinal := s.end - 1; ordinal >= s.first && spare > 0 && s.rolls(); ordinal-- {
-		if outdated[ordinal] && Ready(pods[ordinal]) {
-			plan.Delete, spare = append(plan.Delete, pods[ordinal]), spare-1
+	for i := len(pods) - 1; i >= 0 && spare > 0 && s.rolls(); i-- {
+		if outdated[i] && Ready(pods[i]) {
+			plan.Delete, spare = append(plan.Delete, pods[i]), spare-1
 		}
 	}
 	return plan
-}
-
-// terminating reports whether a pod on its way out still has an ordinal's name.
-func (s *ordinals) terminating(ordinal int) bool {
-	pod := store.Get[*v1.Pod](s.objects, s.Namespace, s.podName(ordinal))
-	return pod != nil && pod.DeletionTimestamp != nil && !store.Finished(pod)
 }
 
 func (s *ordinals) rolls() bool {

@@ -122,18 +122,18 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 	})
 }
 
-// FreshName returns the nth name for a pool's new node that no node has yet.
-func FreshName(objects store.Store, pool string, n int) (name string) {
+// FreshNames returns n names for a pool's new nodes that no node has yet.
+func FreshNames(objects store.Store, pool string, n int) (names []string) {
 	stem := strings.ToLower(pool)
-	if len(validation.IsDNS1123Label(stem+"-new-000")) > 0 {
+	if len(validation.IsDNS1123Label(stem+"-new-0000")) > 0 {
 		stem = "node"
 	}
-	for i := 1; n >= 0; i++ {
-		if name = fmt.Sprintf("%s-new-%d", stem, i); store.Get[*v1.Node](objects, "", name) == nil {
-			n--
+	for i := 1; len(names) < n; i++ {
+		if name := fmt.Sprintf("%s-new-%d", stem, i); store.Get[*v1.Node](objects, "", name) == nil {
+			names = append(names, name)
 		}
 	}
-	return name
+	return names
 }
 
 func betterModel(node, than *v1.Node) bool {

@@ -50,6 +50,9 @@ func (s *State) Node(name string) fwk.NodeInfo {
 // Nominees returns the unscheduled pods that are nominated to a node.
 func (s *State) Nominees(node string) []fwk.PodInfo { return s.nominees[node] }
 
+// HasNominees reports whether any node has.
+func (s *State) HasNominees() bool { return len(s.nominees) > 0 }
+
 // Homeless returns the unfinished pods that have no node, or one that the state lacks.
 func (s *State) Homeless() []*v1.Pod { return store.List[*v1.Pod](s.waiting, "") }
 
@@ -221,7 +224,10 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 		for _, pod := range byNode[i].arriving {
 			info.AddPodInfo(pod)
 		}
-		s.nodes[i], s.summaries[i] = info, summarize(info)
+		if len(byNode[i].leaving) > 0 {
+			s.summaries[i] = nil
+		}
+		s.nodes[i], s.summaries[i] = info, summarize(info, s.summaries[i])
 	})
 }
 

@@ -16,16 +16,23 @@ type PodSummary struct {
 	Priority  int32
 	// ReachesOut is the function of that name, for the pod.
 	ReachesOut bool
+	// Avoids is set if it has required anti-affinity, and Scores if it has any other term.
+	Avoids, Scores bool
 }
 
 // Summaries returns one for each pod of the node with an index, in the order of its GetPods.
 func (s *State) Summaries(node int) []PodSummary { return s.summaries[node] }
 
-func summarize(info fwk.NodeInfo) []PodSummary {
-	summaries := make([]PodSummary, len(info.GetPods()))
-	for i, p := range info.GetPods() {
+// summarize takes the summaries of a node's first pods, and returns those of all.
+func summarize(info fwk.NodeInfo, first []PodSummary) []PodSummary {
+	summaries := append(make([]PodSummary, 0, len(info.GetPods())), first...)
+	for _, p := range info.GetPods()[len(first):] {
 		pod := p.GetPod()
-		summaries[i] = PodSummary{unique.Make(pod.Namespace), corehelpers.PodPriority(pod), ReachesOut(pod)}
+		summaries = append(summaries, PodSummary{
+			Namespace: unique.Make(pod.Namespace), Priority: corehelpers.PodPriority(pod), ReachesOut: ReachesOut(pod),
+			Avoids: len(p.GetRequiredAntiAffinityTerms()) > 0,
+			Scores: len(p.GetRequiredAffinityTerms())+len(p.GetPreferredAffinityTerms())+len(p.GetPreferredAntiAffinityTerms()) > 0,
+		})
 	}
 	return summaries
 }

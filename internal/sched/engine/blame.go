@@ -39,6 +39,9 @@ func (e *Engine) pluginWith(method string) string {
 	for _, p := range e.profiles {
 		for name, plugin := range p.plugins {
 			t := reflect.TypeOf(plugin)
+			if carried, ok := plugin.(carriedAffinity); ok {
+				t = reflect.TypeOf(carried.InterPodAffinity)
+			}
 			if t.Kind() == reflect.Pointer {
 				t = t.Elem()
 			}

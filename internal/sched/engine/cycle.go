@@ -38,8 +38,10 @@ type Question struct {
 	Thorough bool
 	// Start is the index of the node at which such a search begins.
 	Start int
-	// Likeness, unless empty, is equal for pods that every in-tree plugin treats alike.
-	Likeness string
+	// Likeness is the pod's, or zero.
+	Likeness Likeness
+	// Filling is set if pods like this one are placed until none fits, and only their number matters.
+	Filling bool
 	// InGang asks as a gang's cycle does, which preempts for no single pod. Any scheduler's pod is then judged.
 	InGang bool
 	Economy
@@ -51,6 +53,8 @@ type Economy struct {
 	NoSpareMatrices bool
 	// NoPostFilter gives a pod that does not fit no message, and no chance to preempt.
 	NoPostFilter bool
+	// OnlyNodes, unless empty, asks for nothing but the rejections of the nodes whose names begin with it.
+	OnlyNodes string
 }
 
 // Decision is the scheduler's answer for one pod.
@@ -102,7 +106,9 @@ type verdict struct {
 // ended or something panicked.
 func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (Decision, error) {
 	return e.run(ctx, state, pod, q.Likeness, func(c *cycle, served bool) (decision Decision) {
-		if !served && !q.InGang {
+		if q.OnlyNodes != "" {
+			return Decision{Rejections: c.matrix(ctx, q.OnlyNodes)}
+		} else if !served && !q.InGang {
 			decision = Decision{Outcome: NoScheduler}
 		} else if held := c.preEnqueue(ctx); held != nil {
 			decision = Decision{Outcome: Gated, Message: held.Message()}
@@ -110,7 +116,7 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 			decision = c.schedule(ctx, q)
 		}
 		if q.Thorough && !q.NoSpareMatrices || decision.Outcome != Fits {
-			decision.Rejections = c.matrix(ctx)
+			decision.Rejections = c.matrix(ctx, "")
 		}
 		if decision.Outcome == Fits {
 			// Last, because DynamicResources stops filtering a claim that it has reserved.
@@ -122,11 +128,11 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 
 // Matrix returns the rejections of a pod that the scheduler never sees, so none is counted.
 func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
-	return e.run(ctx, state, pod, "", func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx)} })
+	return e.run(ctx, state, pod, Likeness{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, "")} })
 }
 
 func (e *Engine) run(
-	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness string, decide func(c *cycle, served bool) Decision,
+	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness Likeness, decide func(c *cycle, served bool) Decision,
 ) (decision Decision, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
@@ -146,7 +152,8 @@ func (e *Engine) run(
 		p = e.profiles[e.config.scheduler.Profiles[0].SchedulerName]
 	}
 	c := &cycle{profile: p, engine: e, pod: pod, nodes: state.Nodes(), state: framework.NewCycleState()}
-	c.verdicts = make([]verdict, len(c.nodes))
+	e.verdicts = append(e.verdicts[:0], make([]verdict, len(c.nodes))...)
+	c.verdicts = e.verdicts
 	decision = decide(c, served)
 	decision.PluginArgs, decision.Schedulers = p.args, e.config.Schedulers()
 	return decision, ctx.Err()
@@ -217,6 +224,9 @@ func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Que
 	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
 	}
+	if q.Filling && c.nodesFillApart() {
+		enough = 1
+	}
 	for ; examined < len(c.nodes) && len(feasible) < enough && !cancelled(ctx, examined); examined++ {
 		i := (q.Start + examined) % len(c.nodes)
 		if !narrowed.AllNodes() && !narrowed.NodeNames.Has(c.nodes[i].Node().Name) {
@@ -267,7 +277,7 @@ func (c *cycle) examine(ctx context.Context, i int) *fwk.Status {
 }
 
 func (c *cycle) hasNominees(info fwk.NodeInfo) bool {
-	return len(c.engine.world.state.Nominees(info.Node().Name)) > 0
+	return c.engine.world.state.HasNominees() && len(c.engine.world.state.Nominees(info.Node().Name)) > 0
 }
 
 // postFilter words the failure. absent stands for the nodes that no filter saw.

@@ -23,7 +23,10 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 	"k8s.io/utils/ptr"
@@ -38,6 +41,8 @@ type Engine struct {
 	world    *world
 	dra      *draManager
 	profiles map[string]*profile
+	// verdicts is lent to each cycle.
+	verdicts []verdict
 }
 
 // profile is one framework with its plugins, for which it has no accessor.
@@ -66,6 +71,8 @@ type scorer struct {
 	weight int64
 	// slot is the index in localScorers, or -1.
 	slot int
+	// spreads is set for PodTopologySpread, if its PreScore runs too.
+	spreads bool
 }
 
 // New builds a framework for each profile. Out-of-tree plugins may run until ctx ends.
@@ -128,7 +135,7 @@ func (e *Engine) newProfile(ctx context.Context, spec *config.KubeSchedulerProfi
 	return p, nil
 }
 
-// adapt swaps the two PostFilters: one would evict pods, and one's words depend on the release.
+// adapt swaps the two PostFilters, of which one would evict pods and one's words depend on the release, and fits the shortcuts.
 func (e *Engine) adapt(p *profile, plugin fwk.Plugin) fwk.Plugin {
 	switch plugin := plugin.(type) {
 	case *defaultpreemption.DefaultPreemption:
@@ -138,6 +145,14 @@ func (e *Engine) adapt(p *profile, plugin fwk.Plugin) fwk.Plugin {
 		}
 	case *dynamicresources.DynamicResources:
 		return &wordedDRA{plugin, e.config.release}
+	case *interpodaffinity.InterPodAffinity:
+		if e.world.shortcuts != nil {
+			return carriedAffinity{plugin, e.world}
+		}
+	case *volumebinding.VolumeBinding:
+		if e.world.shortcuts != nil {
+			plugin.Binder = &nearbyVolumes{SchedulerVolumeBinder: plugin.Binder, engine: e, known: map[*v1.Node]binding{}}
+		}
 	}
 	return plugin
 }
@@ -158,9 +173,12 @@ func (p *profile) listPlugins() {
 	for _, plugin := range enabled.Score.Enabled {
 		p.scorers = append(p.scorers, scorer{
 			p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight), slices.Index(localScorers[:], plugin.Name),
+			plugin.Name == names.PodTopologySpread && slices.ContainsFunc(p.preScorers, spreads),
 		})
 	}
 }
+
+func spreads(plugin fwk.PreScorePlugin) bool { return plugin.Name() == names.PodTopologySpread }
 
 // Close closes the plugins that can be closed.
 func (e *Engine) Close() error {

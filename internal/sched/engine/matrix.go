@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -26,13 +27,13 @@ type column struct {
 }
 
 // matrix runs after PostFilter, because DynamicResources remembers the nodes that it has
-// filtered and would act on them.
-func (c *cycle) matrix(ctx context.Context) []Rejection {
+// filtered and would act on them. It covers the nodes whose names have a prefix.
+func (c *cycle) matrix(ctx context.Context, prefix string) []Rejection {
 	columns := c.columns(ctx)
 	rejections := make([]Rejection, 0, len(c.nodes))
 	for i := 0; i < len(c.nodes) && !cancelled(ctx, i); i++ {
 		v := c.verdicts[i]
-		if v.examined && v.status == nil {
+		if v.examined && v.status == nil || prefix != "" && !strings.HasPrefix(c.nodes[i].Node().Name, prefix) {
 			continue
 		}
 		next := 0

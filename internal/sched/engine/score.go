@@ -18,7 +18,7 @@ func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	}
 	skipped := sets.New[string]()
 	for _, plugin := range c.preScorers {
-		if status := plugin.PreScore(ctx, c.state, c.pod, nodes); status.IsSkip() {
+		if status := c.preScore(ctx, plugin, nodes); status.IsSkip() {
 			skipped.Insert(plugin.Name())
 		} else if !status.IsSuccess() {
 			return 0, status
@@ -26,6 +26,9 @@ func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	}
 	totals := make([]int64, len(feasible))
 	scores := make(fwk.NodeScoreList, len(feasible))
+	for at, info := range nodes {
+		scores[at].Name = info.Node().Name
+	}
 	for _, s := range c.scorers {
 		if skipped.Has(s.Name()) {
 			continue
@@ -46,13 +49,20 @@ func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	return feasible[best], nil
 }
 
+func (c *cycle) preScore(ctx context.Context, plugin fwk.PreScorePlugin, nodes []fwk.NodeInfo) *fwk.Status {
+	if s := c.engine.world.shortcuts; s != nil && spreads(plugin) {
+		return s.spread.preScore(ctx, c, plugin, nodes)
+	}
+	return plugin.PreScore(ctx, c.state, c.pod, nodes)
+}
+
 func (c *cycle) score(ctx context.Context, s scorer, feasible []int, into fwk.NodeScoreList) *fwk.Status {
 	for at, i := range feasible {
 		score, status := c.rawScore(ctx, s, i)
 		if !status.IsSuccess() {
 			return status
 		}
-		into[at] = fwk.NodeScore{Name: c.nodes[i].Node().Name, Score: score}
+		into[at].Score = score
 	}
 	if normalizer := s.ScoreExtensions(); normalizer != nil {
 		return normalizer.NormalizeScore(ctx, c.state, c.pod, into)

@@ -6,6 +6,7 @@ import (
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
@@ -23,53 +24,66 @@ type shortcuts struct {
 	// scope is the namespace whose pods can matter, or "" for all.
 	scope string
 	known map[fwk.NodeInfo]*nodeView
-
 	// views and the lists after it are for state.
 	state                   *cluster.State
 	views                   []*nodeView
 	all, affinity, avoiding []fwk.NodeInfo
 
-	// round changes whenever remembered answers stop being valid.
-	round    int
-	likeness string
-	objects  store.Store
+	// likeness and objects are those of the latest pod. A round ends when the answers of some plugins stop being valid.
+	likeness                 Likeness
+	objects                  store.Store
+	shapeRound, storageRound int
+
+	spread spreadTally
+	repel  affinityTally
 }
 
 // nodeView is a node with only the pods in scope, and what plugins have said of it.
 type nodeView struct {
 	fwk.NodeInfo
+	// withAffinity has only those whose terms bear on a score, since nothing else reads it.
 	pods, withAffinity, avoiding []fwk.PodInfo
 
-	round    int
+	shapeRound, storageRound int
+	// answered has a bit for each filter and then each scorer.
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
 	scores   [len(localScorers)]int64
+	// spreadLabels are valid in that round of the spreadTally.
+	spreadRound  int
+	spreadLabels labels.Set
 }
 
 func (v *nodeView) GetPods() []fwk.PodInfo                         { return v.pods }
 func (v *nodeView) GetPodsWithAffinity() []fwk.PodInfo             { return v.withAffinity }
 func (v *nodeView) GetPodsWithRequiredAntiAffinity() []fwk.PodInfo { return v.avoiding }
 
-// The plugins whose answer depends on the pod, the node and localInputs alone.
+// The plugins whose answer depends on the pod, the node and some other objects alone. The first storageFilters read the pod's
+// volumes and storageInputs. The others read its Likeness.Shape and shapeInputs.
 var (
 	localFilters = [...]string{
-		names.NodeUnschedulable, names.TaintToleration, names.NodeAffinity, names.NodePorts, names.NodeResourcesFit,
 		names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
+		names.NodeUnschedulable, names.TaintToleration, names.NodeAffinity, names.NodePorts, names.NodeResourcesFit,
 	}
-	localScorers = [...]string{names.TaintToleration, names.NodeAffinity, names.NodeResourcesFit, names.NodeResourcesBalancedAllocation}
-	localInputs  = store.KindsNamed("PersistentVolume", "PersistentVolumeClaim", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment",
-		"DeviceClass", "ResourceClaim", "ResourceSlice", "DeviceTaintRule")
+	localScorers  = [...]string{names.TaintToleration, names.NodeAffinity, names.NodeResourcesFit, names.NodeResourcesBalancedAllocation}
+	storageInputs = store.KindsNamed("PersistentVolume", "PersistentVolumeClaim", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment")
+	shapeInputs   = store.KindsNamed("DeviceClass", "ResourceClaim", "ResourceSlice", "DeviceTaintRule")
 )
 
-// prepare readies the views for judging a pod. Pods with the same non-empty likeness share answers.
-func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) {
-	// VolumeBinding's Filter leaves notes for its Score about claims that are not bound yet.
-	unbound := slices.ContainsFunc(volumes.Claims(state.Objects(), pod), func(c *v1.PersistentVolumeClaim) bool {
-		return !volumes.Bound(c)
-	})
-	if likeness == "" || likeness != s.likeness || unbound || !store.Same(s.objects, state.Objects(), localInputs...) {
-		s.round, s.likeness, s.objects = s.round+1, likeness, state.Objects()
+const storageFilters = 3
+
+// prepare readies the views for judging a pod.
+func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness Likeness) {
+	objects := state.Objects()
+	if !likeness.Known() || likeness.Shape != s.likeness.Shape || !store.Same(s.objects, objects, shapeInputs...) {
+		s.shapeRound++
 	}
+	// VolumeBinding's Filter leaves notes for its Score about claims that are not bound yet.
+	unbound := slices.ContainsFunc(volumes.Claims(objects, pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Bound(c) })
+	if !likeness.Known() || likeness.Aloof() != s.likeness.Aloof() || unbound || !store.Same(s.objects, objects, storageInputs...) {
+		s.storageRound++
+	}
+	s.likeness, s.objects = likeness, objects
 	scope := pod.Namespace
 	if cluster.ReachesOut(pod) {
 		scope = ""
@@ -101,24 +115,22 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness string) 
 }
 
 func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, scope unique.Handle[string]) *nodeView {
-	if s.scope == "" {
-		return &nodeView{
-			NodeInfo: info, pods: info.GetPods(), withAffinity: info.GetPodsWithAffinity(),
-			avoiding: info.GetPodsWithRequiredAntiAffinity(),
+	view := &nodeView{NodeInfo: info, pods: info.GetPods()}
+	beside := func(p cluster.PodSummary) bool { return s.scope != "" && p.Namespace != scope && !p.ReachesOut }
+	if slices.ContainsFunc(summaries, beside) {
+		view.pods = nil
+		for i, summary := range summaries {
+			if !beside(summary) {
+				view.pods = append(view.pods, info.GetPods()[i])
+			}
 		}
 	}
-	view := &nodeView{NodeInfo: info}
 	for i, summary := range summaries {
-		if summary.Namespace != scope && !summary.ReachesOut {
-			continue
+		if summary.Scores && !beside(summary) {
+			view.withAffinity = append(view.withAffinity, info.GetPods()[i])
 		}
-		p := info.GetPods()[i]
-		view.pods = append(view.pods, p)
-		if slices.Contains(info.GetPodsWithAffinity(), p) {
-			view.withAffinity = append(view.withAffinity, p)
-		}
-		if slices.Contains(info.GetPodsWithRequiredAntiAffinity(), p) {
-			view.avoiding = append(view.avoiding, p)
+		if summary.Avoids && !beside(summary) {
+			view.avoiding = append(view.avoiding, info.GetPods()[i])
 		}
 	}
 	return view
@@ -127,8 +139,12 @@ func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, s
 // recall returns node i's view and whether it holds the answer in a slot, which it is then taken to.
 func (s *shortcuts) recall(i, slot int) (*nodeView, bool) {
 	view := s.views[i]
-	if view.round != s.round {
-		view.round, view.answered = s.round, 0
+	const storageSlots = 1<<storageFilters - 1
+	if view.shapeRound != s.shapeRound {
+		view.shapeRound, view.answered = s.shapeRound, view.answered&storageSlots
+	}
+	if view.storageRound != s.storageRound {
+		view.storageRound, view.answered = s.storageRound, view.answered&^storageSlots
 	}
 	known := view.answered&(1<<slot) != 0
 	view.answered |= 1 << slot
@@ -154,6 +170,8 @@ func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk
 	switch {
 	case s == nil:
 		return scorer.Score(ctx, c.state, c.pod, c.nodes[i])
+	case scorer.spreads:
+		return scorer.Score(ctx, c.state, c.pod, s.spread.shown(s.views[i]))
 	case scorer.slot < 0:
 		return scorer.Score(ctx, c.state, c.pod, s.views[i])
 	}
@@ -166,4 +184,26 @@ func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk
 		}
 	}
 	return view.scores[scorer.slot], nil
+}
+
+// changes calls visit with each earlier view and the one that has taken its place. It reports false if the nodes are others.
+func (s *shortcuts) changes(earlier []*nodeView, visit func(was, is *nodeView)) bool {
+	if len(earlier) != len(s.views) {
+		return false
+	}
+	for i, was := range earlier {
+		if is := s.views[i]; is != was && is.Node() != was.Node() {
+			return false
+		} else if is != was {
+			visit(was, is)
+		}
+	}
+	return true
+}
+
+// nodesFillApart reports whether placing the pod on one node leaves room for its like on all others as it was.
+func (c *cycle) nodesFillApart() bool {
+	return c.engine.world.shortcuts != nil && !slices.ContainsFunc(c.active, func(f filter) bool {
+		return f.slot < storageFilters && f.name != names.NodeName && f.name != names.NodeDeclaredFeatures
+	})
 }

@@ -3,7 +3,9 @@ package view
 import (
 	"fmt"
 	"maps"
+	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/cache"
 
@@ -76,6 +78,9 @@ func (x *indexer) ByIndex(name, value string) ([]any, error) {
 	if name == cache.NamespaceIndex {
 		return x.in(value), nil
 	}
+	if x.view.narrowed && x.kind == store.KindFor[*v1.PersistentVolume]() {
+		return x.among(x.view.indexed, name, value)
+	}
 	if x.indexes == nil || !store.Same(x.indexed, x.view.objects, x.kind) {
 		x.indexes, x.indexed = map[string]map[string][]any{}, x.view.objects
 	}
@@ -87,6 +92,18 @@ func (x *indexer) ByIndex(name, value string) ([]any, error) {
 		x.indexes[name] = index
 	}
 	return x.indexes[name][value], nil
+}
+
+func (x *indexer) among(volumes []*v1.PersistentVolume, name, value string) ([]any, error) {
+	found := make([]any, 0, len(volumes))
+	for _, pv := range volumes {
+		if values, err := x.functions[name](pv); err != nil {
+			return nil, err
+		} else if slices.Contains(values, value) {
+			found = append(found, pv)
+		}
+	}
+	return found, nil
 }
 
 func (x *indexer) build(name string) (map[string][]any, error) {

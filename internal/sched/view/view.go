@@ -7,6 +7,7 @@ package view
 import (
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
@@ -23,6 +24,9 @@ type View struct {
 	informers informers.SharedInformerFactory
 	client    *fake.Clientset
 	objects   store.Store
+	// indexed stands for all volumes while narrowed is set.
+	indexed  []*v1.PersistentVolume
+	narrowed bool
 }
 
 // New returns a view of an empty store.
@@ -51,6 +55,12 @@ func (v *View) Client() kubernetes.Interface { return v.client }
 func (v *View) Show(objects store.Store) {
 	v.objects = objects
 	v.client.ClearActions()
+}
+
+// IndexOnly makes the indexes of volumes find none but some, until the function that it returns is called.
+func (v *View) IndexOnly(volumes []*v1.PersistentVolume) (restore func()) {
+	v.indexed, v.narrowed = volumes, true
+	return func() { v.indexed, v.narrowed = nil, false }
 }
 
 func discard(action clienttesting.Action) (bool, runtime.Object, error) {

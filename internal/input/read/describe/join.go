@@ -175,17 +175,36 @@ func (j *joining) occupy(node *v1.Node, o *occupancy) {
 	}
 }
 
-// standIn is like a known sibling, if its name and its requests suggest one. Otherwise no waiting pod outranks it.
+// standIn is like a known sibling, if its name and its requests suggest one, or else belongs to the workload that its
+// name suggests. No waiting pod outranks one whose priority is unknown.
 func (j *joining) standIn(node *v1.Node, row occupant) *v1.Pod {
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: row.namespace, Name: row.name}, Spec: v1.PodSpec{Priority: new(j.priority)}}
-	pod.Spec.Containers = []v1.Container{{Name: "all", Image: "unknown", Resources: v1.ResourceRequirements{Requests: quotav1.RemoveZeros(row.requests)}}}
+	requests := quotav1.RemoveZeros(row.requests)
+	pod.Spec.Containers = []v1.Container{{Name: "all", Image: "unknown", Resources: v1.ResourceRequirements{Requests: requests}}}
 	owner := types.NamespacedName{Namespace: row.namespace, Name: row.name[:max(0, strings.LastIndex(row.name, "-"))]}
 	if model := j.models[owner]; model != nil &&
-		quotav1.Equals(quotav1.RemoveZeros(quotav1.Mask(requestsOf(model), quotav1.ResourceNames(row.requests))), quotav1.RemoveZeros(row.requests)) {
+		quotav1.Equals(quotav1.RemoveZeros(quotav1.Mask(requestsOf(model), quotav1.ResourceNames(row.requests))), requests) {
 		pod.Labels, pod.OwnerReferences, pod.Spec = model.Labels, model.OwnerReferences, *model.Spec.DeepCopy()
 		pod.Spec.Volumes, pod.Spec.ResourceClaims = nil, nil
+	} else if maker := j.makerNamed(owner); maker != nil {
+		template := workload.PodSets(maker)[0]
+		pod.Labels = template.Meta.Labels
+		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(maker, store.KindOf(maker).GroupVersionKind)}
+		if own := template.Spec.Containers; len(own) > 0 {
+			pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = own[0].Name, own[0].Image
+		}
 	}
 	pod.Spec.NodeName = node.Name
 	pod.Status = v1.PodStatus{Phase: v1.PodRunning, Conditions: []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}}
 	return pod
+}
+
+// makerNamed returns a workload that names its pods after itself, or nil.
+func (j *joining) makerNamed(name types.NamespacedName) store.Object {
+	for _, kind := range store.KindsNamed("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController") {
+		if maker := j.objects.Get(kind, name.Namespace, name.Name); maker != nil {
+			return maker
+		}
+	}
+	return nil
 }

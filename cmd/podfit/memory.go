@@ -1,0 +1,23 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// paceCollector lets a small heap grow to a floor before it is collected, and a large one by a part of itself. Go's one
+// ratio has small questions spend a third of their time collecting, and large dumps take twice their memory. GOGC overrides it.
+func paceCollector() {
+	const floorBytes, leastPercent, mostPercent = 256 << 20, 60, 800
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := min(mostPercent, 100*floorBytes/max(1, live[0].Value.Uint64()))
+	debug.SetGCPercent(max(leastPercent, int(percent)-100))
+	// This runs again after the next collection.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
+}
