@@ -39,8 +39,11 @@ func (e *Engine) pluginWith(method string) string {
 	for _, p := range e.profiles {
 		for name, plugin := range p.plugins {
 			t := reflect.TypeOf(plugin)
-			if carried, ok := plugin.(carriedAffinity); ok {
-				t = reflect.TypeOf(carried.InterPodAffinity)
+			switch wrapper := plugin.(type) {
+			case carriedAffinity:
+				t = reflect.TypeOf(wrapper.InterPodAffinity)
+			case *wordedDRA:
+				t = reflect.TypeOf(wrapper.DynamicResources)
 			}
 			if t.Kind() == reflect.Pointer {
 				t = t.Elem()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -30,6 +31,7 @@ type Config struct {
 	scheduler *config.KubeSchedulerConfiguration
 	outOfTree frameworkruntime.Registry
 	release   release.Release
+	deadEnds  deadEnds
 }
 
 // NewConfig reads a KubeSchedulerConfiguration, or takes the default if file is nil. An
@@ -39,7 +41,7 @@ func NewConfig(file []byte, outOfTree frameworkruntime.Registry, words release.R
 	if err != nil {
 		return nil, fmt.Errorf("scheduler configuration: %w", err)
 	}
-	c := &Config{scheduler: scheduler, outOfTree: outOfTree, release: words}
+	c := &Config{scheduler: scheduler, outOfTree: outOfTree, release: words, deadEnds: deadEnds{worth: 20 * time.Millisecond}}
 	if file == nil {
 		c.SecondProfiles = convention.SecondProfiles
 	}

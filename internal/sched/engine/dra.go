@@ -15,7 +15,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/util/assumecache"
 
 	"github.com/podfit/podfit/internal/control/devices"
-	"github.com/podfit/podfit/internal/sched/release"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -92,25 +91,32 @@ func (claimTracker) MaybeRemoveClaimPendingAllocation(types.UID, bool) bool     
 func (claimTracker) AssumeClaimAfterAPICall(*resourcev1.ResourceClaim) error     { return nil }
 func (claimTracker) AssumedClaimRestore(string, string)                          {}
 
-// wordedDRA is DynamicResources with the PostFilter wording of a release.
+// wordedDRA is DynamicResources with the PostFilter wording of a release, and a memory of its dead ends.
 type wordedDRA struct {
 	*dynamicresources.DynamicResources
-	release release.Release
+	engine *Engine
+}
+
+func (p *wordedDRA) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+	return p.engine.config.deadEnds.filter(p.engine.world.state.Objects(), pod, node.Node(), func() *fwk.Status {
+		return p.DynamicResources.Filter(ctx, state, pod, node)
+	})
 }
 
 func (p *wordedDRA) PostFilter(
 	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
 ) (*fwk.PostFilterResult, *fwk.Status) {
-	if !p.release.DRAPostFilter && len(pod.Spec.ResourceClaims) == 0 {
+	words := p.engine.config.release
+	if !words.DRAPostFilter && len(pod.Spec.ResourceClaims) == 0 {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}
 	result, status := p.DynamicResources.PostFilter(ctx, state, pod, statuses)
 	if status.Code() != fwk.Unschedulable || len(status.Reasons()) > 0 {
 		return result, status
 	}
-	reasons := []string{p.release.NoClaimsReason}
+	reasons := []string{words.NoClaimsReason}
 	if len(pod.Spec.ResourceClaims) > 0 {
-		reasons[0] = p.release.NothingToDeallocateReason
+		reasons[0] = words.NothingToDeallocateReason
 	}
 	return result, fwk.NewStatus(fwk.Unschedulable, slices.DeleteFunc(reasons, func(r string) bool { return r == "" })...)
 }

@@ -144,7 +144,7 @@ func (e *Engine) adapt(p *profile, plugin fwk.Plugin) fwk.Plugin {
 			return p.preemption
 		}
 	case *dynamicresources.DynamicResources:
-		return &wordedDRA{plugin, e.config.release}
+		return &wordedDRA{plugin, e}
 	case *interpodaffinity.InterPodAffinity:
 		if e.world.shortcuts != nil {
 			return carriedAffinity{plugin, e.world}

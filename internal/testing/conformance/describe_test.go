@@ -163,6 +163,12 @@ func TestDescriptionsGiveTheDumpsVerdictsOrSayWhyNot(t *testing.T) {
 			if !whole.OK() || !slices.Contains(slices.Collect(maps.Values(got)), simulate.Unknown) {
 				assert.Equal(t, whole.OK(), outcome.OK(), name)
 			}
+			for _, subject := range outcome.Subjects {
+				if subject.Object != nil {
+					_, err = again.Apply(t.Context(), subject.Object)
+					assert.NoError(t, err, "%s: no fix can be tried on %s", name, subject.Name)
+				}
+			}
 			_, err = explain.Explain(t.Context(), again, outcome, explain.WithoutFixes())
 			require.NoError(t, err, name)
 		}

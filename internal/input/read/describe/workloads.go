@@ -122,6 +122,7 @@ func (r *reader) job(root *entry) []store.Object {
 		Active: r.count(pods, "Active", "Running"), Succeeded: r.count(pods, "Succeeded"), Failed: r.count(pods, "Failed"),
 		StartTime: new(metav1.Unix(0, 0)), // which says only that its controller has seen it
 	}}
+	job.Spec.ManualSelector = new(true) // its labels hold a UID that is not described
 	events := eventsOf(root.field("Events"))
 	suspension := latest(events, "Suspended", "Resumed")
 	job.Spec.Suspend = new(root.get("Suspend") == "true" || root.field("Suspend") == nil && suspension != nil && suspension.reason == "Suspended")
