@@ -164,6 +164,7 @@ func TestMistakesGetAMessageAndNoReport(t *testing.T) {
 		"explain -s SHOP -f - --drain a":                        "-f and --drain each choose",
 		"explain -s SHOP --headroom":                            "needs one workload",
 		"explain -s SHOP --drain c":                             `no node named "c"`,
+		"explain -s SHOP --timeout -1s":                         "--timeout is negative",
 		"explain -s SHOP --drain=":                              "--drain is empty",
 		"explain -s SHOP --lose-zone=":                          "--lose-zone is empty",
 		"explain -s SHOP --lose-zone three":                     `zone "three"`,
@@ -194,6 +195,16 @@ func TestInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.Equal(t, execution{exitNoAnswer, "", "podfit: interrupted\n"}, execute(ctx, "podfit explain -s FOUR", ""))
+}
+
+func TestATimeoutPrintsTheCauses(t *testing.T) {
+	t.Parallel()
+	got := execute(t.Context(), "podfit explain -s FOUR --timeout 1ns", "")
+	assert.Equal(t, exitNotOK, got.status)
+	assert.Contains(t, got.stdout, "0/4 nodes are available")
+	assert.Contains(t, got.stdout, "The search for fixes was stopped")
+	assert.NotContains(t, got.stdout, "Fix (simulated")
+	assert.Equal(t, execute(t.Context(), "podfit explain -s FOUR", ""), execute(t.Context(), "podfit explain -s FOUR --timeout 1h", ""))
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {

@@ -42,6 +42,15 @@ func TestANamespaceHoldsOnlyItsOwnObjects(t *testing.T) {
 	assert.True(t, store.Same(s, s.With(&v1.Node{}), pods))
 }
 
+func TestNamespacesAndPrefixes(t *testing.T) {
+	first, second := pod("a", "web-0"), pod("a", "web-1")
+	s := store.Store{}.With(pod("b", "web-0"), pod("a", "wf"), second, first, pod("a", "web"), pod("ab", "web-2"))
+	assert.Equal(t, []string{"a", "ab", "b"}, slices.Collect(s.Namespaces(pods)))
+	assert.Equal(t, []store.Object{first, second}, slices.Collect(s.Prefixed(pods, "a", "web-")))
+	assert.Empty(t, slices.Collect(s.Prefixed(pods, "ab", "x")))
+	assert.Empty(t, slices.Collect(store.Store{}.Namespaces(pods)))
+}
+
 // Each step changes a random earlier store, so that stores branch as simulations do.
 func TestEveryStoreStaysEqualToItsModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))

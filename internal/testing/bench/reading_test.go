@@ -1,4 +1,4 @@
-// Package bench measures the part of podfit that stands in for a library call.
+// Package bench has the benchmarks that belong to no one package.
 package bench
 
 import (

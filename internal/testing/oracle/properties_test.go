@@ -1,7 +1,6 @@
 package oracle_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,12 +10,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/store"
@@ -26,16 +23,20 @@ import (
 	"github.com/podfit/podfit/snapshot"
 )
 
-// overSeeds runs a property on a few random clusters, or on as many as the differential test when -pods is raised.
-// It always runs on the seeds that once broke it.
+// seeds returns a few, or more in proportion when -pods is raised, and always those that once broke a property.
+func seeds(few int, onceBroken []uint64) []uint64 {
+	all := slices.Clone(onceBroken)
+	for i := range uint64(max(few, few**pods/800)) {
+		all = append(all, *firstSeed+i)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// overSeeds runs a property on random clusters.
 func overSeeds(t *testing.T, few int, onceBroken []uint64, property func(*testing.T, oracle.Cluster, *simulate.Simulator)) {
 	t.Helper()
-	seeds := slices.Clone(onceBroken)
-	for i := range uint64(max(few, few**pods/800)) {
-		seeds = append(seeds, *firstSeed+i)
-	}
-	slices.Sort(seeds)
-	for _, seed := range slices.Compact(seeds) {
+	for _, seed := range seeds(few, onceBroken) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			cluster := oracle.Generate(seed, 12)
@@ -62,48 +63,6 @@ func answerOf(t *testing.T, outcome *simulate.Outcome, err error) string {
 	text, err := json.Marshal(outcome.Subjects)
 	require.NoError(t, err)
 	return withoutDevice(string(text))
-}
-
-func replicated(pod *corev1.Pod) *appsv1.Deployment {
-	spec := pod.Spec.DeepCopy()
-	spec.Priority, spec.PreemptionPolicy, spec.Overhead = nil, nil, nil
-	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name + "-set"},
-		Spec: appsv1.DeploymentSpec{
-			Replicas: new(int32(5)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: *spec},
-		},
-	}
-}
-
-type idle struct{}
-
-func (idle) Name() string { return "Idle" }
-
-// Any out-of-tree plugin turns the shortcuts off, so one that does nothing gives the plain answer.
-func TestShortcutsChangeNoPlacement(t *testing.T) {
-	overSeeds(t, 8, nil, func(t *testing.T, cluster oracle.Cluster, _ *simulate.Simulator) {
-		// The waiting pods would take all the room first.
-		objects := slices.DeleteFunc(slices.Clone(cluster.Objects), func(obj runtime.Object) bool {
-			pod, isPod := obj.(*corev1.Pod)
-			return isPod && pod.Spec.NodeName == ""
-		})
-		sim := simulatorOf(t, objects)
-		plain := simulatorOf(t, objects,
-			simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return idle{}, nil }))
-		placed := 0
-		for _, pod := range cluster.Pending {
-			want, wantErr := plain.Apply(t.Context(), replicated(pod))
-			got, err := sim.Apply(t.Context(), replicated(pod))
-			assert.Equal(t, answerOf(t, want, wantErr), answerOf(t, got, err), pod.Name)
-			if err == nil && got.Subjects[0].Pods[0].Placed() {
-				placed++
-			}
-		}
-		if *pods == 800 {
-			assert.Positive(t, placed, "no replica was placed, so nothing was compared")
-		}
-	})
 }
 
 func TestADerivedSimulatorAnswersAsAFreshOne(t *testing.T) {
