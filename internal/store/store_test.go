@@ -67,8 +67,9 @@ func TestEveryStoreStaysEqualToItsModel(t *testing.T) {
 				next, model[store.Name(p)] = next.With(p), p
 			}
 		}
-		replayed := maps.Clone(models[from])
-		for was, is := range store.Changes(stores[from], next, pods) {
+		// The latest store may be on another branch.
+		replayed := maps.Clone(models[len(models)-1])
+		for was, is := range store.Changes(stores[len(stores)-1], next, pods) {
 			require.True(t, was != is)
 			if is == nil {
 				delete(replayed, store.Name(was))

@@ -33,6 +33,7 @@ func newCrowd(t *testing.T, seed uint64) *crowd {
 		c.addNode(fmt.Sprint("node-", i), []string{"a", "b", "c"}[i%3])
 	}
 	c.addStorage()
+	c.objects = append(c.objects, simtest.Quota("pods").Namespace("green").Hard(corev1.ResourcePods, oneOf(c, "20", "99")).Build(t))
 	for range 4 {
 		c.favourites = append(c.favourites, c.trait())
 	}

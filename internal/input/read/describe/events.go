@@ -54,7 +54,8 @@ const oldest = 20 * 365 * 24 * time.Hour
 func ageOf(text string) (age time.Duration) {
 	for _, part := range agePart.FindAllStringSubmatch(text, 2) {
 		n, _ := strconv.Atoi(part[1])
-		age += min(time.Duration(n), oldest/ageUnits[part[2]]) * ageUnits[part[2]]
+		unit := ageUnits[part[2]]
+		age += time.Duration(min(int64(n), int64(oldest/unit))) * unit
 	}
 	return min(age, oldest)
 }
