@@ -92,6 +92,8 @@ type cycle struct {
 	// early is the PreFilter rejection that stood for all nodes.
 	early     *fwk.Status
 	narrowers sets.Set[string]
+	// noAttachLimit is set once NodeVolumeLimits is known to pass every node.
+	noAttachLimit bool
 }
 
 // verdict is what the scheduler learns about one node: its first rejection.

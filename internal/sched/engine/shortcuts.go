@@ -6,6 +6,7 @@ import (
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -52,6 +53,8 @@ type nodeView struct {
 	// spreadLabels are valid in that round of the spreadTally.
 	spreadRound  int
 	spreadLabels labels.Set
+	// podLabels is filled when first needed.
+	podLabels *labelSketch
 }
 
 func (v *nodeView) GetPods() []fwk.PodInfo                         { return v.pods }
@@ -157,9 +160,15 @@ func (c *cycle) filter(ctx context.Context, f filter, state fwk.CycleState, i in
 	if s == nil || f.slot < 0 {
 		return f.Filter(ctx, state, c.pod, c.nodes[i])
 	}
+	limits := f.name == names.NodeVolumeLimits
+	if limits && c.noAttachLimit {
+		return nil
+	}
 	view, known := s.recall(i, f.slot)
 	if !known {
 		view.statuses[f.slot] = f.Filter(ctx, state, c.pod, c.nodes[i])
+		// The plugin reads nothing of a node that has no CSINode.
+		c.noAttachLimit = c.noAttachLimit || limits && view.statuses[f.slot] == nil && !store.Has[*storagev1.CSINode](s.objects)
 	}
 	return view.statuses[f.slot]
 }

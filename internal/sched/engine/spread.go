@@ -34,6 +34,7 @@ type spreadTally struct {
 type spreadConstraint struct {
 	key      string
 	selector labels.Selector
+	needed   labelSketch
 }
 
 // spreadState is what PreScore has written, whose fields are exported although its type is not.
@@ -53,7 +54,8 @@ func spreadStateIn(state fwk.CycleState) spreadState {
 
 func (s spreadState) read() (constraints []spreadConstraint) {
 	for _, c := range s.constraints.Seq2() {
-		constraints = append(constraints, spreadConstraint{c.FieldByName("TopologyKey").String(), c.FieldByName("Selector").Interface().(labels.Selector)})
+		selector := c.FieldByName("Selector").Interface().(labels.Selector)
+		constraints = append(constraints, spreadConstraint{c.FieldByName("TopologyKey").String(), selector, neededBy(selector)})
 	}
 	return constraints
 }
@@ -71,7 +73,7 @@ func (t *spreadTally) preScore(ctx context.Context, c *cycle, plugin fwk.PreScor
 	}
 	own := spreadStateIn(c.state)
 	for sign, nodes := range t.turnTo(s, c.pod, own.read()) {
-		if nodes = slices.DeleteFunc(nodes, func(node fwk.NodeInfo) bool { return len(node.GetPods()) == 0 }); len(nodes) == 0 {
+		if nodes = slices.DeleteFunc(nodes, t.countsNothing); len(nodes) == 0 {
 			continue
 		}
 		state := framework.NewCycleState()
@@ -96,6 +98,15 @@ func (t *spreadTally) preScore(ctx context.Context, c *cycle, plugin fwk.PreScor
 		}
 	}
 	return nil
+}
+
+func (t *spreadTally) countsNothing(node fwk.NodeInfo) bool {
+	for i := range t.constraints {
+		if node.(*nodeView).mayHave(&t.constraints[i].needed) {
+			return false
+		}
+	}
+	return true
 }
 
 // turnTo returns the nodes whose counts are to be added, under 1, and to be taken away, under -1.
@@ -137,10 +148,11 @@ func (t *spreadTally) shown(view *nodeView) fwk.NodeInfo {
 
 func (t *spreadTally) labelsOf(view *nodeView) labels.Set {
 	shown := labels.Set{}
-	for i, c := range t.constraints {
+	for i := range t.constraints {
+		c := &t.constraints[i]
 		domain, labelled := view.Node().Labels[c.key]
 		if labelled && c.key == v1.LabelHostname {
-			count := t.count(view, c.selector)
+			count := t.count(view, c)
 			digits := strconv.FormatInt(count, 10)
 			shown[countLabel(i)], t.numbers[digits] = digits, &count
 		} else if labelled {
@@ -150,9 +162,12 @@ func (t *spreadTally) labelsOf(view *nodeView) labels.Set {
 	return shown
 }
 
-func (t *spreadTally) count(view *nodeView, selector labels.Selector) (count int64) {
+func (t *spreadTally) count(view *nodeView, c *spreadConstraint) (count int64) {
+	if c.selector.Empty() || !view.mayHave(&c.needed) {
+		return 0
+	}
 	for _, p := range view.pods {
-		if pod := p.GetPod(); pod.Namespace == t.namespace && pod.DeletionTimestamp == nil && selector.Matches(labels.Set(pod.Labels)) && !selector.Empty() {
+		if pod := p.GetPod(); pod.Namespace == t.namespace && pod.DeletionTimestamp == nil && c.selector.Matches(labels.Set(pod.Labels)) {
 			count++
 		}
 	}

@@ -19,11 +19,11 @@ type nearbyVolumes struct {
 	volumebinding.SchedulerVolumeBinder
 	engine *Engine
 
-	// claims and objects are those of the latest pod. fresh is set if none of the claims has a volume yet.
-	claims  []*v1.PersistentVolumeClaim
-	objects store.Store
-	fresh   bool
-	known   map[*v1.Node]binding
+	// claims and objects are those of the latest pod. anonymous is set if no claim has a volume, or one kept for it by name.
+	claims    []*v1.PersistentVolumeClaim
+	objects   store.Store
+	anonymous bool
+	known     map[*v1.Node]binding
 }
 
 // binding is the binder's answer for a node that reaches some volumes.
@@ -35,6 +35,8 @@ type binding struct {
 
 var provisioningInputs = store.KindsNamed("StorageClass", "CSIDriver", "CSIStorageCapacity")
 
+func hasVolume(claim *v1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" }
+
 func (b *nearbyVolumes) GetPodVolumeClaims(logger klog.Logger, pod *v1.Pod) (*volumebinding.PodVolumeClaims, error) {
 	objects := b.engine.world.state.Objects()
 	var claims []*v1.PersistentVolumeClaim
@@ -43,16 +45,30 @@ func (b *nearbyVolumes) GetPodVolumeClaims(logger klog.Logger, pod *v1.Pod) (*vo
 			claims = append(claims, claim)
 		}
 	}
+	b.forgetOutdated(objects, claims)
+	b.claims, b.objects = claims, objects
+	b.anonymous = !slices.ContainsFunc(claims, hasVolume) && len(objects.VolumesFor(nil, claims...)) == 0
+	return b.claimsAmong(logger, pod, nil)
+}
+
+// forgetOutdated keeps the answers that still hold: those for like claims, on the nodes none of whose volumes has been taken.
+func (b *nearbyVolumes) forgetOutdated(objects store.Store, claims []*v1.PersistentVolumeClaim) {
 	alike := func(x, y *v1.PersistentVolumeClaim) bool {
 		return maps.Equal(x.Annotations, y.Annotations) && equality.Semantic.DeepEqual(x.Spec, y.Spec)
 	}
-	if !slices.EqualFunc(claims, b.claims, alike) || !store.Same(b.objects, objects, provisioningInputs...) ||
-		len(b.known) > 2*len(b.engine.world.state.Nodes()) {
-		b.known = map[*v1.Node]binding{}
+	if len(b.known) == 0 || len(b.known) > 2*len(b.engine.world.state.Nodes()) ||
+		!slices.EqualFunc(claims, b.claims, alike) || !store.Same(b.objects, objects, provisioningInputs...) {
+		clear(b.known)
+		return
 	}
-	b.claims, b.objects = claims, objects
-	b.fresh = !slices.ContainsFunc(claims, func(claim *v1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
-	return b.claimsAmong(logger, pod, nil)
+	for was, is := range store.Changes(b.objects, objects, store.KindFor[*v1.PersistentVolume]()) {
+		if pv, exists := is.(*v1.PersistentVolume); exists && pv.Spec.ClaimRef == nil {
+			clear(b.known) // it is free, and any node may reach it
+			return
+		}
+		taken, _ := was.(*v1.PersistentVolume)
+		maps.DeleteFunc(b.known, func(_ *v1.Node, answer binding) bool { return slices.Contains(answer.nearby, taken) })
+	}
 }
 
 func (b *nearbyVolumes) claimsAmong(logger klog.Logger, pod *v1.Pod, nearby []*v1.PersistentVolume) (*volumebinding.PodVolumeClaims, error) {
@@ -63,21 +79,19 @@ func (b *nearbyVolumes) claimsAmong(logger klog.Logger, pod *v1.Pod, nearby []*v
 func (b *nearbyVolumes) FindPodVolumes(
 	logger klog.Logger, pod *v1.Pod, claims *volumebinding.PodVolumeClaims, node *v1.Node,
 ) (_ *volumebinding.PodVolumes, _ volumebinding.ConflictReasons, err error) {
-	var answer binding
-	if slices.ContainsFunc(b.claims, func(claim *v1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName == "" }) {
-		answer.nearby = b.objects.VolumesFor(node, b.claims...)
-	}
-	// A volume that is kept for a claim goes by its name.
-	shared := b.fresh && !slices.ContainsFunc(answer.nearby, func(pv *v1.PersistentVolume) bool { return pv.Spec.ClaimRef != nil })
-	if known, ok := b.known[node]; ok && shared && slices.Equal(known.nearby, answer.nearby) {
+	if known, ok := b.known[node]; ok && b.anonymous {
 		return known.found, known.reasons, nil
+	}
+	var answer binding
+	if slices.ContainsFunc(b.claims, func(claim *v1.PersistentVolumeClaim) bool { return !hasVolume(claim) }) {
+		answer.nearby = b.objects.VolumesFor(node, b.claims...)
 	}
 	if len(answer.nearby) > 0 {
 		if claims, err = b.claimsAmong(logger, pod, answer.nearby); err != nil {
 			return nil, nil, err
 		}
 	}
-	if answer.found, answer.reasons, err = b.SchedulerVolumeBinder.FindPodVolumes(logger, pod, claims, node); err == nil && shared {
+	if answer.found, answer.reasons, err = b.SchedulerVolumeBinder.FindPodVolumes(logger, pod, claims, node); err == nil && b.anonymous {
 		b.known[node] = answer
 	}
 	return answer.found, answer.reasons, err

@@ -1,14 +1,17 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate/simtest"
@@ -50,8 +53,11 @@ var scenarios = []struct {
 	{"headroom", false, func(b *testing.B, scale int) question {
 		return deploying(b, nodesWith(b, 20*scale, 0), simtest.Pod("web").CPU("1m"), 1, "--headroom")
 	}},
-	{"lost-zone", true, func(b *testing.B, scale int) question {
+	{"lost-zone", false, func(b *testing.B, scale int) question {
 		return question{cluster: nodesWith(b, 100*scale, full), flags: []string{"--lose-zone", "zone-0"}}
+	}},
+	{"lost-zone-with-owners", true, func(b *testing.B, scale int) question {
+		return question{cluster: withReplicaSets(nodesWith(b, 100*scale, full)), flags: []string{"--lose-zone", "zone-0"}}
 	}},
 }
 
@@ -74,8 +80,27 @@ func nodesWith(b *testing.B, nodes, podsEach int) (objects []store.Object) {
 	return objects
 }
 
+// withReplicaSets adds the owners of the running pods.
+func withReplicaSets(objects []store.Object) []store.Object {
+	added := sets.New[string]()
+	for _, obj := range objects {
+		pod, isPod := obj.(*v1.Pod)
+		if !isPod || added.Has(pod.OwnerReferences[0].Name) {
+			continue
+		}
+		template := v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: v1.PodSpec{Containers: pod.Spec.Containers}}
+		set := &appsv1.ReplicaSet{
+			ObjectMeta: metav1.ObjectMeta{Name: pod.OwnerReferences[0].Name, UID: pod.OwnerReferences[0].UID},
+			Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(10)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: template},
+		}
+		objects = append(objects, dumped(set))
+		added.Insert(set.Name)
+	}
+	return objects
+}
+
 func dumped(obj store.Object) store.Object {
-	obj.SetUID(types.UID(obj.GetName()))
+	obj.SetUID(cmp.Or(obj.GetUID(), types.UID(obj.GetName())))
 	obj.SetCreationTimestamp(metav1.Unix(1.79e9, 0))
 	return obj
 }

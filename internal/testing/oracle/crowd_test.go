@@ -109,6 +109,12 @@ func (c *crowd) vary(spec *corev1.PodSpec) {
 func (c *crowd) trait() trait {
 	key := oneOf(c, corev1.LabelHostname, corev1.LabelTopologyZone)
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": oneOf(c, "web", "db")}}
+	if c.random.IntN(4) == 0 {
+		operator := oneOf(c, metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn)
+		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: "app", Operator: operator, Values: oneOf(c, []string{"db"}, []string{"cache", "db"})},
+		}}
+	}
 	required := []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: selector}}
 	required[0].NamespaceSelector = oneOf(c, nil, nil, &metav1.LabelSelector{})
 	preferred := []corev1.WeightedPodAffinityTerm{{Weight: 50, PodAffinityTerm: required[0]}}

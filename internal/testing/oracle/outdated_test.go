@@ -2,7 +2,6 @@ package oracle_test
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"testing"
 
@@ -39,6 +38,13 @@ func TestShortcutsForgetWhatAChangeOutdates(t *testing.T) {
 			},
 		}
 	}
+	local := class("a")
+	local.Provisioner, local.AllowedTopologies = "kubernetes.io/no-provisioner", nil
+	free := func(node string) *corev1.PersistentVolume {
+		return simtest.Volume(node, "1Gi").Class("disk").OnNode(node).Build(t)
+	}
+	kept := free("b")
+	kept.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "default", Name: "own"}
 	web := simtest.Pod("web")
 	shy := web.AwayFrom("db", corev1.LabelHostname).Build(t)
 	shy.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = &metav1.LabelSelector{
@@ -60,6 +66,14 @@ func TestShortcutsForgetWhatAChangeOutdates(t *testing.T) {
 	}{
 		"a volume moves": {
 			objects{volume("a"), simtest.Claim("data", "1Gi").BoundTo("pv").Build(t)}, objects{volume("b")}, web.Mount("data").Build(t), nil,
+		},
+		"a volume is added": {
+			objects{local, free("a"), simtest.Claim("data", "1Gi").Class("disk").Build(t), simtest.Pod("busy").CPU("2").RunningOn("a").Build(t)},
+			objects{free("b")}, web.Mount("data").Build(t), nil,
+		},
+		"the claim has a volume kept for it": {
+			objects{local, kept, free("a"), simtest.Claim("data", "1Gi").Class("disk").Build(t), simtest.Claim("own", "1Gi").Class("disk").Build(t)},
+			nil, web.Mount("data").Build(t), web.Mount("own").Build(t),
 		},
 		"a class provisions elsewhere": {
 			objects{class("a"), simtest.Claim("data", "1Gi").Class("disk").Build(t)}, objects{class("b")}, web.Mount("data").Build(t), nil,
@@ -95,17 +109,35 @@ func TestShortcutsForgetWhatAChangeOutdates(t *testing.T) {
 	}
 }
 
-// The second pod frees room, which the third takes although the first, which is like it, has failed.
-func TestShortcutsShareNoFailureAcrossAPreemption(t *testing.T) {
-	cluster := []runtime.Object{
-		simtest.Node("a").CPU("4").Build(t), simtest.Pod("victim").CPU("4").RunningOn("a").Build(t),
-		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "pushy"}, Value: 10},
-		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "polite"}, Value: 10, PreemptionPolicy: new(corev1.PreemptNever)},
+// The last manifest's pod is nearly like an earlier one, and fares otherwise.
+func TestShortcutsTellNearTwinsApart(t *testing.T) {
+	type objects = []runtime.Object
+	job := func(name, class string) runtime.Object {
+		return simtest.Pod(name).CPU("2").PriorityClass(class).BuildDeployment(t, 1)
 	}
-	var manifests []runtime.Object
-	for i, class := range []string{"polite", "pushy", "polite"} {
-		manifests = append(manifests, simtest.Pod(fmt.Sprint("job-", i)).CPU("2").PriorityClass(class).BuildDeployment(t, 1))
+	apart := simtest.Pod("web").SpreadBy(corev1.LabelHostname, 1).BuildDeployment(t, 2)
+	apart.Spec.Template.Spec.TopologySpreadConstraints[0].WhenUnsatisfiable = corev1.ScheduleAnyway
+	apart.Spec.Template.Spec.TopologySpreadConstraints[0].LabelSelector = &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"busy"}}},
 	}
-	apply := func(sim *simulate.Simulator) (*simulate.Outcome, error) { return sim.Apply(t.Context(), manifests...) }
-	assert.Equal(t, reportOn(t, simulatorOf(t, cluster, withoutShortcuts), apply), reportOn(t, simulatorOf(t, cluster), apply))
+	for name, test := range map[string]struct{ cluster, manifests objects }{
+		"a pod in between has freed room": {objects{
+			simtest.Pod("victim").CPU("4").RunningOn("a").Build(t),
+			&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "pushy"}, Value: 10},
+			&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "polite"}, Value: 10, PreemptionPolicy: new(corev1.PreemptNever)},
+		}, objects{job("first", "polite"), job("second", "pushy"), job("third", "polite")}},
+		"a running pod shuns only the first": {
+			objects{simtest.Pod("shy").AwayFrom("first", corev1.LabelHostname).RunningOn("a").Build(t)},
+			objects{job("first", ""), job("second", "")},
+		},
+		"it spreads by a label that it lacks": {
+			objects{simtest.Node("b").CPU("4").Build(t), simtest.Pod("busy").CPU("1").RunningOn("b").Build(t)}, objects{apart},
+		},
+	} {
+		cluster := append(test.cluster, simtest.Node("a").CPU("4").Build(t))
+		apply := func(sim *simulate.Simulator) (*simulate.Outcome, error) {
+			return sim.Apply(t.Context(), test.manifests...)
+		}
+		assert.Equal(t, reportOn(t, simulatorOf(t, cluster, withoutShortcuts), apply), reportOn(t, simulatorOf(t, cluster), apply), name)
+	}
 }
