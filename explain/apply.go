@@ -95,7 +95,8 @@ func (c Change) isOf(kind *store.Kind) bool {
 
 func (c Change) concerns(manifest runtime.Object) bool {
 	obj, isObject := manifest.(store.Object)
-	return isObject && c.isOf(store.KindOf(obj)) && obj.GetName() == c.Name && cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) == c.namespace()
+	return isObject && c.isOf(store.KindOf(obj)) && obj.GetName() == c.Name &&
+		cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) == c.namespace()
 }
 
 func (c Change) patched(obj store.Object) (store.Object, error) {

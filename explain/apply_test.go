@@ -54,7 +54,9 @@ func TestAVerifiedFixWorksOnceApplied(t *testing.T) {
 func TestAFixForOtherInputsIsAnError(t *testing.T) {
 	t.Parallel()
 	report, _ := told(t, twoNodes, deployment("web", 1, "5", ""))
-	fix := report.Subjects[0].Fixes[slices.IndexFunc(report.Subjects[0].Fixes, func(f explain.Fix) bool { return f.Kind == explain.ChangeWorkload })]
+	fix := report.Subjects[0].Fixes[slices.IndexFunc(report.Subjects[0].Fixes, func(f explain.Fix) bool {
+		return f.Kind == explain.ChangeWorkload
+	})]
 	_, _, err := fix.Apply(simulatorOf(t, twoNodes).Snapshot())
 	assert.ErrorIs(t, err, snapshot.ErrNotFound)
 }

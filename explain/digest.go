@@ -141,7 +141,9 @@ func firstMessage(s *Subject) string {
 	if refusals := ownRefusals(s); len(refusals) > 0 {
 		return refusals[0].Message
 	}
-	if i := slices.IndexFunc(s.Pods, func(pod simulate.PodResult) bool { return pod.Verdict == simulate.Unschedulable && !pod.WaitsForGang }); i >= 0 {
+	if i := slices.IndexFunc(s.Pods, func(pod simulate.PodResult) bool {
+		return pod.Verdict == simulate.Unschedulable && !pod.WaitsForGang
+	}); i >= 0 {
 		return s.Pods[i].Message
 	}
 	return ""

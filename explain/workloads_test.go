@@ -93,7 +93,8 @@ var gangSituations = map[string]situation{
 		says: []string{"Queue research: it needs 7 cpu, and the queue can give at most 6. Waiting will not help."},
 	},
 	"its queue is busy": {
-		cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(4, "1", "research"), says: []string{"3 of 6 is free. Waiting can cure"},
+		cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(4, "1", "research"),
+		says: []string{"3 of 6 is free. Waiting can cure"},
 	},
 	"its queue has room": {cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(3, "1", "research"), ok: true},
 	"its queue is misspelt": {
@@ -158,14 +159,19 @@ const (
 var lifting = []string{"suspend off", "remove the scheduling gates"}
 
 var queueSituations = map[string]situation{
-	"a suspended job that its queue would admit": {cluster: kueue("", ""), manifests: queuedJob("build", 4), ok: true, never: []string{"Warning"}},
+	"a suspended job that its queue would admit": {
+		cluster: kueue("", ""), manifests: queuedJob("build", 4), ok: true, never: []string{"Warning"},
+	},
 	"one that is larger than the queue": {
 		cluster: kueue("", ""), manifests: queuedJob("build", 5), never: lifting,
 		says: []string{"ClusterQueue pool: it needs 5 cpu of flavor plain, and the queue can give at most 4. Waiting will not help."},
 	},
-	"Kueue suspends a job that does not say so": {cluster: kueue("", ""), manifests: job("build", 5, "1", inTeam, "", ""), says: []string{"0 of 5"}},
+	"Kueue suspends a job that does not say so": {
+		cluster: kueue("", ""), manifests: job("build", 5, "1", inTeam, "", ""), says: []string{"0 of 5"},
+	},
 	"it may borrow from its cohort": {
-		cluster: documents(kueue("cohortName: all", ""), clusterQueue("other", "cohortName: all", "")), manifests: queuedJob("build", 5), ok: true,
+		cluster:   documents(kueue("cohortName: all", ""), clusterQueue("other", "cohortName: all", "")),
+		manifests: queuedJob("build", 5), ok: true,
 	},
 	"others hold the quota": {
 		cluster:   kueue("", `flavorsReservation: [{name: plain, resources: [{name: cpu, total: "3"}]}]`),
@@ -200,7 +206,8 @@ var queueSituations = map[string]situation{
 		says: []string{"admission check nodes is Pending", "no stock"}, never: lifting,
 	},
 	"a pod behind Kueue's gate": {
-		cluster: documents(kueue("", ""), gatedPod, kueueWorkload("Pod", refusedQuota(cpuBusy))), says: []string{"others use the cpu"}, never: lifting,
+		cluster: documents(kueue("", ""), gatedPod, kueueWorkload("Pod", refusedQuota(cpuBusy))), says: []string{"others use the cpu"},
+		never: lifting,
 	},
 	"and with no word from Kueue": {cluster: documents(twoNodes, gatedPod), says: []string{"LocalQueue team"}, never: lifting},
 }
@@ -228,7 +235,8 @@ var scalerSituations = map[string]situation{
 		says: []string{"2 of 2", "to 20 replicas, and only 8 would fit"},
 	},
 	"both do": {
-		cluster: twoNodes, manifests: documents(deployment("web", 1, "1", ""), autoscaler("Deployment", 2, 8)), ok: true, never: []string{"only"},
+		cluster: twoNodes, manifests: documents(deployment("web", 1, "1", ""), autoscaler("Deployment", 2, 8)), ok: true,
+		never: []string{"only"},
 	},
 	"the scaler is in the cluster, and scales a Rollout": {
 		cluster: documents(twoNodes, autoscaler("Rollout", 9, 9)), manifests: rollout(1, "1"), says: []string{"8 of 9"},
@@ -255,7 +263,8 @@ func TestWhatIsNotBuiltIn(t *testing.T) {
 	runSituations(t, map[string]situation{
 		"operators' kinds are named, and the others listed": {
 			cluster: twoNodes, ok: true,
-			manifests: documents(custom("monitoring.coreos.com/v1", "Prometheus", ""), custom("kafka.strimzi.io/v1", "KafkaTopic", "replicas: 3"),
+			manifests: documents(custom("monitoring.coreos.com/v1", "Prometheus", ""),
+				custom("kafka.strimzi.io/v1", "KafkaTopic", "replicas: 3"),
 				custom("example.com/v1", "Cache", "shards: {replicas: 3}"), custom("cert-manager.io/v1", "Certificate", "secretName: x")),
 			says: []string{"Prometheus default/x and Cache default/x were not checked", "Passed over: Certificate, KafkaTopic"},
 		},

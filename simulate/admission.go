@@ -97,7 +97,9 @@ func (s *Subject) noteMutations(mutations []predicates.Mutation) {
 }
 
 // secondGuess asks a question again with each guessed plugin the other way, and warns of those that change the answer.
-func (s *Simulator) secondGuess(subjects []Subject, guessed sets.Set[predicates.Name], ask func(*Simulator) (*Outcome, error)) (warningList, error) {
+func (s *Simulator) secondGuess(
+	subjects []Subject, guessed sets.Set[predicates.Name], ask func(*Simulator) (*Outcome, error),
+) (warningList, error) {
 	var warnings warningList
 	economy := s.session().Economy()
 	if economy.NoSpareMatrices {

@@ -72,14 +72,16 @@ func (r *run) heed(ro *rollout, obj store.Object, set string, answer *dryRun) {
 		if answer.gift != nil {
 			ro.subject.noteMutations([]predicates.Mutation{*answer.gift})
 		}
-		if ro.history.Refusal != nil && record.WebhookOf(r.objects(), ro.history.Refusal.Message) != nil && ro.history.Refusal.Condition != record.DryRun {
+		if ro.history.Refusal != nil && record.WebhookOf(r.objects(), ro.history.Refusal.Message) != nil &&
+			ro.history.Refusal.Condition != record.DryRun {
 			ro.history.Refusal = nil // the webhook has just let it in
 		}
 		ro.dryRuns[set] = answer
 		delete(ro.injections, set)
 	// The server has not seen the namespace, account or quota that comes with the manifests.
 	case aboutTheAsking.MatchString(answer.refusal) || r.sim.past().Lifted(f, r.objects(), r.supplied, 1):
-		r.warnings.add(WarningAdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.Describe(obj), prose.Quote("", answer.refusal))
+		r.warnings.add(WarningAdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.Describe(obj),
+			prose.Quote("", answer.refusal))
 	default:
 		ro.history.Refusal, ro.refusalReproduced, ro.dryRuns[set] = f, false, answer
 	}

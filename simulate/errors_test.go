@@ -32,7 +32,8 @@ func TestErrorsCanBeToldApart(t *testing.T) {
 	bySort := map[error][]error{
 		snapshot.ErrInvalid: {read(snapshot.Limits{}, "{kind: Node"), failure(sim.Apply(t.Context(), &v1.Pod{}))},
 		snapshot.ErrLimit: {
-			read(snapshot.Limits{Bytes: 9}, node), read(snapshot.Limits{ObjectBytes: 9}, node), read(snapshot.Limits{Objects: 1}, node+"\n---\n"+node),
+			read(snapshot.Limits{Bytes: 9}, node), read(snapshot.Limits{ObjectBytes: 9}, node),
+			read(snapshot.Limits{Objects: 1}, node+"\n---\n"+node),
 			failure(sim.Apply(t.Context(), simtest.Pod("web").BuildDeployment(t, simulate.MaxReplicas+1))),
 		},
 		snapshot.ErrNotFound: {

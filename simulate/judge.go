@@ -59,7 +59,8 @@ func (r PodResult) of(pod *v1.Pod) PodResult {
 // likenessOf is zero for a pod whose identity matters: one with claims of its own or a nomination.
 func (s *Simulator) likenessOf(pod *v1.Pod) engine.Likeness {
 	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" ||
-		pod.Status.ExtendedResourceClaimStatus != nil || slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
+		pod.Status.ExtendedResourceClaimStatus != nil ||
+		slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
 		return engine.Likeness{}
 	}
 	shape := pod.Spec

@@ -91,7 +91,8 @@ func (r *run) passedOver(m *member) bool {
 	if loaded == nil || !m.existed && m.rollout != r.bystanders || !store.Same(past.Objects(), r.supplied, neighbour.NodePools.Kind) {
 		return false
 	}
-	return (past.ScaleUp(loaded) != nil || past.Overdue(loaded) > 0) && (!store.Stored(loaded) || equality.Semantic.DeepEqual(loaded.Spec, m.pod.Spec))
+	return (past.ScaleUp(loaded) != nil || past.Overdue(loaded) > 0) &&
+		(!store.Stored(loaded) || equality.Semantic.DeepEqual(loaded.Spec, m.pod.Spec))
 }
 
 // launch asks Karpenter about all the pods at once, as it batches them.
@@ -105,9 +106,12 @@ func (r *run) launch(groups []*autoscale.Group, waiting []*member) error {
 	}
 	nodes, err := launcher.Launch(r.ctx, demand)
 	for _, node := range nodes {
-		g := demand.Pools[slices.IndexFunc(demand.Pools, func(g *autoscale.Group) bool { return g.Name == node.Labels[neighbour.NodePoolLabel] })]
+		g := demand.Pools[slices.IndexFunc(demand.Pools, func(g *autoscale.Group) bool {
+			return g.Name == node.Labels[neighbour.NodePoolLabel]
+		})]
 		if keys := launcher.Unchecked(r.objects(), g); len(keys) > 0 {
-			r.warnings.add(WarningNotModelled, "No known instance type gives the label %s, so each was taken to suit %s in that.", prose.List(keys), g)
+			r.warnings.add(WarningNotModelled, "No known instance type gives the label %s, so each was taken to suit %s in that.",
+				prose.List(keys), g)
 		}
 		err = cmp.Or(err, r.addNode(g, node))
 	}

@@ -51,7 +51,9 @@ func (s *Simulator) hides(kind *store.Kind) bool {
 }
 
 // judge asks the scheduler about a pod, less the volumes of which the snapshot hides too much.
-func (s *Simulator) judge(ctx context.Context, w *session.Worker, state *cluster.State, pod *v1.Pod, q engine.Question) (engine.Decision, error) {
+func (s *Simulator) judge(
+	ctx context.Context, w *session.Worker, state *cluster.State, pod *v1.Pod, q engine.Question,
+) (engine.Decision, error) {
 	return w.Engine.Judge(ctx, state, s.visible(state.Objects(), pod), q)
 }
 
@@ -73,7 +75,8 @@ func (s *Simulator) hidesClaim(objects store.Store, pod *v1.Pod, name string) bo
 	switch claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, name); {
 	case claim == nil:
 		f := s.past().Unscheduled(pod)
-		return s.hides(store.KindFor[*v1.PersistentVolumeClaim]()) && (f == nil || !strings.Contains(f.Message, strconv.Quote(name)+" not found"))
+		return s.hides(store.KindFor[*v1.PersistentVolumeClaim]()) &&
+			(f == nil || !strings.Contains(f.Message, strconv.Quote(name)+" not found"))
 	case claim.Spec.VolumeName != "":
 		return s.hides(pvs) && objects.Get(pvs, "", claim.Spec.VolumeName) == nil
 	default:

@@ -56,17 +56,18 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 func TestWaysToWriteTwoNodes(t *testing.T) {
 	documents := nodeYAML("a") + "---\n" + nodeYAML("b")
 	for name, text := range map[string]string{
-		"documents":          documents,
-		"CRLF":               strings.ReplaceAll(documents, "\n", "\r\n"),
-		"byte-order mark":    "\uFEFF" + documents,
-		"UTF-16":             inUTF16("\uFEFF"+documents, binary.BigEndian),
-		"Latin-1 comment":    documents + "# caf\xe9\n",
-		"empty documents":    "---\n# none\n---\n" + documents + "---\nnull\n...\n",
-		"JSON lines":         nodeJSON("a") + "\n" + nodeJSON("b"),
-		"JSON, then YAML":    nodeJSON("a") + "\n---\n" + nodeYAML("b"),
-		"array":              "[" + nodeJSON("a") + "," + nodeJSON("b") + "]",
-		"flow style":         "{kind: List, apiVersion: v1, items: [{kind: Node, metadata: {name: a}}, " + nodeJSON("b") + ",]}",
-		"list in a list":     `{"kind":"List","items":[{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"a"}}]},` + nodeJSON("b") + "]}",
+		"documents":       documents,
+		"CRLF":            strings.ReplaceAll(documents, "\n", "\r\n"),
+		"byte-order mark": "\uFEFF" + documents,
+		"UTF-16":          inUTF16("\uFEFF"+documents, binary.BigEndian),
+		"Latin-1 comment": documents + "# caf\xe9\n",
+		"empty documents": "---\n# none\n---\n" + documents + "---\nnull\n...\n",
+		"JSON lines":      nodeJSON("a") + "\n" + nodeJSON("b"),
+		"JSON, then YAML": nodeJSON("a") + "\n---\n" + nodeYAML("b"),
+		"array":           "[" + nodeJSON("a") + "," + nodeJSON("b") + "]",
+		"flow style":      "{kind: List, apiVersion: v1, items: [{kind: Node, metadata: {name: a}}, " + nodeJSON("b") + ",]}",
+		"list in a list": `{"kind":"List","items":[{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"a"}}]},` +
+			nodeJSON("b") + "]}",
 		"kind after items":   `{"apiVersion":"v1","items":[{"metadata":{"name":"a"}},` + nodeJSON("b") + `],"kind":"NodeList"}`,
 		"anchors and merges": "kind: List\nitems:\n- &a {apiVersion: v1, kind: Node, metadata: {name: a}}\n- <<: *a\n  metadata: {name: b}\n",
 		"among other kinds": documents + "---\n{apiVersion: longhorn.io/v1beta2, kind: Node, metadata: {name: c}, spec: {taints: 1}}\n" +
@@ -163,7 +164,8 @@ func TestWarnings(t *testing.T) {
 	for _, test := range []struct{ text, code, message string }{
 		{nodeYAML("a") + "  Labels: {}\nspec: {taint: []}\n", "UnknownField",
 			`in.yaml: Node a: ignored unknown field "metadata.Labels", unknown field "spec.taint"`},
-		{"{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: r, " + stored + "}, spec: {deviceSelector: {deviceClassName: gpu}}}",
+		{"{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: r, " + stored +
+			"}, spec: {deviceSelector: {deviceClassName: gpu}}}",
 			"UnknownField", `in.yaml: DeviceTaintRule r: ignored unknown field "spec.deviceSelector.deviceClassName"`},
 		{"{apiVersion: resource.k8s.io/v1alpha2, kind: ResourceClaim, metadata: {name: c}}", "UnsupportedType",
 			`in.yaml: ResourceClaim c was left out: apiVersion "resource.k8s.io/v1alpha2" is misspelt, removed or not supported; use resource.k8s.io/v1`},

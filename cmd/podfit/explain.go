@@ -106,7 +106,8 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringArrayVar(&f.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
 	flags.StringSliceVar(&f.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
 	flags.StringArrayVar(&f.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
-	flags.BoolVar(&f.dryRun, "server-dry-run", false, "with --live -f, send each kind of pod to the API server as a dry run, to see its webhooks")
+	flags.BoolVar(&f.dryRun, "server-dry-run", false,
+		"with --live -f, send each kind of pod to the API server as a dry run, to see its webhooks")
 	flags.AddFlagSet(f.connection.flags)
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true

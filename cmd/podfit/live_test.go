@@ -65,7 +65,8 @@ func populate(t *testing.T, admin *rest.Config) kubernetes.Interface {
 	patched := func(_ runtime.Object, err error) { require.NoError(t, err) }
 	merge, options := types.MergePatchType, metav1.PatchOptions{}
 	patched(client.CoreV1().Nodes().Patch(ctx, "worker", merge, []byte(`{"spec":{"taints":null}}`), options))
-	patched(client.CoreV1().ResourceQuotas("shop").Patch(ctx, "few", merge, []byte(`{"status":{"hard":{"pods":"5"},"used":{"pods":"2"}}}`), options, "status"))
+	patched(client.CoreV1().ResourceQuotas("shop").Patch(ctx, "few", merge,
+		[]byte(`{"status":{"hard":{"pods":"5"},"used":{"pods":"2"}}}`), options, "status"))
 	patched(client.CoreV1().Pods("shop").Patch(ctx, "large", merge, []byte(`{"status":{"conditions":[{"type":"PodScheduled","status":"False",
 		"reason":"Unschedulable","message":"0/1 nodes are available: 1 Insufficient cpu."}]}}`), options, "status"))
 	return client
@@ -194,7 +195,9 @@ func serveWebhook(t *testing.T, client kubernetes.Interface) *atomic.Int32 {
 			Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
 		}},
 	}
-	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "mesh"}, Webhooks: []registrationv1.MutatingWebhook{hook}}
+	configuration := &registrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: "mesh"}, Webhooks: []registrationv1.MutatingWebhook{hook},
+	}
 	_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(t.Context(), configuration, metav1.CreateOptions{})
 	require.NoError(t, err)
 	return calls

@@ -56,7 +56,8 @@ func TestAServerThatIsGoneOrRefusesIsOneLine(t *testing.T) {
 func TestSourcesThatDoNotGoTogether(t *testing.T) {
 	t.Parallel()
 	for flags, want := range map[string]string{
-		"--live -s FOUR": "give one of them", "-s FOUR --context prod": "--context needs --live", "-s FOUR --server-dry-run": "needs --live and -f",
+		"--live -s FOUR": "give one of them", "-s FOUR --context prod": "--context needs --live",
+		"-s FOUR --server-dry-run": "needs --live and -f",
 	} {
 		got := execute(t.Context(), "podfit explain "+flags, "")
 		assert.Equal(t, exitNoAnswer, got.status)

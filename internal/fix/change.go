@@ -131,7 +131,8 @@ func whereToMake(changes []Change) (cautions []string) {
 	for _, c := range changes {
 		if owner := workload.OwnerOf(c.Target); c.Op == OpPatch && !c.Recreate && owner.Known() && workload.Is(c.Target) &&
 			store.KindOf(c.Target) != store.KindFor[*v1.Pod]() {
-			return append(cautions, fmt.Sprintf("Make the change in %s %s, which the snapshot lacks, and not in what it owns.", owner.Kind, owner.Name))
+			return append(cautions, fmt.Sprintf("Make the change in %s %s, which the snapshot lacks, and not in what it owns.",
+				owner.Kind, owner.Name))
 		}
 	}
 	return cautions

@@ -172,7 +172,9 @@ func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor neighbour.
 	maps.DeleteFunc(relevant.Spec.NodeSelector, func(key, _ string) bool { return !flavor.Spec.NodeLabels.Has(key) })
 	if required := match.RequiredAffinity(&relevant.Spec); required != nil {
 		for i, term := range required.NodeSelectorTerms {
-			kept := slices.DeleteFunc(term.MatchExpressions, func(r v1.NodeSelectorRequirement) bool { return !flavor.Spec.NodeLabels.Has(r.Key) })
+			kept := slices.DeleteFunc(term.MatchExpressions, func(r v1.NodeSelectorRequirement) bool {
+				return !flavor.Spec.NodeLabels.Has(r.Key)
+			})
 			if required.NodeSelectorTerms[i] = (v1.NodeSelectorTerm{MatchExpressions: kept}); len(kept) == 0 {
 				relevant.Spec.Affinity = nil
 			}

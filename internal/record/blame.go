@@ -45,15 +45,20 @@ var blames = []struct {
 	{regexp.MustCompile(`max volume count`), Blame{predicates.NodeVolumeLimits, 0, "no more volumes can be attached", NeedsAll}},
 	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), Blame{predicates.VolumeRestrictions, 0, "another pod has its volume", NeedsAll}},
 	{regexp.MustCompile(`volume zone|VolumeZone`), Blame{predicates.VolumeZone, 0, "its volume is in another zone", NeedsStorage}},
-	{regexp.MustCompile(`volume node affinity|Volume's node affinity`), Blame{predicates.VolumeBinding, 0, "its volume is out of reach", NeedsStorage}},
-	{regexp.MustCompile(`(?i)volume|free storage`), Blame{predicates.VolumeBinding, 0, "one of its claims is missing or has no volume", NeedsStorage}},
+	{regexp.MustCompile(`volume node affinity|Volume's node affinity`),
+		Blame{predicates.VolumeBinding, 0, "its volume is out of reach", NeedsStorage}},
+	{regexp.MustCompile(`(?i)volume|free storage`), Blame{
+		predicates.VolumeBinding, 0, "one of its claims is missing or has no volume", NeedsStorage,
+	}},
 	{regexp.MustCompile(`node affinity|node ?selector|NodeAffinity|NodeSelector`),
 		Blame{predicates.NodeAffinity, 0, "its node selector or node affinity does not match", NeedsPod}},
 	{regexp.MustCompile(`existing pods anti`), Blame{predicates.InterPodAffinity, 0, "another pod's anti-affinity repels it", NeedsOtherPods}},
-	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`), Blame{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", NeedsOtherPods}},
+	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`),
+		Blame{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", NeedsOtherPods}},
 	{regexp.MustCompile(`topology spread`), Blame{predicates.PodTopologySpread, 0, "its topology spread would be broken", NeedsOtherPods}},
 	{regexp.MustCompile(`free ports|HostPorts`), Blame{predicates.NodePorts, 0, "one of its host ports is taken", NeedsOtherPods}},
-	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`), Blame{predicates.DynamicResources, 0, "its devices cannot be had", NeedsAll}},
+	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`),
+		Blame{predicates.DynamicResources, 0, "its devices cannot be had", NeedsAll}},
 }
 
 var (

@@ -72,7 +72,9 @@ func (b *Book) ofNodeClaim(claim store.Object, own neighbour.NodeClaim) (f *Fail
 		}
 		refused := step == "Launched" && c.Reason != "" && c.Reason != "AwaitingReconciliation"
 		if claim.GetDeletionTimestamp() == nil && (refused || b.Clock().Since(born) > arrival) {
-			return &Failure{Stage: ScaleUp, About: claim, Condition: step, Reason: cmp.Or(c.Reason, "Unknown"), Message: c.Message, At: born}, false
+			return &Failure{
+				Stage: ScaleUp, About: claim, Condition: step, Reason: cmp.Or(c.Reason, "Unknown"), Message: c.Message, At: born,
+			}, false
 		}
 		break
 	}

@@ -125,7 +125,8 @@ func unanswered(s *Scene, could string) Diagnosis {
 		return found("ScaleUpRefused", rankSupply, "%s, but none has come in %s.", lead, prose.Age(waited)).
 			repairing("check that the autoscaler runs, and read its log")
 	} else if corehelpers.PodPriority(s.pod) < autoscale.LeastPriority {
-		return found("ScaleUpRefused", rankSupply, "%s, but cluster-autoscaler adds none for a priority below %d.", lead, autoscale.LeastPriority)
+		return found("ScaleUpRefused", rankSupply, "%s, but cluster-autoscaler adds none for a priority below %d.", lead,
+			autoscale.LeastPriority)
 	}
 	return found("ScaleUpRefused", rankSupply, "%s for it alone, but not once the other waiting pods have had theirs.", lead).
 		advising("raise the limits of that pool")
@@ -135,7 +136,9 @@ func unanswered(s *Scene, could string) Diagnosis {
 func halted(s *Scene, g *autoscale.Group) Diagnosis {
 	d := found("PoolNotGrowing", rankSupply, "%s %s.", prose.Sentence(g.String()), g.Halt)
 	if f := g.Failure; f != nil {
-		said := &simulate.Record{Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(), Reason: f.Reason, Message: f.Message}
+		said := &simulate.Record{
+			Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(), Reason: f.Reason, Message: f.Message,
+		}
 		said.AgeSeconds = s.session().Past().AgeOf(f)
 		return d.citing(said).repairing("find out why %s %s, starting from that message", g, g.Halt)
 	}
@@ -145,7 +148,8 @@ func halted(s *Scene, g *autoscale.Group) Diagnosis {
 // atLimit explains a group whose limits would have to be higher for a node, whose type may be unknown.
 func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) Diagnosis {
 	if g.NodePool == nil {
-		return found("PoolLimitReached", rankSupply, "%s is at its maximum size of %s.", prose.Sentence(g.String()), prose.Amount(g.Limits[autoscale.Nodes]))
+		return found("PoolLimitReached", rankSupply, "%s is at its maximum size of %s.", prose.Sentence(g.String()),
+			prose.Amount(g.Limits[autoscale.Nodes]))
 	}
 	name := slices.Min(slices.Collect(maps.Keys(needed)))
 	limit, used := g.Limits[name], g.Used[name]
@@ -189,7 +193,8 @@ func underAutoscaler(s *Scene, pool *pools.Pool, entry Pool) offer {
 	o, groups := offer{Pool: entry}, groupsOf(s, pool)
 	if pool.Label == neighbour.NodePoolLabel && !o.Helps && o.Reason != PoolTainted && o.Reason != PoolDaemonSetPod {
 		o.Reason, o.Detail = PoolUnknown, "Karpenter may launch another kind of node than those that the pool has"
-		o.Diagnosis = found("PoolUnseen", rankBystander, "No node like those of NodePool %s would take it, but Karpenter may launch another kind.", pool.Name).
+		o.Diagnosis = found("PoolUnseen", rankBystander,
+			"No node like those of NodePool %s would take it, but Karpenter may launch another kind.", pool.Name).
 			advising("if NodePool %s allows a node that suits it, nothing need change", pool.Name)
 	}
 	if len(groups) == 0 {

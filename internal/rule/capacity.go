@@ -49,7 +49,8 @@ func scaleUp(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 		return nil, err
 	}
 	told := fromAutoscalers(left, offers)
-	if plain := where(offers, func(o offer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 && !s.NoPools {
+	if plain := where(offers, func(o offer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 &&
+		!s.NoPools {
 		told = append(told, fromPlainPools(left, plain, len(plain) == len(offers)))
 	}
 	if left != s && len(told) > 0 && told[0].rank == rankSupply {
@@ -69,7 +70,8 @@ func fromAutoscalers(s *Scene, offers []offer) (told []Diagnosis) {
 	}
 	// A slip in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
 	slipped := slices.ContainsFunc(s.findings(), func(d Diagnosis) bool {
-		return d.Severity == cause && d.rank <= rankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" && d.Code != "VolumeUnreachable" &&
+		return d.Severity == cause && d.rank <= rankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" &&
+			d.Code != "VolumeUnreachable" &&
 			d.Code != "SpreadHeldDown"
 	})
 	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b offer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {

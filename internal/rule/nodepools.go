@@ -74,7 +74,9 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 		o.Reason, clauses, choices = cmp.Or(o.Reason, reason), append(clauses, clause), append(choices, choice)
 	}
 	for _, taint := range v.Taints {
-		stop(PoolTainted, "has the taint "+taint.ToString()+", which the pod does not tolerate", func() fix.Choice { return joining(s, g, taint, v) })
+		stop(PoolTainted, "has the taint "+taint.ToString()+", which the pod does not tolerate", func() fix.Choice {
+			return joining(s, g, taint, v)
+		})
 	}
 	for _, c := range v.Conflicts {
 		reason := PoolLacksLabel
@@ -87,7 +89,9 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 		stop(PoolTooSmall, shortageClause(short), func() fix.Choice { return append(allowing(g, v.Allow), shrinking(s, short)...) })
 	}
 	if v.Refusal != "" {
-		stop(PoolOtherRule, "launches none, in Karpenter's words: "+prose.Quote("", v.Refusal), func() fix.Choice { return allowing(g, v.Allow) })
+		stop(PoolOtherRule, "launches none, in Karpenter's words: "+prose.Quote("", v.Refusal), func() fix.Choice {
+			return allowing(g, v.Allow)
+		})
 	}
 	switch {
 	case len(clauses) > 0:
@@ -97,8 +101,9 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 	case len(v.Limits) > 0:
 		o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, v.Limits, v.Type)
 	case v.Node == nil:
-		o.Reason, o.Diagnosis = PoolUnknown, found("PoolUnseen", rankBystander, "Nothing that podfit can check stops %s, but its size is unknown: "+
-			"the snapshot does not say %s.", g, v.Unknown).advising("if %s has a type for it, nothing need change; check with --instance-types", g)
+		o.Reason, o.Diagnosis = PoolUnknown, found("PoolUnseen", rankBystander,
+			"Nothing that podfit can check stops %s, but its size is unknown: "+
+				"the snapshot does not say %s.", g, v.Unknown).advising("if %s has a type for it, nothing need change; check with --instance-types", g)
 	default:
 		o.Helps, o.InstanceType = true, v.Node.Labels[v1.LabelInstanceTypeStable]
 		o.could = fmt.Sprintf("%s could launch a %s", g, o.InstanceType)

@@ -104,7 +104,9 @@ func (s *Scene) about(result *simulate.PodResult) *Scene {
 		Survey: s.Survey, part: s.part, objects: s.objects,
 		result: result, pod: result.Pod, matrix: layout.Matrix(result),
 	}
-	if result.Fate == "" && !result.WaitsForGang && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 }) {
+	if result.Fate == "" && !result.WaitsForGang && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool {
+		return len(row.Rejections) == 0
+	}) {
 		next.classify()
 	}
 	return next

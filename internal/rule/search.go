@@ -99,7 +99,9 @@ func (s *Survey) Search(cases ...*Case) *Search {
 			members[ref] = true
 			parts, starts = append(parts, c.parts...), append(starts, c.start())
 			// A trial must not count on nodes that the cluster shows not to come.
-			unanswered = unanswered || slices.ContainsFunc(c.scenes[0].simulated, func(d Diagnosis) bool { return d.Code == "ScaleUpRefused" && d.broken })
+			unanswered = unanswered || slices.ContainsFunc(c.scenes[0].simulated, func(d Diagnosis) bool {
+				return d.Code == "ScaleUpRefused" && d.broken
+			})
 		}
 	}
 	// The other subjects that fail need not run, where a trial has them at all.

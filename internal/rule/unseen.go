@@ -110,7 +110,8 @@ func unboundClaims(s *Scene, need record.Need) (all []Diagnosis) {
 		failure := s.record(simulate.StageProvision, "PersistentVolumeClaim", name)
 		switch claim := s.claim(name); {
 		case name == "":
-		case claim == nil && !s.warns(store.Described) && (*store.Contents)(s.sim.Snapshot()).Facts().Listed[store.KindFor[*v1.PersistentVolumeClaim]()]:
+		case claim == nil && !s.warns(store.Described) &&
+			(*store.Contents)(s.sim.Snapshot()).Facts().Listed[store.KindFor[*v1.PersistentVolumeClaim]()]:
 			all = append(all, found("ClaimMissing", rankHold, "It mounts claim %s, which does not exist.", name).
 				repairing("create claim %s, or correct its name", name))
 		case claim != nil && !volumes.Bound(claim) && (need == record.NeedsStorage || failure != nil):

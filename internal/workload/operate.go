@@ -34,7 +34,8 @@ func (k *described) Controller(obj store.Object, owners *Owners) (*Workload, err
 		lender := owners.Lender(set.Lender)
 		if lender == nil {
 			w := Unmanaged(owners.Pods(obj))
-			w.Hold, w.Unchecked = NotChecked, fmt.Sprintf("its template is that of %s %s, which podfit was not given", set.Lender.Kind, set.Lender.Name)
+			w.Hold, w.Unchecked = NotChecked, fmt.Sprintf("its template is that of %s %s, which podfit was not given", set.Lender.Kind,
+				set.Lender.Name)
 			return w, nil
 		}
 		lent := PodSets(defaulted(lender))[0]

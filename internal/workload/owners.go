@@ -300,7 +300,8 @@ func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
 
 // Find returns the workload that an Owner names, or nil.
 func (o *Owners) Find(owner Owner) store.Object {
-	if obj := o.objects.Get(o.objects.Held(schema.GroupKind{Group: owner.Group, Kind: owner.Kind}), o.namespace, owner.Name); obj != nil && Is(obj) {
+	if obj := o.objects.Get(o.objects.Held(schema.GroupKind{Group: owner.Group, Kind: owner.Kind}), o.namespace,
+		owner.Name); obj != nil && Is(obj) {
 		return obj
 	}
 	return nil

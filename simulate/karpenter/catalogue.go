@@ -111,7 +111,9 @@ func (e *entry) instanceType() *cloudprovider.InstanceType {
 			offered[r.Key] = append(offered[r.Key], r.Values...)
 		}
 		// An offering with a label that Karpenter does not know would suit no pool.
-		known := slices.DeleteFunc(slices.Clone(o.Requirements), func(r v1.NodeSelectorRequirement) bool { return !karpv1.WellKnownLabels.Has(r.Key) })
+		known := slices.DeleteFunc(slices.Clone(o.Requirements), func(r v1.NodeSelectorRequirement) bool {
+			return !karpv1.WellKnownLabels.Has(r.Key)
+		})
 		t.Offerings = append(t.Offerings, &cloudprovider.Offering{
 			Price: o.Price, Available: true, Requirements: scheduling.NewNodeSelectorRequirements(known...),
 		})

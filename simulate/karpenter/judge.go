@@ -245,7 +245,9 @@ func meeting(types []*cloudprovider.InstanceType, requirements scheduling.Requir
 }
 
 // shortage returns nil if each resource, taken alone, is to be had.
-func (q *question) shortage(types []*cloudprovider.InstanceType, requirements scheduling.Requirements, pool *karpv1.NodePool) *autoscale.Shortage {
+func (q *question) shortage(
+	types []*cloudprovider.InstanceType, requirements scheduling.Requirements, pool *karpv1.NodePool,
+) *autoscale.Shortage {
 	requests := resources.RequestsForPods(q.Pods[0])
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
 		if len(types) == 0 {

@@ -30,7 +30,8 @@ func cheapest(types []*cloudprovider.InstanceType, requirements scheduling.Requi
 }
 
 func nodeOf(requirements scheduling.Requirements, taints []v1.Taint, t *cloudprovider.InstanceType) *v1.Node {
-	all := scheduling.NewRequirements(slices.Concat(requirements.Values(), t.Requirements.Values(), cheapestOffering(t, requirements).Requirements.Values())...)
+	all := scheduling.NewRequirements(slices.Concat(requirements.Values(), t.Requirements.Values(),
+		cheapestOffering(t, requirements).Requirements.Values())...)
 	node := &v1.Node{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}},
 		Spec:       v1.NodeSpec{Taints: taints},

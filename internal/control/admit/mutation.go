@@ -36,7 +36,9 @@ func between(before, after *core.Pod) *predicates.Mutation {
 	}
 	for _, t := range after.Spec.Tolerations {
 		// PodTolerationRestriction gives that one to nearly every pod.
-		if t.Key != v1.TaintNodeMemoryPressure && !slices.ContainsFunc(before.Spec.Tolerations, func(was core.Toleration) bool { return was.MatchToleration(&t) }) {
+		if t.Key != v1.TaintNodeMemoryPressure && !slices.ContainsFunc(before.Spec.Tolerations, func(was core.Toleration) bool {
+			return was.MatchToleration(&t)
+		}) {
 			taint := core.Taint{Key: cmp.Or(t.Key, "*"), Value: t.Value, Effect: t.Effect}
 			m.Tolerations = append(m.Tolerations, taint.ToString())
 		}

@@ -29,7 +29,9 @@ type affinityTally struct {
 
 const affinityKey = "PreFilter" + names.InterPodAffinity
 
-func (p carriedAffinity) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+func (p carriedAffinity) PreFilter(
+	ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo,
+) (*fwk.PreFilterResult, *fwk.Status) {
 	s := p.world.shortcuts
 	if !p.carry(ctx, state, pod) {
 		if result, status := p.InterPodAffinity.PreFilter(ctx, state, pod, nodes); !status.IsSuccess() {

@@ -24,7 +24,9 @@ func TestAFailedSearchForDevicesIsRepeatedOnlyIfItsInputsDiffer(t *testing.T) {
 		return c
 	}
 	slice := func(name, node, pool string) *resourcev1.ResourceSlice {
-		spec := resourcev1.ResourceSliceSpec{NodeName: &node, Pool: resourcev1.ResourcePool{Name: pool}, Devices: []resourcev1.Device{{Name: name}}}
+		spec := resourcev1.ResourceSliceSpec{
+			NodeName: &node, Pool: resourcev1.ResourcePool{Name: pool}, Devices: []resourcev1.Device{{Name: name}},
+		}
 		return &resourcev1.ResourceSlice{ObjectMeta: named(name), Spec: spec}
 	}
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml"}}

@@ -91,7 +91,9 @@ func withReplicaSets(objects []store.Object) []store.Object {
 		template := v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: v1.PodSpec{Containers: pod.Spec.Containers}}
 		set := &appsv1.ReplicaSet{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.OwnerReferences[0].Name, UID: pod.OwnerReferences[0].UID},
-			Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(10)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: template},
+			Spec: appsv1.ReplicaSetSpec{
+				Replicas: new(int32(10)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: template,
+			},
 		}
 		objects = append(objects, dumped(set))
 		added.Insert(set.Name)

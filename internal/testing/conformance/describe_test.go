@@ -96,7 +96,8 @@ func described(t *testing.T, snap *snapshot.Snapshot, keep func(store.Object) bo
 		}
 	}
 	config := &rest.Config{Host: "http://in-process", QPS: -1}
-	kinds := slices.Concat(workload.Kinds(), store.KindsNamed("Node", "PersistentVolume", "PersistentVolumeClaim", "StorageClass", "ResourceQuota", "LimitRange"))
+	kinds := slices.Concat(workload.Kinds(), store.KindsNamed("Node", "PersistentVolume", "PersistentVolumeClaim", "StorageClass",
+		"ResourceQuota", "LimitRange"))
 	var text strings.Builder
 	config.Transport = served{objects}
 	for _, kind := range kinds {
@@ -150,7 +151,8 @@ func TestDescriptionsGiveTheDumpsVerdictsOrSayWhyNot(t *testing.T) {
 			require.ErrorContains(t, outcome.Strict(), "kubectl describe does not show", name)
 			got := verdictsOf(outcome)
 			for pod, want := range verdictsOf(whole) {
-				if waits, _ := (*store.Contents)(sim.Snapshot()).Objects().Get(store.KindNamed("Pod"), path.Dir(pod), path.Base(pod)).(*v1.Pod); waits == nil ||
+				if waits, _ := (*store.Contents)(sim.Snapshot()).Objects().Get(store.KindNamed("Pod"), path.Dir(pod),
+					path.Base(pod)).(*v1.Pod); waits == nil ||
 					waits.Spec.NodeName != "" {
 					continue
 				} else if got[pod] == simulate.Unknown || want == simulate.Gated && got[pod] == simulate.Unschedulable {

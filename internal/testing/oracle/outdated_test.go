@@ -72,7 +72,8 @@ func TestShortcutsForgetWhatAChangeOutdates(t *testing.T) {
 			objects{free("b")}, web.Mount("data").Build(t), nil,
 		},
 		"the claim has a volume kept for it": {
-			objects{local, kept, free("a"), simtest.Claim("data", "1Gi").Class("disk").Build(t), simtest.Claim("own", "1Gi").Class("disk").Build(t)},
+			objects{local, kept, free("a"), simtest.Claim("data", "1Gi").Class("disk").Build(t),
+				simtest.Claim("own", "1Gi").Class("disk").Build(t)},
 			nil, web.Mount("data").Build(t), web.Mount("own").Build(t),
 		},
 		"a class provisions elsewhere": {

@@ -18,8 +18,10 @@ const source = `(?P<from>[A-Za-z][\w./-]*(?:, \S+)?|\{[^}]*\})`
 
 // eventRows are the layouts of kubectl from 1.8 on, and before.
 var eventRows = []*regexp.Regexp{
-	regexp.MustCompile(`^(?P<kind>Normal|Warning)\s+(?P<reason>\S+)\s+(?P<age>\S+)(?: \(x\d+ over \S+\))?\s+(?:` + source + `\s+)?(?P<message>.*)`),
-	regexp.MustCompile(`^\S+\s+(?P<age>\S+)\s+\d+\s+` + source + `\s+(?:spec\.\S+\s+)?(?P<kind>Normal|Warning)\s+(?P<reason>\S+)\s+(?P<message>.*)`),
+	regexp.MustCompile(`^(?P<kind>Normal|Warning)\s+(?P<reason>\S+)\s+(?P<age>\S+)(?: \(x\d+ over \S+\))?\s+(?:` + source +
+		`\s+)?(?P<message>.*)`),
+	regexp.MustCompile(`^\S+\s+(?P<age>\S+)\s+\d+\s+` + source +
+		`\s+(?:spec\.\S+\s+)?(?P<kind>Normal|Warning)\s+(?P<reason>\S+)\s+(?P<message>.*)`),
 }
 
 func eventsOf(table *entry) (events []event) {

@@ -116,8 +116,10 @@ func (j *joining) addEvents(d *Description) {
 	byTopic := map[string]*v1.Event{}
 	for i, e := range d.events {
 		next := &v1.Event{
-			TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
-			ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%s.%06d", about.Name, about.Kind, i)},
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%s.%06d", about.Name, about.Kind, i),
+			},
 			InvolvedObject: about, Type: e.kind, Reason: e.reason, Message: e.message,
 			Source: v1.EventSource{Component: e.from}, LastTimestamp: metav1.NewTime(j.now.Add(-e.age)),
 		}

@@ -60,7 +60,8 @@ func (r *reader) podSpec(e *entry) v1.PodSpec {
 		ServiceAccountName: e.get("Service Account"), PriorityClassName: e.get("Priority Class Name", "PriorityClassName"),
 		Volumes: r.volumes(e.field("Volumes")), TopologySpreadConstraints: r.spread(e.field("Topology Spread Constraints")),
 	}
-	if containers := e.field("Containers"); containers != nil && len(spec.Containers) == 0 && containers.text == "Containers:" && e.field("Image") != nil {
+	if containers := e.field("Containers"); containers != nil && len(spec.Containers) == 0 && containers.text == "Containers:" &&
+		e.field("Image") != nil {
 		r.fail(containers, "the text has lost its indentation; paste it as code")
 	} else if len(spec.Containers) == 0 {
 		r.text.warn(store.PartialList, "the description at line %d shows no container, so its requests are unknown", e.line)

@@ -50,7 +50,9 @@ func (r *reader) claimSpec(e *entry) v1.PersistentVolumeClaimSpec {
 func (r *reader) claim(root *entry) []store.Object {
 	claim := &v1.PersistentVolumeClaim{ObjectMeta: metaOf(root), Spec: r.claimSpec(root)}
 	if claim.Status.Phase = v1.ClaimPending; root.get("Status") != "Pending" && claim.Spec.VolumeName != "" {
-		claim.Status = v1.PersistentVolumeClaimStatus{Phase: v1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests}
+		claim.Status = v1.PersistentVolumeClaimStatus{
+			Phase: v1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
+		}
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnBindCompleted, "yes")
 	}
 	return []store.Object{claim}
@@ -90,14 +92,17 @@ func (r *reader) volume(root *entry) []store.Object {
 var (
 	requirement = regexp.MustCompile(`^(\S+) (\w+)(?: \[(.*)])?$`)
 	operators   = []v1.NodeSelectorOperator{
-		v1.NodeSelectorOpIn, v1.NodeSelectorOpNotIn, v1.NodeSelectorOpExists, v1.NodeSelectorOpDoesNotExist, v1.NodeSelectorOpGt, v1.NodeSelectorOpLt,
+		v1.NodeSelectorOpIn, v1.NodeSelectorOpNotIn, v1.NodeSelectorOpExists, v1.NodeSelectorOpDoesNotExist, v1.NodeSelectorOpGt,
+		v1.NodeSelectorOpLt,
 	}
 )
 
 func (r *reader) requirementsOf(term *entry) (all []v1.NodeSelectorRequirement) {
 	for _, line := range term.lines() {
 		found := requirement.FindStringSubmatch(line)
-		i := slices.IndexFunc(operators, func(op v1.NodeSelectorOperator) bool { return found != nil && strings.EqualFold(string(op), found[2]) })
+		i := slices.IndexFunc(operators, func(op v1.NodeSelectorOperator) bool {
+			return found != nil && strings.EqualFold(string(op), found[2])
+		})
 		if i < 0 {
 			r.fail(term, "%.80q is not a requirement such as \"zone in [a, b]\"", line)
 			continue
@@ -122,7 +127,8 @@ func (r *reader) class(root *entry) []store.Object {
 	for _, term := range root.field("AllowedTopologies").items() {
 		var allowed v1.TopologySelectorTerm
 		for _, need := range r.requirementsOf(term) {
-			allowed.MatchLabelExpressions = append(allowed.MatchLabelExpressions, v1.TopologySelectorLabelRequirement{Key: need.Key, Values: need.Values})
+			allowed.MatchLabelExpressions = append(allowed.MatchLabelExpressions,
+				v1.TopologySelectorLabelRequirement{Key: need.Key, Values: need.Values})
 		}
 		class.AllowedTopologies = append(class.AllowedTopologies, allowed)
 	}

@@ -36,12 +36,15 @@ func (r *reader) deployment(root *entry) []store.Object {
 		ObjectMeta: metaOf(root),
 		Spec:       appsv1.DeploymentSpec{Replicas: r.number(replicas, "desired"), Selector: r.ownSelector(root), Template: r.template(root)},
 		Status: appsv1.DeploymentStatus{
-			Replicas: r.count(replicas, "total"), UpdatedReplicas: r.count(replicas, "updated"), AvailableReplicas: r.count(replicas, "available"),
+			Replicas: r.count(replicas, "total"), UpdatedReplicas: r.count(replicas, "updated"),
+			AvailableReplicas: r.count(replicas, "available"),
 		},
 	}
 	d.Spec.Strategy.Type = appsv1.DeploymentStrategyType(root.get("StrategyType"))
 	if found := rollingUpdate.FindStringSubmatch(root.get("RollingUpdateStrategy")); found != nil {
-		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.Parse(found[1])), MaxSurge: new(intstr.Parse(found[2]))}
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+			MaxUnavailable: new(intstr.Parse(found[1])), MaxSurge: new(intstr.Parse(found[2])),
+		}
 	}
 	for _, words := range conditionsOf(root) {
 		d.Spec.Paused = d.Spec.Paused || words[2] == "DeploymentPaused"
@@ -69,7 +72,9 @@ func (r *reader) replicaSet(root *entry) []store.Object {
 	}
 	return []store.Object{&v1.ReplicationController{
 		ObjectMeta: set.ObjectMeta, Status: v1.ReplicationControllerStatus{Replicas: set.Status.Replicas},
-		Spec: v1.ReplicationControllerSpec{Replicas: set.Spec.Replicas, Selector: labelsOf(root.field("Selector")), Template: &set.Spec.Template},
+		Spec: v1.ReplicationControllerSpec{
+			Replicas: set.Spec.Replicas, Selector: labelsOf(root.field("Selector")), Template: &set.Spec.Template,
+		},
 	}}
 }
 
@@ -125,7 +130,8 @@ func (r *reader) job(root *entry) []store.Object {
 	job.Spec.ManualSelector = new(true) // its labels hold a UID that is not described
 	events := eventsOf(root.field("Events"))
 	suspension := latest(events, "Suspended", "Resumed")
-	job.Spec.Suspend = new(root.get("Suspend") == "true" || root.field("Suspend") == nil && suspension != nil && suspension.reason == "Suspended")
+	job.Spec.Suspend = new(root.get("Suspend") == "true" ||
+		root.field("Suspend") == nil && suspension != nil && suspension.reason == "Suspended")
 	if failure := latest(events, "BackoffLimitExceeded", "DeadlineExceeded"); failure != nil {
 		job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: v1.ConditionTrue, Message: failure.message}}
 	} else if root.field("Completed At") != nil {
