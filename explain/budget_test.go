@@ -89,3 +89,18 @@ func TestAStoppedSearchLeavesTheCauses(t *testing.T) {
 	_, err = explainWith(ended)
 	assert.ErrorIs(t, err, context.Canceled, "the call's own context still ends it")
 }
+
+func TestAdviceDoesNotLeadWhenTheSearchWasCutShort(t *testing.T) {
+	t.Parallel()
+	sim := simulatorOf(t, documents(twoNodes, `{apiVersion: batch/v1, kind: Job,
+  metadata: {name: build, uid: build, creationTimestamp: "2026-01-01T00:00:00Z"},
+  spec: {template: `+template("build", "5", "restartPolicy: Never")+`}}`))
+	outcome, err := sim.Inspect(t.Context())
+	require.NoError(t, err)
+	report, err := explain.Explain(t.Context(), sim, outcome, explain.WithWorkLimit(0))
+	require.NoError(t, err)
+	fixes := report.Subjects[0].Fixes
+	require.Len(t, fixes, 2)
+	assert.Contains(t, fixes[0].Summary, "cut short")
+	assert.Contains(t, fixes[1].Summary, "kube-controller-manager")
+}

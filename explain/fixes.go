@@ -157,8 +157,9 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 		}
 	}
 	e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
-	if len(fixes) == 0 && spend.cut() != "" {
-		fixes = []Fix{manualFix("the search for fixes was cut short; start from the first cause above")}
+	if spend.cut() != "" && !slices.ContainsFunc(fixes, func(f Fix) bool { return f.Verified }) {
+		// Advice on a side issue must not pass for the fix.
+		fixes = slices.Insert(fixes, 0, manualFix("the search for fixes was cut short; start from the first cause above"))
 	} else if len(fixes) == 0 && e.survey.Search(c) != nil {
 		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
 	}
