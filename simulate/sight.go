@@ -112,7 +112,8 @@ func (r *run) doubt(ro *rollout, subject *Subject) {
 	contradicted := own.described && !r.deaf && (slices.ContainsFunc(subject.Records, func(said Record) bool {
 		return said.Stage == StageSchedule && !said.Reproduced
 	}) || slices.ContainsFunc(ro.members, r.waitsInSilence))
-	if !own.noNodes && !own.fewPods && !contradicted {
+	// Nodes that podfit has added to try them hide nothing.
+	if !own.noNodes && !own.fewPods && !contradicted || r.sim.session().Economy().OnlyNodes != "" {
 		return
 	}
 	for i := range subject.Records {
