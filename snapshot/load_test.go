@@ -81,6 +81,22 @@ func TestWaysToWriteTwoNodes(t *testing.T) {
 	}
 }
 
+func TestAFolderLosesNoFileWhoseLinesEndInCR(t *testing.T) {
+	beside := func(name, text string) (*snapshot.Snapshot, error) {
+		return snapshot.LoadFS(files(map[string]string{"a.yaml": nodeYAML("a"), name: strings.ReplaceAll(text, "\n", "\r")}), ".")
+	}
+	for _, name := range []string{"b.yaml", "b.txt"} {
+		snap, err := beside(name, "# one more\n\n# node\n"+nodeYAML("b"))
+		require.NoError(t, err, name)
+		assert.Equal(t, []string{"Node a", "Node b"}, inventory(snap), name)
+
+		_, err = beside(name, "# two more\n"+nodeYAML("b")+"---\n"+nodeYAML("c"))
+		require.ErrorContains(t, err, "LF or CRLF", name)
+	}
+	_, err := beside("b.txt", "Name:  b\nRoles:  <none>\nLabels:  <none>\n")
+	assert.ErrorContains(t, err, "b.txt: the lines of this kubectl describe text end in CR alone")
+}
+
 func TestBadSnapshots(t *testing.T) {
 	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\nspec:\n  "
 	const running = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, " + stored + "}\nspec:\n  nodeName: a\n  "

@@ -32,7 +32,7 @@ type file struct {
 var (
 	mentionsType = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
 	// opensWithType is stricter, for files whose names promise nothing.
-	opensWithType = regexp.MustCompile(`^(\s*(#.*|---)\r?\n)*\s*(\{\s*")?(apiVersion|kind)"?:`)
+	opensWithType = regexp.MustCompile(`^(\s*(#.*|---)[\r\n])*\s*(\{\s*")?(apiVersion|kind)"?:`)
 )
 
 // worthReading rules out notes and logs in a folder, which may quote an object.
@@ -47,6 +47,11 @@ func (f *file) failure() error {
 		return mistakenInput(f.start)
 	}
 	return nil
+}
+
+// describesInOneLine reports whether the file holds descriptions whose lines end in CR alone.
+func (f *file) describesInOneLine() bool {
+	return !bytes.Contains(f.start, []byte("\n")) && describe.In(bytes.ReplaceAll(f.start, []byte("\r"), []byte("\n")))
 }
 
 // blame returns the error to report for a fault in a piece of the file, or nil if the file

@@ -98,6 +98,9 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	if ahead, _ := text.Peek(text.Size()); p.describes != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
 		return p.readDescriptions(f, text)
 	}
+	if p.describes != nil && f.describesInOneLine() {
+		return errors.New("the lines of this kubectl describe text end in CR alone; save it with LF or CRLF")
+	}
 	if err := f.failure(); err != nil || !f.worthReading() {
 		return err
 	}

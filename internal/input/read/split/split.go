@@ -63,7 +63,7 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 		case bytes.HasPrefix(ahead, logsStart):
 			err = s.skipLogs()
 		case filler.Match(ahead) || chatter.Match(ahead):
-			_, err = s.readLine()
+			err = s.skipLine()
 		case jsonStart.Match(ahead):
 			err = s.jsonDocument()
 		default:
@@ -128,6 +128,22 @@ func (s *splitter) readLine() ([]byte, error) {
 	s.line++
 	s.lineBuffer = append(bytes.TrimRight(s.lineBuffer, "\r\n"), '\n')
 	return s.lineBuffer, nil
+}
+
+// skipLine stops at a carriage return too, since that ends a comment in YAML.
+func (s *splitter) skipLine() error {
+	for range s.maxPieceBytes {
+		switch c, err := s.in.ReadByte(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil || c == '\r':
+			return err
+		case c == '\n':
+			s.line++
+			return nil
+		}
+	}
+	return s.tooLarge(s.line)
 }
 
 // skipLogs looks for the end marker anywhere in a line, as a log may lack its last newline.
