@@ -97,6 +97,14 @@ func TestAFolderLosesNoFileWhoseLinesEndInCR(t *testing.T) {
 	assert.ErrorContains(t, err, "b.txt: the lines of this kubectl describe text end in CR alone")
 }
 
+func TestATicketWhoseDescriptionsEndInCRIsRefused(t *testing.T) {
+	for name, prose := range map[string]string{"long": strings.Repeat("It is still pending.\r", 400), "mixed": "See below.\n"} {
+		ticket := prose + "Name:  b\rRoles:  <none>\rLabels:  <none>\r"
+		_, err := snapshot.LoadFS(files(map[string]string{"a.yaml": nodeYAML("a"), "b.txt": ticket}), ".")
+		assert.ErrorContains(t, err, "b.txt: the lines of this kubectl describe text end in CR alone", name)
+	}
+}
+
 func TestBadSnapshots(t *testing.T) {
 	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\nspec:\n  "
 	const running = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, " + stored + "}\nspec:\n  nodeName: a\n  "

@@ -49,9 +49,11 @@ func (f *file) failure() error {
 	return nil
 }
 
-// describesInOneLine reports whether the file holds descriptions whose lines end in CR alone.
-func (f *file) describesInOneLine() bool {
-	return !bytes.Contains(f.start, []byte("\n")) && describe.In(bytes.ReplaceAll(f.start, []byte("\r"), []byte("\n")))
+var loneCR = regexp.MustCompile(`\r[^\r\n]`)
+
+// describesWithCR reports whether a text would hold descriptions if CR alone ended a line.
+func describesWithCR(text []byte) bool {
+	return loneCR.Match(text) && describe.In(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")))
 }
 
 // blame returns the error to report for a fault in a piece of the file, or nil if the file

@@ -95,10 +95,11 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 		return err
 	}
 	f := &file{entry: e, input: in, start: bytes.Clone(start), guess: guessKind(e.name)}
-	if ahead, _ := text.Peek(text.Size()); p.describes != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
+	ahead, _ := text.Peek(text.Size())
+	if p.describes != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
 		return p.readDescriptions(f, text)
 	}
-	if p.describes != nil && f.describesInOneLine() {
+	if p.describes != nil && describesWithCR(ahead) {
 		return errors.New("the lines of this kubectl describe text end in CR alone; save it with LF or CRLF")
 	}
 	if err := f.failure(); err != nil || !f.worthReading() {
