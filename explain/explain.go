@@ -68,12 +68,12 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		return nil, errors.New("the simulator, the outcome or a node template is nil")
 	}
 	e.nodes = len(sim.Snapshot().Nodes())
-	e.survey = rule.NewSurvey(sim, outcome, rule.Options{NoPools: e.noFixes, Templates: e.templates})
+	e.survey = rule.NewClusterContext(sim, outcome, rule.Options{NoPools: e.noFixes, Templates: e.templates})
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
 		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
-	e.subjects, e.cases = report.Subjects, make([]*rule.Case, len(outcome.Subjects))
+	e.subjects, e.cases = report.Subjects, make([]*rule.SubjectContext, len(outcome.Subjects))
 	var release func()
 	e.searching, release = endingWith(ctx, e.until)
 	defer release()
@@ -97,19 +97,19 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 type explainer struct {
 	settings
 	outcome *simulate.Outcome
-	survey  *rule.Survey
+	survey  *rule.ClusterContext
 	nodes   int
 	// searching is the context of every simulation.
 	searching context.Context
 	// subjects and cases are in the outcome's order.
 	subjects []Subject
-	cases    []*rule.Case
+	cases    []*rule.SubjectContext
 }
 
 // diagnose fills in all of the subject at a position but its fixes.
 func (e *explainer) diagnose(ctx context.Context, position int) error {
 	subject := Subject{Subject: e.outcome.Subjects[position], Findings: []Finding{}, Fixes: []Fix{}}
-	c, err := e.survey.Case(&e.outcome.Subjects[position])
+	c, err := e.survey.ContextOf(&e.outcome.Subjects[position])
 	if err != nil {
 		return err
 	}

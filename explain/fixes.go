@@ -28,7 +28,7 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 		if e.subjects[position].OK {
 			continue
 		}
-		key := c.Obstacles()
+		key := c.CausesKey()
 		if _, seen := byObstacles[key]; !seen {
 			byObstacles[key], alike = len(alike), append(alike, nil)
 		}
@@ -91,10 +91,10 @@ func (e *explainer) spareRepeats(positions []int) {
 
 // searchFor returns the fixes that make the whole workloads of some subjects run, or nil.
 func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error) {
-	cases := make([]*rule.Case, len(positions))
+	cases := make([]*rule.SubjectContext, len(positions))
 	for i, position := range positions {
 		var err error
-		if cases[i], err = e.cases[position].Whole(e.searching); e.stopped(err) {
+		if cases[i], err = e.cases[position].OfOwner(e.searching); e.stopped(err) {
 			spend.stopped = true
 			return nil, nil
 		} else if err != nil {
@@ -140,11 +140,11 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 		}
 	}
 	fixes := inOrder(found, c.Advice())
-	if upstream, err := e.search(spend, c.Upstream(), 1); err != nil {
+	if upstream, err := e.search(spend, c.DependencySearch(), 1); err != nil {
 		return err
 	} else if upstream != nil {
 		// It takes the place of the advice to get the supplier running.
-		fixes[0] = upstream[0].public.onlyFor(c.Upstream().For)
+		fixes[0] = upstream[0].public.onlyFor(c.DependencySearch().For)
 	}
 	if len(found) == 0 || found[0].TradeOff {
 		piecemeal, err := e.piecemeal(spend, c)
@@ -193,9 +193,9 @@ func inOrder(found []proven, advice []rule.Advice) []Fix {
 }
 
 // piecemeal gives pods that are stuck in different ways a fix each.
-func (e *explainer) piecemeal(spend *effort, c *rule.Case) (fixes []Fix, err error) {
+func (e *explainer) piecemeal(spend *effort, c *rule.SubjectContext) (fixes []Fix, err error) {
 	const mostPieces = 5
-	pieces := c.Pieces()
+	pieces := c.Subsets()
 	for _, piece := range pieces[:min(mostPieces, len(pieces))] {
 		found, err := e.search(spend, piece.Search, 1)
 		if err != nil {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/convention"
-	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -55,7 +55,7 @@ func (r *run) admit(obj, live store.Object) (admit.Result, error) {
 }
 
 func (r *run) warnOfDefaultSelector(namespace string) {
-	if r.sim.past().Provider().Name == convention.OpenShift && r.sim.lacks(neighbour.OpenShiftSchedulers.Kind) &&
+	if r.sim.past().Provider().Name == convention.OpenShift && r.sim.lacks(thirdparty.OpenShiftSchedulers.Kind) &&
 		admit.SelectorOf(r.objects(), namespace).Default && r.sim.plugin(predicates.OriginPodNodeEnvironment).On {
 		r.warnings.add(WarningKindMissing, "OpenShift may add a default node selector, which the snapshot does not show. "+
 			"Add to it the output of: kubectl get schedulers.config.openshift.io -o yaml")
@@ -64,7 +64,7 @@ func (r *run) warnOfDefaultSelector(namespace string) {
 
 // injectionsOf returns, by pod set, what a workload's pods have gained that admission, as podfit runs it,
 // does not give them. It notes the rest in the subject.
-func (r *run) injectionsOf(obj store.Object, subject *Subject) (map[string]*record.Injection, error) {
+func (r *run) injectionsOf(obj store.Object, subject *Subject) (map[string]*observed.Injection, error) {
 	injections := r.sim.past().Injections(obj)
 	if len(injections) == 0 {
 		return nil, nil
@@ -102,10 +102,10 @@ func (s *Simulator) secondGuess(
 ) (warningList, error) {
 	var warnings warningList
 	economy := s.session().Economy()
-	if economy.NoSpareMatrices {
+	if economy.NoMatrixIfFits {
 		return nil, nil // nobody reads a trial's warnings
 	}
-	economy.NoSpareMatrices = true
+	economy.NoMatrixIfFits = true
 	for _, economy.Flipped = range sets.List(guessed) {
 		other, err := ask((*Simulator)(s.session().Sparing(economy)))
 		if err != nil {

@@ -123,7 +123,7 @@ func (r *run) prepare() ([]manifest, error) {
 
 // upgrades reports whether the cluster has any of the workloads already.
 func (r *run) upgrades(workloads []manifest) bool {
-	return slices.ContainsFunc(workloads, func(m manifest) bool { return hookOf(m.object) == nil && r.objects().Twin(m.object) != nil })
+	return slices.ContainsFunc(workloads, func(m manifest) bool { return hookOf(m.object) == nil && r.objects().GetByKey(m.object) != nil })
 }
 
 // blameClaims tells a claim's refusal under the workloads that mount it, where there are any.
@@ -207,7 +207,7 @@ func identityOf(obj store.Object) string { return store.KindOf(obj).Group + " " 
 // submit creates or updates a workload, and returns it as the API server would store it. That is
 // the live one if the update is refused.
 func (r *run) submit(m manifest) (store.Object, []Refusal, error) {
-	obj, live := m.object, r.objects().Twin(m.object)
+	obj, live := m.object, r.objects().GetByKey(m.object)
 	if _, isPod := obj.(*v1.Pod); !isPod && live != nil && m.supplied == r.sim.asSupplied(obj) {
 		return live, nil, nil
 	}

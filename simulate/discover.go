@@ -7,7 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -27,7 +27,7 @@ func (in *inspection) troubled(pod *v1.Pod) bool {
 
 // abandoned reports whether a kubelet has rejected a pod for which no known controller answers.
 func (in *inspection) abandoned(pod *v1.Pod, owners *workload.Owners) bool {
-	if record.Rejected(pod) == nil {
+	if observed.Rejected(pod) == nil {
 		return workload.Lost(pod)
 	}
 	_, top := owners.Top(pod)
@@ -73,7 +73,7 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 			runs := owners.Runs(obj)
 			if above.Custom() {
 				runs = owners.RunsUnder(obj)
-			} else if len(runs) == 0 && in.past().Mentions(obj, owners) {
+			} else if len(runs) == 0 && in.past().HasRecordsOf(obj, owners) {
 				// It may have no run because it cannot create one.
 				if history, err := in.past().OfWorkload(obj); err != nil {
 					return nil, err
@@ -93,7 +93,7 @@ func (in *inspection) discoverIn(owners *workload.Owners, namespace string) ([]*
 					}
 				}
 				if status.Unobserved || status.Updating || len(pods) < status.Enough || slices.ContainsFunc(pods, in.troubled) ||
-					in.past().Mentions(run, owners) {
+					in.past().HasRecordsOf(run, owners) {
 					// This test lets the healthy bulk of a cluster go unsimulated.
 					c := caseOf(owners.Top(obj))
 					c.workloads = append(c.workloads, run)

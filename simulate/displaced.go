@@ -61,7 +61,7 @@ func (e *evacuation) rolloutOf(pod *v1.Pod) (*rollout, error) {
 			return nil, err
 		}
 		// A victim of preemption has gone already.
-		absent := func(pod *v1.Pod) bool { return e.objects().Twin(pod) == nil }
+		absent := func(pod *v1.Pod) bool { return e.objects().GetByKey(pod) == nil }
 		controller.Current = slices.DeleteFunc(slices.Concat(controller.Current, controller.Old), absent)
 		controller.Old, controller.Children = nil, nil
 	}
@@ -115,19 +115,19 @@ func (e *evacuation) replace(ro *rollout, pod *v1.Pod) error {
 	}
 	switch {
 	case d.maker != nil:
-		e.react(ro, e.objects().Twin(pod) == nil)
+		e.react(ro, e.objects().GetByKey(pod) == nil)
 		return nil
 	case workload.OwnerOf(pod) == workload.Owner{}:
 		d.gone = d.gone[:len(d.gone)-1]
 		d.befall(pod, Lost, noController)
 		return nil
-	case workload.OwnerOf(pod).Traits().Identity && e.objects().Twin(pod) != nil:
+	case workload.OwnerOf(pod).Traits().Identity && e.objects().GetByKey(pod) != nil:
 		d.gone = d.gone[:len(d.gone)-1]
 		d.befall(pod, Lingers, lingering)
 		return nil
 	}
 	again := workload.Unbound(pod)
-	if e.objects().Twin(pod) != nil {
+	if e.objects().GetByKey(pod) != nil {
 		again.Name, again.UID = apiserver.GenerateName(cmp.Or(pod.GenerateName, pod.Name+"-"), len(d.gone)), pod.UID+"-again"
 	}
 	e.add(again)

@@ -16,8 +16,8 @@ import (
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/input/slim"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -66,20 +66,20 @@ func (r *run) askServer(ro *rollout, obj store.Object, owners *workload.Owners) 
 var aboutTheAsking = regexp.MustCompile(`cannot create resource|does not support dry run|Unauthorized`)
 
 func (r *run) heed(ro *rollout, obj store.Object, set string, answer *dryRun) {
-	f := &record.Failure{Stage: record.Create, About: obj, Condition: record.DryRun, Message: answer.refusal}
+	f := &observed.Failure{Stage: observed.Create, About: obj, Condition: observed.DryRun, Message: answer.refusal}
 	switch {
 	case answer.refusal == "":
 		if answer.gift != nil {
 			ro.subject.noteMutations([]predicates.Mutation{*answer.gift})
 		}
-		if ro.history.Refusal != nil && record.WebhookOf(r.objects(), ro.history.Refusal.Message) != nil &&
-			ro.history.Refusal.Condition != record.DryRun {
+		if ro.history.Refusal != nil && observed.WebhookOf(r.objects(), ro.history.Refusal.Message) != nil &&
+			ro.history.Refusal.Condition != observed.DryRun {
 			ro.history.Refusal = nil // the webhook has just let it in
 		}
 		ro.dryRuns[set] = answer
 		delete(ro.injections, set)
 	// The server has not seen the namespace, account or quota that comes with the manifests.
-	case aboutTheAsking.MatchString(answer.refusal) || r.sim.past().Lifted(f, r.objects(), r.supplied, 1):
+	case aboutTheAsking.MatchString(answer.refusal) || r.sim.past().IsResolved(f, r.objects(), r.supplied, 1):
 		r.warnings.add(WarningAdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.Describe(obj),
 			prose.Quote("", answer.refusal))
 	default:
@@ -92,7 +92,7 @@ func (r *run) dryRunOf(ro *rollout, model workload.Creation) (*dryRun, error) {
 	answers := &r.sim.shared().DryRuns
 	latest := dryRunKey{Ref: Ref{ro.subject.Kind, ro.subject.Namespace, ro.subject.Name}, set: model.Set}
 	exact := latest
-	if !r.sim.session().Economy().NoSpareMatrices {
+	if !r.sim.session().Economy().NoMatrixIfFits {
 		exact.sent = model.Pod.String()
 	}
 	if known, _ := answers.Load(exact); known != nil || exact == latest {
@@ -105,7 +105,7 @@ func (r *run) dryRunOf(ro *rollout, model workload.Creation) (*dryRun, error) {
 	if err != nil || len(own.Refusals) > 0 {
 		return nil, err
 	}
-	if r.objects().Twin(sent) != nil {
+	if r.objects().GetByKey(sent) != nil {
 		sent.GenerateName, sent.Name = sent.Name+"-", ""
 	}
 	// Setting this takes a right on the owner, which does not exist yet.

@@ -127,7 +127,7 @@ func (e *evacuation) drain() ([]Subject, error) {
 			ro, err := e.rolloutOf(pod)
 			if err != nil {
 				return nil, err
-			} else if e.objects().Twin(pod) != nil && len(e.forbidding(pod).budgets) > 0 {
+			} else if e.objects().GetByKey(pod) != nil && len(e.forbidding(pod).budgets) > 0 {
 				staying = append(staying, pod)
 				continue
 			}

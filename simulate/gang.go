@@ -104,7 +104,7 @@ func (r *run) holdGang(t *gangTrial, verdict engine.Decision) error {
 func (r *run) placeInTurn(t *gangTrial, judge *gang.Judge) error {
 	before, waiting := r.state, t.group.Waiting
 	hopeless, tried := "", len(waiting)
-	failed := map[engine.Likeness]*PodResult{} // since the last placement
+	failed := map[engine.PodSignature]*PodResult{} // since the last placement
 	for i, pod := range waiting {
 		result, err := r.placeMember(t, pod, failed)
 		if err != nil {
@@ -132,13 +132,13 @@ func (r *run) placeInTurn(t *gangTrial, judge *gang.Judge) error {
 	return nil
 }
 
-func (r *run) placeMember(t *gangTrial, pod *v1.Pod, failed map[engine.Likeness]*PodResult) (*PodResult, error) {
+func (r *run) placeMember(t *gangTrial, pod *v1.Pod, failed map[engine.PodSignature]*PodResult) (*PodResult, error) {
 	alike := r.sim.likenessOf(pod)
 	if twin := failed[alike]; twin != nil && alike.Known() {
 		return new(twin.of(pod)), nil
 	}
-	question := engine.Question{
-		Thorough: len(t.placed) == 0, Start: r.cursor, Likeness: alike, InGang: true, Economy: r.sim.session().Economy().Economy,
+	question := engine.Request{
+		Thorough: len(t.placed) == 0, Start: r.cursor, Signature: alike, InGang: true, Options: r.sim.session().Economy().Options,
 	}
 	decision, err := r.sim.judge(r.ctx, r.worker, r.state, pod, question)
 	if err != nil {

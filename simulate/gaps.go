@@ -57,7 +57,7 @@ func (s *Simulator) gaps() warningList {
 	}
 
 	absent, stranded := sets.New[string](), 0
-	for _, pod := range s.state().Homeless() {
+	for _, pod := range s.state().PodsWithoutNode() {
 		if pod.Spec.NodeName != "" {
 			absent.Insert(pod.Spec.NodeName)
 			stranded++

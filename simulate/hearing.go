@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/session"
@@ -56,7 +56,7 @@ func (r *run) recall(ro *rollout, obj store.Object) (err error) {
 		return err
 	}
 	missing := max(1, ro.controller.Desired-len(ro.controller.Current))
-	if past.Lifted(refusal, r.objects(), r.supplied, missing) || r.mayAnswer(ro, refusal) {
+	if past.IsResolved(refusal, r.objects(), r.supplied, missing) || r.mayAnswer(ro, refusal) {
 		ro.history.Refusal = nil
 	}
 	return nil
@@ -70,8 +70,8 @@ func (r *run) recallRefusal(ro *rollout, obj store.Object) error {
 	}
 	past := r.sim.past()
 	history, err := past.OfWorkload(obj)
-	if f := history.Refusal; f != nil && !past.Lifted(f, r.objects(), r.supplied, 1) {
-		if quota, _ := record.QuotaOf(past.Objects(), obj.GetNamespace(), f.Message); quota == nil {
+	if f := history.Refusal; f != nil && !past.IsResolved(f, r.objects(), r.supplied, 1) {
+		if quota, _ := observed.QuotaOf(past.Objects(), obj.GetNamespace(), f.Message); quota == nil {
 			ro.history.Refusal = f
 		}
 	}
@@ -87,26 +87,26 @@ func (r *run) stillInjects() bool {
 }
 
 // mayAnswer reports whether a manifest has overtaken a failure, and warns that it may come back.
-func (r *run) mayAnswer(ro *rollout, f *record.Failure) bool {
-	if ro.workload == nil || !r.sim.past().Rewritten(ro.workload, f) {
+func (r *run) mayAnswer(ro *rollout, f *observed.Failure) bool {
+	if ro.workload == nil || !r.sim.past().TemplateChanged(ro.workload, f) {
 		return false
 	}
 	r.warnOfRecurrence(ro, f)
 	return true
 }
 
-func (r *run) warnOfRecurrence(ro *rollout, f *record.Failure) {
+func (r *run) warnOfRecurrence(ro *rollout, f *observed.Failure) {
 	r.warnings.add(WarningMayRecur, "The cluster records a failure of %s that podfit does not simulate, "+
 		"so it cannot tell whether the new template answers it: %s", store.Describe(ro.workload), prose.Quote(f.Reason, f.Message))
 }
 
 // reproducesRefusal reports whether admission, as podfit runs it, refuses the loaded workload in the recorded way.
-func (r *run) reproducesRefusal(obj store.Object, refusal *record.Failure) (bool, error) {
+func (r *run) reproducesRefusal(obj store.Object, refusal *observed.Failure) (bool, error) {
 	return r.sim.past().Reproduces(store.Describe(obj), func(loaded *session.Session) (bool, error) {
-		past := (*Simulator)(loaded.Sparing(session.Economy{Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: true}}))
+		past := (*Simulator)(loaded.Sparing(session.Economy{Options: engine.Options{NoMatrixIfFits: true, NoPostFilter: true}}))
 		again := past.newRun(r.ctx, r.worker)
 		again.observing, again.deaf = true, true
-		was := again.objects().Twin(obj)
+		was := again.objects().GetByKey(obj)
 		controller, err := workload.For(was, workload.OwnersIn(again.objects(), obj.GetNamespace()))
 		if err != nil {
 			return false, err
@@ -170,7 +170,7 @@ func (r *run) nodeOf(pod store.Object) store.Object {
 }
 
 // unchanged reports whether no what-if or manifest has touched a loaded object, which may be nil.
-func (r *run) unchanged(obj store.Object) bool { return obj == nil || r.supplied.Twin(obj) == obj }
+func (r *run) unchanged(obj store.Object) bool { return obj == nil || r.supplied.GetByKey(obj) == obj }
 
 func (r *run) hearPod(m *member, subject *Subject) error {
 	if !m.existed {
@@ -178,18 +178,18 @@ func (r *run) hearPod(m *member, subject *Subject) error {
 	}
 	past := r.sim.past()
 	if wait := r.kubeletWait(m); wait != nil && wait.Stuck && m.result == nil {
-		r.note(subject, cmp.Or(record.Rejected(m.pod), past.Unstarted(m.pod)), wait.Claim != "")
-		r.note(subject, record.Dead(store.Get[*v1.Node](r.objects(), "", m.pod.Spec.NodeName)), false)
+		r.note(subject, cmp.Or(observed.Rejected(m.pod), past.StartFailure(m.pod)), wait.Claim != "")
+		r.note(subject, observed.NotReady(store.Get[*v1.Node](r.objects(), "", m.pod.Spec.NodeName)), false)
 	}
-	f := past.Unscheduled(m.pod)
+	f := past.SchedulingFailure(m.pod)
 	switch {
 	case m.result == nil:
 		return nil
 	case !m.result.Placed():
 		r.note(subject, f, f != nil && (m.gang != nil || r.sim.accountsFor(m.result, f)))
-		r.note(subject, past.ScaleUp(m.pod), false)
+		r.note(subject, past.ScaleUpFailure(m.pod), false)
 		return nil
-	case f == nil || past.Untried(f, r.state.Node(m.result.Node).Node()):
+	case f == nil || past.NotYetTried(f, r.state.Node(m.result.Node).Node()):
 		return nil
 	}
 	reproduced, err := r.reproducesUnschedulable(m)
@@ -214,13 +214,13 @@ func (r *run) reproducesUnschedulable(m *member) (bool, error) {
 			return err == nil && len(t.placed) < len(t.group.Waiting), err
 		})
 	}
-	key := cmp.Or(m.likeness.Shape+m.likeness.Storage+m.likeness.Company, store.Describe(m.pod))
+	key := cmp.Or(m.likeness.Spec+m.likeness.Storage+m.likeness.AffinityKey, store.Describe(m.pod))
 	return r.sim.past().Reproduces(key, func(loaded *session.Session) (bool, error) {
-		pod := loaded.State().Objects().Twin(m.pod).(*v1.Pod)
-		question := engine.Question{Economy: engine.Economy{NoSpareMatrices: true}}
+		pod := loaded.State().Objects().GetByKey(m.pod).(*v1.Pod)
+		question := engine.Request{Options: engine.Options{NoMatrixIfFits: true}}
 		decision, err := r.sim.judge(r.ctx, r.worker, loaded.State(), pod, question)
 		if r.sim.sight().described {
-			return r.sim.accountsFor(new(r.sim.resultOf(loaded.State(), pod, decision)), r.sim.past().Unscheduled(pod)), err
+			return r.sim.accountsFor(new(r.sim.resultOf(loaded.State(), pod, decision)), r.sim.past().SchedulingFailure(pod)), err
 		}
 		return decision.Outcome != engine.Fits && decision.Outcome != engine.Preempts, err
 	})
@@ -229,7 +229,7 @@ func (r *run) reproducesUnschedulable(m *member) (bool, error) {
 // hearClaims takes a provisioner's failure to stand while it is asked for the same again.
 func (r *run) hearClaims(result *PodResult, subject *Subject) {
 	for _, claim := range volumes.Claims(r.objects(), result.Pod) {
-		f := r.sim.past().OfClaim(claim.Namespace, claim.Name)
+		f := r.sim.past().ProvisioningFailure(claim.Namespace, claim.Name)
 		if f == nil || store.Get[*v1.PersistentVolume](r.supplied, "", claim.Spec.VolumeName) != nil {
 			continue
 		}

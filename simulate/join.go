@@ -20,7 +20,7 @@ func (r *run) join(manifests []manifest) error {
 	var claims []manifest
 	for _, m := range manifests {
 		r.warnOfManifest(m.object)
-		live := r.objects().Twin(m.object)
+		live := r.objects().GetByKey(m.object)
 		if live != nil && !store.Stored(m.object) {
 			next, refusals, err := r.update(live, m.object)
 			if err != nil {

@@ -57,11 +57,11 @@ func (r PodResult) of(pod *v1.Pod) PodResult {
 }
 
 // likenessOf is zero for a pod whose identity matters: one with claims of its own or a nomination.
-func (s *Simulator) likenessOf(pod *v1.Pod) engine.Likeness {
+func (s *Simulator) likenessOf(pod *v1.Pod) engine.PodSignature {
 	if s.shared().Config.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" ||
 		pod.Status.ExtendedResourceClaimStatus != nil ||
 		slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
-		return engine.Likeness{}
+		return engine.PodSignature{}
 	}
 	shape := pod.Spec
 	shape.Containers, shape.InitContainers = slices.Clone(shape.Containers), slices.Clone(shape.InitContainers)
@@ -80,36 +80,36 @@ func (s *Simulator) likenessOf(pod *v1.Pod) engine.Likeness {
 	encodedStorage, storageErr := storage.DeepCopy().Marshal()
 	encodedCompany, companyErr := company.Marshal()
 	if cmp.Or(shapeErr, storageErr, companyErr) != nil {
-		return engine.Likeness{}
+		return engine.PodSignature{}
 	}
-	return engine.Likeness{Shape: string(encodedShape), Storage: string(encodedStorage), Company: string(encodedCompany) + images}
+	return engine.PodSignature{Spec: string(encodedShape), Storage: string(encodedStorage), AffinityKey: string(encodedCompany) + images}
 }
 
 // answers remembers results in one state, so that equal pods are judged once.
 type answers struct {
 	state *cluster.State
 	mu    sync.Mutex
-	known map[engine.Likeness]func() (PodResult, error)
+	known map[engine.PodSignature]func() (PodResult, error)
 }
 
 func newAnswers(state *cluster.State) *answers {
-	return &answers{state: state, known: map[engine.Likeness]func() (PodResult, error){}}
+	return &answers{state: state, known: map[engine.PodSignature]func() (PodResult, error){}}
 }
 
 func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, m *member) (PodResult, error) {
 	ask := func() (PodResult, error) {
-		question := engine.Question{Thorough: true, Likeness: m.likeness, Economy: s.session().Economy().Economy}
+		question := engine.Request{Thorough: true, Signature: m.likeness, Options: s.session().Economy().Options}
 		decision, err := s.judge(ctx, w, a.state, m.pod, question)
 		return s.resultOf(a.state, m.pod, decision), err
 	}
 	result, err := a.once(m.likeness, func() (PodResult, error) {
-		if aloof, err := w.Engine.Aloof(ctx, a.state, m.pod, m.likeness); err != nil {
+		if aloof, err := w.Engine.LabelIndependent(ctx, a.state, m.pod, m.likeness); err != nil {
 			return PodResult{}, err
 		} else if !aloof {
 			return ask()
 		}
 		// Where a pod goes is its own affair. That it goes nowhere is not.
-		shared, err := a.once(m.likeness.Aloof(), ask)
+		shared, err := a.once(m.likeness.WithoutAffinityKey(), ask)
 		if err != nil || shared.Verdict != Schedulable || shared.Pod == m.pod {
 			return shared, err
 		}
@@ -119,7 +119,7 @@ func (a *answers) judge(ctx context.Context, s *Simulator, w *session.Worker, m 
 }
 
 // once has whoever first comes with a likeness ask. The others wait, with their workers.
-func (a *answers) once(likeness engine.Likeness, ask func() (PodResult, error)) (PodResult, error) {
+func (a *answers) once(likeness engine.PodSignature, ask func() (PodResult, error)) (PodResult, error) {
 	if !likeness.Known() {
 		return ask()
 	}

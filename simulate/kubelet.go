@@ -6,7 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
@@ -28,13 +28,13 @@ func heldWait(hold *volumes.Hold) *KubeletWait {
 
 // kubeletWait is for a pod of the snapshot. objects may lack pods that the snapshot has.
 func (s *Simulator) kubeletWait(objects store.Store, pod *v1.Pod) *KubeletWait {
-	if rejected := record.Rejected(pod); rejected != nil {
+	if rejected := observed.Rejected(pod); rejected != nil {
 		return &KubeletWait{Reason: rejected.Reason, Message: rejected.Message, Stuck: true}
 	} else if pod.Spec.NodeName == "" || pod.Status.Phase != v1.PodPending {
 		return nil
 	}
 	wait := &KubeletWait{}
-	if container, stuck := record.Waiting(pod); container != nil {
+	if container, stuck := observed.WaitingContainer(pod); container != nil {
 		waiting := container.State.Waiting
 		wait = &KubeletWait{Container: container.Name, Reason: waiting.Reason, Message: waiting.Message, Stuck: stuck}
 	}
@@ -42,17 +42,17 @@ func (s *Simulator) kubeletWait(objects store.Store, pod *v1.Pod) *KubeletWait {
 		return wait
 	}
 	past := s.past()
-	failure := past.Unstarted(pod)
-	attaching := failure != nil && failure.Reason == record.FailedAttach
+	failure := past.StartFailure(pod)
+	attaching := failure != nil && failure.Reason == observed.FailedAttach
 	if hold := volumes.HeldElsewhere(objects, pod, attaching); hold != nil {
 		return heldWait(hold)
 	} else if volumes.HeldElsewhere(past.Objects(), pod, attaching) != nil {
 		return wait // the holder has gone since
 	}
-	if waited := past.Sandboxless(pod); waited >= record.Patience {
+	if waited := past.WaitedForSandbox(pod); waited >= observed.StartDeadline {
 		wait.WaitedSeconds = int64(waited.Seconds())
 	}
-	wait.Stuck = failure != nil || wait.WaitedSeconds > 0 || record.Dead(store.Get[*v1.Node](objects, "", pod.Spec.NodeName)) != nil
+	wait.Stuck = failure != nil || wait.WaitedSeconds > 0 || observed.NotReady(store.Get[*v1.Node](objects, "", pod.Spec.NodeName)) != nil
 	return wait
 }
 

@@ -50,7 +50,7 @@ func (in *inspection) outage(c *inspectionCase) *Outage {
 	}
 	wouldRun := slices.ContainsFunc(subject.Pods, func(r PodResult) bool { return r.Placed() && r.Verdict != Bound })
 	wouldCreate := slices.ContainsFunc(subject.Pods, func(r PodResult) bool {
-		return r.Verdict != NotCreated && in.supplied().Twin(r.Pod) == nil
+		return r.Verdict != NotCreated && in.supplied().GetByKey(r.Pod) == nil
 	})
 	for _, obj := range c.workloads {
 		unobserved := workload.StatusOf(obj).Unobserved

@@ -7,9 +7,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -95,7 +95,7 @@ func (r *run) askKueue(obj store.Object, controller *workload.Workload) (_ queue
 	}
 	seen = seen && r.queuesAsLoaded()
 	if record != nil {
-		if local = neighbour.KueueWorkloads.Read(record).Spec.QueueName; seen {
+		if local = thirdparty.KueueWorkloads.Read(record).Spec.QueueName; seen {
 			if wait := queue.Recorded(r.objects(), record); wait != nil {
 				return nil, wait, false
 			}
@@ -114,7 +114,7 @@ func (r *run) askKueue(obj store.Object, controller *workload.Workload) (_ queue
 }
 
 func (r *run) queuesAsLoaded() bool {
-	return !slices.ContainsFunc([]*store.Kind{neighbour.ClusterQueues.Kind, neighbour.LocalQueues.Kind}, func(kind *store.Kind) bool {
+	return !slices.ContainsFunc([]*store.Kind{thirdparty.ClusterQueues.Kind, thirdparty.LocalQueues.Kind}, func(kind *store.Kind) bool {
 		return !store.Same(r.sim.past().Objects(), r.supplied, kind)
 	})
 }
@@ -122,7 +122,7 @@ func (r *run) queuesAsLoaded() bool {
 // showsQueues warns if it does not. Where a cluster has none, Kueue may not be installed, and only a suspended workload surely waits.
 func (r *run) showsQueues(local string, suspended bool) bool {
 	shown := func(kind *store.Kind) bool { return r.objects().Len(kind) > 0 || suspended && !r.sim.lacks(kind) }
-	if shown(neighbour.LocalQueues.Kind) && shown(neighbour.ClusterQueues.Kind) {
+	if shown(thirdparty.LocalQueues.Kind) && shown(thirdparty.ClusterQueues.Kind) {
 		return true
 	}
 	r.warnings.add(WarningKindMissing, "The snapshot does not show Kueue's queues, so the quota of %s went unchecked. Add to it the output "+

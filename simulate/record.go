@@ -7,7 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -16,12 +16,12 @@ type Stage string
 
 // The stages. A subject with a record of any but StageScaleUp is not OK.
 const (
-	StageCreate    = Stage(record.Create)    // its controller could not create a pod
-	StageSchedule  = Stage(record.Schedule)  // the scheduler found no node
-	StageScaleUp   = Stage(record.ScaleUp)   // an autoscaler added none
-	StageProvision = Stage(record.Provision) // a claim got no volume
-	StageStart     = Stage(record.Start)     // a pod that has a node did not start
-	StageRollout   = Stage(record.Rollout)   // an update has stopped
+	StageCreate    = Stage(observed.Create)    // its controller could not create a pod
+	StageSchedule  = Stage(observed.Schedule)  // the scheduler found no node
+	StageScaleUp   = Stage(observed.ScaleUp)   // an autoscaler added none
+	StageProvision = Stage(observed.Provision) // a claim got no volume
+	StageStart     = Stage(observed.Start)     // a pod that has a node did not start
+	StageRollout   = Stage(observed.Rollout)   // an update has stopped
 )
 
 // Record is a failure that the cluster itself has recorded, in a status or an Event, and that
@@ -57,7 +57,7 @@ type Injection struct {
 	Tolerations  []string `json:"tolerations,omitempty"`
 }
 
-func injectionOf(added *record.Injection) *Injection {
+func injectionOf(added *observed.Injection) *Injection {
 	public := &Injection{Pod: added.Pod.Name}
 	for _, c := range slices.Concat(added.InitContainers, added.Containers) {
 		public.Containers = append(public.Containers, c.Name)
@@ -73,7 +73,7 @@ func injectionOf(added *record.Injection) *Injection {
 }
 
 // note adds a failure, which may be nil, unless the subject has one that says the same.
-func (r *run) note(subject *Subject, f *record.Failure, reproduced bool) {
+func (r *run) note(subject *Subject, f *observed.Failure, reproduced bool) {
 	if f == nil {
 		return
 	}

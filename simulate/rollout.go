@@ -13,8 +13,8 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/queue"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -39,10 +39,10 @@ type rollout struct {
 
 	// workload is nil for pods whose controller podfit does not run.
 	workload          store.Object
-	history           record.History
+	history           observed.History
 	refusalReproduced bool
 	// injections and dryRuns are by pod set.
-	injections map[string]*record.Injection
+	injections map[string]*observed.Injection
 
 	dryRuns map[string]*dryRun
 	flavors queue.Flavors
@@ -155,7 +155,7 @@ func (r *run) sync(ro *rollout) error {
 	}
 	refusedSets := sets.New[string]()
 	for creation := range ro.plan.Create {
-		if creation.Twin && refusedSets.Has(creation.Set) {
+		if creation.Replica && refusedSets.Has(creation.Set) {
 			continue
 		}
 		_, refusals, err := r.create(ro, creation)
@@ -165,7 +165,7 @@ func (r *run) sync(ro *rollout) error {
 		if len(ro.subject.Refusals) == 0 {
 			ro.subject.Refusals = refusals
 		}
-		if len(refusals) > 0 && creation.Twin {
+		if len(refusals) > 0 && creation.Replica {
 			refusedSets.Insert(creation.Set)
 		}
 	}
@@ -180,7 +180,7 @@ func (r *run) create(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusa
 	}
 	var refusals []Refusal
 	for _, claim := range creation.Claims {
-		if r.objects().Twin(claim) == nil {
+		if r.objects().GetByKey(claim) == nil {
 			_, refused, err := r.createObject(claim)
 			if err != nil {
 				return nil, nil, err
@@ -232,7 +232,7 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 		taken := apierrors.NewAlreadyExists(v1.Resource("pods"), name)
 		return creation.Pod, []Refusal{{Code: predicates.Validation, Kind: "Pod", Message: taken.Error(), Cause: taken}}, nil
 	}
-	if model := ro.models[creation.Set]; creation.Twin && model != nil {
+	if model := ro.models[creation.Set]; creation.Replica && model != nil {
 		twin := *model.Object.(*v1.Pod)
 		twin.Name, twin.UID = name, ""
 		apiserver.Identify(&twin)
@@ -253,7 +253,7 @@ func (r *run) admitPod(ro *rollout, creation workload.Creation) (*v1.Pod, []Refu
 	onlyQuotas := !slices.ContainsFunc(result.Refusals, func(refusal admit.Refusal) bool {
 		return refusal.Step != predicates.ResourceQuota
 	})
-	if creation.Twin && onlyQuotas {
+	if creation.Replica && onlyQuotas {
 		ro.models[creation.Set] = &result
 	}
 	return result.Object.(*v1.Pod), refusalsOf(result.Object, result.Refusals), nil

@@ -92,7 +92,7 @@ type member struct {
 	held     *volumes.Hold
 	gone     bool
 	outdated bool
-	likeness engine.Likeness
+	likeness engine.PodSignature
 	rollout  *rollout
 	// gang is the trial that gave it its result, if one did.
 	gang *gangTrial
@@ -145,7 +145,7 @@ func (r *run) admitBystanders() {
 	}
 	r.bystanders, r.freed = &rollout{hasPlaced: true}, true
 	for _, pod := range r.sim.session().Waiting() {
-		if r.members[store.Name(pod)] == nil && r.objects().Twin(pod) == pod {
+		if r.members[store.Name(pod)] == nil && r.objects().GetByKey(pod) == pod {
 			r.bystanders.members = append(r.bystanders.members, &member{pod: pod, rollout: r.bystanders, likeness: r.sim.likenessOf(pod)})
 		}
 	}
@@ -188,28 +188,28 @@ func (r *run) schedule() error {
 }
 
 // failures has the pods that one pass of the scheduler has left waiting, so that their like need not be tried.
-type failures map[engine.Likeness]*member
+type failures map[engine.PodSignature]*member
 
 func (f failures) note(r *run, m *member) error {
 	if m.final || m.gang != nil || !m.likeness.Known() {
 		return nil
 	}
 	f[m.likeness] = m
-	aloof, err := r.worker.Engine.Aloof(r.ctx, r.state, m.pod, m.likeness)
+	aloof, err := r.worker.Engine.LabelIndependent(r.ctx, r.state, m.pod, m.likeness)
 	if aloof {
-		f[m.likeness.Aloof()] = m
+		f[m.likeness.WithoutAffinityKey()] = m
 	}
 	return err
 }
 
 // twinOf returns nil if no pod like a member has failed.
 func (f failures) twinOf(r *run, m *member) (*member, error) {
-	stranger := f[m.likeness.Aloof()]
+	stranger := f[m.likeness.WithoutAffinityKey()]
 	if twin := f[m.likeness]; twin != nil || stranger == nil || stranger.judgedIn != r.state {
 		return twin, nil
 	} else if _, inGang := gang.Of(r.objects(), m.pod); inGang {
 		return nil, nil
-	} else if aloof, err := r.worker.Engine.Aloof(r.ctx, r.state, m.pod, m.likeness); !aloof {
+	} else if aloof, err := r.worker.Engine.LabelIndependent(r.ctx, r.state, m.pod, m.likeness); !aloof {
 		return nil, err
 	}
 	return stranger, nil
@@ -232,12 +232,12 @@ func (r *run) attempt(m *member) error {
 	if ref, inGang := gang.Of(r.objects(), m.pod); inGang {
 		return r.attemptGang(ref)
 	}
-	question := engine.Question{
-		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Likeness: m.likeness, Economy: r.sim.session().Economy().Economy,
+	question := engine.Request{
+		Thorough: !m.rollout.hasPlaced, Start: r.cursor, Signature: m.likeness, Options: r.sim.session().Economy().Options,
 		Filling: m.rollout.filling,
 	}
 	if m.rollout == r.bystanders {
-		question.Economy = engine.Economy{NoSpareMatrices: true, NoPostFilter: true}
+		question.Options = engine.Options{NoMatrixIfFits: true, NoPostFilter: true}
 	}
 	decision, err := r.sim.judge(r.ctx, r.worker, r.state, m.pod, question)
 	if err != nil {
@@ -276,7 +276,7 @@ func (r *run) preempt(pod *v1.Pod, decision engine.Decision) (engine.Decision, e
 	}
 	nominated := *pod
 	nominated.Status.NominatedNodeName = decision.Node
-	again, err := r.worker.Engine.Judge(r.ctx, r.state, &nominated, engine.Question{})
+	again, err := r.worker.Engine.Schedule(r.ctx, r.state, &nominated, engine.Request{})
 	if again.Outcome == engine.Fits && again.Node == decision.Node {
 		decision.Claims = again.Claims
 	}
@@ -291,7 +291,7 @@ func (r *run) place(pod *v1.Pod, decision engine.Decision) *v1.Pod {
 	placed.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
 
 	for _, claim := range decision.Claims {
-		if r.objects().Twin(claim) == nil {
+		if r.objects().GetByKey(claim) == nil {
 			// The scheduler's own claim for extended resources has no name yet.
 			claim.Namespace, claim.Name = pod.Namespace, pod.Name+"-extended-resources"
 			claim.UID, claim.CreationTimestamp = pod.UID+"-extended-resources", pod.CreationTimestamp
@@ -333,7 +333,7 @@ func (r *run) remove(pod *v1.Pod) {
 
 // forget deletes the namesake of an object, if there is one, frees its quota and returns it.
 func (r *run) forget(obj store.Object) store.Object {
-	earlier := r.objects().Twin(obj)
+	earlier := r.objects().GetByKey(obj)
 	if earlier != nil {
 		r.state = r.state.Without(earlier).With(quota.Release(r.objects(), earlier)...)
 	}

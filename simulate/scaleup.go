@@ -14,11 +14,11 @@ import (
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -36,7 +36,7 @@ type NewNode struct {
 }
 
 func (s *Simulator) scalesUp(objects store.Store) bool {
-	return s.session().Economy().ScalesUp && autoscale.Any(objects, s.past().Book)
+	return s.session().Economy().ScalesUp && autoscale.Any(objects, s.past().Index)
 }
 
 // scaleUp adds nodes, and reports whether they took any pod. If not, they are gone again.
@@ -48,12 +48,12 @@ func (r *run) scaleUp() (bool, error) {
 	if r.bystanders != nil {
 		waiting = append(waiting, r.wantingNodes(r.bystanders)...)
 	}
-	before, groups := r.state, autoscale.Read(r.objects(), r.sim.past().Book)
+	before, groups := r.state, autoscale.Read(r.objects(), r.sim.past().Index)
 	if err := r.launch(groups, waiting); err != nil {
 		return false, err
 	}
 	for _, g := range groups {
-		if r.state == before && g.Halt == "" && (g.NodePool == nil || r.sim.shared().Launcher == nil) {
+		if r.state == before && g.HaltReason == "" && (g.NodePool == nil || r.sim.shared().Launcher == nil) {
 			if err := r.grow(g, waiting); err != nil {
 				return false, err
 			}
@@ -87,11 +87,11 @@ func (r *run) wantingNodes(rollouts ...*rollout) (waiting []*member) {
 // passedOver reports whether the cluster shows that no node comes for a pod, and neither it nor a NodePool has changed since.
 func (r *run) passedOver(m *member) bool {
 	past := r.sim.past()
-	loaded, _ := past.Objects().Twin(m.pod).(*v1.Pod)
-	if loaded == nil || !m.existed && m.rollout != r.bystanders || !store.Same(past.Objects(), r.supplied, neighbour.NodePools.Kind) {
+	loaded, _ := past.Objects().GetByKey(m.pod).(*v1.Pod)
+	if loaded == nil || !m.existed && m.rollout != r.bystanders || !store.Same(past.Objects(), r.supplied, thirdparty.NodePools.Kind) {
 		return false
 	}
-	return (past.ScaleUp(loaded) != nil || past.Overdue(loaded) > 0) &&
+	return (past.ScaleUpFailure(loaded) != nil || past.Overdue(loaded) > 0) &&
 		(!store.Stored(loaded) || equality.Semantic.DeepEqual(loaded.Spec, m.pod.Spec))
 }
 
@@ -107,7 +107,7 @@ func (r *run) launch(groups []*autoscale.Group, waiting []*member) error {
 	nodes, err := launcher.Launch(r.ctx, demand)
 	for _, node := range nodes {
 		g := demand.Pools[slices.IndexFunc(demand.Pools, func(g *autoscale.Group) bool {
-			return g.Name == node.Labels[neighbour.NodePoolLabel]
+			return g.Name == node.Labels[thirdparty.NodePoolLabel]
 		})]
 		if keys := launcher.Unchecked(r.objects(), g); len(keys) > 0 {
 			r.warnings.add(WarningNotModelled, "No known instance type gives the label %s, so each was taken to suit %s in that.",
@@ -129,14 +129,14 @@ func (r *run) grow(g *autoscale.Group, waiting []*member) error {
 			if err := r.addNode(g, model); err != nil {
 				return err
 			}
-			tried := sets.New[engine.Likeness]()
+			tried := sets.New[engine.PodSignature]()
 			for _, m := range waiting {
 				if m.likeness.Known() && tried.Has(m.likeness) || g.NodePool == nil && corehelpers.PodPriority(m.pod) < autoscale.LeastPriority {
 					continue
 				}
 				tried.Insert(m.likeness)
-				question := engine.Question{InGang: m.gang != nil, Economy: engine.Economy{NoSpareMatrices: true, NoPostFilter: true}}
-				if decision, err := r.worker.Engine.Judge(r.ctx, r.state, m.pod, question); err != nil || decision.Outcome == engine.Fits {
+				question := engine.Request{InGang: m.gang != nil, Options: engine.Options{NoMatrixIfFits: true, NoPostFilter: true}}
+				if decision, err := r.worker.Engine.Schedule(r.ctx, r.state, m.pod, question); err != nil || decision.Outcome == engine.Fits {
 					return err
 				}
 			}
@@ -212,12 +212,12 @@ func (s *Simulator) crowdedOut(ctx context.Context) (left sets.Set[string], err 
 
 // warnOfAutoscalers is for an answer in which a pod finds no node.
 func (s *Simulator) warnOfAutoscalers(warnings *warningList, objects store.Store) {
-	for _, err := range autoscale.Unreadable(objects, s.past().Book) {
+	for _, err := range autoscale.Unreadable(objects, s.past().Index) {
 		warnings.add(store.UnsupportedType, "A node group could not be read: %s.", err)
 	}
 	absent := sets.New[string]()
 	for node := range store.All[*v1.Node](objects) {
-		if name := node.Labels[neighbour.NodePoolLabel]; name != "" && objects.Get(neighbour.NodePools.Kind, "", name) == nil {
+		if name := node.Labels[thirdparty.NodePoolLabel]; name != "" && objects.Get(thirdparty.NodePools.Kind, "", name) == nil {
 			absent.Insert(name)
 		}
 	}
@@ -225,25 +225,25 @@ func (s *Simulator) warnOfAutoscalers(warnings *warningList, objects store.Store
 	case absent.Len() > 0:
 		warnings.add(WarningKindMissing, "The snapshot lacks NodePool %s, so podfit cannot tell what Karpenter would launch. "+
 			"Add to it the output of: kubectl get nodepools,nodeclaims -o yaml", prose.Few(sets.List(absent)))
-	case objects.Len(neighbour.NodePools.Kind) > 0 && s.shared().Launcher == nil:
+	case objects.Len(thirdparty.NodePools.Kind) > 0 && s.shared().Launcher == nil:
 		warnings.add(WarningNotModelled, "Karpenter's scheduler was not run: each NodePool was held against its limits and the nodes "+
 			"that it has, and not its requirements. The package simulate/karpenter runs it.")
-	case s.shared().ScalesUp && !autoscale.Any(objects, s.past().Book):
+	case s.shared().ScalesUp && !autoscale.Any(objects, s.past().Index):
 		warnings.add(WarningKindMissing, "Scale-up is allowed, but the snapshot shows no NodePool and no node group. For cluster-autoscaler, "+
-			"add to it the output of: kubectl get configmap %s -n kube-system -o yaml", neighbour.AutoscalerStatus)
+			"add to it the output of: kubectl get configmap %s -n kube-system -o yaml", thirdparty.AutoscalerStatus)
 	}
 }
 
 // awaitsItsPool reports whether a DaemonSet's pod suits the nodes that some NodePool may launch.
 func (r *run) awaitsItsPool(pod *v1.Pod) (bool, error) {
 	launcher := r.sim.shared().Launcher
-	if launcher == nil || r.objects().Len(neighbour.NodePools.Kind) == 0 {
+	if launcher == nil || r.objects().Len(thirdparty.NodePools.Kind) == 0 {
 		return false, nil
 	}
 	pod = pod.DeepCopy()
 	apiserver.Identify(pod)
 	demand := autoscale.Demand{Objects: r.objects(), Pods: []*v1.Pod{pod}}
-	demand.Pools = autoscale.NodePools(autoscale.Read(r.objects(), r.sim.past().Book))
+	demand.Pools = autoscale.NodePools(autoscale.Read(r.objects(), r.sim.past().Index))
 	for _, g := range demand.Pools {
 		if v, err := launcher.Judge(r.ctx, demand, g); err != nil || len(v.Taints)+len(v.Conflicts) == 0 && v.Refusal == "" {
 			return err == nil, err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
@@ -52,9 +52,9 @@ func (s *Simulator) hides(kind *store.Kind) bool {
 
 // judge asks the scheduler about a pod, less the volumes of which the snapshot hides too much.
 func (s *Simulator) judge(
-	ctx context.Context, w *session.Worker, state *cluster.State, pod *v1.Pod, q engine.Question,
+	ctx context.Context, w *session.Worker, state *cluster.State, pod *v1.Pod, q engine.Request,
 ) (engine.Decision, error) {
-	return w.Engine.Judge(ctx, state, s.visible(state.Objects(), pod), q)
+	return w.Engine.Schedule(ctx, state, s.visible(state.Objects(), pod), q)
 }
 
 func (s *Simulator) visible(objects store.Store, pod *v1.Pod) *v1.Pod {
@@ -74,7 +74,7 @@ func (s *Simulator) hidesClaim(objects store.Store, pod *v1.Pod, name string) bo
 	classes, pvs := store.KindFor[*storagev1.StorageClass](), store.KindFor[*v1.PersistentVolume]()
 	switch claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, name); {
 	case claim == nil:
-		f := s.past().Unscheduled(pod)
+		f := s.past().SchedulingFailure(pod)
 		return s.hides(store.KindFor[*v1.PersistentVolumeClaim]()) &&
 			(f == nil || !strings.Contains(f.Message, strconv.Quote(name)+" not found"))
 	case claim.Spec.VolumeName != "":
@@ -87,11 +87,11 @@ func (s *Simulator) hidesClaim(objects store.Store, pod *v1.Pod, name string) bo
 }
 
 // accountsFor reports whether a result has the recorded failure. Where only descriptions are known, their words need not be equal.
-func (s *Simulator) accountsFor(result *PodResult, f *record.Failure) bool {
+func (s *Simulator) accountsFor(result *PodResult, f *observed.Failure) bool {
 	if f.Message == result.Message || f.Message == "" || !s.sight().described {
 		return f.Message == result.Message || f.Message == ""
 	}
-	blamed, nodes := record.Blames(f.Message)
+	blamed, nodes := observed.ParseSchedulerMessage(f.Message)
 	rejects := func(rule predicates.Name) (n int) {
 		for _, row := range result.Matrix {
 			if slices.ContainsFunc(row.Rejections, func(r Rejection) bool { return r.Predicate == rule }) {
@@ -101,7 +101,7 @@ func (s *Simulator) accountsFor(result *PodResult, f *record.Failure) bool {
 		return n
 	}
 	undescribed := max(0, nodes-len(result.Matrix))
-	return result.Verdict == Unschedulable && !slices.ContainsFunc(blamed, func(b record.Blame) bool {
+	return result.Verdict == Unschedulable && !slices.ContainsFunc(blamed, func(b observed.Reason) bool {
 		return rejects(b.Rule) < max(1, b.Nodes)-undescribed
 	})
 }
@@ -136,5 +136,5 @@ func (r *run) waitsInSilence(m *member) bool {
 	} else if !m.existed {
 		return m.rollout.workload != nil && store.IsDescribed(m.rollout.workload)
 	}
-	return store.IsDescribed(m.pod) && r.sim.past().Unscheduled(m.pod) == nil
+	return store.IsDescribed(m.pod) && r.sim.past().SchedulingFailure(m.pod) == nil
 }

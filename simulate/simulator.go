@@ -78,7 +78,7 @@ func (s *Simulator) state() *cluster.State     { return s.session().State() }
 
 // asSupplied returns an object as the user gave it, or nil if podfit made it up.
 func (s *Simulator) asSupplied(obj store.Object) runtime.Object {
-	if original := s.supplied().Twin(obj); original != nil {
+	if original := s.supplied().GetByKey(obj); original != nil {
 		return original
 	}
 	return nil

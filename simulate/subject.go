@@ -124,7 +124,7 @@ func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, e
 			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, append(refused, ro.recordedRefusal()...))}
 			switch shared, known := matrices[creation.Set]; {
 			case len(results) >= mostUncreatedMatrices:
-			case creation.Twin && known && r.sim.likenessOf(pod).Known():
+			case creation.Replica && known && r.sim.likenessOf(pod).Known():
 				result.Matrix = shared
 			default:
 				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, r.sim.visible(trial.objects(), pod))
@@ -160,7 +160,7 @@ func (r *run) imagine(ro *rollout, creation workload.Creation) (*v1.Pod, []Refus
 	}
 	claims := workload.MissingClaims(r.objects(), pod)
 	for _, claim := range creation.Claims {
-		if r.objects().Twin(claim) == nil {
+		if r.objects().GetByKey(claim) == nil {
 			claims = append(claims, claim)
 		}
 	}

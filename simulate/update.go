@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/input/capture"
-	"github.com/podfit/podfit/internal/record/manager"
+	"github.com/podfit/podfit/internal/observed/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
@@ -139,7 +139,7 @@ func prune(object map[string]any, path []string) {
 // submitPod returns the pod for its rollout to create. A pod that a real cluster has stays as it
 // is, or refuses the change; any other is replaced.
 func (r *run) submitPod(pod *v1.Pod) (store.Object, []Refusal, error) {
-	live, exists := r.objects().Twin(pod).(*v1.Pod)
+	live, exists := r.objects().GetByKey(pod).(*v1.Pod)
 	if !exists || apiserver.Simulated(live) || store.Finished(live) || live.DeletionTimestamp != nil {
 		return pod, nil, nil
 	}

@@ -174,7 +174,7 @@ func kindsNeeded(objects store.Store, pod *v1.Pod) []string {
 			kinds = append(kinds, kind...)
 		}
 	}
-	need(pod.Spec.RuntimeClassName != nil && objects.Twin(pod) == nil, "RuntimeClass")
+	need(pod.Spec.RuntimeClassName != nil && objects.GetByKey(pod) == nil, "RuntimeClass")
 	need(slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil }), "PersistentVolumeClaim")
 	for _, claim := range volumes.Claims(objects, pod) {
 		need(claim.Spec.VolumeName != "" || volumes.Provisioner(volumes.Class(objects, claim)) == "", "PersistentVolume")
@@ -225,7 +225,7 @@ func (r *run) warnOfOrder(manifests []manifest) {
 	needed := map[Ref]store.Object{}
 	for _, m := range manifests {
 		obj := m.object
-		if early := needed[Ref{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}]; early != nil && r.objects().Twin(obj) == nil {
+		if early := needed[Ref{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}]; early != nil && r.objects().GetByKey(obj) == nil {
 			r.warnings.add(WarningNotModelled, "%s comes before the %s that it needs. kubectl keeps that order, and fails the first time.",
 				store.Describe(early), store.Describe(obj))
 			return

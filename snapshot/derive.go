@@ -39,7 +39,7 @@ func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 		return nil, err
 	}
 	for _, obj := range adopted {
-		if s.objects().Twin(obj) == nil {
+		if s.objects().GetByKey(obj) == nil {
 			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no %s", store.Describe(obj))
 		}
 	}

@@ -43,7 +43,7 @@ func requireSameObjects(t *testing.T, want, got *snapshot.Snapshot) {
 	require.Equal(t, inventory(want), inventory(got))
 	for _, kind := range store.Kinds {
 		for obj := range contents(want).Objects().Objects(kind, "") {
-			require.Equal(t, obj, contents(got).Objects().Twin(obj))
+			require.Equal(t, obj, contents(got).Objects().GetByKey(obj))
 		}
 	}
 }

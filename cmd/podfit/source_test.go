@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -32,7 +32,7 @@ func TestTheDocumentedRoleCoversEveryKind(t *testing.T) {
 			granted = append(granted, schema.GroupResource{Group: rule.APIGroups[0], Resource: resource}.String())
 		}
 	}
-	for _, kind := range slices.Concat(store.Kinds, neighbour.Kinds(), workload.Custom(), []*store.Kind{neighbour.ConfigMaps.Kind}) {
+	for _, kind := range slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind}) {
 		wanted = append(wanted, kind.GroupResource().String())
 	}
 	assert.ElementsMatch(t, wanted, granted)

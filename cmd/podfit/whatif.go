@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/util/taints"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -103,7 +103,7 @@ func parseObject(text, namespace string) (snapshot.Object, error) {
 
 // kindSpelt returns the kind that kubectl would take a word for, or nil.
 func kindSpelt(word string) *store.Kind {
-	for _, kind := range slices.Concat(store.Kinds, workload.Custom(), neighbour.Kinds()) {
+	for _, kind := range slices.Concat(store.Kinds, workload.Custom(), thirdparty.Kinds()) {
 		if kind.SpeltAs(word) {
 			return kind
 		}

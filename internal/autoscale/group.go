@@ -13,9 +13,9 @@ import (
 	quota "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
-	"github.com/podfit/podfit/internal/neighbour"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // The autoscalers.
@@ -35,16 +35,16 @@ type Group struct {
 	Name string
 	// Object and NodePool are set for one of Karpenter's.
 	Object   store.Object
-	NodePool *neighbour.NodePool
+	NodePool *thirdparty.NodePool
 	// Pools are its kinds of node. There is none if the snapshot shows neither a node nor a template.
 	Pools []*pools.Pool
 	// Used leaves out the nodes that are on their way, since they are what a waiting pod would be given.
 	Limits, Used v1.ResourceList
 	// UnderWay names the NodeClaims of those nodes.
 	UnderWay []string
-	// Halt says why it adds no node whatever the pod, to follow its name. Failure is the record of that, if there is one.
-	Halt    string
-	Failure *record.Failure
+	// HaltReason says why it adds no node whatever the pod, to follow its name. Failure is the record of that, if there is one.
+	HaltReason string
+	Failure    *observed.Failure
 }
 
 // Autoscaler returns the one that grows the group.
@@ -87,28 +87,28 @@ func count(nodes int) v1.ResourceList {
 }
 
 // Any reports, at little cost, whether Read may find a group.
-func Any(objects store.Store, book *record.Book) bool {
+func Any(objects store.Store, book *observed.Index) bool {
 	recorded, _ := book.NodeGroups()
-	return len(recorded) > 0 || objects.Len(neighbour.NodePools.Kind) > 0 || len(machineGroups(objects)) > 0
+	return len(recorded) > 0 || objects.Len(thirdparty.NodePools.Kind) > 0 || len(machineGroups(objects)) > 0
 }
 
 // Read returns the groups among some objects: the NodePools, the heaviest first, and then the rest.
 // book is the snapshot as it was loaded.
-func Read(objects store.Store, book *record.Book) []*Group {
+func Read(objects store.Store, book *observed.Index) []*Group {
 	return slices.Concat(nodePools(objects, book), nodeGroups(objects, book))
 }
 
-func nodePools(objects store.Store, book *record.Book) (groups []*Group) {
-	if objects.Len(neighbour.NodePools.Kind) == 0 {
+func nodePools(objects store.Store, book *observed.Index) (groups []*Group) {
+	if objects.Len(thirdparty.NodePools.Kind) == 0 {
 		return nil
 	}
 	members, loaded := membersByPool(objects), membersByPool(book.Objects())
-	for obj, own := range neighbour.NodePools.In(objects, "") {
+	for obj, own := range thirdparty.NodePools.In(objects, "") {
 		launches := book.Launches()[obj.GetName()]
 		g := &Group{Name: obj.GetName(), Object: obj, NodePool: &own, Limits: own.Spec.Limits}
 		starting, seen := sets.New[string](), v1.ResourceList{}
 		for _, claim := range launches.UnderWay {
-			status := neighbour.NodeClaims.Read(claim).Status
+			status := thirdparty.NodeClaims.Read(claim).Status
 			// A node that takes pods is no longer on its way, whatever its claim says.
 			node := store.Get[*v1.Node](objects, "", status.NodeName)
 			if node == nil {
@@ -131,7 +131,7 @@ func nodePools(objects store.Store, book *record.Book) (groups []*Group) {
 			}
 		}
 		g.Pools = pools.Group(nodes, nil)
-		g.Halt, g.Failure = haltOf(obj, &own, launches.Failure)
+		g.HaltReason, g.Failure = haltOf(obj, &own, launches.Failure)
 		groups = append(groups, g)
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(b.NodePool.Spec.Weight, a.NodePool.Spec.Weight) })
@@ -141,7 +141,7 @@ func nodePools(objects store.Store, book *record.Book) (groups []*Group) {
 func membersByPool(objects store.Store) map[string][]*v1.Node {
 	members := map[string][]*v1.Node{}
 	for node := range store.All[*v1.Node](objects) {
-		if pool := node.Labels[neighbour.NodePoolLabel]; pool != "" {
+		if pool := node.Labels[thirdparty.NodePoolLabel]; pool != "" {
 			members[pool] = append(members[pool], node)
 		}
 	}
@@ -149,10 +149,10 @@ func membersByPool(objects store.Store) map[string][]*v1.Node {
 }
 
 // haltOf takes a pool with no conditions, as one in a manifest has, to become ready.
-func haltOf(obj store.Object, own *neighbour.NodePool, launch *record.Failure) (string, *record.Failure) {
-	recorded := func(c metav1.Condition) *record.Failure {
-		return &record.Failure{
-			Stage: record.ScaleUp, About: obj, Condition: c.Type, Reason: c.Reason, Message: c.Message, At: c.LastTransitionTime.Time,
+func haltOf(obj store.Object, own *thirdparty.NodePool, launch *observed.Failure) (string, *observed.Failure) {
+	recorded := func(c metav1.Condition) *observed.Failure {
+		return &observed.Failure{
+			Stage: observed.ScaleUp, About: obj, Condition: c.Type, Reason: c.Reason, Message: c.Message, At: c.LastTransitionTime.Time,
 		}
 	}
 	conditions := own.Status.Conditions

@@ -14,9 +14,9 @@ import (
 	"k8s.io/kubernetes/pkg/util/taints"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
-	"github.com/podfit/podfit/internal/neighbour"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -25,11 +25,11 @@ import (
 // GroupAnnotation names the group of a node that podfit has added.
 const GroupAnnotation = "podfit/group"
 
-func nodeGroups(objects store.Store, book *record.Book) (groups []*Group) {
+func nodeGroups(objects store.Store, book *observed.Index) (groups []*Group) {
 	recorded, _ := book.NodeGroups()
 	templates := map[string][]*v1.Node{}
 	for _, machines := range machineGroups(objects) {
-		if !slices.ContainsFunc(recorded, func(g record.NodeGroup) bool { return g.Name == machines.Name }) {
+		if !slices.ContainsFunc(recorded, func(g observed.NodeGroup) bool { return g.Name == machines.Name }) {
 			recorded = append(slices.Clip(recorded), machines.NodeGroup)
 		}
 		templates[machines.Name] = machines.templates
@@ -51,7 +51,7 @@ func nodeGroups(objects store.Store, book *record.Book) (groups []*Group) {
 			g.Pools = pools.Group(nil, templates[g.Name])
 		}
 		if g.Failure != nil {
-			g.Halt = "is not being scaled up"
+			g.HaltReason = "is not being scaled up"
 		}
 		groups = append(groups, g)
 	}
@@ -60,8 +60,8 @@ func nodeGroups(objects store.Store, book *record.Book) (groups []*Group) {
 
 // groupOf returns the group that a node is plainly in, or "". Clouds name a group after its pool and
 // often its zone, and some name nodes after their group.
-func groupOf(node *v1.Node, groups []record.NodeGroup) string {
-	if node.Labels[neighbour.NodePoolLabel] != "" {
+func groupOf(node *v1.Node, groups []observed.NodeGroup) string {
+	if node.Labels[thirdparty.NodePoolLabel] != "" {
 		return ""
 	}
 	best, bestScore := "", 0
@@ -93,7 +93,7 @@ func Mentions(group, name string) bool {
 
 // machineGroup is one of Cluster API's that its annotations hand to the autoscaler.
 type machineGroup struct {
-	record.NodeGroup
+	observed.NodeGroup
 	// templates has the node that its annotations describe, if they do.
 	templates []*v1.Node
 	// unreadable is about an annotation that does not parse.
@@ -106,13 +106,13 @@ const (
 )
 
 func machineGroups(objects store.Store) (groups []machineGroup) {
-	for _, kind := range neighbour.MachineGroups {
+	for _, kind := range thirdparty.MachineGroups {
 		for obj := range objects.Objects(kind.Kind, "") {
 			limit, scaled := obj.GetAnnotations()[maxSizeAnnotation]
 			if !scaled || workload.OwnerOf(obj).Kind == "MachineDeployment" {
 				continue
 			}
-			g := machineGroup{NodeGroup: record.NodeGroup{Name: kind.Kind.Kind + "/" + store.Name(obj), Size: kind.Read(obj).Spec.Replicas}}
+			g := machineGroup{NodeGroup: observed.NodeGroup{Name: kind.Kind.Kind + "/" + store.Name(obj), Size: kind.Read(obj).Spec.Replicas}}
 			var badSize, badTemplate error
 			if g.Max, badSize = strconv.Atoi(limit); badSize != nil {
 				badSize = fmt.Errorf("%s is %q, not a number", maxSizeAnnotation, limit)
@@ -158,7 +158,7 @@ func templateOf(obj store.Object) ([]*v1.Node, error) {
 }
 
 // Unreadable returns what is wrong with the objects that describe node groups.
-func Unreadable(objects store.Store, book *record.Book) []error {
+func Unreadable(objects store.Store, book *observed.Index) []error {
 	_, err := book.NodeGroups()
 	all := []error{err}
 	for _, g := range machineGroups(objects) {

@@ -16,8 +16,8 @@ var largest = v1.ResourceList{
 	"gpu":                       resource.MustParse("16"),
 }
 
-// Sold reports whether any machine has that much of a resource.
-func Sold(name v1.ResourceName, amount resource.Quantity) bool {
+// IsAvailableSize reports whether any machine has that much of a resource.
+func IsAvailableSize(name v1.ResourceName, amount resource.Quantity) bool {
 	if strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix) {
 		name = v1.ResourceMemory
 	}

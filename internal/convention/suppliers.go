@@ -23,8 +23,8 @@ var agents = map[string][]string{
 	"cni.istio.io":                {"istio-cni"},
 }
 
-// SeesTo reports whether a DaemonSet's name is that of the agent which sets a label or lifts a taint.
-func SeesTo(key, daemonSet string) bool {
+// IsManagedBy reports whether a DaemonSet's name is that of the agent which sets a label or lifts a taint.
+func IsManagedBy(key, daemonSet string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return slices.ContainsFunc(agents[domain], func(part string) bool { return strings.Contains(daemonSet, part) })
 }

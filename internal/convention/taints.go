@@ -25,40 +25,40 @@ type Stage int
 
 // The stages.
 const (
-	Chosen   Stage = iota // nothing: someone set the taint to keep the node for certain pods
-	Starting              // it is not ready yet
-	Sick                  // it needs repair
-	Leaving               // it is about to go
+	Chosen    Stage = iota // nothing: someone set the taint to keep the node for certain pods
+	Starting               // it is not ready yet
+	Unhealthy              // it needs repair
+	Leaving                // it is about to go
 )
 
-// Ailment is the meaning of a taint that a controller sets and takes away.
-type Ailment struct {
+// LifecycleTaint is the meaning of a taint that a controller sets and takes away.
+type LifecycleTaint struct {
 	Stage Stage
 	// Words follow "the node is". For one that is Starting, they name who takes the taint away.
 	Words string
 }
 
 // State follows "the node is".
-func (a Ailment) State() string {
+func (a LifecycleTaint) State() string {
 	if a.Stage == Starting {
 		return "waiting for " + a.Words
 	}
 	return a.Words
 }
 
-// ailments are by key, or by prefix where that ends in a slash.
-var ailments = map[string]Ailment{
-	v1.TaintNodeNotReady:                             {Sick, "not ready"},
-	v1.TaintNodeUnreachable:                          {Sick, "unreachable"},
-	v1.TaintNodeDiskPressure:                         {Sick, "short of disk"},
-	v1.TaintNodeMemoryPressure:                       {Sick, "short of memory"},
-	v1.TaintNodePIDPressure:                          {Sick, "short of process IDs"},
-	v1.TaintNodeNetworkUnavailable:                   {Sick, "without a network"},
-	v1.TaintNodeOutOfService:                         {Sick, "out of service"},
-	"node.cloudprovider.kubernetes.io/shutdown":      {Sick, "shut down"},
-	"status-taint.cluster-autoscaler.kubernetes.io/": {Sick, "out of use for now"},
-	"remediator.kubernetes.azure.com/":               {Sick, "under repair"},
-	"medik8s.io/":                                    {Sick, "under repair"},
+// lifecycleTaints are by key, or by prefix where that ends in a slash.
+var lifecycleTaints = map[string]LifecycleTaint{
+	v1.TaintNodeNotReady:                             {Unhealthy, "not ready"},
+	v1.TaintNodeUnreachable:                          {Unhealthy, "unreachable"},
+	v1.TaintNodeDiskPressure:                         {Unhealthy, "short of disk"},
+	v1.TaintNodeMemoryPressure:                       {Unhealthy, "short of memory"},
+	v1.TaintNodePIDPressure:                          {Unhealthy, "short of process IDs"},
+	v1.TaintNodeNetworkUnavailable:                   {Unhealthy, "without a network"},
+	v1.TaintNodeOutOfService:                         {Unhealthy, "out of service"},
+	"node.cloudprovider.kubernetes.io/shutdown":      {Unhealthy, "shut down"},
+	"status-taint.cluster-autoscaler.kubernetes.io/": {Unhealthy, "out of use for now"},
+	"remediator.kubernetes.azure.com/":               {Unhealthy, "under repair"},
+	"medik8s.io/":                                    {Unhealthy, "under repair"},
 
 	"node.cloudprovider.kubernetes.io/uninitialized":  {Starting, "the cloud controller manager"},
 	"node.cluster.x-k8s.io/uninitialized":             {Starting, "Cluster API"},
@@ -81,22 +81,22 @@ var ailments = map[string]Ailment{
 	"weave.works/kured-node-reboot":               {Leaving, "about to reboot"},
 }
 
-// AilmentOf knows other vendors' taints by how they end.
-func AilmentOf(taint v1.Taint) Ailment {
+// LifecycleOf knows other vendors' taints by how they end.
+func LifecycleOf(taint v1.Taint) LifecycleTaint {
 	domain, name, _ := strings.Cut(taint.Key, "/")
 	for _, key := range []string{taint.Key, domain + "/"} {
-		if ailment, known := ailments[key]; known {
+		if ailment, known := lifecycleTaints[key]; known {
 			return ailment
 		}
 	}
 	switch {
 	case strings.HasSuffix(name, "not-ready"), strings.HasSuffix(name, "uninitialized"):
-		return Ailment{Starting, "the agent of " + domain}
+		return LifecycleTaint{Starting, "the agent of " + domain}
 	case strings.HasSuffix(name, "termination"), strings.HasSuffix(name, "terminating"), strings.HasSuffix(name, "draining"):
-		return Ailment{Leaving, "about to be removed"}
+		return LifecycleTaint{Leaving, "about to be removed"}
 	}
-	return Ailment{}
+	return LifecycleTaint{}
 }
 
-// Passing reports whether a taint tells of a stage in its node's life, and so is not on a new node.
-func Passing(taint v1.Taint) bool { return AilmentOf(taint).Stage != Chosen }
+// IsTransient reports whether a taint tells of a stage in its node's life, and so is not on a new node.
+func IsTransient(taint v1.Taint) bool { return LifecycleOf(taint).Stage != Chosen }

@@ -16,8 +16,8 @@ import (
 // SmallCluster is the number of nodes up to which each is looked at on its own, and more fixes are sought.
 const SmallCluster = 40
 
-// Bench is where plans are tried.
-type Bench struct {
+// Verifier is where plans are tried.
+type Verifier struct {
 	Sim *simulate.Simulator
 	// Question is asked again once a plan is applied. Targets are its nodes or its zone, if it has any.
 	Question simulate.Question
@@ -28,13 +28,13 @@ type Bench struct {
 	Manifests []runtime.Object
 }
 
-func (b Bench) supplied() store.Store { return (*store.Contents)(b.Sim.Snapshot()).Objects() }
+func (b Verifier) supplied() store.Store { return (*store.Contents)(b.Sim.Snapshot()).Objects() }
 
-func (b Bench) nodes() int { return b.supplied().Len(store.KindFor[*v1.Node]()) }
+func (b Verifier) nodes() int { return b.supplied().Len(store.KindFor[*v1.Node]()) }
 
 // Try simulates a plan from scratch, as a user who made the changes would. The outcome is nil if
 // a step concerns an object that the user did not supply.
-func (b Bench) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
+func (b Verifier) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
 	if d := b.draft(p); d != nil {
 		return d.simulate(ctx)
 	}
@@ -42,7 +42,7 @@ func (b Bench) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
 }
 
 // ask takes the bench's manifests as a plan has left them: changed, or nil if deleted.
-func (b Bench) ask(
+func (b Verifier) ask(
 	ctx context.Context, sim *simulate.Simulator, economy session.Economy, manifests []runtime.Object,
 ) (*simulate.Outcome, error) {
 	economy.ScalesUp = b.ScalesUp

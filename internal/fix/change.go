@@ -9,8 +9,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/fix/patch"
+	"github.com/podfit/podfit/internal/observed/manager"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
@@ -106,7 +106,7 @@ func (d *draft) change(r *revision) (change Change, err error) {
 	change.Recreate, change.Manager = d.mustRecreate(r), manager.Of(obj)
 	// A description sorts lists and leaves fields out, so a patch made from it may not fit the real object.
 	unsure := store.IsDescribed(obj) && store.KindOf(obj) != store.KindFor[*v1.Node]()
-	if fromFile := d.supplied().Twin(obj) != obj; fromFile || unsure || change.Recreate || change.Manager != nil {
+	if fromFile := d.supplied().GetByKey(obj) != obj; fromFile || unsure || change.Recreate || change.Manager != nil {
 		change.Edits = prose.Strings(change.Patch)
 		return change, nil
 	}

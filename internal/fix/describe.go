@@ -45,7 +45,7 @@ func describe(p Plan, proof *trial) (Fix, error) {
 	for _, s := range p {
 		cautions = append(cautions, s.cautions...)
 	}
-	for _, caution := range slices.Concat(cautions, whereToMake(fix.Changes), provisos(proof.outcome)) {
+	for _, caution := range slices.Concat(cautions, whereToMake(fix.Changes), assumptions(proof.outcome)) {
 		if !slices.Contains(fix.Cautions, caution) {
 			fix.Cautions = append(fix.Cautions, caution)
 		}
@@ -84,8 +84,8 @@ func result(outcome *simulate.Outcome) string {
 	return text
 }
 
-// provisos are what the simulation took for granted.
-func provisos(outcome *simulate.Outcome) []string {
+// assumptions are what the simulation took for granted.
+func assumptions(outcome *simulate.Outcome) []string {
 	var cautions []string
 	for _, subject := range outcome.Subjects {
 		if pods := subject.MustDelete; len(pods) > 0 {

@@ -17,7 +17,7 @@ import (
 
 // draft is the user's objects with some steps applied to copies of them.
 type draft struct {
-	Bench
+	Verifier
 	revisions []*revision
 	preempts  bool
 	// revised finds the revisions, and manifests the index of each manifest.
@@ -55,8 +55,8 @@ func keyOf(obj store.Object) objectKey {
 func namespaceOf(obj store.Object) string { return cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) }
 
 // draft returns nil if a step concerns an object that the user did not supply.
-func (b Bench) draft(p Plan) *draft {
-	d := &draft{Bench: b, revised: map[objectKey]*revision{}, manifests: map[objectKey]int{}}
+func (b Verifier) draft(p Plan) *draft {
+	d := &draft{Verifier: b, revised: map[objectKey]*revision{}, manifests: map[objectKey]int{}}
 	for i, m := range slices.Backward(b.Manifests) {
 		if store.KindOf(m) != nil {
 			d.manifests[keyOf(m.(store.Object))] = i
@@ -83,7 +83,7 @@ func (d *draft) apply(e Edit) bool {
 	key := keyOf(e.object)
 	r := d.revised[key]
 	if e.change == nil && !e.delete {
-		if r != nil || d.supplied().Twin(e.object) != nil {
+		if r != nil || d.supplied().GetByKey(e.object) != nil {
 			return false
 		}
 		r = &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied}
@@ -94,7 +94,7 @@ func (d *draft) apply(e Edit) bool {
 		r = &revision{manifest: -1, reported: e.reported}
 		if i, isManifest := d.manifests[key]; isManifest {
 			r.manifest, r.before = i, d.Manifests[i].(store.Object)
-		} else if r.before = d.supplied().Twin(e.object); r.before == nil {
+		} else if r.before = d.supplied().GetByKey(e.object); r.before == nil {
 			return false
 		}
 		r.after = store.Copy(r.before)
@@ -134,7 +134,7 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 		}
 	}
 	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
-	economy := engine.Economy{NoSpareMatrices: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
-	return d.ask(ctx, sim, session.Economy{Economy: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect},
+	economy := engine.Options{NoMatrixIfFits: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
+	return d.ask(ctx, sim, session.Economy{Options: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect},
 		manifests)
 }

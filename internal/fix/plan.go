@@ -63,29 +63,29 @@ func (p Plan) decisions() int {
 	return len(slices.DeleteFunc(slices.Clone(p), func(s Step) bool { return s.Growth != nil }))
 }
 
-func (p Plan) dearest() Step {
+func (p Plan) costliest() Step {
 	return slices.MaxFunc(p, func(a, b Step) int { return cmp.Compare(a.Cost, b.Cost) })
 }
 
-func (p Plan) tier() tier { return p.dearest().Cost.tier() }
+func (p Plan) tier() tier { return p.costliest().Cost.tier() }
 
-// taste makes a search favour one kind of step.
-type taste Kind
+// preference makes a search favour one kind of step.
+type preference Kind
 
-const noTaste taste = ""
+const noPreference preference = ""
 
-func (t taste) of(s Step) Cost {
+func (t preference) of(s Step) Cost {
 	const distaste = 100
 	switch {
-	case t == noTaste || t == taste(Capacity) && s.Cost <= CostTolerate:
+	case t == noPreference || t == preference(Capacity) && s.Cost <= CostTolerate:
 		return s.Cost
-	case t == taste(s.kind):
+	case t == preference(s.kind):
 		return s.Cost / 2
 	}
 	return s.Cost + distaste
 }
 
-func (t taste) total(p Plan) (sum Cost) {
+func (t preference) total(p Plan) (sum Cost) {
 	for i, s := range p {
 		if s.Growth != nil && i > 0 && p[i-1].Growth != nil {
 			sum += 2 // growing a pool is one decision, whatever the number
@@ -97,10 +97,10 @@ func (t taste) total(p Plan) (sum Cost) {
 }
 
 // Combine returns the plans that take one step of each choice: the cheapest, then those that differ from it in one.
-func Combine(choices []Choice) []Plan { return noTaste.combine(choices) }
+func Combine(choices []Choice) []Plan { return noPreference.combine(choices) }
 
 // combine returns the plan with the best step of every choice, then those that differ from it in one.
-func (t taste) combine(choices []Choice) []Plan {
+func (t preference) combine(choices []Choice) []Plan {
 	var best Plan
 	for _, options := range choices {
 		if len(options) == 0 {

@@ -10,12 +10,12 @@ import (
 
 // Problem is a subject that does not run, as the search sees it.
 type Problem interface {
-	// Gates has a choice for each thing that stops the pod before any node is looked at.
-	Gates() []Choice
-	// Routes has, for each of the likeliest nodes, a choice for each thing that keeps the pod off it.
-	Routes() [][]Choice
-	// Detours are plans that get round all obstacles at once, such as running fewer pods.
-	Detours() []Plan
+	// Preconditions has a choice for each thing that stops the pod before any node is looked at.
+	Preconditions() []Choice
+	// NodeChoices has, for each of the likeliest nodes, a choice for each thing that keeps the pod off it.
+	NodeChoices() [][]Choice
+	// WholePlans are plans that get round all obstacles at once, such as running fewer pods.
+	WholePlans() []Plan
 	// Capacity returns the plans that add nodes. Finding them takes a simulation.
 	Capacity(context.Context) ([]Plan, error)
 	// Waiting counts the pods that still need a node.
@@ -25,15 +25,15 @@ type Problem interface {
 }
 
 // moves proposes ways past the first stage at which a problem is stuck.
-func (t taste) moves(ctx context.Context, problem Problem) ([]Plan, error) {
-	if gates := problem.Gates(); len(gates) > 0 {
-		return append(t.combine(gates), problem.Detours()...), nil
+func (t preference) moves(ctx context.Context, problem Problem) ([]Plan, error) {
+	if gates := problem.Preconditions(); len(gates) > 0 {
+		return append(t.combine(gates), problem.WholePlans()...), nil
 	}
 	// Trying more nodes than these spends the budget on ever less likely plans.
 	const mostNodes = 4
 	var perNode [][]Plan
 	seen := sets.New[string]()
-	routes := problem.Routes()
+	routes := problem.NodeChoices()
 	for _, route := range routes {
 		if plans := t.combine(route); len(plans) > 0 && !seen.Has(plans[0].key()) {
 			perNode = append(perNode, plans)
@@ -41,11 +41,11 @@ func (t taste) moves(ctx context.Context, problem Problem) ([]Plan, error) {
 		}
 	}
 	slices.SortStableFunc(perNode, func(x, y []Plan) int { return cmp.Compare(t.total(x[0]), t.total(y[0])) })
-	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.Detours()...)
+	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.WholePlans()...)
 	if len(routes) > 0 {
 		moves = append(moves, corrections(routes[0])...)
 	}
-	if t != noTaste && t != taste(Capacity) {
+	if t != noPreference && t != preference(Capacity) {
 		return moves, nil
 	}
 	capacity, err := problem.Capacity(ctx)

@@ -24,7 +24,7 @@ const (
 // Search looks for plans that make subjects run. Every plan is simulated, and what then
 // blocks it suggests the next steps, so a blocker that hides behind another is found too.
 type Search struct {
-	Bench
+	Verifier
 	// Stuck returns the subjects of a trial that must run and do not.
 	Stuck func(*simulate.Outcome) []*simulate.Subject
 	// Budget is the number of simulations that it may spend.
@@ -40,7 +40,7 @@ func DefaultBudget(nodes int) int { return min(240, max(16, 12_000/max(1, nodes)
 
 // Fixes returns the working plans that it finds, in the order of advice. If ctx ends, it returns those found by then, and its error.
 func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
-	run := &searching{Search: s, trials: map[string]*trial{}}
+	run := &searchState{Search: s, trials: map[string]*trial{}}
 	plans, err := run.alternatives(ctx, start)
 	if err != nil && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
 		return nil, err
@@ -54,8 +54,8 @@ func (s Search) Fixes(ctx context.Context, start Problem) ([]Fix, error) {
 	return fixes, ctx.Err()
 }
 
-// searching is a Search under way, whose Budget is what is left.
-type searching struct {
+// searchState is a Search under way, whose Budget is what is left.
+type searchState struct {
 	Search
 	trials map[string]*trial
 }
@@ -73,7 +73,7 @@ type trial struct {
 func (t *trial) works() bool { return t.outcome != nil && len(t.stuck) == 0 }
 
 // try returns an empty trial once the budget is spent.
-func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
+func (s *searchState) try(ctx context.Context, p Plan) (*trial, error) {
 	if known := s.trials[p.key()]; known != nil {
 		return known, nil
 	}
@@ -99,9 +99,9 @@ func (s *searching) try(ctx context.Context, p Plan) (*trial, error) {
 
 // pass is one search for the cheapest working plan.
 type pass struct {
-	taste taste
-	// barred may rule steps out.
-	barred      func(Step) bool
+	preference preference
+	// excluded may rule steps out.
+	excluded    func(Step) bool
 	simulations int
 }
 
@@ -116,7 +116,7 @@ type option struct {
 }
 
 // solve returns the cheapest working plan that it finds, or nil.
-func (s *searching) solve(ctx context.Context, start Problem, p pass) (Plan, error) {
+func (s *searchState) solve(ctx context.Context, start Problem, p pass) (Plan, error) {
 	queue, err := s.options(ctx, p, nil, start, "")
 	seen := sets.New[string]()
 	for floor := max(0, s.Budget-p.simulations); err == nil && len(queue) > 0 && s.Budget > floor; {
@@ -140,7 +140,7 @@ func (s *searching) solve(ctx context.Context, start Problem, p pass) (Plan, err
 }
 
 // follow returns the options that go on from a plan that was not enough, if it made a difference.
-func (s *searching) follow(ctx context.Context, p pass, tried option, result *trial) (_ []option, err error) {
+func (s *searchState) follow(ctx context.Context, p pass, tried option, result *trial) (_ []option, err error) {
 	if len(result.stuck) == 0 || tried.plan.decisions() >= mostDecisions {
 		return nil, nil
 	}
@@ -159,17 +159,17 @@ func (s *searching) follow(ctx context.Context, p pass, tried option, result *tr
 	return s.options(ctx, p, tried.plan, result.problem, fingerprint)
 }
 
-func (s *searching) options(ctx context.Context, p pass, from Plan, problem Problem, fingerprint string) ([]option, error) {
-	moves, err := p.taste.moves(ctx, problem)
+func (s *searchState) options(ctx context.Context, p pass, from Plan, problem Problem, fingerprint string) ([]option, error) {
+	moves, err := p.preference.moves(ctx, problem)
 	var options []option
 	for _, move := range moves {
-		offTaste := p.taste != noTaste && len(from) == 0 && !move.has(Kind(p.taste))
+		offTaste := p.preference != noPreference && len(from) == 0 && !move.has(Kind(p.preference))
 		switch {
 		case offTaste && s.nodes() > SmallCluster:
-		case p.barred != nil && slices.ContainsFunc(move, p.barred):
+		case p.excluded != nil && slices.ContainsFunc(move, p.excluded):
 		default:
 			// Steps that made a difference count for less, so that a chain is followed to its end.
-			next := option{plan: from.then(move), priority: p.taste.total(from)/4 + p.taste.total(move), fingerprint: fingerprint}
+			next := option{plan: from.then(move), priority: p.preference.total(from)/4 + p.preference.total(move), fingerprint: fingerprint}
 			if move.decisions() == 0 {
 				next.waiting = problem.Waiting()
 			}
@@ -180,7 +180,7 @@ func (s *searching) options(ctx context.Context, p pass, from Plan, problem Prob
 }
 
 // trim drops every step that the plan works without.
-func (s *searching) trim(ctx context.Context, p Plan) (Plan, error) {
+func (s *searchState) trim(ctx context.Context, p Plan) (Plan, error) {
 	// A fix is offered only once it is known to be minimal, so this has a budget of its own.
 	const mostTrials = 40
 	left := s.Budget
@@ -210,7 +210,7 @@ func (s *searching) trim(ctx context.Context, p Plan) (Plan, error) {
 }
 
 // find adds the result of a pass to plans, unless they have it.
-func (s *searching) find(ctx context.Context, plans []Plan, start Problem, p pass) ([]Plan, error) {
+func (s *searchState) find(ctx context.Context, plans []Plan, start Problem, p pass) ([]Plan, error) {
 	found, err := s.solve(ctx, start, p)
 	if found == nil {
 		return plans, err
@@ -226,13 +226,13 @@ func (s *searching) find(ctx context.Context, plans []Plan, start Problem, p pas
 
 // alternatives looks for the best plan, for the best of each kind, and then for the best that
 // does without what the others rest on.
-func (s *searching) alternatives(ctx context.Context, start Problem) ([]Plan, error) {
+func (s *searchState) alternatives(ctx context.Context, start Problem) ([]Plan, error) {
 	// One fix matters more than a choice of them, and one that gives nothing up most.
-	plans, err := s.find(ctx, nil, start, pass{barred: Step.tradeOff, simulations: s.Budget / 2})
+	plans, err := s.find(ctx, nil, start, pass{excluded: Step.tradeOff, simulations: s.Budget / 2})
 	if err == nil && len(plans) == 0 {
 		plans, err = s.find(ctx, nil, start, pass{simulations: s.Budget * 2 / 3})
 	}
-	if len(plans) > 0 && plans[0].dearest().Cost <= CostTypo {
+	if len(plans) > 0 && plans[0].costliest().Cost <= CostTypo {
 		return plans, nil // nobody wants another way round a typo
 	}
 	small := s.nodes() <= SmallCluster
@@ -243,17 +243,17 @@ func (s *searching) alternatives(ctx context.Context, start Problem) ([]Plan, er
 	}
 	for i, kind := range []Kind{Workload, Cluster, Capacity} {
 		if err == nil && !slices.ContainsFunc(plans, func(p Plan) bool { return p.kind() == kind }) {
-			plans, err = s.find(ctx, plans, start, pass{taste(kind), needless, s.Budget / (3 - i)})
+			plans, err = s.find(ctx, plans, start, pass{preference(kind), needless, s.Budget / (3 - i)})
 		}
 	}
 	if err == nil && small && len(plans) > 0 && len(plans) <= MostFixes {
 		used := func(step Step) bool {
-			return needless(step) || slices.ContainsFunc(plans, func(p Plan) bool { return p.dearest().action == step.action })
+			return needless(step) || slices.ContainsFunc(plans, func(p Plan) bool { return p.costliest().action == step.action })
 		}
-		plans, err = s.find(ctx, plans, start, pass{barred: used, simulations: s.Budget / 2})
+		plans, err = s.find(ctx, plans, start, pass{excluded: used, simulations: s.Budget / 2})
 	}
 	slices.SortStableFunc(plans, func(a, b Plan) int {
-		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(noTaste.total(a), noTaste.total(b)))
+		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(noPreference.total(a), noPreference.total(b)))
 	})
 	return plans[:min(MostFixes, len(plans))], err
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -14,7 +14,7 @@ func Source(r *simulate.Record) string {
 	place := "the status"
 	if r.Source == "Event" {
 		place = "the " + r.Reason + " Event"
-	} else if r.Source == record.DryRun {
+	} else if r.Source == observed.DryRun {
 		return "the API server's answer to a dry run"
 	} else if r.Source != "" {
 		place = "the " + r.Source + " condition"

@@ -12,10 +12,10 @@ import (
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file works out what Kueue would do with a new workload. It leaves out preemption, fair sharing and topology.
@@ -29,7 +29,7 @@ type account struct {
 }
 
 // Flavors are those that each pod set was given, by its name.
-type Flavors map[string][]neighbour.ResourceFlavor
+type Flavors map[string][]thirdparty.ResourceFlavor
 
 // Into returns a pod with what Kueue adds for its flavors.
 func (f Flavors) Into(set string, pod *v1.Pod) *v1.Pod {
@@ -71,7 +71,7 @@ func sum(amounts ...resource.Quantity) (total resource.Quantity) {
 
 // clusterQueue is one that is considering a workload.
 type clusterQueue struct {
-	neighbour.ClusterQueue
+	thirdparty.ClusterQueue
 	name         string
 	objects      store.Store
 	earlier, own Ledger
@@ -80,13 +80,13 @@ type clusterQueue struct {
 func stops(policy string) bool { return policy != "" && policy != "None" }
 
 func open(objects store.Store, namespace, local string) (*clusterQueue, *Wait) {
-	localObject, pointer := neighbour.LocalQueues.Get(objects, namespace, local)
+	localObject, pointer := thirdparty.LocalQueues.Get(objects, namespace, local)
 	if localObject == nil {
-		return nil, waiting(neighbour.LocalQueues.Kind, local, Missing, "namespace %s has no such queue", namespace)
+		return nil, waiting(thirdparty.LocalQueues.Kind, local, Missing, "namespace %s has no such queue", namespace)
 	} else if stops(pointer.Spec.StopPolicy) {
-		return nil, waiting(neighbour.LocalQueues.Kind, local, Stopped, "its stopPolicy is %s", pointer.Spec.StopPolicy)
+		return nil, waiting(thirdparty.LocalQueues.Kind, local, Stopped, "its stopPolicy is %s", pointer.Spec.StopPolicy)
 	}
-	obj, own := neighbour.ClusterQueues.Get(objects, "", pointer.Spec.ClusterQueue)
+	obj, own := thirdparty.ClusterQueues.Get(objects, "", pointer.Spec.ClusterQueue)
 	q := &clusterQueue{ClusterQueue: own, name: pointer.Spec.ClusterQueue, objects: objects}
 	var namespaceLabels labels.Set
 	if ns := store.Get[*v1.Namespace](objects, "", namespace); ns != nil {
@@ -109,11 +109,11 @@ func open(objects store.Store, namespace, local string) (*clusterQueue, *Wait) {
 }
 
 func (q *clusterQueue) waiting(reason Reason, format string, args ...any) *Wait {
-	return waiting(neighbour.ClusterQueues.Kind, q.name, reason, format, args...)
+	return waiting(thirdparty.ClusterQueues.Kind, q.name, reason, format, args...)
 }
 
 // assign gives a set one flavor from each resource group that it needs.
-func (q *clusterQueue) assign(set Set) (flavors []neighbour.ResourceFlavor, _ *Wait) {
+func (q *clusterQueue) assign(set Set) (flavors []thirdparty.ResourceFlavor, _ *Wait) {
 	requests, byGroup := set.requests(), make([]v1.ResourceList, len(q.Spec.ResourceGroups))
 	uncovered := maps.Clone(requests)
 	requests[v1.ResourcePods] = *resource.NewQuantity(int64(set.Count), resource.DecimalSI)
@@ -143,12 +143,12 @@ func (q *clusterQueue) assign(set Set) (flavors []neighbour.ResourceFlavor, _ *W
 var nearness = []Reason{Stopped, Mismatch, TooLarge, Busy}
 
 // choose takes the first flavor that serves, or tells of the one that comes nearest.
-func (q *clusterQueue) choose(offered []neighbour.Flavor, set Set, requests v1.ResourceList) (neighbour.ResourceFlavor, *Wait) {
+func (q *clusterQueue) choose(offered []thirdparty.Flavor, set Set, requests v1.ResourceList) (thirdparty.ResourceFlavor, *Wait) {
 	nearest := q.waiting(Stopped, "the queue has no flavor for %s", prose.List(prose.Names(namesOf(requests))))
 	for _, offer := range offered {
-		obj, flavor := neighbour.ResourceFlavors.Get(q.objects, "", offer.Name)
+		obj, flavor := thirdparty.ResourceFlavors.Get(q.objects, "", offer.Name)
 		wait := cmp.Or(q.mismatch(set.Spec, offer.Name, flavor), q.exceeded(offer.Name, requests))
-		if obj == nil && q.objects.Len(neighbour.ResourceFlavors.Kind) > 0 {
+		if obj == nil && q.objects.Len(thirdparty.ResourceFlavors.Kind) > 0 {
 			return flavor, q.waiting(Stopped, "the queue names ResourceFlavor %s, which does not exist", offer.Name)
 		} else if wait == nil {
 			for name, amount := range requests {
@@ -159,11 +159,11 @@ func (q *clusterQueue) choose(offered []neighbour.Flavor, set Set, requests v1.R
 			nearest = wait
 		}
 	}
-	return neighbour.ResourceFlavor{}, nearest
+	return thirdparty.ResourceFlavor{}, nearest
 }
 
 // mismatch looks only at the labels that the flavor gives.
-func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor neighbour.ResourceFlavor) *Wait {
+func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor thirdparty.ResourceFlavor) *Wait {
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Spec.NodeLabels}, Spec: v1.NodeSpec{Taints: flavor.Spec.NodeTaints}}
 	if taints := match.Untolerated(slices.Concat(spec.Tolerations, flavor.Spec.Tolerations), node); len(taints) > 0 {
 		return q.waiting(Mismatch, "it does not tolerate the taint %s of flavor %s", taints[0].ToString(), name)
@@ -193,13 +193,13 @@ func (q *clusterQueue) exceeded(flavor string, requests v1.ResourceList) (busy *
 		own := account{q.name, flavor, name}
 		most, taken, borrowingLimit := q.balance(q.ClusterQueue, own)
 		poolMost, poolTaken := sum(most), sum(taken)
-		for obj, other := range neighbour.ClusterQueues.In(q.objects, "") {
+		for obj, other := range thirdparty.ClusterQueues.In(q.objects, "") {
 			if cohort != "" && obj.GetName() != q.name && cmp.Or(other.Spec.CohortName, other.Spec.Cohort) == cohort {
 				nominal, used, _ := q.balance(other, account{obj.GetName(), flavor, name})
 				poolMost, poolTaken = sum(poolMost, nominal), sum(poolTaken, used)
 			}
 		}
-		wanted, kind, where := sum(requests[name], q.own[own]), neighbour.ClusterQueues.Kind, " of flavor "+flavor
+		wanted, kind, where := sum(requests[name], q.own[own]), thirdparty.ClusterQueues.Kind, " of flavor "+flavor
 		waits := []*Wait{shortage(kind, q.name, name, where, wanted, poolMost, poolTaken)}
 		if borrowingLimit != nil {
 			waits = append(waits, shortage(kind, q.name, name, where, wanted, sum(most, *borrowingLimit), taken))
@@ -213,7 +213,7 @@ func (q *clusterQueue) exceeded(flavor string, requests v1.ResourceList) (busy *
 	return busy
 }
 
-func (q *clusterQueue) balance(queue neighbour.ClusterQueue, a account) (nominal, taken resource.Quantity, borrowingLimit *resource.Quantity) {
+func (q *clusterQueue) balance(queue thirdparty.ClusterQueue, a account) (nominal, taken resource.Quantity, borrowingLimit *resource.Quantity) {
 	flavors := slices.Clone(queue.Status.FlavorsReservation)
 	for _, group := range queue.Spec.ResourceGroups {
 		flavors = append(flavors, group.Flavors...)

@@ -13,9 +13,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -23,10 +23,10 @@ import (
 
 // NameOf returns the LocalQueue that a workload, or else its templates, name. It is "" if there is none.
 func NameOf(obj store.Object) string {
-	name := obj.GetLabels()[neighbour.QueueLabel]
+	name := obj.GetLabels()[thirdparty.QueueLabel]
 	for _, set := range workload.PodSets(obj) {
-		if name = cmp.Or(name, set.Meta.Labels[neighbour.QueueLabel]); set.Outer != nil {
-			name = cmp.Or(name, set.Outer.Labels[neighbour.QueueLabel])
+		if name = cmp.Or(name, set.Meta.Labels[thirdparty.QueueLabel]); set.Outer != nil {
+			name = cmp.Or(name, set.Outer.Labels[thirdparty.QueueLabel])
 		}
 	}
 	return name
@@ -34,7 +34,7 @@ func NameOf(obj store.Object) string {
 
 // IsGate reports whether a scheduling gate is Kueue's to lift.
 func IsGate(gate v1.PodSchedulingGate) bool {
-	return strings.HasPrefix(gate.Name, neighbour.KueuePrefix)
+	return strings.HasPrefix(gate.Name, thirdparty.KueuePrefix)
 }
 
 // Record returns the Workload that Kueue keeps for a job or a pod, or nil.
@@ -44,7 +44,7 @@ func Record(objects store.Store, obj store.Object) store.Object {
 			(ref.UID == obj.GetUID() || ref.UID == "" || apiserver.Simulated(obj))
 	}
 	var latest store.Object
-	for own := range objects.Objects(neighbour.KueueWorkloads.Kind, obj.GetNamespace()) {
+	for own := range objects.Objects(thirdparty.KueueWorkloads.Kind, obj.GetNamespace()) {
 		if slices.ContainsFunc(own.GetOwnerReferences(), owns) &&
 			(latest == nil || own.GetCreationTimestamp().After(latest.GetCreationTimestamp().Time)) {
 			latest = own
@@ -79,7 +79,7 @@ var sayings = []struct {
 
 // Recorded returns why a Workload is not admitted, or nil if it says nothing of the sort.
 func Recorded(objects store.Store, record store.Object) *Wait {
-	own := neighbour.KueueWorkloads.Read(record)
+	own := thirdparty.KueueWorkloads.Read(record)
 	reserved, admitted := own.Status.Conditions.Of("QuotaReserved"), own.Status.Conditions.Of("Admitted")
 	w := Unexplained(objects, record.GetNamespace(), own.Spec.QueueName)
 	switch {
@@ -100,7 +100,7 @@ func Recorded(objects store.Store, record store.Object) *Wait {
 		return nil
 	}
 	// The queue knows why it is not active.
-	if _, queue := neighbour.ClusterQueues.Get(objects, "", w.Name); w.Reason == Stopped && w.Kind == neighbour.ClusterQueues.Kind.Kind {
+	if _, queue := thirdparty.ClusterQueues.Get(objects, "", w.Name); w.Reason == Stopped && w.Kind == thirdparty.ClusterQueues.Kind.Kind {
 		if active := queue.Status.Conditions.Of("Active"); active.Status == metav1.ConditionFalse {
 			w.Recorded = active.Message
 		}
@@ -134,9 +134,9 @@ func (w *Wait) interpret() {
 
 // Unexplained is the wait of a workload in a LocalQueue, with no known reason. It names the ClusterQueue if it can.
 func Unexplained(objects store.Store, namespace, local string) *Wait {
-	kind, name := neighbour.LocalQueues.Kind, local
-	if obj, own := neighbour.LocalQueues.Get(objects, namespace, local); obj != nil {
-		kind, name = neighbour.ClusterQueues.Kind, own.Spec.ClusterQueue
+	kind, name := thirdparty.LocalQueues.Kind, local
+	if obj, own := thirdparty.LocalQueues.Get(objects, namespace, local); obj != nil {
+		kind, name = thirdparty.ClusterQueues.Kind, own.Spec.ClusterQueue
 	}
 	return waiting(kind, name, Other, "the snapshot does not show why")
 }

@@ -41,14 +41,14 @@ func selects(term v1.PodAffinityTerm, pod *v1.Pod) bool {
 	return err == nil && selector.Matches(labels.Set(pod.Labels))
 }
 
-func affinityContradiction(s *Scene) []Diagnosis {
+func affinityContradiction(s *PodContext) []Diagnosis {
 	term := contradictoryTerm(s.pod)
-	if term == nil || len(s.focus) == 0 || !s.focus[0].breaksAffinity() {
+	if term == nil || len(s.candidates) == 0 || !s.candidates[0].breaksAffinity() {
 		return nil
 	}
 	return found("AffinityContradiction", rankContradiction,
 		"Its affinity and anti-affinity have the same term: it must be both in and out of the %s of %s, which no cluster can satisfy.",
-		term.TopologyKey, metav1.FormatLabelSelector(term.LabelSelector)).at(s.field("affinity")).alone()
+		term.TopologyKey, metav1.FormatLabelSelector(term.LabelSelector)).at(s.fieldPath("affinity")).asList()
 }
 
 func contradictoryTerm(pod *v1.Pod) *v1.PodAffinityTerm {
@@ -64,16 +64,16 @@ func contradictoryTerm(pod *v1.Pod) *v1.PodAffinityTerm {
 	return nil
 }
 
-func podAffinity(s *Scene, c *Class) []Diagnosis {
+func podAffinity(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
-	for _, b := range c.blockers {
+	for _, b := range c.rejections {
 		for _, conflict := range b.Affinity {
 			t := brokenTerm{s, c, conflict}
 			switch {
 			case conflict.Rule == predicates.OwnAffinity:
 				all = append(all, t.unmetAffinity())
 			case conflict.Rule == predicates.OwnAntiAffinity:
-				all = append(all, t.unmetAntiAffinity().curedBy(t.loosening))
+				all = append(all, t.unmetAntiAffinity().withRemedy(t.loosening))
 			case s.isSibling(conflict.Pods[0]):
 				// A sibling's rule is the pod's own seen from the other side, and goes with it.
 				all = append(all, t.unmetAntiAffinity())
@@ -87,8 +87,8 @@ func podAffinity(s *Scene, c *Class) []Diagnosis {
 
 // brokenTerm is one affinity term that a class of nodes would break.
 type brokenTerm struct {
-	*Scene
-	class *Class
+	*PodContext
+	class *NodeSet
 	predicates.AffinityConflict
 }
 
@@ -98,15 +98,15 @@ func (t brokenTerm) unmetAffinity() Diagnosis {
 	field := fmt.Sprintf("%s[%d]", affinityField, t.Term)
 	var other *v1.Pod
 	if t.PodsTotal == 0 {
-		other = matchingElsewhere(t.Scene, t.own()[t.Term])
+		other = matchingElsewhere(t.PodContext, t.own()[t.Term])
 	}
 	var d Diagnosis
 	switch {
 	case t.Domain == nil:
 		d = found("TopologyLabelMissing", rankMistake, "Its pod affinity is by %s, and %s.",
-			t.TopologyKey, lackOf(t.Survey, t.TopologyKey, t.class.node))
+			t.TopologyKey, lackOf(t.ClusterContext, t.TopologyKey, t.class.node))
 	case t.PodsTotal > 0:
-		d = found("AffinityUnmet", rankRule, "It must share a %s with %s, and those pods (%s) are only where it cannot run.",
+		d = found("AffinityUnmet", rankFilter, "It must share a %s with %s, and those pods (%s) are only where it cannot run.",
 			t.TopologyKey, t.Selector, prose.Some(t.Pods, t.PodsTotal))
 	case len(t.own()) > 1:
 		var selectors []string
@@ -124,10 +124,10 @@ func (t brokenTerm) unmetAffinity() Diagnosis {
 		d = found("AffinityUnmet", rankMistake,
 			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, aside)
 		if other == nil {
-			d = d.advising("start the pods with %s first", t.Selector)
+			d = d.advise("start the pods with %s first", t.Selector)
 		}
 	}
-	return d.at(t.field(field)).briefly("its pod affinity").curedBy(func() fix.Choice {
+	return d.at(t.fieldPath(field)).withBrief("its pod affinity").withRemedy(func() fix.Choice {
 		if other == nil {
 			return t.loosening()
 		}
@@ -140,7 +140,7 @@ func (t brokenTerm) unmetAffinity() Diagnosis {
 }
 
 // matchingElsewhere returns a running pod in another namespace that a term's selector matches, or nil.
-func matchingElsewhere(s *Scene, term v1.PodAffinityTerm) *v1.Pod {
+func matchingElsewhere(s *PodContext, term v1.PodAffinityTerm) *v1.Pod {
 	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 	if err != nil {
 		return nil // it matches nothing
@@ -151,30 +151,30 @@ func matchingElsewhere(s *Scene, term v1.PodAffinityTerm) *v1.Pod {
 }
 
 func (t brokenTerm) unmetAntiAffinity() Diagnosis {
-	d := found("AntiAffinityUnmet", rankRule, "Its anti-affinity avoids %s by %s, and %s is there on %s.",
+	d := found("AntiAffinityUnmet", rankFilter, "Its anti-affinity avoids %s by %s, and %s is there on %s.",
 		t.Selector, t.TopologyKey, t.Pods[0], t.class.node.Name)
 	if t.isSibling(t.Pods[0]) {
 		domains := sets.New[string]()
-		for _, other := range where(t.focus, (*Class).breaksAffinity) {
+		for _, other := range where(t.candidates, (*NodeSet).breaksAffinity) {
 			for _, row := range other.rows {
-				domains.Insert(t.node(row.Node).Labels[t.TopologyKey])
+				domains.Insert(t.nodeNamed(row.Node).Labels[t.TopologyKey])
 			}
 		}
 		unit := t.TopologyKey
 		if unit == v1.LabelHostname {
 			unit = "node"
 		}
-		d = found("MoreReplicasThanDomains", rankRule,
+		d = found("MoreReplicasThanDomains", rankFilter,
 			"Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
 			unit, prose.Few(sets.List(domains)), prose.Pick(len(domains), "has", "each have"))
 	}
-	return d.at(t.field(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).briefly("its anti-affinity to %s", t.Pods[0])
+	return d.at(t.fieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).withBrief("its anti-affinity to %s", t.Pods[0])
 }
 
 func (t brokenTerm) repelled() Diagnosis {
 	var repellers []string
-	for _, other := range t.focus {
-		for _, b := range other.blockers {
+	for _, other := range t.candidates {
+		for _, b := range other.rejections {
 			if i := slices.IndexFunc(b.Affinity, func(a predicates.AffinityConflict) bool { return a.Rule == t.Rule }); i >= 0 {
 				repellers = append(repellers, fmt.Sprintf("%s (off %s)", b.Affinity[i].Pods[0], other.node.Name))
 			}
@@ -182,17 +182,17 @@ func (t brokenTerm) repelled() Diagnosis {
 	}
 	d := found("RepelledByPod", rankMistake, "Running pods have an anti-affinity to its label %s and keep it away: %s.",
 		t.Selector, prose.Few(repellers))
-	return d.briefly("the anti-affinity of %s", t.Pods[0]).curedBy(t.unlabelling)
+	return d.withBrief("the anti-affinity of %s", t.Pods[0]).withRemedy(t.unlabelling)
 }
 
 // changing makes a step change the pod's own term. Earlier steps may have moved terms, so it is
 // found again by what it says. The live one's selector may have gained keys from matchLabelKeys.
 func (t brokenTerm) changing(step fix.Step, change func(spec *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int)) fix.Step {
-	live, only := t.own()[t.Term], len(*podTerms(t.written(), t.Rule)) == 1
+	live, only := t.own()[t.Term], len(*podTerms(t.writtenSpec(), t.Rule)) == 1
 	isIt := func(term v1.PodAffinityTerm) bool {
 		return term.TopologyKey == live.TopologyKey && (only || implies(live.LabelSelector, term.LabelSelector))
 	}
-	return t.onPod(step, func(spec *v1.PodSpec) {
+	return t.editPodSpec(step, func(spec *v1.PodSpec) {
 		terms := podTerms(spec, t.Rule)
 		if i := slices.IndexFunc(*terms, isIt); i >= 0 {
 			change(spec, terms, i)
@@ -229,7 +229,7 @@ func (t brokenTerm) loosening() fix.Choice {
 		*preferred = append(*preferred, v1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: (*terms)[i]})
 		*terms = slices.Delete(*terms, i, i+1)
 	})}
-	if meant := intendedKey(t.Survey, t.TopologyKey, t.class.node); meant != "" && t.Domain == nil {
+	if meant := intendedKey(t.ClusterContext, t.TopologyKey, t.class.node); meant != "" && t.Domain == nil {
 		step := fix.ToWorkload("correct-affinity-key", fix.CostTypo, t.TopologyKey, meant).
 			Saying("use the topology key %s instead of %s", meant, t.TopologyKey)
 		options = append(options, t.changing(step, func(_ *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
@@ -254,7 +254,7 @@ func (t brokenTerm) unlabelling() (options fix.Choice) {
 		}
 		step := fix.ToWorkload("unlabel", fix.CostLoosen, key).Saying("remove the label %s from the pod", key).
 			Warning("%s asked not to run beside pods with that label.", prose.Some(t.Pods, t.PodsTotal))
-		options = append(options, t.onSet(step, func(set workload.PodSet) { delete(set.Meta.Labels, key) }))
+		options = append(options, t.editPodSet(step, func(set workload.PodSet) { delete(set.Meta.Labels, key) }))
 	}
 	return options
 }

@@ -78,30 +78,30 @@ func (a amount) set(r *v1.ResourceRequirements, to resource.Quantity) {
 	}
 }
 
-// setting proposes one container's request or limit.
-func setting(s *Scene, container string, a amount, to resource.Quantity, cost fix.Cost) fix.Step {
+// setAmount proposes one container's request or limit.
+func setAmount(s *PodContext, container string, a amount, to resource.Quantity, cost fix.Cost) fix.Step {
 	step := fix.ToWorkload("set-amount", cost, to.String()).In(a.slot(container)...).
 		Saying("set the %s of %s to %s", a, container, prose.Amount(to))
 	return onAmount(s, step, container, a, to)
 }
 
-func onAmount(s *Scene, step fix.Step, container string, a amount, to resource.Quantity) fix.Step {
-	return s.onPod(step, func(spec *v1.PodSpec) {
+func onAmount(s *PodContext, step fix.Step, container string, a amount, to resource.Quantity) fix.Step {
+	return s.editPodSpec(step, func(spec *v1.PodSpec) {
 		if c := containerNamed(spec, container); c != nil {
 			a.set(&c.Resources, to)
 		}
 	})
 }
 
-// stating proposes a request or limit for every container that has none.
-func stating(s *Scene, a amount) fix.Step {
+// addMissingAmounts proposes a request or limit for every container that has none.
+func addMissingAmounts(s *PodContext, a amount) fix.Step {
 	modest := resource.MustParse("128Mi")
 	if a.name == v1.ResourceCPU {
 		modest = resource.MustParse("100m")
 	}
 	step := fix.ToWorkload("state-amount", fix.CostSupply, a.slot("")...).Saying("give every container a %s", a).
 		Warning("The amounts are placeholders: use what the containers need.")
-	return s.onPod(step, func(spec *v1.PodSpec) {
+	return s.editPodSpec(step, func(spec *v1.PodSpec) {
 		for _, c := range workload.Containers(spec) {
 			request, requested := c.Resources.Requests[a.name]
 			if _, limited := c.Resources.Limits[a.name]; !limited && (a.list == limits || !requested) {
@@ -143,7 +143,7 @@ type cutting struct {
 
 // cutTo takes the cut from the largest part if that can bear it, and otherwise from all in proportion.
 // It returns nil if there is no such cut.
-func cutTo(s *Scene, a amount, target int64) *cutting {
+func cutTo(s *PodContext, a amount, target int64) *cutting {
 	parts := a.partsOf(&s.pod.Spec)
 	c := &cutting{amount: a, total: a.sum(parts), to: map[string]resource.Quantity{}}
 	c.parts = where(parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartOverhead && !s.isInjected(p.Name) })
@@ -175,8 +175,8 @@ func (c *cutting) apply(spec *v1.PodSpec) {
 	}
 }
 
-// lowering proposes to bring the pod's total down to target.
-func lowering(s *Scene, a amount, target int64) fix.Choice {
+// lowerTotal proposes to bring the pod's total down to target.
+func lowerTotal(s *PodContext, a amount, target int64) fix.Choice {
 	c := cutTo(s, a, target)
 	if c == nil {
 		return nil
@@ -193,7 +193,7 @@ func lowering(s *Scene, a amount, target int64) fix.Choice {
 	}
 	// A trim is cheap. Asking for a fraction of what was wanted is another workload.
 	lost := float64(cut) / float64(total)
-	if lost > 0.8 && c.parts[0].Kind != predicates.PartInitContainer && convention.Sold(a.name, evidence.Quantity(a.name, total)) {
+	if lost > 0.8 && c.parts[0].Kind != predicates.PartInitContainer && convention.IsAvailableSize(a.name, evidence.Quantity(a.name, total)) {
 		return nil
 	}
 	step := fix.ToWorkload("lower", fix.CostTrim+fix.Cost(60*lost*lost), details...).In(a.slot(c.parts[0].Name)...).
@@ -204,12 +204,12 @@ func lowering(s *Scene, a amount, target int64) fix.Choice {
 	if lost > 0.25 && c.parts[0].Kind != predicates.PartInitContainer {
 		step = step.Warning(enoughCaution, a.name)
 	}
-	return fix.Choice{s.onPod(step, c.apply)}
+	return fix.Choice{s.editPodSpec(step, c.apply)}
 }
 
 // originalAmount returns a container's amount before any step, if that is above the present one.
-func originalAmount(s *Scene, a amount, present predicates.RequestPart) resource.Quantity {
-	for _, subject := range s.namesakes()[types.NamespacedName{Namespace: s.owner.Namespace, Name: s.owner.Name}] {
+func originalAmount(s *PodContext, a amount, present predicates.RequestPart) resource.Quantity {
+	for _, subject := range s.subjectsByName()[types.NamespacedName{Namespace: s.owner.Namespace, Name: s.owner.Name}] {
 		if len(subject.Pods) == 0 {
 			continue
 		}

@@ -135,9 +135,9 @@ func (o claimOrigin) defaultClassNote() []Diagnosis {
 	switch class := volumes.DefaultClass(o.objects); {
 	case o.live == nil || o.live.Spec.VolumeName != "" || o.set.Spec == nil || !o.namesNoClass():
 	case class == nil && store.Has[*storagev1.StorageClass](o.objects):
-		return found("ClassOrigin", rankNote, "Claim %s names no class, and no StorageClass is the default.", o.claimName).alone()
+		return found("ClassOrigin", rankNote, "Claim %s names no class, and no StorageClass is the default.", o.claimName).asList()
 	case class != nil && class.Name == volume.GetPersistentVolumeClaimClass(o.live):
-		return found("ClassOrigin", rankNote, "Claim %s names no class, and so gets %s, the default.", o.claimName, class.Name).alone()
+		return found("ClassOrigin", rankNote, "Claim %s names no class, and so gets %s, the default.", o.claimName, class.Name).asList()
 	}
 	return nil
 }

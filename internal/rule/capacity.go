@@ -33,57 +33,57 @@ var poolReasons = map[string]string{
 }
 
 // scaleUp says whether new nodes would take the pod, and why an autoscaler adds none.
-func scaleUp(ctx context.Context, s *Scene) ([]Diagnosis, error) {
-	if !s.is(simulate.Unschedulable) || s.NoPools && !s.autoscaled() {
+func scaleUp(ctx context.Context, s *PodContext) ([]Diagnosis, error) {
+	if !s.hasVerdict(simulate.Unschedulable) || s.NoPools && !s.autoscaled() {
 		return nil, nil
 	}
-	if err := s.findGrown(ctx); err != nil {
+	if err := s.simulateScaleUp(ctx); err != nil {
 		return nil, err
 	}
 	left := s.afterScaleUp()
 	if left == nil {
-		return awaitingNodes(s).alone(), nil
+		return awaitingNodes(s).asList(), nil
 	}
-	offers, err := offersTo(ctx, left)
+	offers, err := poolAnswers(ctx, left)
 	if len(offers) == 0 {
 		return nil, err
 	}
 	told := fromAutoscalers(left, offers)
-	if plain := where(offers, func(o offer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 &&
+	if plain := where(offers, func(o poolAnswer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 &&
 		!s.NoPools {
 		told = append(told, fromPlainPools(left, plain, len(plain) == len(offers)))
 	}
 	if left != s && len(told) > 0 && told[0].rank == rankSupply {
-		told[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.grown.NewNodes)),
+		told[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.afterScaling.NewNodes)),
 			prose.Count(left.unplaced(), "pod"), prose.Pick(left.unplaced(), "is", "are"), told[0].Summary)
 	}
 	return told, nil
 }
 
 // fromAutoscalers tells of the groups that come nearest to adding a node. The others only lend their remedies.
-func fromAutoscalers(s *Scene, offers []offer) (told []Diagnosis) {
+func fromAutoscalers(s *PodContext, offers []poolAnswer) (told []Diagnosis) {
 	const mostTold = 3
-	if i := slices.IndexFunc(offers, func(o offer) bool { return o.could != "" }); i >= 0 && s.autoscaled() {
-		return unanswered(s, offers[i].could).alone()
+	if i := slices.IndexFunc(offers, func(o poolAnswer) bool { return o.could != "" }); i >= 0 && s.autoscaled() {
+		return noNodeAdded(s, offers[i].could).asList()
 	} else if i >= 0 {
-		return found("ScaleUpHelps", rankNote, "%s for it.", prose.Sentence(offers[i].could)).alone()
+		return found("ScaleUpHelps", rankNote, "%s for it.", prose.Sentence(offers[i].could)).asList()
 	}
 	// A slip in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
 	slipped := slices.ContainsFunc(s.findings(), func(d Diagnosis) bool {
-		return d.Severity == cause && d.rank <= rankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" &&
+		return d.Severity == severityCause && d.rank <= rankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" &&
 			d.Code != "VolumeUnreachable" &&
 			d.Code != "SpreadHeldDown"
 	})
-	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b offer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
+	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
 		switch d := o.Diagnosis; {
 		case d.Code == "":
 		case len(told) >= mostTold:
-			told = append(told, Diagnosis{detours: d.detours})
+			told = append(told, Diagnosis{wholePlans: d.wholePlans})
 		default:
 			if slipped || len(told) > 0 && told[0].Code == "PoolUnseen" {
-				d.rank = rankBystander
+				d.rank = rankSecondary
 			}
-			d.broken = d.broken && len(told) == 0
+			d.needsRepair = d.needsRepair && len(told) == 0
 			told = append(told, d)
 		}
 	}
@@ -91,7 +91,7 @@ func fromAutoscalers(s *Scene, offers []offer) (told []Diagnosis) {
 }
 
 // fromPlainPools speaks of the pools that a person scales. all is set if there are no others.
-func fromPlainPools(s *Scene, report []offer, all bool) Diagnosis {
+func fromPlainPools(s *PodContext, report []poolAnswer, all bool) Diagnosis {
 	var helpful, useless []string
 	byReason, explained := map[string][]string{}, 0
 	for _, entry := range report {
@@ -109,7 +109,7 @@ func fromPlainPools(s *Scene, report []offer, all bool) Diagnosis {
 	switch {
 	case len(helpful) > 0:
 		d = found("ScaleUpHelps", rankNote, "A new node %s would take it.", prose.AnyOf(helpful))
-		d.detours = func() []fix.Plan {
+		d.wholePlans = func() []fix.Plan {
 			return growingPools(s, where(s.pools(), func(p *pools.Pool) bool { return len(groupsOf(s, p)) == 0 }), "")
 		}
 		return d
@@ -120,16 +120,16 @@ func fromPlainPools(s *Scene, report []offer, all bool) Diagnosis {
 	case explained < len(report):
 		d = found("ScaleUpCannotHelp", rankNote, "Scaling up alone cannot help: a new node would be rejected too.")
 	}
-	d.detours = func() []fix.Plan { return madeToMeasure(s) }
+	d.wholePlans = func() []fix.Plan { return newPoolPlans(s) }
 	return d
 }
 
 // growingPools proposes to grow each of some pools that helps. how follows the pool's name.
-func growingPools(s *Scene, candidates []*pools.Pool, how string) []fix.Plan {
+func growingPools(s *PodContext, candidates []*pools.Pool, how string) []fix.Plan {
 	const mostPools = 3
 	var plans []fix.Plan
 	for _, pool := range candidates {
-		zones := where(s.probed, func(p *probe) bool { return p.pool == pool && len(p.blockers) == 0 })
+		zones := where(s.probed, func(p *trialNode) bool { return p.pool == pool && len(p.rejections) == 0 })
 		if len(zones) == 0 || len(plans) == mostPools {
 			continue
 		}
@@ -149,11 +149,11 @@ func growingPools(s *Scene, candidates []*pools.Pool, how string) []fix.Plan {
 }
 
 // nodesNeeded estimates how many new nodes of a kind take all the pods that wait for the scene's cause.
-func nodesNeeded(s *Scene, node *v1.Node, daemons []store.Object) int {
+func nodesNeeded(s *PodContext, node *v1.Node, daemons []store.Object) int {
 	const mostNodes = 5000 // which is as many as Kubernetes supports
 	// Replicas that shun each other need a node each, and may share those with other workloads.
 	apart, shares := 1, 0.0
-	for _, scene := range s.alike() {
+	for _, scene := range s.withSameCause() {
 		repelsItself := func(t v1.PodAffinityTerm) bool { return selects(t, scene.pod) }
 		if scene.pod.Spec.HostNetwork || slices.ContainsFunc(*podTerms(&scene.pod.Spec, predicates.OwnAntiAffinity), repelsItself) {
 			apart = max(apart, scene.unplaced())
@@ -181,13 +181,13 @@ func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
 }
 
 // addingNode returns the step for a further node like a probe's.
-func addingNode(s *Scene, p *probe, name string, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
+func addingNode(s *PodContext, p *trialNode, name string, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
 	node, published := pools.NewNode(s.objects, p.model, name)
 	tailor(node)
 	growth.Zone = pools.Zone(node)
 	step := fix.AddNode(cost, node.Name, growth).Doing(fix.Creating(node))
 	if sick := where(p.model.Spec.Taints, failing); len(sick) > 0 {
-		step = step.Warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, convention.AilmentOf(sick[0]).State())
+		step = step.Warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, convention.LifecycleOf(sick[0]).State())
 	}
 	for _, obj := range slices.Concat(published, pools.Daemons(s.objects, s.podsOn()[p.model.Name], node)) {
 		// What the pod cannot run without is listed. The rest arrives by itself and only takes room away.
@@ -202,11 +202,11 @@ func addingNode(s *Scene, p *probe, name string, cost fix.Cost, growth fix.Growt
 
 // failing reports whether a taint tells of a fault that the next node may have too.
 func failing(taint v1.Taint) bool {
-	stage := convention.AilmentOf(taint).Stage
-	return stage == convention.Sick || stage == convention.Starting
+	stage := convention.LifecycleOf(taint).Stage
+	return stage == convention.Unhealthy || stage == convention.Starting
 }
 
-func needsCSINode(s *Scene) bool {
+func needsCSINode(s *PodContext) bool {
 	for driver := range store.All[*storagev1.CSIDriver](s.objects) {
 		if ptr.Deref(driver.Spec.PreventPodSchedulingIfMissing, false) {
 			return len(volumes.Claims(s.objects, s.pod)) > 0

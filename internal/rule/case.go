@@ -11,38 +11,38 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// Case is one subject: a scene for each of its parts that is stuck, or else for the first.
-type Case struct {
-	*Survey
-	subject *simulate.Subject
-	parts   []part
-	scenes  []*Scene
+// SubjectContext is one subject: a scene for each of its parts that is stuck, or else for the first.
+type SubjectContext struct {
+	*ClusterContext
+	subject   *simulate.Subject
+	templates []podTemplate
+	pods      []*PodContext
 }
 
-// Case looks at a subject of the survey's outcome, or of a trial.
-func (s *Survey) Case(subject *simulate.Subject) (*Case, error) {
-	parts, err := s.partsOf(subject)
+// ContextOf looks at a subject of the survey's outcome, or of a trial.
+func (s *ClusterContext) ContextOf(subject *simulate.Subject) (*SubjectContext, error) {
+	parts, err := s.templatesOf(subject)
 	if err != nil {
 		return nil, err
 	}
-	c := &Case{Survey: s, subject: subject, parts: parts}
+	c := &SubjectContext{ClusterContext: s, subject: subject, templates: parts}
 	for _, p := range parts {
 		if isStuck(p) {
-			c.scenes = append(c.scenes, withSiblings(s.sceneOf(p))...)
+			c.pods = append(c.pods, splitBySituation(s.podContextOf(p))...)
 		}
 	}
-	if len(c.scenes) == 0 {
+	if len(c.pods) == 0 {
 		first := parts[0]
 		first.subject = subject
-		c.scenes = []*Scene{s.sceneOf(first)}
+		c.pods = []*PodContext{s.podContextOf(first)}
 	}
 	return c, nil
 }
 
 // Findings returns the one that matters most first. One that holds for only some of the pods names them.
 // It must be called before Causes, Advice and Upstream.
-func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
-	for _, scene := range c.scenes {
+func (c *SubjectContext) Findings(ctx context.Context) ([]Finding, error) {
+	for _, scene := range c.pods {
 		if _, err := scene.simulatedDiagnoses(ctx); err != nil {
 			return nil, err
 		}
@@ -51,9 +51,9 @@ func (c *Case) Findings(ctx context.Context) ([]Finding, error) {
 }
 
 // PlainFindings is Findings without any further simulation.
-func (c *Case) PlainFindings() []Finding {
-	perScene, scenesWith := make([][]Diagnosis, len(c.scenes)), map[Finding][]*Scene{}
-	for i, scene := range c.scenes {
+func (c *SubjectContext) PlainFindings() []Finding {
+	perScene, scenesWith := make([][]Diagnosis, len(c.pods)), map[Finding][]*PodContext{}
+	for i, scene := range c.pods {
 		perScene[i] = scene.findings()
 		for _, d := range perScene[i] {
 			scenesWith[d.Finding] = append(scenesWith[d.Finding], scene)
@@ -63,18 +63,18 @@ func (c *Case) PlainFindings() []Finding {
 	for _, diagnoses := range perScene {
 		told := false
 		for _, d := range diagnoses {
-			if only := c.scenes[0]; len(c.scenes) == 1 && only.title != "" && only.set.Name != "" && only.subject != c.subject {
-				if !told && d.rank >= rankContradiction && d.rank <= rankBystander {
+			if only := c.pods[0]; len(c.pods) == 1 && only.title != "" && only.set.Name != "" && only.subject != c.subject {
+				if !told && d.rank >= rankContradiction && d.rank <= rankSecondary {
 					d.Summary, told = only.title+": "+d.Summary, true
 				}
-			} else if scenes := scenesWith[d.Finding]; len(scenes) < len(c.scenes) {
+			} else if scenes := scenesWith[d.Finding]; len(scenes) < len(c.pods) {
 				// A DaemonSet's pod goes by its node, which the finding may name already.
 				if !scenes[0].traits().PerNode || len(scenes) > 1 || !strings.Contains(d.Summary, workload.PinnedNode(scenes[0].pod)) {
-					d.Summary = whose(scenes, c.scenes) + ": " + d.Summary
+					d.Summary = namePods(scenes, c.pods) + ": " + d.Summary
 				}
 				// Each scene's first word comes before any scene's second.
-				if d.rank >= rankContradiction && d.rank <= rankBystander {
-					d.rank = map[bool]rank{false: rankOverview, true: rankBystander}[told]
+				if d.rank >= rankContradiction && d.rank <= rankSecondary {
+					d.rank = map[bool]rank{false: rankOverview, true: rankSecondary}[told]
 					told = true
 				}
 			}
@@ -99,16 +99,18 @@ func distinct(diagnoses []Diagnosis) []Diagnosis {
 }
 
 // Pools says whether each node pool would take the first stuck pod.
-func (c *Case) Pools(ctx context.Context) ([]Pool, error) { return poolReport(ctx, c.scenes[0]) }
+func (c *SubjectContext) Pools(ctx context.Context) ([]Pool, error) {
+	return poolReport(ctx, c.pods[0])
+}
 
 // Nearest is an explain.Nearest.
 type Nearest struct{ Pods, Nodes []string }
 
 // Nearest returns the nodes that the findings speak of.
-func (c *Case) Nearest() (all []Nearest) {
-	for _, scene := range c.scenes {
-		if len(scene.focus) > 0 && len(scene.matrix) > 1 {
-			all = append(all, Nearest{scene.pods, nearestFirst(scene)})
+func (c *SubjectContext) Nearest() (all []Nearest) {
+	for _, scene := range c.pods {
+		if len(scene.candidates) > 0 && len(scene.matrix) > 1 {
+			all = append(all, Nearest{scene.podNames, nearestFirst(scene)})
 		}
 	}
 	return all
@@ -122,24 +124,24 @@ type Advice struct {
 }
 
 // Advice returns each piece once.
-func (c *Case) Advice() []Advice { return adviceFor(c.subject, c.scenes...) }
+func (c *SubjectContext) Advice() []Advice { return adviceFor(c.subject, c.pods...) }
 
-func adviceFor(subject *simulate.Subject, scenes ...*Scene) []Advice {
+func adviceFor(subject *simulate.Subject, scenes ...*PodContext) []Advice {
 	var diagnoses []Diagnosis
 	for _, scene := range scenes {
 		diagnoses = slices.Concat(diagnoses, scene.simulated, scene.diagnoses())
 		// What a supplier needs is more to the point than what the nodes lack.
 		if own := scene.cause(); !own.Indirect {
 			autoscaled := own.Code == "AwaitingNodes" || own.Code == "PoolRefuses" || own.Code == "PoolLimitReached"
-			diagnoses = append(diagnoses, where(advisedOnNodes(scene), func(d Diagnosis) bool { return d.broken || !autoscaled })...)
+			diagnoses = append(diagnoses, where(advisedOnNodes(scene), func(d Diagnosis) bool { return d.needsRepair || !autoscaled })...)
 		}
 	}
 	var all []Advice
 	for _, d := range append(diagnoses, uncited(subject, diagnoses)...) {
 		if i := slices.IndexFunc(all, func(a Advice) bool { return a.Text == d.advice }); i >= 0 {
-			all[i].Repairs = all[i].Repairs || d.broken
-		} else if d.advice != "" && (!d.lastAdvice || len(all) == 0) {
-			all = append(all, Advice{d.advice, d.broken})
+			all[i].Repairs = all[i].Repairs || d.needsRepair
+		} else if d.advice != "" && (!d.fallbackAdvice || len(all) == 0) {
+			all = append(all, Advice{d.advice, d.needsRepair})
 		}
 	}
 	return all
@@ -147,15 +149,15 @@ func adviceFor(subject *simulate.Subject, scenes ...*Scene) []Advice {
 
 // advisedOnNodes takes a fault of a node for one to repair first only if the node would then take
 // the pod, or if every node in focus has such a fault.
-func advisedOnNodes(s *Scene) (all []Diagnosis) {
-	sound := func(c *Class) bool {
-		return !slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.broken })
+func advisedOnNodes(s *PodContext) (all []Diagnosis) {
+	sound := func(c *NodeSet) bool {
+		return !slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.needsRepair })
 	}
-	someSound := slices.ContainsFunc(s.focus, sound)
-	for _, c := range s.focus {
-		also := slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.Severity == cause && !d.broken })
+	someSound := slices.ContainsFunc(s.candidates, sound)
+	for _, c := range s.candidates {
+		also := slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.Severity == severityCause && !d.needsRepair })
 		for _, d := range s.diagnosesOn(c) {
-			d.broken = d.broken && (!also || !someSound)
+			d.needsRepair = d.needsRepair && (!also || !someSound)
 			// Nodes that fail for the same kind of reason need the same done.
 			if !slices.ContainsFunc(all, func(earlier Diagnosis) bool { return earlier.Code == d.Code && earlier.advice != "" }) {
 				all = append(all, d)

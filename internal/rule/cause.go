@@ -18,8 +18,8 @@ type Cause struct {
 }
 
 // Causes returns those of a subject that is not OK, each once. There is at least one.
-func (c *Case) Causes() (causes []Cause) {
-	for _, scene := range c.scenes {
+func (c *SubjectContext) Causes() (causes []Cause) {
+	for _, scene := range c.pods {
 		own := scene.cause()
 		if own.Key != "" && !slices.ContainsFunc(causes, func(other Cause) bool { return other.Key == own.Key }) {
 			causes = append(causes, own)
@@ -34,10 +34,10 @@ func (c *Case) Causes() (causes []Cause) {
 }
 
 // cause is the zero Cause if the scene has none.
-func (s *Scene) cause() Cause { return causeIn(s.findings()) }
+func (s *PodContext) cause() Cause { return causeIn(s.findings()) }
 
 func causeIn(findings []Diagnosis) Cause {
-	findings = where(findings, func(d Diagnosis) bool { return d.Severity == cause })
+	findings = where(findings, func(d Diagnosis) bool { return d.Severity == severityCause })
 	if len(findings) == 0 {
 		return Cause{}
 	}
@@ -49,23 +49,23 @@ func causeIn(findings []Diagnosis) Cause {
 	return Cause{Key: common, Code: d.Code, Own: d.Summary, Common: common}
 }
 
-// Obstacles is equal for subjects that have all their causes in common, and not only the first.
-func (c *Case) Obstacles() string {
+// CausesKey is equal for subjects that have all their causes in common, and not only the first.
+func (c *SubjectContext) CausesKey() string {
 	var keys []string
-	for _, scene := range c.scenes {
+	for _, scene := range c.pods {
 		if first := scene.cause(); first.Indirect {
 			keys = append(keys, first.Key)
 			continue
 		}
-		for _, d := range where(scene.findings(), func(d Diagnosis) bool { return d.Severity == cause && !d.symptom }) {
+		for _, d := range where(scene.findings(), func(d Diagnosis) bool { return d.Severity == severityCause && !d.symptom }) {
 			keys = append(keys, cmp.Or(d.common, d.Summary))
 		}
 	}
 	return strings.Join(keys, "\n")
 }
 
-// rootedIn makes a finding an effect of another workload's cause.
-func (d Diagnosis) rootedIn(key string) Diagnosis {
+// causedBy makes a finding an effect of another workload's cause.
+func (d Diagnosis) causedBy(key string) Diagnosis {
 	d.root = &Cause{Key: key, Code: d.Code, Own: d.Summary, Common: d.Summary, Indirect: true}
 	return d
 }

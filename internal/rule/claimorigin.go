@@ -18,7 +18,7 @@ import (
 
 // claimOrigin is where a claim of the stuck pod was written, and so where a step changes it.
 type claimOrigin struct {
-	*Scene
+	*PodContext
 	claimName string
 	// live is nil if the claim does not exist.
 	live *v1.PersistentVolumeClaim
@@ -27,12 +27,12 @@ type claimOrigin struct {
 	template, ephemeral string
 }
 
-func originOf(s *Scene, claim string) claimOrigin {
-	o := claimOrigin{Scene: s, claimName: claim, live: s.claim(claim)}
+func originOf(s *PodContext, claim string) claimOrigin {
+	o := claimOrigin{PodContext: s, claimName: claim, live: s.claimNamed(claim)}
 	if template, generated := strings.CutSuffix(claim, "-"+s.pod.Name); generated && s.set.Claims != nil {
 		o.template = template
 	}
-	for _, source := range s.written().Volumes {
+	for _, source := range s.writtenSpec().Volumes {
 		if source.Ephemeral != nil && s.pod.Name+"-"+source.Name == claim {
 			o.ephemeral = source.Name
 		}
@@ -81,7 +81,7 @@ func (o claimOrigin) specIn(set workload.PodSet) *v1.PersistentVolumeClaimSpec {
 // already is deleted, to be made anew.
 func (o claimOrigin) changing(step fix.Step, change func(*v1.PersistentVolumeClaimSpec)) fix.Step {
 	if o.template == "" && o.ephemeral == "" {
-		claim := &v1.PersistentVolumeClaim{ObjectMeta: o.meta(o.claimName)}
+		claim := &v1.PersistentVolumeClaim{ObjectMeta: o.objectMeta(o.claimName)}
 		return step.Doing(fix.Changing(claim, func(claim *v1.PersistentVolumeClaim) { change(&claim.Spec) }))
 	}
 	var stale []string
@@ -99,7 +99,7 @@ func (o claimOrigin) changing(step fix.Step, change func(*v1.PersistentVolumeCla
 			step = step.Saying("%s, and %s", step.Summary, deletion)
 		}
 	}
-	return o.onSet(step, func(set workload.PodSet) {
+	return o.editPodSet(step, func(set workload.PodSet) {
 		if spec := o.specIn(set); spec != nil {
 			change(spec)
 		}
@@ -120,7 +120,7 @@ func (o claimOrigin) templateHas(change func(*v1.PersistentVolumeClaimSpec)) boo
 // regenerating deletes a claim, and the waiting pod of a StatefulSet, which makes both anew.
 func (o claimOrigin) regenerating(claim *v1.PersistentVolumeClaim, pod *v1.Pod) []fix.Edit {
 	edits := []fix.Edit{fix.Deleting(claim)}
-	if o.traits().Identity && o.supplied.Twin(pod) != nil {
+	if o.traits().Identity && o.supplied.GetByKey(pod) != nil {
 		edits = append(edits, fix.Deleting(pod))
 	}
 	return edits
@@ -155,7 +155,7 @@ func (o claimOrigin) replacing() fix.Choice {
 }
 
 func (o claimOrigin) remounting(step fix.Step, to string) fix.Step {
-	return o.onPod(step, func(spec *v1.PodSpec) {
+	return o.editPodSpec(step, func(spec *v1.PodSpec) {
 		for _, source := range spec.Volumes {
 			if source.PersistentVolumeClaim != nil && source.PersistentVolumeClaim.ClaimName == o.claimName {
 				source.PersistentVolumeClaim.ClaimName = to

@@ -21,15 +21,15 @@ import (
 )
 
 // claims explains each claim that the pod cannot mount on a class of nodes.
-func claims(s *Scene, c *Class) []Diagnosis {
+func claims(s *PodContext, c *NodeSet) []Diagnosis {
 	refused := slices.ContainsFunc(s.refusals(), func(r simulate.Refusal) bool { return r.Kind == "PersistentVolumeClaim" })
 	var all []Diagnosis
-	for _, problem := range c.claims() {
+	for _, problem := range c.claimProblems() {
 		if refused && problem.Fault == predicates.ClaimMissing {
 			continue
 		}
 		d, remedies := badClaim{originOf(s, problem.Claim), c, problem}.diagnosis()
-		all = append(all, d.at(s.field("volumes")).curedBy(remedies))
+		all = append(all, d.at(s.fieldPath("volumes")).withRemedy(remedies))
 		if problem.Fault != predicates.ClaimNotOwned && problem.Fault != predicates.ClaimDeleting {
 			all = append(all, originOf(s, problem.Claim).defaultClassNote()...)
 		}
@@ -40,12 +40,12 @@ func claims(s *Scene, c *Class) []Diagnosis {
 	return all
 }
 
-func mixedBindingModes(s *Scene, immediate string) []Diagnosis {
+func mixedBindingModes(s *PodContext, immediate string) []Diagnosis {
 	for _, claim := range volumes.Claims(s.objects, s.pod) {
 		if volumes.Delayed(s.objects, claim) {
 			return found("MixedBindingModes", rankNote,
 				"Claim %s is WaitForFirstConsumer and is only waiting for the pod; the Immediate claim %s is what holds both up.",
-				claim.Name, immediate).alone()
+				claim.Name, immediate).asList()
 		}
 	}
 	return nil
@@ -54,7 +54,7 @@ func mixedBindingModes(s *Scene, immediate string) []Diagnosis {
 // badClaim is one claim that the pod cannot mount on a class of nodes.
 type badClaim struct {
 	claimOrigin
-	class *Class
+	class *NodeSet
 	predicates.ClaimProblem
 }
 
@@ -65,7 +65,7 @@ func (b badClaim) diagnosis() (_ Diagnosis, remedies func() fix.Choice) {
 	case predicates.ClaimMissing:
 		return b.missing()
 	case predicates.ClaimDeleting:
-		return b.unusable().advising(
+		return b.unusable().advise(
 			"find out what holds up the deletion of claim %s, usually a pod that still mounts it, then create the claim again",
 			b.Claim), func() fix.Choice { return nil }
 	case predicates.ClaimNotOwned:
@@ -73,41 +73,41 @@ func (b badClaim) diagnosis() (_ Diagnosis, remedies func() fix.Choice) {
 			return fix.Choice{b.discarding("which is in the way of the ephemeral volume's own")}
 		}
 	case predicates.ClaimVolumeMissing:
-		return found("ClaimUnbound", rankMistake, "%s%s.", b.fault(), elsewhere(b.Scene, "PersistentVolume", b.Volume)).
-			briefly("the missing volume %s", b.Volume), b.restoringVolume
+		return found("ClaimUnbound", rankMistake, "%s%s.", b.fault(), similarObjectHint(b.PodContext, "PersistentVolume", b.Volume)).
+			withBrief("the missing volume %s", b.Volume), b.restoringVolume
 	case predicates.ClaimElsewhere:
-		return b.unreachable().briefly("the location of volume %s", b.Volume), b.reaching
+		return b.unreachable().withBrief("the location of volume %s", b.Volume), b.reaching
 	case predicates.ClaimOtherNode:
 		return b.reserved()
 	case predicates.ClaimClassMissing:
 		return b.classMissing(), b.binding
 	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity:
-		d := found("NoVolumeForNode", rankRule, "On %s, %s.", b.class.node.Name, b.String()).briefly("no volume for claim %s", b.Claim)
+		d := found("NoVolumeForNode", rankFilter, "On %s, %s.", b.class.node.Name, b.String()).withBrief("no volume for claim %s", b.Claim)
 		if b.Fault == predicates.ClaimNoCapacity && b.Available != nil {
-			d = d.briefly("too little storage for claim %s (%s wanted, %s at most)", b.Claim, b.Requested, b.Available)
+			d = d.withBrief("too little storage for claim %s (%s wanted, %s at most)", b.Claim, b.Requested, b.Available)
 		}
 		return d, b.binding
 	}
 	d := b.unbound()
-	if d.broken = b.Provisioner != "" && b.Volume == ""; d.broken {
-		d = d.blamingProvisioner(b.Scene, b.Provisioner, b.Claim)
+	if d.needsRepair = b.Provisioner != "" && b.Volume == ""; d.needsRepair {
+		d = d.blamingProvisioner(b.PodContext, b.Provisioner, b.Claim)
 	}
 	return d, b.binding
 }
 
 func (b badClaim) unusable() Diagnosis {
-	return found("ClaimMissing", rankRule, "%s.", b.fault()).briefly("the unusable claim %s", b.Claim)
+	return found("ClaimMissing", rankFilter, "%s.", b.fault()).withBrief("the unusable claim %s", b.Claim)
 }
 
 func (b badClaim) missing() (Diagnosis, func() fix.Choice) {
 	name, meant := b.Claim, b.intendedClaim()
-	aside := elsewhere(b.Scene, "PersistentVolumeClaim", name)
+	aside := similarObjectHint(b.PodContext, "PersistentVolumeClaim", name)
 	if meant != "" {
 		aside = fmt.Sprintf("; %s does, and was probably meant", meant)
 	}
 	d := found("ClaimMissing", rankMistake, "It mounts claim %s, which does not exist%s.", name, aside)
-	return d.briefly("the missing claim %s", name), func() fix.Choice {
-		claim := &v1.PersistentVolumeClaim{ObjectMeta: b.meta(name)}
+	return d.withBrief("the missing claim %s", name), func() fix.Choice {
+		claim := &v1.PersistentVolumeClaim{ObjectMeta: b.objectMeta(name)}
 		claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}
 		options := fix.Choice{fix.ToCluster("create-claim", fix.CostCluster, name).Saying("create claim %s", name).
@@ -123,7 +123,7 @@ func (b badClaim) missing() (Diagnosis, func() fix.Choice) {
 // intendedClaim returns the claim that a missing one was probably meant as: one with a
 // similar name, or else the one that starts alike and that no pod mounts.
 func (b badClaim) intendedClaim() string {
-	names := namesOf(b.Scene, "PersistentVolumeClaim")
+	names := namesOf(b.PodContext, "PersistentVolumeClaim")
 	if similar := nearmiss.Closest(b.Claim, names); similar != "" {
 		return similar
 	}
@@ -142,7 +142,7 @@ func (b badClaim) intendedClaim() string {
 
 func (b badClaim) restoringVolume() fix.Choice {
 	options := fix.Choice{b.supplying(nil)}
-	if meant := similarName(b.Scene, "PersistentVolume", b.Volume); meant != "" {
+	if meant := similarName(b.PodContext, "PersistentVolume", b.Volume); meant != "" {
 		step := fix.ToWorkload("correct-volume-name", fix.CostTypo, b.Claim, meant).
 			Saying("set the volumeName of claim %s to %s", b.Claim, meant)
 		options = append(options, b.changing(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = meant }))
@@ -157,17 +157,17 @@ func (b badClaim) restoringVolume() fix.Choice {
 func (b badClaim) unreachable() Diagnosis {
 	m, node := b.Labels[0], b.class.node
 	what := fmt.Sprintf("Volume %s of claim %s", b.Volume, b.Claim)
-	switch meant, kind := correction(b.Survey, m, node); {
-	case kind != noSlip:
+	switch meant, kind := correction(b.ClusterContext, m, node); {
+	case kind != noMistake:
 		return found("VolumeUnreachable", rankMistake, "%s needs %s, but %s has %s.", what, m.Requirement(), node.Name, meant.Requirement())
-	case metByAnyNode(b.Survey, m):
-		return found("VolumeUnreachable", rankRule, "%s, so %s cannot reach it.", b.fault(), node.Name)
-	case len(b.labels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):
+	case metByAnyNode(b.ClusterContext, m):
+		return found("VolumeUnreachable", rankFilter, "%s, so %s cannot reach it.", b.fault(), node.Name)
+	case len(b.nodeLabels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):
 		return found("ZoneLabelsMissing", rankMistake, "%s needs %s, and no node has that label at all.", what, m.Requirement())
 	case m.Key == v1.LabelHostname:
 		return found("VolumeUnreachable", rankMistake, "%s is on node %s, which is gone.", what, prose.List(m.Wanted)).
 			sharedAs("Their volumes are on node %s, which is gone.", prose.List(m.Wanted)).
-			advising("bring node %s back, if its disk is still there", prose.List(m.Wanted))
+			advise("bring node %s back, if its disk is still there", prose.List(m.Wanted))
 	}
 	return found("VolumeUnreachable", rankMistake, "%s needs %s, and no node is there.", what, m.Requirement()).
 		sharedAs("Their volumes need %s, and no node is there.", m.Requirement())
@@ -176,13 +176,13 @@ func (b badClaim) unreachable() Diagnosis {
 // reaching brings the node to the volume, or the volume to the node.
 func (b badClaim) reaching() (options fix.Choice) {
 	m := b.Labels[0]
-	if len(b.Labels) == 1 && len(b.labels()[m.Key]) == 0 {
-		options = labelling(b.Scene, b.class.node, m)
+	if len(b.Labels) == 1 && len(b.nodeLabels()[m.Key]) == 0 {
+		options = labelNode(b.PodContext, b.class.node, m)
 	}
 	if b.traits().PerNode && len(m.Wanted) > 0 {
 		step := fix.ToWorkload("follow-volume", fix.CostLoosen, m.Key, m.Wanted[0]).
 			Saying("run it only on nodes with %s=%s, which reach its volume", m.Key, m.Wanted[0])
-		options = append(options, b.onPod(step, func(spec *v1.PodSpec) {
+		options = append(options, b.editPodSpec(step, func(spec *v1.PodSpec) {
 			spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{m.Key: m.Wanted[0]})
 		}))
 	}
@@ -196,12 +196,12 @@ func (b badClaim) reaching() (options fix.Choice) {
 func (b badClaim) reserved() (Diagnosis, func() fix.Choice) {
 	// Its provisioner may still be at work.
 	cost := fix.CostNewPool
-	d := found("NoVolumeForNode", rankRule, "%s, so no other node can take the pod.", b.fault()).
-		briefly("the reservation of claim %s", b.Claim)
-	if b.node(b.Node) == nil {
+	d := found("NoVolumeForNode", rankFilter, "%s, so no other node can take the pod.", b.fault()).
+		withBrief("the reservation of claim %s", b.Claim)
+	if b.nodeNamed(b.Node) == nil {
 		cost = fix.CostTolerate
 		d = found("VolumeUnreachable", rankMistake, "Claim %s is reserved by its selected-node annotation for %s, which is gone.",
-			b.Claim, b.Node).briefly("the stale claim %s", b.Claim)
+			b.Claim, b.Node).withBrief("the stale claim %s", b.Claim)
 	}
 	return d, func() fix.Choice {
 		release := func(claim *v1.PersistentVolumeClaim) { delete(claim.Annotations, volume.AnnSelectedNode) }
@@ -211,7 +211,7 @@ func (b badClaim) reserved() (Diagnosis, func() fix.Choice) {
 }
 
 func (b badClaim) classMissing() Diagnosis {
-	classes, aside := namesOf(b.Scene, "StorageClass"), ""
+	classes, aside := namesOf(b.PodContext, "StorageClass"), ""
 	if meant := nearmiss.Closest(b.Class, classes); meant != "" {
 		aside = fmt.Sprintf("; %s was probably meant", meant)
 	} else if len(classes) > 0 {
@@ -219,14 +219,14 @@ func (b badClaim) classMissing() Diagnosis {
 	}
 	return found("StorageClassMissing", rankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
 		b.Claim, b.Class, aside).sharedAs("Their claims ask for StorageClass %s, which does not exist%s.", b.Class, aside).
-		briefly("the missing class %s", b.Class)
+		withBrief("the missing class %s", b.Class)
 }
 
 func (b badClaim) unbound() Diagnosis {
 	if len(b.Nearest) > 0 && strings.HasPrefix(b.Nearest[0].Differences[0].Field, "claimRef.") {
 		near := b.Nearest[0]
 		return found("VolumeReleased", rankMistake, "Claim %s cannot bind: volume %s %s.", b.Claim, near.Name, near.Differences[0]).
-			briefly("the Released volume %s", near.Name)
+			withBrief("the Released volume %s", near.Name)
 	}
 	text := b.fault()
 	for _, near := range b.Nearest[min(1, len(b.Nearest)):] {
@@ -236,5 +236,5 @@ func (b badClaim) unbound() Diagnosis {
 		text = fmt.Sprintf("The pod waits until %s provisions its new claim %s. "+
 			"That is normal if the provisioner runs, but the snapshot shows no sign of it", b.Provisioner, b.Claim)
 	}
-	return found("ClaimUnbound", rankRule, "%s.", text).briefly("the unbound claim %s", b.Claim)
+	return found("ClaimUnbound", rankFilter, "%s.", text).withBrief("the unbound claim %s", b.Claim)
 }

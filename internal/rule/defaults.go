@@ -23,8 +23,8 @@ func (a amount) defaultsOf(item *v1.LimitRangeItem) *v1.ResourceList {
 }
 
 // defaultBehind returns the LimitRange's default that a part of the stuck pod has, or nil.
-func defaultBehind(s *Scene, a amount, part predicates.RequestPart) *predicates.InjectedDefault {
-	written, field := containerNamed(s.written(), part.Name), strings.TrimSuffix(string(a.list), "s")
+func defaultBehind(s *PodContext, a amount, part predicates.RequestPart) *predicates.InjectedDefault {
+	written, field := containerNamed(s.writtenSpec(), part.Name), strings.TrimSuffix(string(a.list), "s")
 	if written == nil {
 		return nil
 	}
@@ -57,10 +57,10 @@ func notedAsDefault(pod *v1.Pod, name, field, container string) bool {
 	return false
 }
 
-// overriding proposes to bring the pod's total down to target where a LimitRange's default is
+// overrideDefault proposes to bring the pod's total down to target where a LimitRange's default is
 // what drives it and is at fault, or was before an earlier step: in the LimitRange, or by a value
 // of the container's own. Nobody chose the number for this pod, so nothing is given up.
-func overriding(s *Scene, a amount, target int64, atFault bool) (inLimitRange, inPod fix.Choice) {
+func overrideDefault(s *PodContext, a amount, target int64, atFault bool) (inLimitRange, inPod fix.Choice) {
 	c := cutTo(s, a, target)
 	if c == nil {
 		return nil, nil
@@ -83,10 +83,10 @@ func overriding(s *Scene, a amount, target int64, atFault bool) (inLimitRange, i
 		Saying("set the %s of %s to %s, in place of the %s that LimitRange %s gives",
 			a, prose.List(containers), prose.Amount(to), prose.Amount(origin.Value), origin.LimitRange).
 		Warning(enoughCaution, a.name)
-	return fix.Choice{loweringDefault(s, a, origin, to)}, fix.Choice{s.onPod(own, c.apply)}
+	return fix.Choice{loweringDefault(s, a, origin, to)}, fix.Choice{s.editPodSpec(own, c.apply)}
 }
 
-func loweringDefault(s *Scene, a amount, origin *predicates.InjectedDefault, to resource.Quantity) fix.Step {
+func loweringDefault(s *PodContext, a amount, origin *predicates.InjectedDefault, to resource.Quantity) fix.Step {
 	step := fix.ToCluster("lower-default", fix.CostUndo, to.String()).In("default", origin.LimitRange, a.String()).
 		Saying("lower the default %s in LimitRange %s to %s", a, origin.LimitRange, prose.Amount(to)).
 		Warning("This affects every new container in %s that sets no %s.", s.subject.Namespace, a)
@@ -98,7 +98,7 @@ func loweringDefault(s *Scene, a amount, origin *predicates.InjectedDefault, to 
 		a.set(&own, to)
 		item.DefaultRequest, item.Default = own.Requests, own.Limits
 	})
-	return remaking(s, step, func(pod *v1.Pod) (had bool) {
+	return recreatePendingPods(s, step, func(pod *v1.Pod) (had bool) {
 		for _, c := range workload.Containers(&pod.Spec) {
 			if value := a.in(c.Resources); value.Cmp(to) > 0 && pod.Namespace == s.subject.Namespace &&
 				notedAsDefault(pod, string(a.name), origin.Field, c.Name) {
@@ -111,7 +111,7 @@ func loweringDefault(s *Scene, a amount, origin *predicates.InjectedDefault, to 
 }
 
 // copiedFromPodLimit reports whether the pod's request is only its pod-level limit, which the API server copied.
-func copiedFromPodLimit(s *Scene, part predicates.RequestPart, name v1.ResourceName) bool {
-	podLevel := s.written().Resources
+func copiedFromPodLimit(s *PodContext, part predicates.RequestPart, name v1.ResourceName) bool {
+	podLevel := s.writtenSpec().Resources
 	return part.Kind == predicates.PartPodLevel && podLevel != nil && podLevel.Requests.Name(name, "").IsZero()
 }

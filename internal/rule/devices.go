@@ -16,32 +16,32 @@ import (
 )
 
 // devices takes one shortage at a time, since some are alternatives to each other.
-func devices(s *Scene, c *Class) []Diagnosis {
+func devices(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
-	for _, b := range where(c.blockers, func(b blocker) bool { return len(b.Devices) > 0 }) {
+	for _, b := range where(c.rejections, func(b rejection) bool { return len(b.Devices) > 0 }) {
 		want := deviceWant{s, b.Devices[0]}
 		text, remedies := want.diagnosis(c)
-		d := found("DevicesUnavailable", rankRule, "%s.", text).at(s.field("resourceClaims")).briefly("its device request")
+		d := found("DevicesUnavailable", rankFilter, "%s.", text).at(s.fieldPath("resourceClaims")).withBrief("its device request")
 		if want.Class != "" && want.InClass == 0 && !store.Has[*resourcev1.ResourceSlice](s.objects) {
-			d = d.repairing("install or start the DRA driver behind DeviceClass %s", want.Class)
+			d = d.adviseRepair("install or start the DRA driver behind DeviceClass %s", want.Class)
 		} else if len(want.Taints) > 0 {
-			d = d.advising("find out why the devices of class %s on %s have the taint %s", want.Class, c.node.Name, want.Taints[0].Key)
+			d = d.advise("find out why the devices of class %s on %s have the taint %s", want.Class, c.node.Name, want.Taints[0].Key)
 		}
-		all = append(all, d.curedBy(remedies))
+		all = append(all, d.withRemedy(remedies))
 	}
 	return all
 }
 
 // deviceWant is one device request that cannot be met.
 type deviceWant struct {
-	*Scene
+	*PodContext
 	predicates.DeviceShortage
 }
 
-func (w deviceWant) diagnosis(c *Class) (text string, remedies func() fix.Choice) {
+func (w deviceWant) diagnosis(c *NodeSet) (text string, remedies func() fix.Choice) {
 	text = prose.Sentence(w.String())
 	if w.Fault == predicates.DeviceClassMissing {
-		return text + elsewhere(w.Scene, "DeviceClass", w.Class), w.supplyingClass
+		return text + similarObjectHint(w.PodContext, "DeviceClass", w.Class), w.supplyingClass
 	}
 	if w.Request != "" || w.Fault == predicates.DeviceElsewhere || w.Fault == predicates.DeviceNotServed {
 		text = fmt.Sprintf("On %s, %s", c.node.Name, w.String())
@@ -53,7 +53,7 @@ func (w deviceWant) diagnosis(c *Class) (text string, remedies func() fix.Choice
 		}
 		return text, w.askingLess
 	case predicates.DeviceTemplateMissing:
-		text += elsewhere(w.Scene, "ResourceClaimTemplate", w.Claim) + ", so no claim is made and the scheduler holds the pod back"
+		text += similarObjectHint(w.PodContext, "ResourceClaimTemplate", w.Claim) + ", so no claim is made and the scheduler holds the pod back"
 		return text, w.supplyingTemplate
 	case predicates.DeviceClaimMissing:
 		return text, w.correctingClaim
@@ -66,8 +66,8 @@ func (w deviceWant) diagnosis(c *Class) (text string, remedies func() fix.Choice
 // tally counts the devices on all the nodes in focus.
 func (w deviceWant) tally() string {
 	var inClass, matching, free int
-	for _, c := range w.focus {
-		for _, b := range c.blockers {
+	for _, c := range w.candidates {
+		for _, b := range c.rejections {
 			if len(b.Devices) > 0 {
 				inClass += b.Devices[0].InClass * len(c.rows)
 				matching += b.Devices[0].Matching * len(c.rows)
@@ -89,7 +89,7 @@ func (w deviceWant) droppingConstraints() fix.Choice {
 }
 
 func (w deviceWant) supplyingClass() fix.Choice {
-	if meant := similarName(w.Scene, "DeviceClass", w.Class); meant != "" {
+	if meant := similarName(w.PodContext, "DeviceClass", w.Class); meant != "" {
 		step := fix.ToWorkload("correct-device-class", fix.CostTypo, w.Class, meant).
 			Saying("ask for DeviceClass %s instead of %s", meant, w.Class)
 		return w.onRequest(step, func(r *resourcev1.ExactDeviceRequest) { r.DeviceClassName = meant })
@@ -164,10 +164,10 @@ func (w deviceWant) onClaim(step fix.Step, change func(*resourcev1.ResourceClaim
 		case ptr.Deref(ref.ResourceClaimName, "") == w.Claim:
 			return fix.Choice{step.Doing(fix.Changing(claim, func(c *resourcev1.ResourceClaim) { change(&c.Spec) }))}
 		case ref.ResourceClaimTemplateName != nil && claim.Annotations[resourcev1.PodResourceClaimAnnotation] == ref.Name:
-			template := &resourcev1.ResourceClaimTemplate{ObjectMeta: w.meta(*ref.ResourceClaimTemplateName)}
+			template := &resourcev1.ResourceClaimTemplate{ObjectMeta: w.objectMeta(*ref.ResourceClaimTemplateName)}
 			step = step.Doing(fix.Changing(template, func(t *resourcev1.ResourceClaimTemplate) { change(&t.Spec.Spec) }))
 			for _, result := range w.subject.Pods {
-				waiting := w.supplied.Twin(result.Pod)
+				waiting := w.supplied.GetByKey(result.Pod)
 				if waiting != nil && !result.Placed() && store.Stored(waiting) && w.subject.Kind != "Pod" {
 					step = step.Doing(fix.Deleting(waiting))
 				}
@@ -187,13 +187,13 @@ func (w deviceWant) correctingClaim() fix.Choice {
 		to.ResourceClaimTemplateName = &name
 		step = fix.ToWorkload("refer-to-template", fix.CostTypo, name).
 			Saying("refer to %s by resourceClaimTemplateName, since it is a template", name)
-	} else if meant := similarName(w.Scene, "ResourceClaim", name); meant != "" {
+	} else if meant := similarName(w.PodContext, "ResourceClaim", name); meant != "" {
 		to.ResourceClaimName = &meant
 		step = fix.ToWorkload("correct-device-claim", fix.CostTypo, name, meant).Saying("use ResourceClaim %s instead of %s", meant, name)
 	} else {
 		return nil
 	}
-	return fix.Choice{w.onPod(step, func(spec *v1.PodSpec) {
+	return fix.Choice{w.editPodSpec(step, func(spec *v1.PodSpec) {
 		for i, ref := range spec.ResourceClaims {
 			if to.Name = ref.Name; ptr.Deref(ref.ResourceClaimName, "") == name {
 				spec.ResourceClaims[i] = to
@@ -204,10 +204,10 @@ func (w deviceWant) correctingClaim() fix.Choice {
 
 func (w deviceWant) supplyingTemplate() (options fix.Choice) {
 	name := w.Claim
-	if meant := similarName(w.Scene, "ResourceClaimTemplate", name); meant != "" {
+	if meant := similarName(w.PodContext, "ResourceClaimTemplate", name); meant != "" {
 		step := fix.ToWorkload("correct-device-template", fix.CostTypo, name, meant).
 			Saying("use ResourceClaimTemplate %s instead of %s", meant, name)
-		options = append(options, w.onPod(step, func(spec *v1.PodSpec) {
+		options = append(options, w.editPodSpec(step, func(spec *v1.PodSpec) {
 			for _, ref := range spec.ResourceClaims {
 				if ptr.Deref(ref.ResourceClaimTemplateName, "") == name {
 					*ref.ResourceClaimTemplateName = meant
@@ -215,14 +215,14 @@ func (w deviceWant) supplyingTemplate() (options fix.Choice) {
 			}
 		}))
 	}
-	template := &resourcev1.ResourceClaimTemplate{ObjectMeta: w.meta(name)}
-	if twin, exists := namesake(w.Scene, "ResourceClaimTemplate", name).(*resourcev1.ResourceClaimTemplate); exists {
+	template := &resourcev1.ResourceClaimTemplate{ObjectMeta: w.objectMeta(name)}
+	if twin, exists := findInAnyNamespace(w.PodContext, "ResourceClaimTemplate", name).(*resourcev1.ResourceClaimTemplate); exists {
 		template.Spec = twin.Spec
 		return append(options, fix.ToCluster("copy-device-template", fix.CostSupply, name, w.subject.Namespace).
 			Saying("copy ResourceClaimTemplate %s from namespace %s to %s", name, twin.Namespace, w.subject.Namespace).
 			Doing(fix.Creating(template)))
 	}
-	for _, class := range namesOf(w.Scene, "DeviceClass") {
+	for _, class := range namesOf(w.PodContext, "DeviceClass") {
 		guess := template.DeepCopy()
 		guess.Spec.Spec.Devices.Requests = []resourcev1.DeviceRequest{
 			{Name: "device", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: class}},

@@ -16,9 +16,9 @@ type Code string
 type Severity string
 
 const (
-	cause Severity = "cause"
-	trap  Severity = "trap"
-	note  Severity = "note"
+	severityCause Severity = "cause"
+	severityTrap  Severity = "trap"
+	severityNote  Severity = "note"
 )
 
 // Finding is an explain.Finding.
@@ -40,8 +40,8 @@ const (
 	rankSupply
 	rankOverview
 	rankMistake
-	rankRule
-	rankBystander
+	rankFilter
+	rankSecondary
 	rankSymptom
 	rankTrap
 	rankNote
@@ -52,8 +52,8 @@ type Diagnosis struct {
 	Finding
 	rank rank
 	// brief is a noun phrase for it, for a sentence that lists what blocks a node.
-	brief    string
-	toldLast bool
+	brief      string
+	reportLast bool
 	// common says what the finding has in common with other workloads', where that is not all of it.
 	common string
 	// symptom is set if a later finding tells why.
@@ -65,28 +65,28 @@ type Diagnosis struct {
 
 	// choices has one for each obstacle that it stands for. Steps are made only when asked for.
 	choices []func() fix.Choice
-	// first is set if the other remedies make no sense until this one is applied.
-	first bool
-	// detours get round all obstacles at once.
-	detours func() []fix.Plan
+	// applyFirst is set if the other remedies make no sense until this one is applied.
+	applyFirst bool
+	// wholePlans get round all obstacles at once.
+	wholePlans func() []fix.Plan
 
-	// upstream is a search that mends another workload, on which this one depends.
-	upstream *Search
+	// dependencySearch is a search that mends another workload, on which this one depends.
+	dependencySearch *Search
 
 	// advice is what only a person can do. With lastAdvice it is given only if there is no other.
-	advice     string
-	lastAdvice bool
-	// broken is set if a change would only work around the fault, and hopeless if none could help.
-	broken, hopeless bool
+	advice         string
+	fallbackAdvice bool
+	// needsRepair is set if a change would only work around the fault, and hopeless if none could help.
+	needsRepair, noFix bool
 }
 
 func found(code Code, r rank, format string, args ...any) Diagnosis {
-	severity := cause
+	severity := severityCause
 	switch r {
 	case rankTrap:
-		severity = trap
+		severity = severityTrap
 	case rankNote:
-		severity = note
+		severity = severityNote
 	}
 	return Diagnosis{Finding: Finding{Code: code, Severity: severity, Summary: fmt.Sprintf(format, args...)}, rank: r}
 }
@@ -96,7 +96,7 @@ func (d Diagnosis) at(field string) Diagnosis {
 	return d
 }
 
-func (d Diagnosis) briefly(format string, args ...any) Diagnosis {
+func (d Diagnosis) withBrief(format string, args ...any) Diagnosis {
 	d.brief = fmt.Sprintf(format, args...)
 	return d
 }
@@ -107,33 +107,33 @@ func (d Diagnosis) sharedAs(format string, args ...any) Diagnosis {
 	return d
 }
 
-// curedBy adds an obstacle, and the ways round it.
-func (d Diagnosis) curedBy(choice func() fix.Choice) Diagnosis {
+// withRemedy adds an obstacle, and the ways round it.
+func (d Diagnosis) withRemedy(choice func() fix.Choice) Diagnosis {
 	d.choices = append(slices.Clip(d.choices), choice)
 	return d
 }
 
-// incurable adds an obstacle with no way round it.
-func (d Diagnosis) incurable() Diagnosis { return d.curedBy(func() fix.Choice { return nil }) }
+// withoutRemedy adds an obstacle with no way round it.
+func (d Diagnosis) withoutRemedy() Diagnosis { return d.withRemedy(func() fix.Choice { return nil }) }
 
-func (d Diagnosis) advising(format string, args ...any) Diagnosis {
+func (d Diagnosis) advise(format string, args ...any) Diagnosis {
 	d.advice = fmt.Sprintf(format, args...)
 	return d
 }
 
-// repairing is advising where something is broken.
-func (d Diagnosis) repairing(format string, args ...any) Diagnosis {
-	d.broken = true
-	return d.advising(format, args...)
+// adviseRepair is advising where something is broken.
+func (d Diagnosis) adviseRepair(format string, args ...any) Diagnosis {
+	d.needsRepair = true
+	return d.advise(format, args...)
 }
 
-// onlyAdvising is advising where no change to an object could help.
-func (d Diagnosis) onlyAdvising(format string, args ...any) Diagnosis {
-	d.hopeless = true
-	return d.advising(format, args...)
+// adviseOnly is advising where no change to an object could help.
+func (d Diagnosis) adviseOnly(format string, args ...any) Diagnosis {
+	d.noFix = true
+	return d.advise(format, args...)
 }
 
-func (d Diagnosis) alone() []Diagnosis { return []Diagnosis{d} }
+func (d Diagnosis) asList() []Diagnosis { return []Diagnosis{d} }
 
 func ranked(diagnoses []Diagnosis) []Diagnosis {
 	return slices.SortedStableFunc(slices.Values(diagnoses), func(a, b Diagnosis) int { return cmp.Compare(a.rank, b.rank) })

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/observed/manager"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record/manager"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
@@ -17,9 +17,9 @@ import (
 
 // This file has what the remedies of several topics are made of.
 
-// onWorkload makes a step change the subject itself. The step does nothing, and so is never
+// editWorkload makes a step change the subject itself. The step does nothing, and so is never
 // offered, if the subject is generated from an object in which it could not be said.
-func (s *Scene) onWorkload(step fix.Step, change func(store.Object)) fix.Step {
+func (s *PodContext) editWorkload(step fix.Step, change func(store.Object)) fix.Step {
 	step = step.For(s.owner.Kind, s.owner.Namespace, s.owner.Name, s.title)
 	if s.title != "" {
 		step = step.Saying("in %s, %s", s.title, step.Summary)
@@ -29,41 +29,41 @@ func (s *Scene) onWorkload(step fix.Step, change func(store.Object)) fix.Step {
 		return step
 	case by.IsOperator():
 		step = step.At(by.String())
-	case s.amongOthers:
+	case s.nameWorkload:
 		step = step.At(s.owner.Kind + " " + s.owner.Name)
 	}
-	edits := make([]fix.Edit, len(s.carriers))
-	for i, carrier := range s.carriers {
+	edits := make([]fix.Edit, len(s.holders))
+	for i, carrier := range s.holders {
 		edits[i] = fix.Changing(carrier, change)
 	}
 	return step.Doing(edits...)
 }
 
 // manager returns nil if the subject is its owner's to edit.
-func (s *Scene) manager() *manager.Manager {
-	if len(s.carriers) == 0 {
+func (s *PodContext) manager() *manager.Manager {
+	if len(s.holders) == 0 {
 		return nil
 	}
-	return manager.Of(s.carriers[0])
+	return manager.Of(s.holders[0])
 }
 
-// onSet makes a step change the template of the scene's pods, as the user wrote it.
-func (s *Scene) onSet(step fix.Step, change func(workload.PodSet)) fix.Step {
-	return s.onWorkload(step, func(obj store.Object) { workload.Edit(obj, s.set.Name, change) })
+// editPodSet makes a step change the template of the scene's pods, as the user wrote it.
+func (s *PodContext) editPodSet(step fix.Step, change func(workload.PodSet)) fix.Step {
+	return s.editWorkload(step, func(obj store.Object) { workload.Edit(obj, s.set.Name, change) })
 }
 
-// onPod is onSet for the pod spec. That may lack what admission, or an earlier template, gave the stuck pod.
-func (s *Scene) onPod(step fix.Step, change func(*v1.PodSpec)) fix.Step {
-	return s.onSet(step, func(set workload.PodSet) { change(set.Spec) })
+// editPodSpec is onSet for the pod spec. That may lack what admission, or an earlier template, gave the stuck pod.
+func (s *PodContext) editPodSpec(step fix.Step, change func(*v1.PodSpec)) fix.Step {
+	return s.editPodSet(step, func(set workload.PodSet) { change(set.Spec) })
 }
 
-// meta names an object in the subject's namespace.
-func (s *Scene) meta(name string) metav1.ObjectMeta {
+// objectMeta names an object in the subject's namespace.
+func (s *PodContext) objectMeta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: s.subject.Namespace, Name: name}
 }
 
 // freshName returns a name that no object of type T has yet.
-func freshName[T store.Object](s *Scene, namespace, stem string) string {
+func freshName[T store.Object](s *PodContext, namespace, stem string) string {
 	name := stem
 	for n := 2; s.objects.Get(store.KindFor[T](), namespace, name) != nil; n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)
@@ -71,10 +71,10 @@ func freshName[T store.Object](s *Scene, namespace, stem string) string {
 	return name
 }
 
-// remaking is for a step that changes what admission gives new pods. Those that wait have the old
+// recreatePendingPods is for a step that changes what admission gives new pods. Those that wait have the old
 // value, and so are deleted or, if nothing would make them again, made again by hand. renew gives a
 // pod the new value, and reports whether it had the old.
-func remaking(s *Scene, step fix.Step, renew func(*v1.Pod) bool) fix.Step {
+func recreatePendingPods(s *PodContext, step fix.Step, renew func(*v1.Pod) bool) fix.Step {
 	asked := sets.New[string]()
 	for i := range s.outcome.Subjects {
 		for _, result := range s.outcome.Subjects[i].Pods {

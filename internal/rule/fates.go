@@ -20,18 +20,18 @@ import (
 
 // This file is about the pods that a drain, a lost zone or a taint cannot simply move.
 
-func fates(s *Scene) []Diagnosis {
+func unmovablePods(s *PodContext) []Diagnosis {
 	var all []Diagnosis
 	for _, fate := range []simulate.Fate{simulate.Unevictable, simulate.Lost, simulate.Returns, simulate.Stranded, simulate.Lingers} {
 		if pods := where(s.subject.Pods, func(r simulate.PodResult) bool { return r.Fate == fate }); len(pods) > 0 {
-			all = append(all, fated(s, pods))
+			all = append(all, unmovable(s, pods))
 		}
 	}
 	return all
 }
 
-// fated takes pods with one fate.
-func fated(s *Scene, pods []simulate.PodResult) Diagnosis {
+// unmovable takes pods with one fate.
+func unmovable(s *PodContext, pods []simulate.PodResult) Diagnosis {
 	names := make([]string, len(pods))
 	for i := range pods {
 		names[i] = pods[i].Name
@@ -43,24 +43,24 @@ func fated(s *Scene, pods []simulate.PodResult) Diagnosis {
 	case simulate.Lost:
 		return found("NotRecreated", rankHold, "Nothing will create %s again: %s.", who, first.Detail).
 			sharedAs("Nothing will create their pods again: %s.", first.Detail).
-			onlyAdvising("let %s finish first, or run %s again by hand afterwards", who, prose.Pick(len(pods), "it", "them"))
+			adviseOnly("let %s finish first, or run %s again by hand afterwards", who, prose.Pick(len(pods), "it", "them"))
 	case simulate.Returns:
 		return found("PinnedToNode", rankHold, "Its template has nodeName %s, so a new pod comes straight back there.", first.Node).
-			at(s.field("nodeName")).curedBy(func() fix.Choice { return fix.Choice{unpinning(s)} })
+			at(s.fieldPath("nodeName")).withRemedy(func() fix.Choice { return fix.Choice{removeNodeName(s)} })
 	case simulate.Stranded:
 		return found("StaysOnLostNode", rankHold, "%s %s on the lost %s, and %s not replaced: %s.",
 			who, prose.Pick(len(pods), "stays", "stay"), first.Node, prose.Pick(len(pods), "is", "are"), first.Detail).
 			sharedAs("Their pods stay in the lost zone: each tolerates %s for good.", v1.TaintNodeUnreachable).
-			at(s.field("tolerations")).curedBy(func() fix.Choice { return fix.Choice{leavingInTime(s)} })
+			at(s.fieldPath("tolerations")).withRemedy(func() fix.Choice { return fix.Choice{leavingInTime(s)} })
 	}
 	return found("StaysOnLostNode", rankHold, "%s %s Terminating on the lost %s: %s.",
 		who, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
 		sharedAs("Their pods stay Terminating in the lost zone, and their controllers wait for them to go.").
-		onlyAdvising("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, "+
+		adviseOnly("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, "+
 			"so that their pods are replaced", v1.TaintNodeOutOfService)
 }
 
-func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
+func unevictable(s *PodContext, pod *simulate.PodResult, who string) Diagnosis {
 	d := found("EvictionBlocked", rankHold, "The drain never ends: %s cannot be evicted, as %s.", who, pod.Detail).
 		sharedAs("Their disruption budgets never let the drain end.")
 	switch {
@@ -69,17 +69,17 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 		d.rank, d.symptom = rankSymptom, true
 		return d
 	case len(pod.Budgets) > 1:
-		return d.onlyAdvising("change the selectors of %s, so that only one covers each pod", prose.Few(pod.Budgets))
+		return d.adviseOnly("change the selectors of %s, so that only one covers each pod", prose.Few(pod.Budgets))
 	}
 	if unready := unreadyUnder(s, pod.Budgets[0]); slices.Contains(unready, pod.Name) {
-		return d.curedBy(func() fix.Choice { return fix.Choice{evictingUnready(s, pod.Budgets[0])} })
+		return d.withRemedy(func() fix.Choice { return fix.Choice{evictingUnready(s, pod.Budgets[0])} })
 	} else if len(unready) > 0 {
 		// The budget does what it is there for.
-		return d.onlyAdvising("find out why %s %s not ready, and drain after that", prose.Few(unready),
+		return d.adviseOnly("find out why %s %s not ready, and drain after that", prose.Few(unready),
 			prose.Pick(len(unready), "is", "are"))
 	}
-	return d.curedBy(func() fix.Choice {
-		budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.meta(pod.Budgets[0])}
+	return d.withRemedy(func() fix.Choice {
+		budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.objectMeta(pod.Budgets[0])}
 		replicas := 1
 		if s.set.Count != nil {
 			replicas = int(ptr.Deref(*s.set.Count, 1))
@@ -98,12 +98,12 @@ func unevictable(s *Scene, pod *simulate.PodResult, who string) Diagnosis {
 		}
 		grow := fix.ToWorkload("scale", fix.CostNode, strconv.Itoa(replicas+1)).In("replicas").
 			Saying("run %d pods instead of %d, so that the budget has one to spare", replicas+1, replicas)
-		return fix.Choice{allow, s.onSet(grow, func(set workload.PodSet) { *set.Count = new(int32(replicas + 1)) })}
+		return fix.Choice{allow, s.editPodSet(grow, func(set workload.PodSet) { *set.Count = new(int32(replicas + 1)) })}
 	})
 }
 
 // unreadyUnder names the pods that use up a budget.
-func unreadyUnder(s *Scene, budget string) (names []string) {
+func unreadyUnder(s *PodContext, budget string) (names []string) {
 	selector := settle.Covered(store.Get[*policyv1.PodDisruptionBudget](s.supplied, s.subject.Namespace, budget))
 	for pod := range store.In[*v1.Pod](s.supplied, s.subject.Namespace) {
 		if selector.Matches(labels.Set(pod.Labels)) && workload.Unready(pod) {
@@ -113,18 +113,18 @@ func unreadyUnder(s *Scene, budget string) (names []string) {
 	return names
 }
 
-func evictingUnready(s *Scene, budget string) fix.Step {
+func evictingUnready(s *PodContext, budget string) fix.Step {
 	return fix.ToCluster("evict-unready", fix.CostTolerate, budget).
 		Saying("let PodDisruptionBudget %s always allow the eviction of a pod that is not ready", budget).
-		Doing(fix.Changing(&policyv1.PodDisruptionBudget{ObjectMeta: s.meta(budget)}, func(own *policyv1.PodDisruptionBudget) {
+		Doing(fix.Changing(&policyv1.PodDisruptionBudget{ObjectMeta: s.objectMeta(budget)}, func(own *policyv1.PodDisruptionBudget) {
 			own.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
 		}))
 }
 
-func leavingInTime(s *Scene) fix.Step {
+func leavingInTime(s *PodContext) fix.Step {
 	const usual = 300
 	step := fix.ToWorkload("leave-in-time", fix.CostAdjust).Saying("tolerate %s for only %d seconds", v1.TaintNodeUnreachable, usual)
-	return s.onPod(step, func(spec *v1.PodSpec) {
+	return s.editPodSpec(step, func(spec *v1.PodSpec) {
 		brief := v1.Toleration{
 			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute,
 			TolerationSeconds: new(int64(usual)),

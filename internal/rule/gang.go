@@ -5,18 +5,18 @@ import (
 	"strconv"
 
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/simulate"
 )
 
 // gangs explains why a group keeps its pods from starting. What keeps a member off the nodes is for the other rules.
-func gangs(s *Scene) []Diagnosis {
+func gangs(s *PodContext) []Diagnosis {
 	g := s.subject.Gang
 	ref, inGang := gang.Of(s.objects, s.pod)
-	if g == nil || !inGang || s.result == nil || s.subject.Queue != nil || s.is(simulate.Error) {
+	if g == nil || !inGang || s.result == nil || s.subject.Queue != nil || s.hasVerdict(simulate.Error) {
 		return nil
 	}
 	name, path := "PodGroup "+s.subject.Namespace+"/"+g.Name, ref.MinimumPath()
@@ -24,14 +24,14 @@ func gangs(s *Scene) []Diagnosis {
 	switch {
 	case g.Missing:
 		return found("GangMissing", rankQueue, "%s does not exist, and its pods are not scheduled until it does.", name).
-			onlyAdvising("create %s, or correct its name in the pods", name).alone()
+			adviseOnly("create %s, or correct its name in the pods", name).asList()
 	case g.Pods < g.Minimum:
 		d := found("GangShort", rankQueue, "%s and only %s, so none is scheduled.", needs, prose.Count(g.Pods, "pod"))
 		if len(s.refusals()) > 0 {
 			d.rank, d.symptom = rankSymptom, true
-			return d.alone()
+			return d.asList()
 		}
-		return d.advising("run %d pods in the group at once, or lower its minimum", g.Minimum).curedBy(completing(s, ref)).alone()
+		return d.advise("run %d pods in the group at once, or lower its minimum", g.Minimum).withRemedy(completing(s, ref)).asList()
 	case g.Fit >= g.Minimum:
 		return nil
 	}
@@ -39,17 +39,17 @@ func gangs(s *Scene) []Diagnosis {
 		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit"))
 	if d = d.sharedAs("%s", d.Summary); s.result.WaitsForGang {
 		d.Summary += fmt.Sprintf(" The first that does not is %s.", g.Blocker)
-		d = d.onlyAdvising("get %s a node, and the others follow", g.Blocker)
+		d = d.adviseOnly("get %s a node, and the others follow", g.Blocker)
 	}
-	return d.alone()
+	return d.asList()
 }
 
 // completing makes the number of a gang's pods and its minimum agree.
-func completing(s *Scene, ref gang.Ref) func() fix.Choice {
+func completing(s *PodContext, ref gang.Ref) func() fix.Choice {
 	return func() (choice fix.Choice) {
 		g, path := s.subject.Gang, ref.MinimumPath()
 		if s.set.Count != nil {
-			more := scaling(s, s.subject.Desired+g.Minimum-g.Pods)
+			more := scale(s, s.subject.Desired+g.Minimum-g.Pods)
 			more.Cost = fix.CostAdjust
 			choice = append(choice, more)
 		}
@@ -57,7 +57,7 @@ func completing(s *Scene, ref gang.Ref) func() fix.Choice {
 			step := fix.ToCluster("lower-minimum", fix.CostLoosen, ref.Name, strconv.Itoa(g.Pods)).In("minimum", ref.Name).
 				Saying("lower %s of PodGroup %s from %d to %d", path[len(path)-1], ref.Name, g.Minimum, g.Pods).
 				Warning("The job must be able to work with so few pods.")
-			choice = append(choice, step.Doing(fix.Changing(obj, func(own store.Object) { neighbour.Set(own, g.Pods, path...) })))
+			choice = append(choice, step.Doing(fix.Changing(obj, func(own store.Object) { thirdparty.Set(own, g.Pods, path...) })))
 		}
 		return choice
 	}

@@ -17,37 +17,37 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-func nodeLabels(s *Scene, c *Class) []Diagnosis {
+func nodeLabels(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
-	for _, m := range mismatches(s.Survey, c) {
-		meant, kind := correction(s.Survey, m, c.node)
+	for _, m := range labelMismatches(s.ClusterContext, c) {
+		meant, kind := correction(s.ClusterContext, m, c.node)
 		d := unmetLabel(s, c, m)
-		if kind != noSlip {
-			d = labelSlip(s, c, m, meant, kind)
+		if kind != noMistake {
+			d = labelMistake(s, c, m, meant, kind)
 		}
 		if policy := policyBehind(s, m); policy != "" {
-			d = d.advising("have the owner of %s correct it, or exempt this workload", policy)
+			d = d.advise("have the owner of %s correct it, or exempt this workload", policy)
 		}
-		all = append(all, d.at(selectorField(s, m)).curedBy(func() fix.Choice {
-			return slices.Concat(reselecting(s, c, m, meant, kind), labelling(s, c.node, m))
+		all = append(all, d.at(selectorField(s, m)).withRemedy(func() fix.Choice {
+			return slices.Concat(changeSelector(s, c, m, meant, kind), labelNode(s, c.node, m))
 		}))
 	}
 	if len(all) > 0 || s.pod.Spec.RuntimeClassName == nil {
 		return all
 	}
 	// A selector that the user never wrote is worth a word when it alone rules a node out.
-	for _, other := range s.classes {
-		if unmet := mismatches(s.Survey, other); len(other.blockers) == 1 && len(unmet) == 1 && runtimeClassBehind(s, unmet[0]) != nil {
+	for _, other := range s.nodeSets {
+		if unmet := labelMismatches(s.ClusterContext, other); len(other.rejections) == 1 && len(unmet) == 1 && runtimeClassBehind(s, unmet[0]) != nil {
 			return found("LabelMismatch", rankMistake,
 				"RuntimeClass %s adds the selector %s, which rules out %s, where it would otherwise fit.",
-				*s.pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.node.Name).at(s.field("runtimeClassName")).alone()
+				*s.pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.node.Name).at(s.fieldPath("runtimeClassName")).asList()
 		}
 	}
 	return nil
 }
 
 // runtimeClassBehind returns the RuntimeClass that put a key into the pod's nodeSelector, or nil.
-func runtimeClassBehind(s *Scene, m predicates.LabelMismatch) *nodev1.RuntimeClass {
+func runtimeClassBehind(s *PodContext, m predicates.LabelMismatch) *nodev1.RuntimeClass {
 	if m.Source != predicates.FromNodeSelector || s.pod.Spec.RuntimeClassName == nil {
 		return nil
 	}
@@ -61,18 +61,18 @@ func runtimeClassBehind(s *Scene, m predicates.LabelMismatch) *nodev1.RuntimeCla
 	return class
 }
 
-func selectorField(s *Scene, m predicates.LabelMismatch) string {
+func selectorField(s *PodContext, m predicates.LabelMismatch) string {
 	switch m.Source {
 	case predicates.FromNodeAffinity:
-		return s.field(fmt.Sprintf("affinity.nodeAffinity%s.nodeSelectorTerms[%d]", requiredTerms, m.Term))
+		return s.fieldPath(fmt.Sprintf("affinity.nodeAffinity%s.nodeSelectorTerms[%d]", requiredTerms, m.Term))
 	case predicates.FromScheduler:
-		return s.field("schedulerName")
+		return s.fieldPath("schedulerName")
 	}
-	return s.field(string(m.Source))
+	return s.fieldPath(string(m.Source))
 }
 
 // whoSelects begins a sentence.
-func whoSelects(s *Scene, m predicates.LabelMismatch) string {
+func whoSelects(s *PodContext, m predicates.LabelMismatch) string {
 	if class := runtimeClassBehind(s, m); class != nil {
 		return "RuntimeClass " + class.Name
 	} else if own := namespaceSelectorBehind(s, m); own != nil {
@@ -85,46 +85,46 @@ func whoSelects(s *Scene, m predicates.LabelMismatch) string {
 	return "It"
 }
 
-func labelSlip(s *Scene, c *Class, m, meant predicates.LabelMismatch, kind slip) Diagnosis {
+func labelMistake(s *PodContext, c *NodeSet, m, meant predicates.LabelMismatch, kind mistake) Diagnosis {
 	wanted := m.Requirement()
 	switch kind {
 	case retired:
 		return found("RetiredLabel", rankMistake, "No node has %s, a retired label; %s has its successor %s.",
-			m.Key, c.node.Name, meant.Key).briefly("the retired label %s", m.Key)
+			m.Key, c.node.Name, meant.Key).withBrief("the retired label %s", m.Key)
 	case decimalCompared:
 		return found("NonIntegerComparison", rankMistake,
 			"%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.",
-			wanted, prose.Few(s.labels()[m.Key])).briefly("the comparison %s", wanted)
+			wanted, prose.Few(s.nodeLabels()[m.Key])).withBrief("the comparison %s", wanted)
 	}
 	d := found("LabelNearMiss", rankMistake, "%s selects %s, but %s has %s, and labels must match exactly.",
 		whoSelects(s, m), wanted, c.node.Name, meant.Requirement())
 	if meant.Key == m.Key {
-		return d.briefly("the selector value %q (the label has %q)", m.Wanted[0], meant.Wanted[0])
+		return d.withBrief("the selector value %q (the label has %q)", m.Wanted[0], meant.Wanted[0])
 	}
-	return d.briefly("the selector key %s (the label is %s)", m.Key, meant.Key)
+	return d.withBrief("the selector key %s (the label is %s)", m.Key, meant.Key)
 }
 
-func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
+func unmetLabel(s *PodContext, c *NodeSet, m predicates.LabelMismatch) Diagnosis {
 	wanted := m.Requirement()
 	switch {
 	case m.Key == "":
 		return found("LabelOnNoNode", rankMistake, "Its node affinity has an empty term, which matches no node.").
-			briefly("an empty affinity term")
+			withBrief("an empty affinity term")
 	case len(rivalsOf(s, m)) > 0:
 		return found("LabelMismatch", rankMistake, "No node meets both %s and %s.", sourced(s, m), prose.AnyOf(rivalsOf(s, m))).
-			briefly("its selector %s", wanted)
-	case metByAnyNode(s.Survey, m):
-		return found("LabelMismatch", rankRule, "%s selects %s, which %s does not meet, and the nodes that do fail other rules.",
-			whoSelects(s, m), wanted, c.node.Name).briefly("its selector %s", wanted)
+			withBrief("its selector %s", wanted)
+	case metByAnyNode(s.ClusterContext, m):
+		return found("LabelMismatch", rankFilter, "%s selects %s, which %s does not meet, and the nodes that do fail other rules.",
+			whoSelects(s, m), wanted, c.node.Name).withBrief("its selector %s", wanted)
 	case m.Key == metav1.ObjectNameField:
 		return found("LabelOnNoNode", rankMistake, "It is pinned to %s, and there is no such node.", prose.List(m.Wanted)).
-			briefly("its pin to %s", prose.List(m.Wanted))
+			withBrief("its pin to %s", prose.List(m.Wanted))
 	}
 	aside := "no node or pool has that label"
 	if s.autoscaled() {
 		aside = "no node has that label"
 	}
-	if values := s.labels()[m.Key]; len(values) > 0 {
+	if values := s.nodeLabels()[m.Key]; len(values) > 0 {
 		aside = "the nodes have only " + prose.Few(values)
 	}
 	if i := slices.IndexFunc(s.Templates, func(t *v1.Node) bool { return match.Meets(t, requirementOf(m)) }); i >= 0 {
@@ -133,11 +133,11 @@ func unmetLabel(s *Scene, c *Class, m predicates.LabelMismatch) Diagnosis {
 		aside += "; it is retired in favour of " + successor
 	}
 	return found("LabelOnNoNode", rankMistake, "%s selects %s, but %s.", whoSelects(s, m), wanted, aside).
-		briefly("its selector %s (no node meets it)", wanted)
+		withBrief("its selector %s (no node meets it)", wanted)
 }
 
 // sourced words a requirement with where it comes from.
-func sourced(s *Scene, m predicates.LabelMismatch) string {
+func sourced(s *PodContext, m predicates.LabelMismatch) string {
 	source := "its " + string(m.Source)
 	if class := runtimeClassBehind(s, m); class != nil {
 		source = "RuntimeClass " + class.Name
@@ -153,9 +153,9 @@ func sourced(s *Scene, m predicates.LabelMismatch) string {
 }
 
 // rivalsOf words the pod's other requirements, if they rule out every node that meets one.
-func rivalsOf(s *Scene, m predicates.LabelMismatch) (rivals []string) {
-	for _, c := range where(s.classes, func(c *Class) bool { return match.Meets(c.node, requirementOf(m)) }) {
-		unmet := where(mismatches(s.Survey, c), inPodSpec)
+func rivalsOf(s *PodContext, m predicates.LabelMismatch) (rivals []string) {
+	for _, c := range where(s.nodeSets, func(c *NodeSet) bool { return match.Meets(c.node, requirementOf(m)) }) {
+		unmet := where(labelMismatches(s.ClusterContext, c), inPodSpec)
 		if len(unmet) == 0 {
 			return nil
 		}
@@ -171,9 +171,9 @@ func inPodSpec(m predicates.LabelMismatch) bool {
 }
 
 // selectorContradiction finds two requirements that clash, if every affinity term has such a pair.
-func selectorContradiction(s *Scene) []Diagnosis {
+func selectorContradiction(s *PodContext) []Diagnosis {
 	required := match.RequiredAffinity(&s.pod.Spec)
-	if len(s.focus) == 0 || required == nil || len(required.NodeSelectorTerms) == 0 {
+	if len(s.candidates) == 0 || required == nil || len(required.NodeSelectorTerms) == 0 {
 		return nil
 	}
 	var selector []v1.NodeSelectorRequirement
@@ -189,13 +189,13 @@ func selectorContradiction(s *Scene) []Diagnosis {
 		case first < 0:
 			return nil
 		case first < len(selector):
-			text = fmt.Sprintf("Its nodeSelector wants %s and its node affinity wants %s", wording(all[first]), wording(all[second]))
+			text = fmt.Sprintf("Its nodeSelector wants %s and its node affinity wants %s", describeRequirement(all[first]), describeRequirement(all[second]))
 		default:
-			text = fmt.Sprintf("Its node affinity wants both %s and %s", wording(all[first]), wording(all[second]))
+			text = fmt.Sprintf("Its node affinity wants both %s and %s", describeRequirement(all[first]), describeRequirement(all[second]))
 		}
 	}
 	return found("SelectorContradiction", rankContradiction, "%s, which exclude each other.", text).
-		at(s.field("affinity.nodeAffinity")).alone()
+		at(s.fieldPath("affinity.nodeAffinity")).asList()
 }
 
 // clashIn returns the positions of two requirements that no node meets together, or -1.

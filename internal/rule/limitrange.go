@@ -17,7 +17,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-func limitRange(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func limitRange(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	e := refusal.Evidence
 	if len(e.Limits) == 0 {
 		return nil
@@ -28,33 +28,33 @@ func limitRange(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		breaches = append(breaches, violation.String())
 	}
 	d := found("LimitRangeViolated", rankRefusal, "LimitRange %s refuses it: %s%s.",
-		e.Limits[0].LimitRange, prose.List(breaches), origins(e.Defaults)).
+		e.Limits[0].LimitRange, prose.List(breaches), describeDefaults(e.Defaults)).
 		sharedAs("LimitRange %s/%s refuses their pods.", s.subject.Namespace, e.Limits[0].LimitRange)
 	for _, violation := range e.Limits {
-		d = d.curedBy(func() fix.Choice {
+		d = d.withRemedy(func() fix.Choice {
 			return append(fix.Choice{removingBound(s, violation)}, meetingBound(s, violation, e.Defaults)...)
 		})
 	}
-	return d.at(s.field("containers[].resources")).alone()
+	return d.at(s.fieldPath("containers[].resources")).asList()
 }
 
-// origins says, as an aside, where the numbers come from that the user never wrote.
-func origins(defaults []predicates.InjectedDefault) string {
+// describeDefaults says, as an aside, where the numbers come from that the user never wrote.
+func describeDefaults(defaults []predicates.InjectedDefault) string {
 	if len(defaults) == 0 {
 		return ""
 	}
 	return "; " + prose.Few(prose.Strings(defaults))
 }
 
-func onLimitRange(s *Scene, step fix.Step, name string, change func(*v1.LimitRangeItem)) fix.Step {
-	return step.Doing(fix.Changing(&v1.LimitRange{ObjectMeta: s.meta(name)}, func(own *v1.LimitRange) {
+func onLimitRange(s *PodContext, step fix.Step, name string, change func(*v1.LimitRangeItem)) fix.Step {
+	return step.Doing(fix.Changing(&v1.LimitRange{ObjectMeta: s.objectMeta(name)}, func(own *v1.LimitRange) {
 		for i := range own.Spec.Limits {
 			change(&own.Spec.Limits[i])
 		}
 	}))
 }
 
-func removingBound(s *Scene, v predicates.LimitViolation) fix.Step {
+func removingBound(s *PodContext, v predicates.LimitViolation) fix.Step {
 	step := fix.ToCluster("remove-bound", fix.CostLoosen+10, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
 		Saying("remove the %s %s for each %s from LimitRange %s", v.Resource, v.Bound, v.Type, v.LimitRange)
 	return onLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
@@ -69,25 +69,25 @@ func removingBound(s *Scene, v predicates.LimitViolation) fix.Step {
 	})
 }
 
-func meetingBound(s *Scene, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
+func meetingBound(s *PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
 	request, limit := amount{requests, v.Resource}, amount{limits, v.Resource}
 	c := containerNamed(&s.pod.Spec, v.Container)
 	switch {
 	case v.Unstated != "":
-		return fix.Choice{stating(s, amount{amountList(v.Unstated), v.Resource})}
+		return fix.Choice{addMissingAmounts(s, amount{amountList(v.Unstated), v.Resource})}
 	case v.Type == v1.LimitTypePersistentVolumeClaim:
 		return resizingRefusedClaims(s, v.Value)
 	case v.Bound == "min":
-		return fix.Choice{setting(s, cmp.Or(c, &s.pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
+		return fix.Choice{setAmount(s, cmp.Or(c, &s.pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
 	case v.Bound == "max" && c == nil:
-		return lowering(s, limit, evidence.Units(v.Resource, v.Value))
+		return lowerTotal(s, limit, evidence.Units(v.Resource, v.Value))
 	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:
 		step := fix.ToWorkload("set-amount", fix.CostTrim, v.Value.String(), "both").In(limit.slot(c.Name)...).
 			Saying("set the %s request and limit of %s to %s", v.Resource, c.Name, prose.Amount(v.Value)).
 			Warning(enoughCaution, v.Resource)
 		return fix.Choice{onAmount(s, step, c.Name, limit, v.Value)}
 	case v.Bound == "max":
-		return fix.Choice{setting(s, c.Name, limit, v.Value, fix.CostTolerate)}
+		return fix.Choice{setAmount(s, c.Name, limit, v.Value, fix.CostTolerate)}
 	}
 	if c == nil {
 		if c = worstRatio(s, v, defaults); c == nil {
@@ -96,12 +96,12 @@ func meetingBound(s *Scene, v predicates.LimitViolation, defaults []predicates.I
 	}
 	requested := evidence.Units(v.Resource, c.Resources.Requests[v.Resource])
 	allowed := roundDown(v.Resource, int64(float64(requested)*v.Value.AsApproximateFloat64()))
-	return fix.Choice{setting(s, c.Name, limit, evidence.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
+	return fix.Choice{setAmount(s, c.Name, limit, evidence.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
 }
 
 // worstRatio returns the container to start with, since the pod's ratio holds once no container's
 // is above it. One that got a default comes first.
-func worstRatio(s *Scene, v predicates.LimitViolation, defaults []predicates.InjectedDefault) (worst *v1.Container) {
+func worstRatio(s *PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) (worst *v1.Container) {
 	highest := v.Value.AsApproximateFloat64()
 	gotDefault := func(d predicates.InjectedDefault) bool { return worst != nil && d.Container == worst.Name }
 	for _, c := range workload.Containers(&s.pod.Spec) {
@@ -115,16 +115,16 @@ func worstRatio(s *Scene, v predicates.LimitViolation, defaults []predicates.Inj
 }
 
 // resizingRefusedClaims goes by the pod's claims that do not exist, as a refused one does not.
-func resizingRefusedClaims(s *Scene, size resource.Quantity) (options fix.Choice) {
+func resizingRefusedClaims(s *PodContext, size resource.Quantity) (options fix.Choice) {
 	for i := range s.pod.Spec.Volumes {
-		if name := volumes.ClaimName(s.pod, &s.pod.Spec.Volumes[i]); name != "" && s.claim(name) == nil {
+		if name := volumes.ClaimName(s.pod, &s.pod.Spec.Volumes[i]); name != "" && s.claimNamed(name) == nil {
 			options = append(options, originOf(s, name).resizing(size))
 		}
 	}
 	return options
 }
 
-func defaultLimitBelowRequest(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func defaultLimitBelowRequest(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	defaults := refusal.Evidence.Defaults
 	if refusal.Code != predicates.Validation || len(defaults) == 0 {
 		return nil
@@ -136,22 +136,22 @@ func defaultLimitBelowRequest(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		sharedAs("LimitRange %s/%s gives them a %s limit of %s, which is below their requests.",
 			s.subject.Namespace, first.LimitRange, first.Resource, &first.Value)
 	for _, limit := range defaults {
-		d = d.curedBy(func() fix.Choice {
+		d = d.withRemedy(func() fix.Choice {
 			c := containerNamed(&s.pod.Spec, limit.Container)
 			if c == nil {
 				return nil // the stuck pod is of an earlier template
 			}
 			request := c.Resources.Requests[limit.Resource]
 			return fix.Choice{
-				setting(s, c.Name, amount{limits, limit.Resource}, request, fix.CostSupply),
+				setAmount(s, c.Name, amount{limits, limit.Resource}, request, fix.CostSupply),
 				raisingDefault(s, limit, request),
 			}
 		})
 	}
-	return d.at(s.field("containers[].resources.limits")).alone()
+	return d.at(s.fieldPath("containers[].resources.limits")).asList()
 }
 
-func raisingDefault(s *Scene, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
+func raisingDefault(s *PodContext, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
 	step := fix.ToCluster("raise-default", fix.CostCluster+5, to.String()).In("default", d.LimitRange, string(d.Resource)).
 		Saying("raise the default %s limit in LimitRange %s to %s", d.Resource, d.LimitRange, &to)
 	return onLimitRange(s, step, d.LimitRange, func(item *v1.LimitRangeItem) {

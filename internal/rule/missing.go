@@ -56,51 +56,53 @@ var references = map[string]reference{
 	},
 }
 
-func missingObject(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func missingObject(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	missing := refusal.Evidence.Missing
 	if missing == nil {
 		return nil
 	}
-	d := found("ObjectMissing", rankRefusal, "%s%s, so no pod is created.", missing, elsewhere(s, missing.Kind, missing.Name))
+	d := found("ObjectMissing", rankRefusal, "%s%s, so no pod is created.", missing, similarObjectHint(s, missing.Kind, missing.Name))
 	meta := metav1.ObjectMeta{Namespace: missing.Namespace, Name: missing.Name}
 	create := fix.ToCluster("create", fix.CostSupply, missing.Kind, missing.Name).Saying("create %s %s", missing.Kind, missing.Name)
 	ref, inPod := references[missing.Kind]
 	if !inPod {
-		return d.at("metadata.namespace").curedBy(func() fix.Choice {
+		return d.at("metadata.namespace").withRemedy(func() fix.Choice {
 			return fix.Choice{create.Doing(fix.Creating(&v1.Namespace{ObjectMeta: meta}))}
-		}).alone()
+		}).asList()
 	}
-	return d.at(s.field(ref.field)).curedBy(func() fix.Choice {
+	return d.at(s.fieldPath(ref.field)).withRemedy(func() fix.Choice {
 		obj, caution := ref.blank(meta)
 		create.Cost = ref.createCost
 		drop := fix.ToWorkload("drop-reference", ref.dropCost, ref.field, missing.Name).Saying("remove %s %s", ref.field, missing.Name)
 		options := fix.Choice{
 			create.Doing(fix.Creating(obj)).Warning("%s", caution),
-			s.onPod(drop, func(spec *v1.PodSpec) { ref.set(spec, "") }),
+			s.editPodSpec(drop, func(spec *v1.PodSpec) { ref.set(spec, "") }),
 		}
 		if meant := similarName(s, missing.Kind, missing.Name); meant != "" {
 			correct := fix.ToWorkload("correct-reference", fix.CostTypo, ref.field, meant).Saying("set %s to %s", ref.field, meant)
-			options = append(options, s.onPod(correct, func(spec *v1.PodSpec) { ref.set(spec, meant) }))
+			options = append(options, s.editPodSpec(correct, func(spec *v1.PodSpec) { ref.set(spec, meant) }))
 		}
 		return options
-	}).alone()
+	}).asList()
 }
 
-// elsewhere says, as an aside, where an object of a missing one's name or a similar name is.
-func elsewhere(s *Scene, kind, name string) string {
+// similarObjectHint says, as an aside, where an object of a missing one's name or a similar name is.
+func similarObjectHint(s *PodContext, kind, name string) string {
 	if similar := similarName(s, kind, name); similar != "" {
 		return fmt.Sprintf(" (%s does)", similar)
 	}
-	if twin := namesake(s, kind, name); twin != nil {
+	if twin := findInAnyNamespace(s, kind, name); twin != nil {
 		return fmt.Sprintf(" (there is one in namespace %s)", twin.GetNamespace())
 	}
 	return ""
 }
 
-func similarName(s *Scene, kind, name string) string { return nearmiss.Closest(name, namesOf(s, kind)) }
+func similarName(s *PodContext, kind, name string) string {
+	return nearmiss.Closest(name, namesOf(s, kind))
+}
 
 // namesOf lists the objects of a kind that the subject could refer to.
-func namesOf(s *Scene, kindName string) []string {
+func namesOf(s *PodContext, kindName string) []string {
 	kind, namespace := store.KindNamed(kindName), ""
 	if kind.Namespaced {
 		namespace = s.subject.Namespace
@@ -112,8 +114,8 @@ func namesOf(s *Scene, kindName string) []string {
 	return names
 }
 
-// namesake returns an object with a name in any namespace, or nil.
-func namesake(s *Scene, kind, name string) store.Object {
+// findInAnyNamespace returns an object with a name in any namespace, or nil.
+func findInAnyNamespace(s *PodContext, kind, name string) store.Object {
 	for obj := range s.objects.Objects(store.KindNamed(kind), "") {
 		if obj.GetName() == name {
 			return obj

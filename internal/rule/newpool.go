@@ -22,22 +22,22 @@ import (
 
 // This file proposes nodes of a kind that the cluster does not have.
 
-// madeToMeasure takes the new node that comes nearest, and gives it what it lacks.
-func madeToMeasure(s *Scene) []fix.Plan {
-	nearestFirst := slices.SortedStableFunc(slices.Values(s.probed), func(x, y *probe) int {
+// newPoolPlans takes the new node that comes nearest, and gives it what it lacks.
+func newPoolPlans(s *PodContext) []fix.Plan {
+	nearestFirst := slices.SortedStableFunc(slices.Values(s.probed), func(x, y *trialNode) int {
 		return cmp.Or(
-			cmp.Compare(selectorDistance(s.Survey, &x.Class), selectorDistance(s.Survey, &y.Class)),
-			cmp.Compare(x.unequipped(), y.unequipped()),
-			cmp.Compare(x.reserved(), y.reserved()),
-			cmp.Compare(len(x.blockers), len(y.blockers)))
+			cmp.Compare(selectorDistance(s.ClusterContext, &x.NodeSet), selectorDistance(s.ClusterContext, &y.NodeSet)),
+			cmp.Compare(x.missingDevices(), y.missingDevices()),
+			cmp.Compare(x.reservedLevel(), y.reservedLevel()),
+			cmp.Compare(len(x.rejections), len(y.rejections)))
 	})
 	for _, p := range nearestFirst {
-		if m := measurementsFor(s, p); m != nil {
+		if m := nodeNeedsOf(s, p); m != nil {
 			node := p.node.DeepCopy()
-			m.tailor(node)
+			m.applyTo(node)
 			var plan fix.Plan
 			for _, name := range pools.FreshNames(s.objects, p.pool.Name, nodesNeeded(s, node, p.daemons)) {
-				plan = append(plan, addingNode(s, p, name, fix.CostNewPool, m.growth(p), m.tailor))
+				plan = append(plan, addingNode(s, p, name, fix.CostNewPool, m.growth(p), m.applyTo))
 			}
 			return []fix.Plan{plan}
 		}
@@ -45,8 +45,8 @@ func madeToMeasure(s *Scene) []fix.Plan {
 	return nil
 }
 
-// measurements are what a new node needs beyond its pool's.
-type measurements struct {
+// nodeNeeds are what a new node needs beyond its pool's.
+type nodeNeeds struct {
 	sizes    v1.ResourceList
 	labels   []predicates.LabelMismatch
 	features []string
@@ -54,18 +54,18 @@ type measurements struct {
 	taints []v1.Taint
 }
 
-// measurementsFor returns nil if no size, label or kubelet would make a probe's node do.
-func measurementsFor(s *Scene, p *probe) *measurements {
-	m := &measurements{sizes: v1.ResourceList{}, labels: mismatches(s.Survey, &p.Class)}
-	for _, b := range p.blockers {
+// nodeNeedsOf returns nil if no size, label or kubelet would make a probe's node do.
+func nodeNeedsOf(s *PodContext, p *trialNode) *nodeNeeds {
+	m := &nodeNeeds{sizes: v1.ResourceList{}, labels: labelMismatches(s.ClusterContext, &p.NodeSet)}
+	for _, b := range p.rejections {
 		switch short := b.Shortage; {
 		case short != nil:
 			size := sizeFor(short)
-			if !convention.Sold(short.Resource, size) || intendedResource(s.Survey, short.Resource) != "" {
+			if !convention.IsAvailableSize(short.Resource, size) || intendedResource(s.ClusterContext, short.Resource) != "" {
 				return nil
 			}
 			m.sizes[short.Resource] = size
-		case len(b.Taints) > 0 && !belongs(s, &p.Class, b.Taints[0]):
+		case len(b.Taints) > 0 && !belongsOn(s, &p.NodeSet, b.Taints[0]):
 			m.taints = b.Taints
 		case len(b.Claims) == 1 && len(b.Claims[0].Labels) > 0:
 			m.labels = append(m.labels, b.Claims[0].Labels[0])
@@ -77,7 +77,7 @@ func measurementsFor(s *Scene, p *probe) *measurements {
 	seen := sets.New("", v1.LabelHostname, metav1.ObjectNameField)
 	for _, label := range m.labels {
 		_, possible := valueFor(label)
-		if !possible || seen.Has(label.Key) || strings.HasPrefix(label.Key, "node-role.") || isSlip(s.Survey, label, p.node) {
+		if !possible || seen.Has(label.Key) || strings.HasPrefix(label.Key, "node-role.") || isMistake(s.ClusterContext, label, p.node) {
 			return nil
 		}
 		seen.Insert(label.Key)
@@ -89,13 +89,13 @@ func measurementsFor(s *Scene, p *probe) *measurements {
 func sizeFor(short *predicates.Shortage) resource.Quantity {
 	name := short.Resource
 	needed := evidence.Units(name, short.Used) + evidence.Units(name, short.Requested)
-	if size := evidence.Quantity(name, machineSize(name, needed)); convention.Sold(name, size) {
+	if size := evidence.Quantity(name, machineSize(name, needed)); convention.IsAvailableSize(name, size) {
 		return size
 	}
 	return evidence.Quantity(name, needed)
 }
 
-func (m *measurements) growth(p *probe) fix.Growth {
+func (m *nodeNeeds) growth(p *trialNode) fix.Growth {
 	var traits []string
 	model := slices.Clone(m.features)
 	for _, name := range slices.Sorted(maps.Keys(m.sizes)) {
@@ -119,7 +119,7 @@ func (m *measurements) growth(p *probe) fix.Growth {
 	return fix.Growth{Model: like + strings.Join(model, " "), Place: like + " but with " + prose.List(traits)}
 }
 
-func (m *measurements) tailor(node *v1.Node) {
+func (m *nodeNeeds) applyTo(node *v1.Node) {
 	node.Status.DeclaredFeatures = slices.Sorted(slices.Values(slices.Concat(node.Status.DeclaredFeatures, m.features)))
 	node.Spec.Taints = where(node.Spec.Taints, func(t v1.Taint) bool { return !slices.Contains(m.taints, t) })
 	if node.Status.Capacity == nil {

@@ -38,7 +38,7 @@ func (o claimOrigin) provisioner() string {
 }
 
 func (o claimOrigin) volumeName(stem string) string {
-	return freshName[*v1.PersistentVolume](o.Scene, "", stem)
+	return freshName[*v1.PersistentVolume](o.PodContext, "", stem)
 }
 
 // newVolume returns a volume that suits the claim, on a node if one is given. Its path is a placeholder.
@@ -98,11 +98,11 @@ func (o claimOrigin) supplying(node *v1.Node) fix.Step {
 // supplyingAll is supplying for every replica that waits, over the nodes in focus in turn.
 func (o claimOrigin) supplyingAll() fix.Step {
 	count, size := o.unplaced(), o.live.Spec.Resources.Requests.Storage().String()
-	nodes, edits := nodeNames(o.focus), make([]fix.Edit, count)
+	nodes, edits := nodeNames(o.candidates), make([]fix.Edit, count)
 	for i := range edits {
 		var node *v1.Node
 		if volumes.Delayed(o.objects, o.live) {
-			node = o.node(nodes[i%len(nodes)])
+			node = o.nodeNamed(nodes[i%len(nodes)])
 		}
 		name := o.volumeName(fmt.Sprintf("%s-%s-new-%d", o.subject.Name, o.template, i))
 		edits[i] = fix.Creating(o.newVolume(name, node))
@@ -115,12 +115,12 @@ func (o claimOrigin) supplyingAll() fix.Step {
 // relocating proposes a copy of a bound claim's volume where a node can reach it.
 func (o claimOrigin) relocating(node *v1.Node, topologyKey string) fix.Step {
 	claim := o.live
-	name := freshName[*v1.PersistentVolumeClaim](o.Scene, claim.Namespace, claim.Name+"-moved")
+	name := freshName[*v1.PersistentVolumeClaim](o.PodContext, claim.Namespace, claim.Name+"-moved")
 	pv := o.newVolume(o.volumeName(name), node)
 	if metav1.HasLabel(node.ObjectMeta, topologyKey) {
 		pv.Spec.NodeAffinity = nextTo(node, topologyKey)
 	}
-	moved := &v1.PersistentVolumeClaim{ObjectMeta: o.meta(name), Spec: v1.PersistentVolumeClaimSpec{
+	moved := &v1.PersistentVolumeClaim{ObjectMeta: o.objectMeta(name), Spec: v1.PersistentVolumeClaimSpec{
 		AccessModes: claim.Spec.AccessModes, Resources: claim.Spec.Resources, VolumeMode: claim.Spec.VolumeMode,
 		StorageClassName: &pv.Spec.StorageClassName, VolumeName: pv.Name,
 	}}

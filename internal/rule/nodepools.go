@@ -18,17 +18,17 @@ import (
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/simulate"
 )
 
 // This file words what Karpenter's scheduler makes of a pod in each NodePool, and proposes what would change that.
 
-// offer is one pool's answer to the stuck pod.
-type offer struct {
+// poolAnswer is one pool's answer to the stuck pod.
+type poolAnswer struct {
 	Pool
 	// Diagnosis has no code for a pool that helps, and for one that only a scheduler's rule keeps from it.
 	Diagnosis
@@ -38,8 +38,8 @@ type offer struct {
 	could string
 }
 
-// nodePoolOffers is empty unless Karpenter's scheduler is at hand.
-func nodePoolOffers(ctx context.Context, s *Scene) (offers []offer, err error) {
+// nodePoolAnswers is empty unless Karpenter's scheduler is at hand.
+func nodePoolAnswers(ctx context.Context, s *PodContext) (offers []poolAnswer, err error) {
 	launcher, demand := s.session().Shared().Launcher, autoscale.Demand{Objects: s.objects, Pools: autoscale.NodePools(s.groups())}
 	if launcher == nil || len(demand.Pools) == 0 || s.traits().PerNode {
 		return nil, nil
@@ -49,7 +49,7 @@ func nodePoolOffers(ctx context.Context, s *Scene) (offers []offer, err error) {
 	}
 	// Past so many, a limit is raised in several steps.
 	const mostPods = 500
-	for _, scene := range s.alike() {
+	for _, scene := range s.withSameCause() {
 		for range min(scene.unplaced(), mostPods-len(demand.Pods)) {
 			twin := *scene.pod
 			twin.UID = types.UID(fmt.Sprintf("%s-%04d", twin.UID, len(demand.Pods)))
@@ -61,13 +61,13 @@ func nodePoolOffers(ctx context.Context, s *Scene) (offers []offer, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("asking Karpenter about %s in %s: %w", store.Describe(s.pod), g, err)
 		}
-		offers = append(offers, offerOf(s, g, verdict))
+		offers = append(offers, nodePoolAnswer(s, g, verdict))
 	}
 	return offers, nil
 }
 
-func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
-	o := offer{Pool: Pool{Name: g.Name, Label: neighbour.NodePoolLabel, Nodes: g.Size(), Autoscaler: g.Autoscaler()}}
+func nodePoolAnswer(s *PodContext, g *autoscale.Group, v autoscale.Verdict) poolAnswer {
+	o := poolAnswer{Pool: Pool{Name: g.Name, Label: thirdparty.NodePoolLabel, Nodes: g.Size(), Autoscaler: g.Autoscaler()}}
 	var clauses []string
 	var choices []func() fix.Choice
 	stop := func(reason, clause string, choice func() fix.Choice) {
@@ -96,14 +96,14 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 	switch {
 	case len(clauses) > 0:
 		o.Diagnosis = found("PoolRefuses", rankSupply, "%s %s.", g, strings.Join(clauses, "; and it "))
-	case g.Halt != "":
+	case g.HaltReason != "":
 		o.Reason, o.Diagnosis = PoolHalted, halted(s, g)
 	case len(v.Limits) > 0:
 		o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, v.Limits, v.Type)
 	case v.Node == nil:
-		o.Reason, o.Diagnosis = PoolUnknown, found("PoolUnseen", rankBystander,
+		o.Reason, o.Diagnosis = PoolUnknown, found("PoolUnseen", rankSecondary,
 			"Nothing that podfit can check stops %s, but its size is unknown: "+
-				"the snapshot does not say %s.", g, v.Unknown).advising("if %s has a type for it, nothing need change; check with --instance-types", g)
+				"the snapshot does not say %s.", g, v.Unknown).advise("if %s has a type for it, nothing need change; check with --instance-types", g)
 	default:
 		o.Helps, o.InstanceType = true, v.Node.Labels[v1.LabelInstanceTypeStable]
 		o.could = fmt.Sprintf("%s could launch a %s", g, o.InstanceType)
@@ -119,7 +119,7 @@ func offerOf(s *Scene, g *autoscale.Group, v autoscale.Verdict) offer {
 	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(evidence.Parts(&s.pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
 		o.obstacles-- // the pool is named after the device that the pod wants
 	}
-	if g.Halt == "" {
+	if g.HaltReason == "" {
 		o.Diagnosis = withPoolRemedies(o.Diagnosis, choices, v.Unknown == "")
 	}
 	return o
@@ -135,13 +135,13 @@ func withPoolRemedies(d Diagnosis, choices []func() fix.Choice, verifiable bool)
 		return fix.Combine(made)
 	}
 	if verifiable {
-		d.detours = plans
+		d.wholePlans = plans
 	} else if all := plans(); len(all) > 0 {
 		var steps []string
 		for _, step := range all[0] {
 			steps = append(steps, step.Summary)
 		}
-		d = d.advising("%s; with --instance-types podfit can check that a type then fits", prose.List(steps))
+		d = d.advise("%s; with --instance-types podfit can check that a type then fits", prose.List(steps))
 	}
 	return d
 }
@@ -171,36 +171,36 @@ func shortageClause(short *autoscale.Shortage) string {
 }
 
 // joining proposes to tolerate a pool's taint. The pod belongs there if it selects the pool or asks for hardware that the pool has.
-func joining(s *Scene, g *autoscale.Group, taint v1.Taint, v autoscale.Verdict) fix.Choice {
+func joining(s *PodContext, g *autoscale.Group, taint v1.Taint, v autoscale.Verdict) fix.Choice {
 	belongs := false
 	for name := range resourcehelpers.PodRequests(s.pod, resourcehelpers.PodResourcesOptions{}) {
 		belongs = belongs || helper.IsExtendedResourceName(name) && v.Shortage == nil
 	}
-	own := labels.Merge(g.NodePool.Spec.Template.Metadata.Labels, labels.Set{neighbour.NodePoolLabel: g.Name})
+	own := labels.Merge(g.NodePool.Spec.Template.Metadata.Labels, labels.Set{thirdparty.NodePoolLabel: g.Name})
 	for key, value := range s.pod.Spec.NodeSelector {
 		belongs = belongs || own[key] == value
 	}
 	switch {
 	case nearToleration(s, taint) != "":
-		return fix.Choice{tolerating(s, taint, fix.CostTypo)}
+		return fix.Choice{tolerate(s, taint, fix.CostTypo)}
 	case belongs:
-		return fix.Choice{tolerating(s, taint, fix.CostTolerate)}
+		return fix.Choice{tolerate(s, taint, fix.CostTolerate)}
 	}
-	return fix.Choice{tolerating(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", g)}
+	return fix.Choice{tolerate(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", g)}
 }
 
 // agreeing proposes that the pool allow what the pod wants, or that the pod want less.
-func agreeing(s *Scene, g *autoscale.Group, c autoscale.Conflict, allow labels.Set) fix.Choice {
+func agreeing(s *PodContext, g *autoscale.Group, c autoscale.Conflict, allow labels.Set) fix.Choice {
 	m := c.Wanted
 	var choice fix.Choice
-	if inPodSpec(m) && len(s.focus) > 0 {
-		meant, kind := correction(s.Survey, m, s.focus[0].node)
-		if choice = reselecting(s, s.focus[0], m, meant, kind); kind != noSlip {
+	if inPodSpec(m) && len(s.candidates) > 0 {
+		meant, kind := correction(s.ClusterContext, m, s.candidates[0].node)
+		if choice = changeSelector(s, s.candidates[0], m, meant, kind); kind != noMistake {
 			return choice
 		}
 	}
 	_, fixed := g.NodePool.Spec.Template.Metadata.Labels[m.Key]
-	if len(allow) == 0 && m.Operator == v1.NodeSelectorOpIn && !fixed && m.Key != neighbour.NodePoolLabel && m.Key != v1.LabelOSStable &&
+	if len(allow) == 0 && m.Operator == v1.NodeSelectorOpIn && !fixed && m.Key != thirdparty.NodePoolLabel && m.Key != v1.LabelOSStable &&
 		(c.Offered != "" || convention.Settable(&v1.Node{}, m.Key)) {
 		allow = labels.Set{m.Key: m.Wanted[0]}
 	}
@@ -216,20 +216,20 @@ func allowing(g *autoscale.Group, allow labels.Set) fix.Choice {
 		Saying("allow %s in %s", prose.List(strings.Split(allow.String(), ",")), g).
 		Warning("Karpenter may then launch such nodes for any pod that can use %s.", g)
 	return fix.Choice{step.Doing(fix.Changing(g.Object, func(pool store.Object) {
-		requirements := neighbour.NodePools.Read(pool).Spec.Template.Spec.Requirements
+		requirements := thirdparty.NodePools.Read(pool).Spec.Template.Spec.Requirements
 		for _, key := range slices.Sorted(maps.Keys(allow)) {
 			requirements = admitting(requirements, key, allow[key])
 		}
-		neighbour.Set(pool, requirements, "spec", "template", "spec", "requirements")
+		thirdparty.Set(pool, requirements, "spec", "template", "spec", "requirements")
 	}))}
 }
 
 // admitting returns requirements that a label meets.
-func admitting(requirements []neighbour.Requirement, key, value string) (next []neighbour.Requirement) {
-	if !slices.ContainsFunc(requirements, func(r neighbour.Requirement) bool { return r.Key == key }) {
-		return append(requirements, neighbour.Requirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
+func admitting(requirements []thirdparty.Requirement, key, value string) (next []thirdparty.Requirement) {
+	if !slices.ContainsFunc(requirements, func(r thirdparty.Requirement) bool { return r.Key == key }) {
+		return append(requirements, thirdparty.Requirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
 	}
-	next = []neighbour.Requirement{}
+	next = []thirdparty.Requirement{}
 	for _, r := range requirements {
 		switch {
 		case r.Key != key || valueMeets(value, v1.NodeSelectorRequirement{Key: key, Operator: r.Operator, Values: r.Values}):
@@ -246,11 +246,11 @@ func admitting(requirements []neighbour.Requirement, key, value string) (next []
 }
 
 // shrinking proposes a request that the largest type has room for.
-func shrinking(s *Scene, short *autoscale.Shortage) fix.Choice {
+func shrinking(s *PodContext, short *autoscale.Shortage) fix.Choice {
 	name := short.Resource
 	room := evidence.Units(name, short.Allocatable) - evidence.Units(name, short.Overhead)
 	if room <= 0 {
 		return nil
 	}
-	return lowering(s, amount{requests, name}, roundDown(name, lessHeadroom(name, room)))
+	return lowerTotal(s, amount{requests, name}, roundDown(name, lessHeadroom(name, room)))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-func outage(s *Scene) []Diagnosis {
+func outage(s *PodContext) []Diagnosis {
 	o := s.subject.Outage
 	if o == nil {
 		return nil
@@ -29,9 +29,9 @@ func outage(s *Scene) []Diagnosis {
 	default:
 		d = found(code, rankNote, "%s may be down, or the snapshot was taken too soon: %s. %s", o.Component, sign, noLease)
 	}
-	d.broken = o.Confidence != simulate.Possible
+	d.needsRepair = o.Confidence != simulate.Possible
 	d = d.sharedAs("%s is not acting on them.", o.Component)
-	return d.advising("look at %s: its pod or static manifest, its logs and its lease in kube-system", o.Component).alone()
+	return d.advise("look at %s: its pod or static manifest, its logs and its lease in kube-system", o.Component).asList()
 }
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

@@ -14,7 +14,7 @@ import (
 // This file chooses, of all that the rules say about nodes, what a person should read.
 
 // findings returns each once, ranked. They include those of further simulations once these have run.
-func (s *Scene) findings() []Diagnosis {
+func (s *PodContext) findings() []Diagnosis {
 	findings := slices.Clone(s.diagnoses())
 	if len(contradictionsOf(s)) == 0 {
 		findings = append(findings, nodeFindings(s)...)
@@ -23,54 +23,54 @@ func (s *Scene) findings() []Diagnosis {
 }
 
 // contradictionsOf returns the faults that hold whatever nodes there are, and so make the nodes' own beside the point.
-func contradictionsOf(s *Scene) []Diagnosis {
+func contradictionsOf(s *PodContext) []Diagnosis {
 	return where(s.diagnoses(), func(d Diagnosis) bool { return d.rank == rankContradiction })
 }
 
-// toldOf returns a class's diagnoses in the order of telling.
-func toldOf(s *Scene, c *Class) []Diagnosis {
+// inReportOrder returns a class's diagnoses in the order of telling.
+func inReportOrder(s *PodContext, c *NodeSet) []Diagnosis {
 	all := s.diagnosesOn(c)
-	return append(where(all, func(d Diagnosis) bool { return !d.toldLast }), where(all, func(d Diagnosis) bool { return d.toldLast })...)
+	return append(where(all, func(d Diagnosis) bool { return !d.reportLast }), where(all, func(d Diagnosis) bool { return d.reportLast })...)
 }
 
 // nodeFindings explains why no node fits.
-func nodeFindings(s *Scene) []Diagnosis {
-	if len(s.focus) == 0 || s.ofNodes != nil {
+func nodeFindings(s *PodContext) []Diagnosis {
+	if len(s.candidates) == 0 || s.ofNodes != nil {
 		return s.ofNodes
 	}
 	var findings []Diagnosis
-	for _, c := range s.focus {
+	for _, c := range s.candidates {
 		// Nodes that fail for the same kind of reason add nothing that the matrix does not show.
-		findings = append(findings, where(toldOf(s, c), func(d Diagnosis) bool {
+		findings = append(findings, where(inReportOrder(s, c), func(d Diagnosis) bool {
 			return !slices.ContainsFunc(findings, func(earlier Diagnosis) bool { return earlier.Code == d.Code })
 		})...)
 	}
 	type conflictIn matrixID
-	conflict := remembered(s.Survey, conflictIn{&s.matrix[0], len(s.matrix)}, func() []Diagnosis { return rulesConflict(s) })
+	conflict := cached(s.ClusterContext, conflictIn{&s.matrix[0], len(s.matrix)}, func() []Diagnosis { return rulesConflict(s) })
 	s.ofNodes = slices.Concat(nearestNodes(s), findings, conflict)
 	return s.ofNodes
 }
 
 // nearestFirst lists the nodes in focus, beginning with the one that the first finding names.
-func nearestFirst(s *Scene) []string {
-	first := s.focus[0]
-	nodes := nodeNames(where(s.focus, first.failsLike))
-	if i := slices.IndexFunc(first.blockers, func(b blocker) bool { return b.Shortage != nil }); i >= 0 {
-		named := roomOf(s, first, i).roomiest
+func nearestFirst(s *PodContext) []string {
+	first := s.candidates[0]
+	nodes := nodeNames(where(s.candidates, first.failsLike))
+	if i := slices.IndexFunc(first.rejections, func(b rejection) bool { return b.Shortage != nil }); i >= 0 {
+		named := summarizeShortage(s, first, i).roomiest
 		nodes = append([]string{named}, where(nodes, func(node string) bool { return node != named })...)
 	}
-	return append(nodes, nodeNames(where(s.focus, func(c *Class) bool { return !first.failsLike(c) }))...)
+	return append(nodes, nodeNames(where(s.candidates, func(c *NodeSet) bool { return !first.failsLike(c) }))...)
 }
 
 // nearestNodes names them and all that blocks them, unless one cause says it all.
-func nearestNodes(s *Scene) []Diagnosis {
+func nearestNodes(s *PodContext) []Diagnosis {
 	var briefs []string
-	for _, d := range toldOf(s, s.focus[0]) {
+	for _, d := range inReportOrder(s, s.candidates[0]) {
 		if d.brief != "" && !slices.Contains(briefs, d.brief) {
 			briefs = append(briefs, d.brief)
 		}
 	}
-	nodes := nodeNames(where(s.focus, s.focus[0].failsLike))
+	nodes := nodeNames(where(s.candidates, s.candidates[0].failsLike))
 	there, tie := prose.Few(nodes), volumeTie(s)
 	things := "two things keep"
 	if len(briefs) > 2 {
@@ -90,17 +90,17 @@ func nearestNodes(s *Scene) []Diagnosis {
 	}
 	d := found("NearestNodes", rankOverview, "%s.", text)
 	d.symptom = true
-	return d.alone()
+	return d.asList()
 }
 
 // volumeTie begins a sentence about the volume that leaves the pod only the nodes in focus, if one does.
-func volumeTie(s *Scene) string {
-	reachable := where(s.classes, func(c *Class) bool { return c.unreachable() == 0 })
-	if s.focus[0].unreachable() > 0 || len(reachable) != len(s.focus) {
+func volumeTie(s *PodContext) string {
+	reachable := where(s.nodeSets, func(c *NodeSet) bool { return c.unreachableClaims() == 0 })
+	if s.candidates[0].unreachableClaims() > 0 || len(reachable) != len(s.candidates) {
 		return ""
 	}
-	for _, c := range s.classes {
-		for _, problem := range c.claims() {
+	for _, c := range s.nodeSets {
+		for _, problem := range c.claimProblems() {
 			switch problem.Fault {
 			case predicates.ClaimElsewhere, predicates.ClaimOtherNode:
 				return "Its volume ties it"
@@ -113,10 +113,10 @@ func volumeTie(s *Scene) string {
 }
 
 // rulesConflict finds the smallest set of rules that each leave nodes, and leave none together.
-func rulesConflict(s *Scene) []Diagnosis {
+func rulesConflict(s *PodContext) []Diagnosis {
 	// That the control plane is tainted is no news.
-	controlPlane := sets.New(nodeNames(where(s.classes, func(c *Class) bool {
-		return c.reserved() == 2 && len(c.taints()) == 1 && !slices.Contains(s.focus, c)
+	controlPlane := sets.New(nodeNames(where(s.nodeSets, func(c *NodeSet) bool {
+		return c.reservedLevel() == 2 && len(c.taints()) == 1 && !slices.Contains(s.candidates, c)
 	}))...)
 	table := layout.Fold(s.matrix)
 	for i := range table.Rows {
@@ -138,7 +138,7 @@ func rulesConflict(s *Scene) []Diagnosis {
 		slices.Sort(left)
 		parts = append(parts, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
 	}
-	return found("RulesConflict", rankNote, "These rules each leave nodes, but none together: %s.", prose.List(parts)).alone()
+	return found("RulesConflict", rankNote, "These rules each leave nodes, but none together: %s.", prose.List(parts)).asList()
 }
 
 func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {

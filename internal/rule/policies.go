@@ -25,7 +25,7 @@ import (
 
 // This file is about admission policies, and the plugins that only some API servers run.
 
-func policyRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func policyRefusal(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	denial := refusal.Evidence.Policy
 	if denial == nil {
 		return nil
@@ -39,31 +39,31 @@ func policyRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
 	if denial.Guess {
 		d.Summary += " That is a guess, since the policy reads who is asking."
 	}
-	d = d.advising("change the %s as the message asks, or have the owner of policy %s exempt it", refusal.Kind, denial.Policy)
-	return d.curedBy(func() fix.Choice {
+	d = d.advise("change the %s as the message asks, or have the owner of policy %s exempt it", refusal.Kind, denial.Policy)
+	return d.withRemedy(func() fix.Choice {
 		policy := store.Get[*admissionv1.ValidatingAdmissionPolicy](s.objects, "", denial.Policy)
 		if policy == nil || workloadOf(s.subject) == nil {
 			return nil
 		}
 		return append(handingDownLabels(s, policy), keepingToCap(s, policy, words)...)
-	}).alone()
+	}).asList()
 }
 
 // keepingToCap is for a policy that reads the number of replicas, and whose message gives a smaller one.
-func keepingToCap(s *Scene, policy *admissionv1.ValidatingAdmissionPolicy, message string) (choice fix.Choice) {
+func keepingToCap(s *PodContext, policy *admissionv1.ValidatingAdmissionPolicy, message string) (choice fix.Choice) {
 	if s.set.Count == nil || s.traits().Identity || !strings.Contains(policy.Spec.String(), "spec.replicas") {
 		return nil
 	}
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return !unicode.IsDigit(r) }) {
 		if most, err := strconv.Atoi(word); err == nil && most > 0 && most < s.subject.Desired {
-			choice = append(choice, scaling(s, most))
+			choice = append(choice, scale(s, most))
 		}
 	}
 	return choice
 }
 
 // handingDownLabels is for the labels that a policy names and that stand on the workload, where its pods do not get them.
-func handingDownLabels(s *Scene, policy *admissionv1.ValidatingAdmissionPolicy) fix.Choice {
+func handingDownLabels(s *PodContext, policy *admissionv1.ValidatingAdmissionPolicy) fix.Choice {
 	wanted := labels.Set{}
 	for key, value := range workloadOf(s.subject).GetLabels() {
 		names := func(v admissionv1.Validation) bool { return strings.Contains(v.Expression, key) }
@@ -76,32 +76,32 @@ func handingDownLabels(s *Scene, policy *admissionv1.ValidatingAdmissionPolicy) 
 	}
 	step := fix.ToWorkload("label-template", fix.CostTypo, wanted.String()).
 		Saying("put the label %s on the pod template too, since pods do not inherit their %s's", wanted, s.subject.Kind)
-	return fix.Choice{s.onSet(step, func(set workload.PodSet) { set.Meta.Labels = labels.Merge(set.Meta.Labels, wanted) })}
+	return fix.Choice{s.editPodSet(step, func(set workload.PodSet) { set.Meta.Labels = labels.Merge(set.Meta.Labels, wanted) })}
 }
 
 // selectorRefusal explains a pod whose nodeSelector gives another value to a key of its namespace's.
-func selectorRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func selectorRefusal(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	own := admit.SelectorOf(s.objects, s.subject.Namespace)
 	selector, _ := labels.ConvertSelectorToLabelsMap(own.Text) // one that does not parse clashes with nothing
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		value, has := s.written().NodeSelector[key]
+		value, has := s.writtenSpec().NodeSelector[key]
 		if refusal.Code != own.Plugin || !has || value == selector[key] {
 			continue
 		}
 		d := found("Refused", rankRefusal, "It selects %s=%s. %s selects %[1]s=%[4]s for all its pods, so the API server refuses them.",
 			key, value, selectorOrigin(s, own), selector[key])
-		return d.at(s.field("nodeSelector")).curedBy(func() fix.Choice {
+		return d.at(s.fieldPath("nodeSelector")).withRemedy(func() fix.Choice {
 			drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, key, value).Saying("drop the requirement %s=%s", key, value)
 			return fix.Choice{
-				wideningNamespace(s, own, key, fix.CostCluster), s.onPod(drop, func(spec *v1.PodSpec) { delete(spec.NodeSelector, key) }),
+				widenNamespaceSelector(s, own, key, fix.CostCluster), s.editPodSpec(drop, func(spec *v1.PodSpec) { delete(spec.NodeSelector, key) }),
 			}
-		}).alone()
+		}).asList()
 	}
 	return nil
 }
 
 // selectorOrigin begins a sentence.
-func selectorOrigin(s *Scene, selector admit.Selector) string {
+func selectorOrigin(s *PodContext, selector admit.Selector) string {
 	if selector.Default {
 		return fmt.Sprintf("OpenShift's defaultNodeSelector, since namespace %s has no annotation %s,", s.subject.Namespace,
 			selector.Annotation)
@@ -110,7 +110,7 @@ func selectorOrigin(s *Scene, selector admit.Selector) string {
 }
 
 // namespaceSelectorBehind returns the namespace's selector if that put a key into the pod's, and otherwise nil.
-func namespaceSelectorBehind(s *Scene, m predicates.LabelMismatch) *admit.Selector {
+func namespaceSelectorBehind(s *PodContext, m predicates.LabelMismatch) *admit.Selector {
 	if m.Source != predicates.FromNodeSelector {
 		return nil
 	}
@@ -123,25 +123,25 @@ func namespaceSelectorBehind(s *Scene, m predicates.LabelMismatch) *admit.Select
 }
 
 // mendingNamespace corrects a key of a namespace's selector, or takes it out.
-func mendingNamespace(s *Scene, own admit.Selector, m, meant predicates.LabelMismatch, kind slip) fix.Step {
+func mendingNamespace(s *PodContext, own admit.Selector, m, meant predicates.LabelMismatch, kind mistake) fix.Step {
 	switch {
-	case kind != noSlip:
+	case kind != noMistake:
 		step := fix.ToCluster("correct-namespace", fix.CostTypo, s.subject.Namespace, m.Key)
 		return reannotating(s, step, own, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
-	case !metByAnyNode(s.Survey, m) || len(rivalsOf(s, m)) > 0:
-		return wideningNamespace(s, own, m.Key, fix.CostUndo)
+	case !metByAnyNode(s.ClusterContext, m) || len(rivalsOf(s, m)) > 0:
+		return widenNamespaceSelector(s, own, m.Key, fix.CostUndo)
 	}
-	return wideningNamespace(s, own, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full
+	return widenNamespaceSelector(s, own, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full
 }
 
-func wideningNamespace(s *Scene, own admit.Selector, key string, cost fix.Cost) fix.Step {
+func widenNamespaceSelector(s *PodContext, own admit.Selector, key string, cost fix.Cost) fix.Step {
 	step := fix.ToCluster("widen-namespace", cost, s.subject.Namespace, key).
 		Warning("Every new pod in %s may then use nodes that the selector kept it off. Ask the cluster's administrator.", s.subject.Namespace)
 	return reannotating(s, step, own, key, nil)
 }
 
 // reannotating puts some labels in place of one key of a namespace's selector.
-func reannotating(s *Scene, step fix.Step, own admit.Selector, key string, with labels.Set) fix.Step {
+func reannotating(s *PodContext, step fix.Step, own admit.Selector, key string, with labels.Set) fix.Step {
 	was, _ := labels.ConvertSelectorToLabelsMap(own.Text)
 	mend := func(selector labels.Set) labels.Set {
 		selector = maps.Clone(selector)
@@ -154,7 +154,7 @@ func reannotating(s *Scene, step fix.Step, own admit.Selector, key string, with 
 		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.subject.Namespace}}, func(namespace *v1.Namespace) {
 			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, own.Annotation, text)
 		}))
-	return remaking(s, step, func(pod *v1.Pod) bool {
+	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		value, has := pod.Spec.NodeSelector[key]
 		if has = has && value == was[key] && pod.Namespace == s.subject.Namespace; has {
 			pod.Spec.NodeSelector = mend(pod.Spec.NodeSelector)
@@ -164,11 +164,11 @@ func reannotating(s *Scene, step fix.Step, own admit.Selector, key string, with 
 }
 
 // policyBehind names the policy that put a requirement into the pod, or returns "".
-func policyBehind(s *Scene, m predicates.LabelMismatch) string {
+func policyBehind(s *PodContext, m predicates.LabelMismatch) string {
 	for _, mutation := range s.subject.Mutations {
 		selects := m.Source == predicates.FromNodeSelector && slices.Contains(mutation.NodeSelector, m.Key+"="+m.Wanted[0])
 		if mutation.Policy != "" && (selects || m.Source == predicates.FromNodeAffinity && slices.Contains(mutation.Fields, "affinity") &&
-			match.RequiredAffinity(s.written()) == nil) {
+			match.RequiredAffinity(s.writtenSpec()) == nil) {
 			return string(mutation.Step) + " " + mutation.Policy
 		}
 	}
@@ -176,7 +176,7 @@ func policyBehind(s *Scene, m predicates.LabelMismatch) string {
 }
 
 // mutated says what policies and optional plugins give the pods.
-func mutated(s *Scene) (all []Diagnosis) {
+func mutated(s *PodContext) (all []Diagnosis) {
 	for _, m := range s.subject.Mutations {
 		who := string(m.Step) + " " + m.Policy
 		if m.Step == predicates.DryRun {
@@ -187,7 +187,7 @@ func mutated(s *Scene) (all []Diagnosis) {
 		if m.Inferred != "" {
 			who += " (inferred: " + m.Inferred + ")"
 		}
-		parts := gifts(m.Containers, m.NodeSelector, m.Tolerations)
+		parts := describeAdditions(m.Containers, m.NodeSelector, m.Tolerations)
 		if len(m.Fields) > 0 {
 			parts = append(parts, "its own "+prose.List(m.Fields))
 		}

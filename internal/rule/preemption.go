@@ -18,8 +18,8 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// evicts warns that the subject runs only at other pods' cost.
-func evicts(s *Scene) []Diagnosis {
+// preempts warns that the subject runs only at other pods' cost.
+func preempts(s *PodContext) []Diagnosis {
 	var nodes []string
 	victims := sets.New[string]()
 	for _, result := range s.subject.Pods {
@@ -34,11 +34,11 @@ func evicts(s *Scene) []Diagnosis {
 	if budget := brokenBudget(s, sets.List(victims)); budget != "" {
 		text += ", although PodDisruptionBudget " + budget + " allows no disruption: preemption only prefers to respect budgets"
 	}
-	return found("Preemption", rankTrap, "%s.", text).at(s.field("priorityClassName")).alone()
+	return found("Preemption", rankTrap, "%s.", text).at(s.fieldPath("priorityClassName")).asList()
 }
 
 // brokenBudget names a disruption budget with nothing to spare that covers a victim.
-func brokenBudget(s *Scene, victims []string) string {
+func brokenBudget(s *PodContext, victims []string) string {
 	for _, victim := range victims {
 		namespace, name := store.SplitName(victim)
 		if pod := store.Get[*v1.Pod](s.supplied, namespace, name); pod != nil {
@@ -51,24 +51,24 @@ func brokenBudget(s *Scene, victims []string) string {
 }
 
 // cannotPreempt explains why a pod that outranks those in its way evicts none.
-func cannotPreempt(s *Scene) []Diagnosis {
-	outranksSome := func(c *Class) bool {
-		return c.blockers[0].Counted && c.blockers[0].Preemptible && len(outranked(s, c.node.Name)) > 0
+func cannotPreempt(s *PodContext) []Diagnosis {
+	outranksSome := func(c *NodeSet) bool {
+		return c.rejections[0].Counted && c.rejections[0].Preemptible && len(outranked(s, c.node.Name)) > 0
 	}
 	switch node := s.pod.Status.NominatedNodeName; {
-	case s.is(simulate.Unschedulable) && neverPreempts(s.pod.Spec.PreemptionPolicy) && slices.ContainsFunc(s.focus, outranksSome):
+	case s.hasVerdict(simulate.Unschedulable) && neverPreempts(s.pod.Spec.PreemptionPolicy) && slices.ContainsFunc(s.candidates, outranksSome):
 		return found("Preemption", rankNote,
 			"Pods of lower priority are in the way, but %s has the preemptionPolicy Never, so it evicts none.", priorityOrigin(s)).
-			at(s.field("priorityClassName")).alone()
+			at(s.fieldPath("priorityClassName")).asList()
 	case awaitsVictims(s):
 		return found("AwaitingVictims", rankQueue, "It has preempted pods on %s and is waiting for them to terminate.", node).
-			onlyAdvising("wait for the preempted pods on %s to terminate", node).alone()
+			adviseOnly("wait for the preempted pods on %s to terminate", node).asList()
 	}
 	return nil
 }
 
 // priorityOrigin names the class that gives the pod its priority.
-func priorityOrigin(s *Scene) string {
+func priorityOrigin(s *PodContext) string {
 	name := s.pod.Spec.PriorityClassName
 	switch class := store.Get[*schedulingv1.PriorityClass](s.objects, "", name); {
 	case name == "":
@@ -82,18 +82,18 @@ func priorityOrigin(s *Scene) string {
 func neverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }
 
 // outranked returns the supplied pods on a node whose priority is below the stuck pod's.
-func outranked(s *Scene, node string) []*v1.Pod {
+func outranked(s *PodContext, node string) []*v1.Pod {
 	return where(s.podsOn()[node], func(other *v1.Pod) bool {
-		live, _ := s.objects.Twin(other).(*v1.Pod)
+		live, _ := s.objects.GetByKey(other).(*v1.Pod)
 		return live != nil && corehelpers.PodPriority(live) < corehelpers.PodPriority(s.pod)
 	})
 }
 
 // awaitsVictims reports whether the pod's nominated node, which evictions can still clear, has
 // a preempted pod that is on its way out.
-func awaitsVictims(s *Scene) bool {
+func awaitsVictims(s *PodContext) bool {
 	node := s.pod.Status.NominatedNodeName
-	if node == "" || !s.is(simulate.Unschedulable) || neverPreempts(s.pod.Spec.PreemptionPolicy) {
+	if node == "" || !s.hasVerdict(simulate.Unschedulable) || neverPreempts(s.pod.Spec.PreemptionPolicy) {
 		return false
 	}
 	curable := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
@@ -103,9 +103,9 @@ func awaitsVictims(s *Scene) bool {
 		})
 }
 
-// outranking proposes the lowest priority class above the pod's, so that it preempts.
-func outranking(s *Scene, c *Class) fix.Choice {
-	if slices.ContainsFunc(c.blockers, func(b blocker) bool { return !b.Preemptible }) {
+// raisePriority proposes the lowest priority class above the pod's, so that it preempts.
+func raisePriority(s *PodContext, c *NodeSet) fix.Choice {
+	if slices.ContainsFunc(c.rejections, func(b rejection) bool { return !b.Preemptible }) {
 		return nil
 	}
 	var next *schedulingv1.PriorityClass
@@ -127,7 +127,7 @@ func outranking(s *Scene, c *Class) fix.Choice {
 	if s.traits().PerNode {
 		step.Cost = fix.CostNewPool // the usual and lasting fix: its pods have nowhere else to go
 	}
-	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) {
+	return fix.Choice{s.editPodSpec(step, func(spec *v1.PodSpec) {
 		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil
 	})}
 }

@@ -19,41 +19,41 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// probe is a new node of one pool in one zone, and what the stuck pod makes of it.
-type probe struct {
+// trialNode is a new node of one pool in one zone, and what the stuck pod makes of it.
+type trialNode struct {
 	pool  *pools.Pool
 	model *v1.Node
 	// Class has the new node and its blockers.
-	Class
+	NodeSet
 	published, daemons []store.Object
 }
 
-const probePrefix = "podfit-probe-"
+const trialNodePrefix = "podfit-probe-"
 
-// newProbes makes the new nodes, which are the same for every subject.
-func newProbes(s *Survey) []probe {
+// newTrialNodes makes the new nodes, which are the same for every subject.
+func newTrialNodes(s *ClusterContext) []trialNode {
 	objects := (*store.Contents)(s.outcome.Subjects[0].After).Objects()
-	var probes []probe
+	var probes []trialNode
 	for _, pool := range s.pools() {
 		for _, model := range where(pool.Models, func(model *v1.Node) bool { return !s.inLostZone(model) }) {
-			node, published := pools.NewNode(objects, model, probePrefix+strconv.Itoa(len(probes)))
+			node, published := pools.NewNode(objects, model, trialNodePrefix+strconv.Itoa(len(probes)))
 			daemons := pools.Daemons(objects, s.podsOn()[model.Name], node)
-			probes = append(probes, probe{pool, model, Class{node: node}, published, daemons})
+			probes = append(probes, trialNode{pool, model, NodeSet{node: node}, published, daemons})
 		}
 	}
 	return probes
 }
 
-// probesOf adds a node to every pool in every zone at once, and judges the stuck pod again.
-func probesOf(ctx context.Context, s *Scene) ([]*probe, error) {
+// trialNodesOf adds a node to every pool in every zone at once, and judges the stuck pod again.
+func trialNodesOf(ctx context.Context, s *PodContext) ([]*trialNode, error) {
 	if s.probed != nil || len(s.blankProbes()) == 0 || s.traits().PerNode || awaitsVictims(s) {
 		return s.probed, nil
 	}
-	var probes []*probe
+	var probes []*trialNode
 	for _, blank := range s.blankProbes() {
 		probes = append(probes, &blank)
 	}
-	matrix, err := probeMatrix(ctx, s)
+	matrix, err := trialMatrix(ctx, s)
 	if err != nil {
 		return nil, fmt.Errorf("trying new nodes for %s: %w", store.Describe(s.pod), err)
 	}
@@ -61,15 +61,15 @@ func probesOf(ctx context.Context, s *Scene) ([]*probe, error) {
 		i, _ := slices.BinarySearchFunc(matrix, p.node.Name, func(row simulate.Row, name string) int {
 			return strings.Compare(row.Node, name)
 		})
-		p.blockers = blockersOf(&matrix[i])
+		p.rejections = rejectionsOf(&matrix[i])
 	}
 	s.probed = probes
 	return probes, nil
 }
 
-// withProbes returns a simulator for the scene's cluster with the probes added.
-func withProbes(s *Scene) (*simulate.Simulator, error) {
-	return remembered(s.Survey, s.objects.ID(), func() func() (*simulate.Simulator, error) {
+// withTrialNodes returns a simulator for the scene's cluster with the probes added.
+func withTrialNodes(s *PodContext) (*simulate.Simulator, error) {
+	return cached(s.ClusterContext, s.objects.ID(), func() func() (*simulate.Simulator, error) {
 		var added []runtime.Object
 		for _, blank := range s.blankProbes() {
 			for _, obj := range slices.Concat([]store.Object{blank.node}, blank.published, blank.daemons) {
@@ -81,14 +81,14 @@ func withProbes(s *Scene) (*simulate.Simulator, error) {
 	})()
 }
 
-// probeMatrix has rejections only in the rows of the probes.
-func probeMatrix(ctx context.Context, s *Scene) ([]simulate.Row, error) {
-	sim, err := withProbes(s)
+// trialMatrix has rejections only in the rows of the probes.
+func trialMatrix(ctx context.Context, s *PodContext) ([]simulate.Row, error) {
+	sim, err := withTrialNodes(s)
 	if err != nil {
 		return nil, err
 	}
 	pod := simulate.Ref{Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name}
-	economy := session.Economy{Economy: engine.Economy{OnlyNodes: probePrefix}, NoRecords: true, NoGangs: true}
+	economy := session.Economy{Options: engine.Options{OnlyNodes: trialNodePrefix}, NoRecords: true, NoGangs: true}
 	outcome, err := fix.Sparing(sim, economy).Inspect(ctx, pod)
 	if err != nil {
 		return nil, err
@@ -120,59 +120,59 @@ type Pool struct {
 }
 
 // poolReport answers, for each pool, whether scaling it up would help.
-func poolReport(ctx context.Context, s *Scene) (report []Pool, err error) {
+func poolReport(ctx context.Context, s *PodContext) (report []Pool, err error) {
 	if s.NoPools {
 		return nil, nil
 	}
-	offers, err := offersTo(ctx, cmp.Or(s.afterScaleUp(), s))
+	offers, err := poolAnswers(ctx, cmp.Or(s.afterScaleUp(), s))
 	for _, o := range offers {
 		report = append(report, o.Pool)
 	}
 	return report, err
 }
 
-// offersTo has the NodePools, the pools of which a node or a template shows what they are like, and the rest.
-func offersTo(ctx context.Context, s *Scene) ([]offer, error) {
-	if s.ownOffers != nil || !s.is(simulate.Unschedulable) {
+// poolAnswers has the NodePools, the pools of which a node or a template shows what they are like, and the rest.
+func poolAnswers(ctx context.Context, s *PodContext) ([]poolAnswer, error) {
+	if s.ownOffers != nil || !s.hasVerdict(simulate.Unschedulable) {
 		return s.ownOffers, nil
 	}
-	probes, err := probesOf(ctx, s)
+	probes, err := trialNodesOf(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	report, err := nodePoolOffers(ctx, s)
+	report, err := nodePoolAnswers(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	for _, pool := range s.pools() {
 		entry := Pool{Name: pool.Name, Label: pool.Label, Nodes: pool.Size}
-		own := where(probes, func(p *probe) bool { return p.pool == pool })
+		own := where(probes, func(p *trialNode) bool { return p.pool == pool })
 		if s.traits().PerNode {
 			entry.Reason, entry.Detail = PoolDaemonSetPod, "a "+s.subject.Kind+" pod can run only on its own node"
 		} else if len(own) == 0 {
 			continue
 		}
 		for _, p := range own {
-			entry.Helps = entry.Helps || len(p.blockers) == 0
-			if zone := pools.Zone(p.node); len(p.blockers) == 0 && zone != "" {
+			entry.Helps = entry.Helps || len(p.rejections) == 0
+			if zone := pools.Zone(p.node); len(p.rejections) == 0 && zone != "" {
 				entry.Zones = append(entry.Zones, zone)
 			}
 		}
 		if len(own) > 0 && !entry.Helps {
-			nearest := slices.MinFunc(own, func(a, b *probe) int { return cmp.Compare(len(a.blockers), len(b.blockers)) })
-			entry.Reason = poolReason(nearest.blockers[0])
-			entry.Detail = strings.ReplaceAll(nearest.blockers[0].String(), nearest.node.Name, "a new name")
+			nearest := slices.MinFunc(own, func(a, b *trialNode) int { return cmp.Compare(len(a.rejections), len(b.rejections)) })
+			entry.Reason = poolReason(nearest.rejections[0])
+			entry.Detail = strings.ReplaceAll(nearest.rejections[0].String(), nearest.node.Name, "a new name")
 		}
 		report = append(report, underAutoscaler(s, pool, entry))
 	}
 	if !s.traits().PerNode {
-		report = append(report, unseenOffers(s)...)
+		report = append(report, unknownGroupAnswers(s)...)
 	}
 	s.ownOffers = report
 	return report, nil
 }
 
-func poolReason(b blocker) string {
+func poolReason(b rejection) string {
 	zonal := func(key string) bool { return strings.HasSuffix(key, "zone") }
 	switch {
 	case b.Shortage != nil:

@@ -15,7 +15,7 @@ import (
 )
 
 // problem shows a scene's diagnoses to the search.
-type problem struct{ *Scene }
+type problem struct{ *PodContext }
 
 // mostConsidered bounds the classes of nodes for which steps are made.
 const mostConsidered = 24
@@ -30,26 +30,26 @@ func choicesOf(diagnoses []Diagnosis) []fix.Choice {
 	return choices
 }
 
-func detoursOf(diagnoses []Diagnosis) []fix.Plan {
+func wholePlansOf(diagnoses []Diagnosis) []fix.Plan {
 	var plans []fix.Plan
 	for _, d := range diagnoses {
-		if d.detours != nil {
-			plans = append(plans, d.detours()...)
+		if d.wholePlans != nil {
+			plans = append(plans, d.wholePlans()...)
 		}
 	}
 	return plans
 }
 
-func (p problem) Gates() []fix.Choice {
+func (p problem) Preconditions() []fix.Choice {
 	diagnoses := ranked(p.diagnoses())
-	if i := slices.IndexFunc(diagnoses, func(d Diagnosis) bool { return d.first }); i >= 0 {
+	if i := slices.IndexFunc(diagnoses, func(d Diagnosis) bool { return d.applyFirst }); i >= 0 {
 		diagnoses = diagnoses[i : i+1]
 	}
 	return p.forPeersToo(choicesOf(diagnoses))
 }
 
-func (p problem) Routes() [][]fix.Choice {
-	considered := slices.Concat(p.focus, where(p.classes, func(c *Class) bool { return !slices.Contains(p.focus, c) }))
+func (p problem) NodeChoices() [][]fix.Choice {
+	considered := slices.Concat(p.candidates, where(p.nodeSets, func(c *NodeSet) bool { return !slices.Contains(p.candidates, c) }))
 	var routes [][]fix.Choice
 	for _, c := range considered[:min(mostConsidered, len(considered))] {
 		routes = append(routes, p.forPeersToo(choicesOf(p.diagnosesOn(c))))
@@ -57,12 +57,12 @@ func (p problem) Routes() [][]fix.Choice {
 	return routes
 }
 
-// Detours all need less room or quota, which opens no other gate.
-func (p problem) Detours() []fix.Plan {
+// WholePlans all need less room or quota, which opens no other gate.
+func (p problem) WholePlans() []fix.Plan {
 	if len(p.refusals()) == 0 && slices.ContainsFunc(p.diagnoses(), func(d Diagnosis) bool { return d.choices != nil }) {
 		return nil
 	}
-	plans := detoursOf(p.diagnoses())
+	plans := wholePlansOf(p.diagnoses())
 	for _, plan := range plans {
 		p.forPeersToo([]fix.Choice{fix.Choice(plan)})
 	}
@@ -70,14 +70,14 @@ func (p problem) Detours() []fix.Plan {
 }
 
 func (p problem) Capacity(ctx context.Context) ([]fix.Plan, error) {
-	if len(contradictionsOf(p.Scene)) > 0 {
+	if len(contradictionsOf(p.PodContext)) > 0 {
 		return nil, nil
 	}
 	diagnoses, err := p.simulatedDiagnoses(ctx)
-	if slices.ContainsFunc(diagnoses, func(d Diagnosis) bool { return d.broken }) {
+	if slices.ContainsFunc(diagnoses, func(d Diagnosis) bool { return d.needsRepair }) {
 		return nil, err // a new node would fare no better
 	}
-	return detoursOf(diagnoses), err
+	return wholePlansOf(diagnoses), err
 }
 
 // forPeersToo extends each step, in place, to the peers for which a rule proposes the very same.
@@ -97,14 +97,14 @@ func (p problem) forPeersToo(choices []fix.Choice) []fix.Choice {
 }
 
 // steps are all that the rules propose for the subject and for the nodes in focus.
-func (s *Scene) steps() []fix.Step {
+func (s *PodContext) steps() []fix.Step {
 	if s.proposed == nil {
 		diagnoses := slices.Clone(s.diagnoses())
-		for _, c := range s.focus[:min(mostConsidered, len(s.focus))] {
+		for _, c := range s.candidates[:min(mostConsidered, len(s.candidates))] {
 			diagnoses = append(diagnoses, s.diagnosesOn(c)...)
 		}
 		s.proposed = append([]fix.Step{}, slices.Concat(choicesOf(diagnoses)...)...)
-		s.proposed = append(s.proposed, slices.Concat(detoursOf(diagnoses)...)...)
+		s.proposed = append(s.proposed, slices.Concat(wholePlansOf(diagnoses)...)...)
 	}
 	return s.proposed
 }
@@ -140,7 +140,7 @@ func (p problem) Waiting() int {
 	}
 	// The snapshot's own waiting pods may take new nodes first.
 	for _, pod := range p.podsOn()[""] {
-		live, _ := p.objects.Twin(pod).(*v1.Pod)
+		live, _ := p.objects.GetByKey(pod).(*v1.Pod)
 		if live != nil && live.Spec.NodeName == "" && p.outcome.Question != simulate.QuestionInspect {
 			waiting++
 		}
@@ -163,8 +163,8 @@ func (p problem) Fingerprint() (string, error) {
 	for _, refusal := range p.refusals() {
 		state.Obstacles = append(state.Obstacles, obstacleOf(refusal.Code, refusal.Evidence, reasonOf(refusal)))
 	}
-	for _, c := range p.focus {
-		for _, b := range c.blockers {
+	for _, c := range p.candidates {
+		for _, b := range c.rejections {
 			state.Obstacles = append(state.Obstacles, obstacleOf(b.Predicate, b.Evidence, b.Reason))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // This file is about what happens to a pod before and after the filters.
 
-func schedulingGates(s *Scene) []Diagnosis {
+func schedulingGates(s *PodContext) []Diagnosis {
 	var gates []string
 	for _, gate := range s.pod.Spec.SchedulingGates {
 		gates = append(gates, gate.Name)
@@ -28,66 +28,66 @@ func schedulingGates(s *Scene) []Diagnosis {
 	d := found("SchedulingGated", rankQueue, "The scheduler will not look at it until the scheduling %s %s %s removed.",
 		prose.Pick(len(gates), "gate", "gates"), prose.List(gates), prose.Pick(len(gates), "is", "are"))
 	if queues {
-		return d.onlyAdvising("find out from Kueue's Workload why it has not admitted the pod").alone()
+		return d.adviseOnly("find out from Kueue's Workload why it has not admitted the pod").asList()
 	}
-	return d.at(s.field("schedulingGates")).curedBy(func() fix.Choice {
+	return d.at(s.fieldPath("schedulingGates")).withRemedy(func() fix.Choice {
 		step := fix.ToWorkload("ungate", fix.CostAdjust).Saying("remove the scheduling gates").
 			Warning("A gate is normally lifted by the controller that it belongs to. Check why that has not happened.")
-		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { spec.SchedulingGates = nil })}
-	}).alone()
+		return fix.Choice{s.editPodSpec(step, func(spec *v1.PodSpec) { spec.SchedulingGates = nil })}
+	}).asList()
 }
 
-// unjudged explains a pod for which no scheduler reaches a verdict.
-func unjudged(s *Scene) []Diagnosis {
-	if s.is(simulate.Error) {
-		return found("SchedulerError", rankQueue, "A scheduler plugin fails on it: %s.", strings.TrimSuffix(s.result.Message, ".")).alone()
-	} else if !s.is(simulate.NoScheduler) {
+// noVerdict explains a pod for which no scheduler reaches a verdict.
+func noVerdict(s *PodContext) []Diagnosis {
+	if s.hasVerdict(simulate.Error) {
+		return found("SchedulerError", rankQueue, "A scheduler plugin fails on it: %s.", strings.TrimSuffix(s.result.Message, ".")).asList()
+	} else if !s.hasVerdict(simulate.NoScheduler) {
 		return nil
 	}
 	name := s.pod.Spec.SchedulerName
 	d := found("UnknownScheduler", rankQueue,
 		"The default scheduler ignores it: %s. If that scheduler does run, pass its configuration.", s.result.Detail)
-	return d.at(s.field("schedulerName")).advising("install or start the scheduler %s", name).curedBy(func() fix.Choice {
+	return d.at(s.fieldPath("schedulerName")).advise("install or start the scheduler %s", name).withRemedy(func() fix.Choice {
 		step := fix.ToWorkload("default-scheduler", fix.CostTolerate, name).
 			Saying("remove schedulerName %s, so that the default scheduler takes the pods", name)
-		return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { spec.SchedulerName = "" })}
-	}).alone()
+		return fix.Choice{s.editPodSpec(step, func(spec *v1.PodSpec) { spec.SchedulerName = "" })}
+	}).asList()
 }
 
 // noNodes has a finding only for a pod that gets as far as the scheduler.
-func noNodes(s *Scene) []Diagnosis {
+func noNodes(s *PodContext) []Diagnosis {
 	if s.result == nil || !s.seesNoNodes() || s.autoscaled() || s.warns(store.Described) ||
-		s.warns(store.CaptureForbidden) && !s.is(simulate.Unschedulable) {
+		s.warns(store.CaptureForbidden) && !s.hasVerdict(simulate.Unschedulable) {
 		return nil
 	}
 	var d Diagnosis
-	if s.is(simulate.Unschedulable) {
+	if s.hasVerdict(simulate.Unschedulable) {
 		d = found("NoNodes", rankQueue, "There is no Node object: no worker has joined the cluster, or the snapshot leaves them out.")
 	}
-	return d.onlyAdvising("create worker nodes, or repair whatever stops them from joining").alone()
+	return d.adviseOnly("create worker nodes, or repair whatever stops them from joining").asList()
 }
 
 // messageDiffers holds the real scheduler's current word against podfit's. Where podfit would
 // place the pod, that word is the cause.
-func messageDiffers(s *Scene) []Diagnosis {
-	for i := 0; i < len(s.subject.Pods) && !s.isUnseen(); i++ {
+func messageDiffers(s *PodContext) []Diagnosis {
+	for i := 0; i < len(s.subject.Pods) && !s.isUndecided(); i++ {
 		result := &s.subject.Pods[i]
-		said := s.record(simulate.StageSchedule, "Pod", result.Name)
+		said := s.recordOf(simulate.StageSchedule, "Pod", result.Name)
 		if said == nil || said.Reproduced {
 			continue
 		}
 		why := whyMessagesDiffer(s, result, said.Message)
 		if !result.Placed() {
-			return found("MessageDiffers", rankNote, "The real scheduler said otherwise (%s).", why).citing(said).alone()
+			return found("MessageDiffers", rankNote, "The real scheduler said otherwise (%s).", why).cite(said).asList()
 		}
 		return found("MessageDiffers", rankQueue, "The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
-			citing(said).advising("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
-			"configuration would let podfit explain it").alone()
+			cite(said).advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
+			"configuration would let podfit explain it").asList()
 	}
 	return nil
 }
 
-func whyMessagesDiffer(s *Scene, result *simulate.PodResult, recorded string) string {
+func whyMessagesDiffer(s *PodContext, result *simulate.PodResult, recorded string) string {
 	var recordedNodes int
 	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
 	filters := func(message string) string {

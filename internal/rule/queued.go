@@ -9,7 +9,7 @@ import (
 )
 
 // queued explains a workload that Kueue or Volcano has not admitted. Its suspension and its gates are the queue's to lift.
-func queued(s *Scene) []Diagnosis {
+func queued(s *PodContext) []Diagnosis {
 	w := s.subject.Queue
 	if w == nil {
 		return nil
@@ -40,6 +40,6 @@ func queued(s *Scene) []Diagnosis {
 	if d.common = cmp.Or(d.common, d.Summary); w.Recorded != "" {
 		d.Summary += " The queue says: " + prose.Quote("", w.Recorded)
 	}
-	d.broken = true
-	return d.onlyAdvising("%s", advice).alone()
+	d.needsRepair = true
+	return d.adviseOnly("%s", advice).asList()
 }

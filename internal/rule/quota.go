@@ -19,7 +19,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-func quotaRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func quotaRefusal(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	excesses := refusal.Evidence.Quotas
 	if len(excesses) == 0 {
 		return nil
@@ -35,23 +35,23 @@ func quotaRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		sharedAs("Quota %s/%s has no room for more %s.", s.subject.Namespace, q.name, excesses[0].Resource)
 	if len(unstated) > 0 {
 		d = found("QuotaNeedsResources", rankRefusal, "Quota %s admits only pods whose every container sets %s.",
-			q.name, prose.List(unstated)).at(s.field("containers[].resources"))
+			q.name, prose.List(unstated)).at(s.fieldPath("containers[].resources"))
 	}
 	for _, excess := range excesses {
-		d = d.curedBy(func() fix.Choice { return q.remedies(refusal, excess) })
+		d = d.withRemedy(func() fix.Choice { return q.remedies(refusal, excess) })
 	}
-	return d.alone()
+	return d.asList()
 }
 
 // quota is one that refuses a scene's pod.
 type quota struct {
-	*Scene
+	*PodContext
 	name   string
 	scopes []v1.ScopedResourceSelectorRequirement
 }
 
-func quotaOf(s *Scene, name string) quota {
-	q := quota{Scene: s, name: name}
+func quotaOf(s *PodContext, name string) quota {
+	q := quota{PodContext: s, name: name}
 	if live := store.Get[*v1.ResourceQuota](s.objects, s.subject.Namespace, name); live != nil {
 		for _, scope := range live.Spec.Scopes {
 			q.scopes = append(q.scopes, v1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: v1.ScopeSelectorOpExists})
@@ -72,7 +72,7 @@ func (q quota) scopeAside() string {
 	for _, r := range q.scopes {
 		text := string(r.ScopeName)
 		if r.Operator != v1.ScopeSelectorOpExists {
-			text = wording(v1.NodeSelectorRequirement{Key: text, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
+			text = describeRequirement(v1.NodeSelectorRequirement{Key: text, Operator: v1.NodeSelectorOperator(r.Operator), Values: r.Values})
 		}
 		scopes = append(scopes, text)
 	}
@@ -107,7 +107,7 @@ func (q quota) excess(refusal simulate.Refusal) string {
 		q.name, prose.Amount(e.Hard), e.Resource, q.scopeAside(), prose.Amount(e.Used), noun, prose.Amount(e.Requested))
 	switch finished := q.finishedHolders(e.Resource); {
 	case len(refusal.Evidence.Defaults) > 0:
-		text += origins(refusal.Evidence.Defaults)
+		text += describeDefaults(refusal.Evidence.Defaults)
 	case len(finished) > 0:
 		text += ". Unlike pods, count/pods also counts the " + prose.Count(len(finished), "finished pod")
 	case q.misplacedDeadline() != nil:
@@ -115,8 +115,8 @@ func (q quota) excess(refusal simulate.Refusal) string {
 	case len(e.Holders) > 0:
 		text += ". It is held by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
 	}
-	if q.hasScope(v1.ResourceQuotaScopePriorityClass) && q.written().PriorityClassName == "" && q.pod.Spec.PriorityClassName != "" {
-		text += ". It is in that scope because " + priorityOrigin(q.Scene) + " applies to pods that name none"
+	if q.hasScope(v1.ResourceQuotaScopePriorityClass) && q.writtenSpec().PriorityClassName == "" && q.pod.Spec.PriorityClassName != "" {
+		text += ". It is in that scope because " + priorityOrigin(q.PodContext) + " applies to pods that name none"
 	}
 	if corehelpers.PodPriority(q.pod) > 0 && refusal.Kind == "Pod" {
 		text += ". Priority does not help: quota comes before preemption"
@@ -137,17 +137,17 @@ func countedBy(quotaResource v1.ResourceName) (_ amount, counts bool) {
 func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.Choice {
 	counted, isCompute := countedBy(e.Resource)
 	if e.Unspecified {
-		return fix.Choice{stating(q.Scene, counted)}
+		return fix.Choice{addMissingAmounts(q.PodContext, counted)}
 	}
-	missing := wanted(q.Scene, refusal)
+	missing := wanted(q.PodContext, refusal)
 	options := fix.Choice{q.raising(e, missing)}
 	if deadline := q.misplacedDeadline(); deadline != nil {
 		step := fix.ToWorkload("set-deadline", fix.CostTypo, q.name).
 			Saying("set activeDeadlineSeconds in the pod spec too, which takes the pod out of quota %s", q.name)
-		options = append(options, q.onPod(step, func(spec *v1.PodSpec) { spec.ActiveDeadlineSeconds = deadline }))
+		options = append(options, q.editPodSpec(step, func(spec *v1.PodSpec) { spec.ActiveDeadlineSeconds = deadline }))
 	}
 	if q.hasScope(v1.ResourceQuotaScopeBestEffort) {
-		options = append(options, stating(q.Scene, amount{requests, v1.ResourceCPU}))
+		options = append(options, addMissingAmounts(q.PodContext, amount{requests, v1.ResourceCPU}))
 	}
 	if finished := q.finishedHolders(e.Resource); len(finished) > 0 {
 		options = append(options, deletingFinished(finished[:min(int(missing), len(finished))]))
@@ -160,14 +160,14 @@ func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.
 	share := (units(e.Hard) - units(e.Used) + own*units(e.Requested)) / max(1, own+missing)
 	// A default is at fault if the workload would outgrow the quota with it even alone.
 	atFault := int64(q.subject.Desired)*units(e.Requested) > units(e.Hard)
-	if inLimitRange, inPod := overriding(q.Scene, counted, share, atFault); inPod != nil {
+	if inLimitRange, inPod := overrideDefault(q.PodContext, counted, share, atFault); inPod != nil {
 		return slices.Concat(options, inPod, inLimitRange)
 	}
-	return append(options, lowering(q.Scene, counted, share)...)
+	return append(options, lowerTotal(q.PodContext, counted, share)...)
 }
 
 // wanted counts the objects like a refused one that a scene needs room for at once.
-func wanted(s *Scene, refusal simulate.Refusal) int64 {
+func wanted(s *PodContext, refusal simulate.Refusal) int64 {
 	if s.subject.Outdated > 0 || refusal.Kind != "Pod" && !s.traits().Identity {
 		return 1
 	}
@@ -181,7 +181,7 @@ func (q quota) needed(e predicates.QuotaExcess, missing int64) resource.Quantity
 		missing++
 	}
 	thousandths := e.Used.AsApproximateFloat64()*1000 + e.Requested.AsApproximateFloat64()*1000*float64(missing)
-	for _, peer := range q.alike()[1:] {
+	for _, peer := range q.withSameCause()[1:] {
 		for _, refusal := range peer.refusals() {
 			for _, other := range refusal.Evidence.Quotas {
 				if other.Quota == q.name && other.Resource == e.Resource {
@@ -211,7 +211,7 @@ func (q quota) raising(e predicates.QuotaExcess, missing int64) fix.Step {
 	raise := func(own *v1.ResourceQuota) { own.Spec.Hard[e.Resource] = enough }
 	return fix.ToCluster("raise-quota", fix.CostCluster, enough.String()).In("quota", q.name, string(e.Resource)).
 		Saying("raise %s in quota %s from %s to %s", e.Resource, q.name, &original, &enough).
-		Doing(fix.Changing(&v1.ResourceQuota{ObjectMeta: q.meta(q.name)}, raise))
+		Doing(fix.Changing(&v1.ResourceQuota{ObjectMeta: q.objectMeta(q.name)}, raise))
 }
 
 func deletingFinished(pods []*v1.Pod) fix.Step {

@@ -12,8 +12,8 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
@@ -22,12 +22,12 @@ import (
 
 // recordedRefusal explains a refusal that the cluster has recorded and podfit does not reproduce,
 // and follows it one link further where the snapshot allows.
-func recordedRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func recordedRefusal(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	if refusal.Code != predicates.Recorded {
 		return nil
 	}
-	hook := record.WebhookOf(s.objects, refusal.Message)
-	quota, each := record.QuotaOf(s.objects, s.subject.Namespace, refusal.Message)
+	hook := observed.WebhookOf(s.objects, refusal.Message)
+	quota, each := observed.QuotaOf(s.objects, s.subject.Namespace, refusal.Message)
 	var d Diagnosis
 	switch {
 	case hook != nil && hook.Unreachable:
@@ -36,18 +36,18 @@ func recordedRefusal(s *Scene, refusal simulate.Refusal) []Diagnosis {
 		d = quotaOutgrown(s, quota, each)
 	case hook != nil:
 		d = found("RefusalRecorded", rankRefusal, "Webhook %s refuses its pods.", hook.Name).
-			onlyAdvising("change the pod as the message asks, or have the owner of webhook %s exempt it", hook.Name)
+			adviseOnly("change the pod as the message asks, or have the owner of webhook %s exempt it", hook.Name)
 	default:
 		d = found("RefusalRecorded", rankRefusal, "The cluster refuses its pods, by a check that podfit does not reproduce.").
-			onlyAdvising("change the pod as the message asks, or have the cluster's administrator allow it")
+			adviseOnly("change the pod as the message asks, or have the cluster's administrator allow it")
 	}
-	return d.citing(s.record(simulate.StageCreate, "", "")).alone()
+	return d.cite(s.recordOf(simulate.StageCreate, "", "")).asList()
 }
 
-func webhookDown(s *Scene, hook *record.Webhook, message string) Diagnosis {
+func webhookDown(s *PodContext, hook *observed.Webhook, message string) Diagnosis {
 	lead := fmt.Sprintf("Webhook %s refuses pods while it cannot be reached", hook.Name)
-	d := found("WebhookDown", rankRefusal, "%s.", lead).advising("repair webhook %s, or remove it if it is left over", hook.Name)
-	d.broken = true
+	d := found("WebhookDown", rankRefusal, "%s.", lead).advise("repair webhook %s, or remove it if it is left over", hook.Name)
+	d.needsRepair = true
 	cost := fix.CostUnsafe
 	if ref := hook.Service; ref != nil {
 		name := ref.Namespace + "/" + ref.Name
@@ -55,21 +55,21 @@ func webhookDown(s *Scene, hook *record.Webhook, message string) Diagnosis {
 		case service != nil && serves(service, s.pod) && !hasEndpoints(s, service):
 			d = found("WebhookDown", rankRefusal,
 				"%s, and its Service %s has no endpoints: the pod that would serve it is the one refused.", lead, name).
-				advising("exempt namespace %s in the namespaceSelector of webhook %s", ref.Namespace, hook.Name)
+				advise("exempt namespace %s in the namespaceSelector of webhook %s", ref.Namespace, hook.Name)
 			cost = fix.CostCluster
 		case service != nil && !hasEndpoints(s, service):
 			d.Summary = fmt.Sprintf("%s, and its Service %s has no endpoints: no ready pod has the labels %s.",
 				lead, name, labels.Set(service.Spec.Selector))
-			d = d.advising("bring back the pods behind Service %s, or remove webhook %s if it is left over", name, hook.Name)
+			d = d.advise("bring back the pods behind Service %s, or remove webhook %s if it is left over", name, hook.Name)
 		case strings.Contains(message, "no endpoints"):
 			d.Summary = fmt.Sprintf("%s, and its Service %s has no endpoints.", lead, name)
 		}
 	}
-	if d.hopeless = hook.Configuration == nil; d.hopeless {
+	if d.noFix = hook.Configuration == nil; d.noFix {
 		return d
 	}
-	return d.curedBy(func() fix.Choice {
-		ignore := func(own store.Object) { *record.WebhookIn(own, hook.Name).FailurePolicy = new(admissionv1.Ignore) }
+	return d.withRemedy(func() fix.Choice {
+		ignore := func(own store.Object) { *observed.WebhookIn(own, hook.Name).FailurePolicy = new(admissionv1.Ignore) }
 		return fix.Choice{fix.ToCluster("fail-open", cost, hook.Name).
 			Saying("set the failurePolicy of webhook %s to Ignore until it is back", hook.Name).
 			Warning("Meanwhile nothing that it covers is checked or changed by it. Set Fail again afterwards.").
@@ -82,7 +82,7 @@ func serves(service *v1.Service, pod *v1.Pod) bool {
 }
 
 // hasEndpoints gives a Service without a selector the benefit of the doubt.
-func hasEndpoints(s *Scene, service *v1.Service) bool {
+func hasEndpoints(s *PodContext, service *v1.Service) bool {
 	ready := func(pod *v1.Pod) bool {
 		return serves(service, pod) && pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)
 	}
@@ -90,13 +90,13 @@ func hasEndpoints(s *Scene, service *v1.Service) bool {
 }
 
 // quotaOutgrown is for a pod that asked more of a quota than podfit's own does.
-func quotaOutgrown(s *Scene, live *v1.ResourceQuota, each v1.ResourceList) Diagnosis {
+func quotaOutgrown(s *PodContext, live *v1.ResourceQuota, each v1.ResourceList) Diagnosis {
 	d := found("QuotaExceeded", rankRefusal, "Quota %s has no room for its pods.", live.Name)
 	missing := s.unplaced()
 	if s.subject.Outdated > 0 {
 		missing = 1
 	}
-	for _, name := range slices.Sorted(maps.Keys(record.Needed(live, each, missing))) {
+	for _, name := range slices.Sorted(maps.Keys(observed.Needed(live, each, missing))) {
 		asked := each[name]
 		if counted, isCompute := countedBy(name); isCompute {
 			if own := counted.sum(counted.partsOf(&s.pod.Spec)); own < evidence.Units(counted.name, asked) {
@@ -106,7 +106,7 @@ func quotaOutgrown(s *Scene, live *v1.ResourceQuota, each v1.ResourceList) Diagn
 			}
 		}
 		excess := predicates.QuotaExcess{Resource: name, Hard: live.Spec.Hard[name], Used: live.Status.Used[name], Requested: asked}
-		d = d.curedBy(func() fix.Choice { return fix.Choice{quotaOf(s, live.Name).raising(excess, int64(missing))} })
+		d = d.withRemedy(func() fix.Choice { return fix.Choice{quotaOf(s, live.Name).raising(excess, int64(missing))} })
 	}
 	return d
 }

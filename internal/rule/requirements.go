@@ -19,7 +19,7 @@ func requirementOf(m predicates.LabelMismatch) v1.NodeSelectorRequirement {
 	return v1.NodeSelectorRequirement{Key: m.Key, Operator: m.Operator, Values: m.Wanted}
 }
 
-func wording(r v1.NodeSelectorRequirement) string {
+func describeRequirement(r v1.NodeSelectorRequirement) string {
 	return predicates.LabelMismatch{Key: r.Key, Operator: r.Operator, Wanted: r.Values}.Requirement()
 }
 
@@ -33,40 +33,40 @@ func valueMeets(value string, r v1.NodeSelectorRequirement) bool {
 }
 
 // metByAnyNode reports whether a requirement is met somewhere, and so is not a mistake.
-func metByAnyNode(s *Survey, m predicates.LabelMismatch) bool {
+func metByAnyNode(s *ClusterContext, m predicates.LabelMismatch) bool {
 	switch {
 	case m.Key == metav1.ObjectNameField:
 		return slices.ContainsFunc(s.nodes, func(node *v1.Node) bool { return match.Meets(node, requirementOf(m)) })
 	case m.Operator == v1.NodeSelectorOpIn:
 		return slices.ContainsFunc(m.Wanted, func(value string) bool {
-			_, has := slices.BinarySearch(s.labels()[m.Key], value)
+			_, has := slices.BinarySearch(s.nodeLabels()[m.Key], value)
 			return has
 		})
 	case m.Operator == v1.NodeSelectorOpNotIn || m.Operator == v1.NodeSelectorOpDoesNotExist:
 		return true
 	}
-	return slices.ContainsFunc(s.labels()[m.Key], func(value string) bool { return valueMeets(value, requirementOf(m)) })
+	return slices.ContainsFunc(s.nodeLabels()[m.Key], func(value string) bool { return valueMeets(value, requirementOf(m)) })
 }
 
-// slip is a kind of mistake in a requirement.
-type slip int
+// mistake is a kind of mistake in a requirement.
+type mistake int
 
 const (
-	noSlip slip = iota
+	noMistake mistake = iota
 	misspelt
 	retired
 	decimalCompared
 )
 
 // correction returns what a requirement that no node meets was probably meant to be, judging by one node.
-func correction(s *Survey, m predicates.LabelMismatch, node *v1.Node) (predicates.LabelMismatch, slip) {
+func correction(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) (predicates.LabelMismatch, mistake) {
 	if m.Key == "" || m.Key == metav1.ObjectNameField || metByAnyNode(s, m) {
-		return m, noSlip
+		return m, noMistake
 	}
 	meant, kind := m, misspelt
 	if m.Found == nil {
 		if meant.Key = intendedKey(s, m.Key, node); meant.Key == "" {
-			return m, noSlip
+			return m, noMistake
 		} else if meant.Key == nearmiss.Successor(m.Key) {
 			kind = retired
 		}
@@ -82,22 +82,22 @@ func correction(s *Survey, m predicates.LabelMismatch, node *v1.Node) (predicate
 	case slices.Contains(satisfyingDecimals(s, m), value):
 		meant.Operator, meant.Wanted, kind = v1.NodeSelectorOpIn, satisfyingDecimals(s, m), decimalCompared
 	default:
-		return m, noSlip
+		return m, noMistake
 	}
 	return meant, kind
 }
 
-func isSlip(s *Survey, m predicates.LabelMismatch, node *v1.Node) bool {
+func isMistake(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) bool {
 	_, kind := correction(s, m, node)
-	return kind != noSlip
+	return kind != noMistake
 }
 
 // intendedKey returns the label of a node that a key was probably meant as, or "".
-func intendedKey(s *Survey, key string, node *v1.Node) string {
+func intendedKey(s *ClusterContext, key string, node *v1.Node) string {
 	if successor := nearmiss.Successor(key); successor != "" && metav1.HasLabel(node.ObjectMeta, successor) {
 		return successor
 	}
-	if len(s.labels()[key]) > 0 {
+	if len(s.nodeLabels()[key]) > 0 {
 		return ""
 	}
 	for _, candidate := range slices.Sorted(maps.Keys(node.Labels)) {
@@ -109,7 +109,7 @@ func intendedKey(s *Survey, key string, node *v1.Node) string {
 }
 
 // satisfyingDecimals returns the values that would pass Gt or Lt if they compared decimals.
-func satisfyingDecimals(s *Survey, m predicates.LabelMismatch) []string {
+func satisfyingDecimals(s *ClusterContext, m predicates.LabelMismatch) []string {
 	if len(m.Wanted) != 1 || m.Operator != v1.NodeSelectorOpGt && m.Operator != v1.NodeSelectorOpLt {
 		return nil
 	}
@@ -117,22 +117,22 @@ func satisfyingDecimals(s *Survey, m predicates.LabelMismatch) []string {
 	if notNumber != nil {
 		return nil
 	}
-	return where(s.labels()[m.Key], func(text string) bool {
+	return where(s.nodeLabels()[m.Key], func(text string) bool {
 		value, notNumber := strconv.ParseFloat(text, 64)
 		return notNumber == nil && value != bound && value > bound == (m.Operator == v1.NodeSelectorOpGt)
 	})
 }
 
-// mismatches returns what a class fails of the selector and of the affinity term nearest to it.
-func mismatches(s *Survey, c *Class) []predicates.LabelMismatch {
+// labelMismatches returns what a class fails of the selector and of the affinity term nearest to it.
+func labelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 	var all []predicates.LabelMismatch
 	perTerm := map[int]int{}
-	for _, b := range c.blockers {
+	for _, b := range c.rejections {
 		for _, m := range b.Labels {
 			if all = append(all, m); m.Source != predicates.FromNodeAffinity {
 				continue
 			}
-			if perTerm[m.Term] += 3; isSlip(s, m, c.node) {
+			if perTerm[m.Term] += 3; isMistake(s, m, c.node) {
 				perTerm[m.Term] -= 2
 			}
 		}
@@ -149,10 +149,10 @@ func mismatches(s *Survey, c *Class) []predicates.LabelMismatch {
 }
 
 // selectorDistance is how unlike a class is to what the pod selects.
-func selectorDistance(s *Survey, c *Class) (n int) {
-	for _, m := range mismatches(s, c) {
+func selectorDistance(s *ClusterContext, c *NodeSet) (n int) {
+	for _, m := range labelMismatches(s, c) {
 		switch {
-		case isSlip(s, m, c.node):
+		case isMistake(s, m, c.node):
 			n++
 		case m.Key == v1.LabelOSStable:
 			n += 9

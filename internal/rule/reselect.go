@@ -17,8 +17,8 @@ import (
 
 // This file has the steps that make a selector and a node agree.
 
-// reselecting proposes to drop a requirement or, if it is a slip, to write what was meant.
-func reselecting(s *Scene, c *Class, m, meant predicates.LabelMismatch, kind slip) fix.Choice {
+// changeSelector proposes to drop a requirement or, if it is a slip, to write what was meant.
+func changeSelector(s *PodContext, c *NodeSet, m, meant predicates.LabelMismatch, kind mistake) fix.Choice {
 	wanted := m.Requirement()
 	if class := runtimeClassBehind(s, m); class != nil {
 		return fix.Choice{mendingRuntimeClass(s, c, class, m, meant, kind)}
@@ -35,17 +35,17 @@ func reselecting(s *Scene, c *Class, m, meant predicates.LabelMismatch, kind sli
 		drop = fix.ToWorkload("drop-empty-term", fix.CostTypo).Saying("drop the empty node affinity term")
 	case m.Key == metav1.ObjectNameField:
 		drop = fix.ToWorkload("drop-pin", fix.CostLoosen, m.Wanted...).Saying("drop the pin to %s", strings.Join(m.Wanted, ", "))
-	case strings.HasSuffix(m.Key, "/os") && kind == noSlip:
+	case strings.HasSuffix(m.Key, "/os") && kind == noMistake:
 		return nil // no image runs on both
 	case strings.HasSuffix(m.Key, "/os"):
 		drop.Cost = fix.CostUnsafe
 	case strings.HasSuffix(m.Key, "/arch"):
 		drop = drop.Warning("The images must be built for the other architecture too.")
-	case len(contradictionsOf(s)) > 0 && metByAnyNode(s.Survey, m):
+	case len(contradictionsOf(s)) > 0 && metByAnyNode(s.ClusterContext, m):
 		drop.Cost = fix.CostUndo // one of the two has to go
 	}
-	options := fix.Choice{s.onPod(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
-	if kind == noSlip {
+	options := fix.Choice{s.editPodSpec(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
+	if kind == noMistake {
 		return options
 	}
 	correct := fix.ToWorkload("correct-requirement", fix.CostTypo, slices.Concat(detailsOf(m), detailsOf(meant))...).
@@ -53,27 +53,27 @@ func reselecting(s *Scene, c *Class, m, meant predicates.LabelMismatch, kind sli
 	if kind == retired {
 		correct = correct.Saying("select %s instead of %s", meant.Key, m.Key)
 	}
-	return append(options, s.onPod(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
+	return append(options, s.editPodSpec(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
 }
 
 // mendingRuntimeClass corrects a key of its selector, or drops it.
-func mendingRuntimeClass(s *Scene, c *Class, class *nodev1.RuntimeClass, m, meant predicates.LabelMismatch, kind slip) fix.Step {
+func mendingRuntimeClass(s *PodContext, c *NodeSet, class *nodev1.RuntimeClass, m, meant predicates.LabelMismatch, kind mistake) fix.Step {
 	step := fix.ToCluster("widen-runtime-class", fix.CostLoosen, class.Name, m.Key).
 		Saying("remove %s from the selector of RuntimeClass %s", m.Requirement(), class.Name).
 		Warning("This affects every pod of that RuntimeClass, and lets them onto nodes that may lack its handler.")
-	if kind != noSlip {
+	if kind != noMistake {
 		step = fix.ToCluster("correct-runtime-class", fix.CostTypo, class.Name, m.Key).
 			Saying("select %s instead of %s in RuntimeClass %s", meant.Requirement(), m.Requirement(), class.Name)
-	} else if len(class.Scheduling.NodeSelector) > 1 && len(mismatches(s.Survey, c)) == 1 {
+	} else if len(class.Scheduling.NodeSelector) > 1 && len(labelMismatches(s.ClusterContext, c)) == 1 {
 		step.Cost = fix.CostCluster // the rest of its selector vouches for the node
 	}
 	mend := func(selector map[string]string) {
-		if delete(selector, m.Key); kind != noSlip {
+		if delete(selector, m.Key); kind != noMistake {
 			selector[meant.Key] = meant.Wanted[0]
 		}
 	}
 	step = step.Doing(fix.Changing(class, func(own *nodev1.RuntimeClass) { mend(own.Scheduling.NodeSelector) }))
-	return remaking(s, step, func(pod *v1.Pod) bool {
+	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		had := ptr.Deref(pod.Spec.RuntimeClassName, "") == class.Name && pod.Spec.NodeSelector[m.Key] == m.Wanted[0]
 		if had {
 			mend(pod.Spec.NodeSelector)
@@ -139,10 +139,10 @@ func valueFor(m predicates.LabelMismatch) (value string, possible bool) {
 	return "", m.Operator == v1.NodeSelectorOpExists
 }
 
-// labelling proposes to give a node a label that it lacks.
-func labelling(s *Scene, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
+// labelNode proposes to give a node a label that it lacks.
+func labelNode(s *PodContext, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
 	value, possible := valueFor(m)
-	if !possible || isSlip(s.Survey, m, s.focus[0].node) || !convention.Settable(node, m.Key) || m.Found != nil {
+	if !possible || isMistake(s.ClusterContext, m, s.candidates[0].node) || !convention.Settable(node, m.Key) || m.Found != nil {
 		return nil
 	} else if convention.Pooled(node) && s.autoscaled() {
 		return nil // the node will be replaced by one without it
@@ -150,7 +150,7 @@ func labelling(s *Scene, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
 	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
 		Saying("label node %s with %s=%s", node.Name, m.Key, value).
 		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
-	if metByAnyNode(s.Survey, m) || runtimeClassBehind(s, m) != nil {
+	if metByAnyNode(s.ClusterContext, m) || runtimeClassBehind(s, m) != nil {
 		// Other nodes have it for a reason that this one may not share.
 		step.Cost = fix.CostLoosen + 10
 	} else if convention.Pooled(node) {

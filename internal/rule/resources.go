@@ -17,13 +17,13 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-func resources(s *Scene, c *Class) []Diagnosis {
+func resources(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
-	for i, b := range c.blockers {
+	for i, b := range c.rejections {
 		if b.Shortage == nil {
 			continue
 		}
-		r := roomOf(s, c, i)
+		r := summarizeShortage(s, c, i)
 		field := requestField(s, r.best)
 		all = append(all, shortage(s, c, r).at(field))
 		if origin := requestOrigin(s, r.best); origin != "" {
@@ -33,7 +33,7 @@ func resources(s *Scene, c *Class) []Diagnosis {
 	return all
 }
 
-func shortage(s *Scene, c *Class, r *room) Diagnosis {
+func shortage(s *PodContext, c *NodeSet, r *shortageSummary) Diagnosis {
 	short, name := r.best, r.best.Resource
 	if name == v1.ResourcePods {
 		return noPodSlots(s, c, r)
@@ -41,7 +41,7 @@ func shortage(s *Scene, c *Class, r *room) Diagnosis {
 	free := prose.Amount(short.Free())
 	needs := fmt.Sprintf("It requests %s %s%s", prose.Amount(short.Requested), name, requestAside(s, short))
 	remedies := func() fix.Choice {
-		return append(askingLess(s, r), outranking(s, c)...)
+		return append(askingLess(s, r), raisePriority(s, c)...)
 	}
 	usable := prose.Few(r.nodes)
 	if len(r.free) > 4 {
@@ -52,44 +52,44 @@ func shortage(s *Scene, c *Class, r *room) Diagnosis {
 		full = fmt.Sprintf("The nodes that they must run on have too little %s unrequested.", name)
 	}
 	var d Diagnosis
-	switch meant := intendedResource(s.Survey, name); {
+	switch meant := intendedResource(s.ClusterContext, name); {
 	case meant != "":
 		d = found("LargerThanAnyNode", rankMistake, "%s, which no node has; %s was probably meant.", needs, meant)
 		remedies = func() fix.Choice { return fix.Choice{renamingResource(s, name, meant)} }
-	case r.largest.IsZero() && !s.offered()[name]:
-		d = found("LargerThanAnyNode", rankRule, "%s, which no node advertises: the hardware or its device plugin is missing.", needs)
+	case r.largest.IsZero() && !s.nodeResources()[name]:
+		d = found("LargerThanAnyNode", rankFilter, "%s, which no node advertises: the hardware or its device plugin is missing.", needs)
 		d = d.sharedAs("No node advertises %s.", name)
 	case r.largest.IsZero():
-		d = found("LargerThanAnyNode", rankRule, "%s, and there is none on %s.", needs, r.scope(s)).
+		d = found("LargerThanAnyNode", rankFilter, "%s, and there is none on %s.", needs, r.describeNodes(s)).
 			sharedAs("There is no %s on the nodes that they can use (%s).", name, usable)
 	case r.largest.Cmp(short.Requested) < 0:
-		d = found("LargerThanAnyNode", rankRule, "%s, and even when empty there is at most %s on %s.",
-			needs, prose.Amount(r.largest), r.scope(s)).
+		d = found("LargerThanAnyNode", rankFilter, "%s, and even when empty there is at most %s on %s.",
+			needs, prose.Amount(r.largest), r.describeNodes(s)).
 			sharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(r.largest), usable)
 	case r.total >= evidence.Units(name, short.Requested):
-		d = found("FragmentedRoom", rankRule, "%s; %s is free over %d nodes, but at most %s on one (%s).",
+		d = found("FragmentedRoom", rankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
 			needs, prose.Amount(evidence.Quantity(name, r.total)), len(r.free), free, r.roomiest).sharedAs("%s", full)
 	default:
-		d = found("NodesFull", rankRule, "%s, and %s has %s unrequested; %s %s the most.", needs, roomiestNode(s, r), free,
+		d = found("NodesFull", rankFilter, "%s, and %s has %s unrequested; %s %s the most.", needs, roomiestNode(s, r), free,
 			prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold")).sharedAs("%s", full)
 	}
 	switch {
-	case r.largest.IsZero() && helper.IsExtendedResourceName(name) && intendedResource(s.Survey, name) == "":
-		d = d.advising("check that the device plugin for %s runs on the nodes that have the hardware", name)
-		d.broken, d.lastAdvice = hasListed(c.node, name), true
+	case r.largest.IsZero() && helper.IsExtendedResourceName(name) && intendedResource(s.ClusterContext, name) == "":
+		d = d.advise("check that the device plugin for %s runs on the nodes that have the hardware", name)
+		d.needsRepair, d.fallbackAdvice = listsResource(c.node, name), true
 	case r.largest.IsZero() && strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
-		d = d.advising("reserve %s on %s, and restart the kubelet there", name, usable)
-	case !outgrows(short) && len(r.free) == 1 && pinned(s):
-		d = d.advising("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, r.roomiest)
+		d = d.advise("reserve %s on %s, and restart the kubelet there", name, usable)
+	case !exceedsAllocatable(short) && len(r.free) == 1 && isPinned(s):
+		d = d.advise("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, r.roomiest)
 	}
 	if origin := outsizedDefault(s, r); origin != nil {
 		d = d.sharedAs("LimitRange %s/%s gives them a %s request of %s, for which no node has room.",
 			s.subject.Namespace, origin.LimitRange, name, prose.Amount(origin.Value))
 	}
-	return d.briefly("too little %s (%s wanted, %s free)", name, prose.Amount(short.Requested), free).curedBy(remedies)
+	return d.withBrief("too little %s (%s wanted, %s free)", name, prose.Amount(short.Requested), free).withRemedy(remedies)
 }
 
-func roomiestNode(s *Scene, r *room) string {
+func roomiestNode(s *PodContext, r *shortageSummary) string {
 	if s.traits().PerNode {
 		return "its node, " + r.roomiest + ","
 	} else if len(r.free) == 1 {
@@ -98,19 +98,19 @@ func roomiestNode(s *Scene, r *room) string {
 	return "the roomiest node that it can use, " + r.roomiest + ","
 }
 
-func noPodSlots(s *Scene, c *Class, r *room) Diagnosis {
+func noPodSlots(s *PodContext, c *NodeSet, r *shortageSummary) Diagnosis {
 	slots := &r.best.Allocatable
-	d := found("NodesFull", rankRule, "All pod slots are taken on %s (%s holds at most %s pods).",
+	d := found("NodesFull", rankFilter, "All pod slots are taken on %s (%s holds at most %s pods).",
 		prose.Few(r.nodes), r.roomiest, slots)
 	if len(r.free) == 1 {
 		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, r.roomiest)
 	}
 	d = d.sharedAs("All pod slots are taken on the nodes that they can use.")
-	return d.briefly("the limit of %s pods", slots).curedBy(func() fix.Choice { return outranking(s, c) })
+	return d.withBrief("the limit of %s pods", slots).withRemedy(func() fix.Choice { return raisePriority(s, c) })
 }
 
 // outsizedDefault returns the LimitRange's default that makes the pod want half a node or more, or nil.
-func outsizedDefault(s *Scene, r *room) *predicates.InjectedDefault {
+func outsizedDefault(s *PodContext, r *shortageSummary) *predicates.InjectedDefault {
 	name, parts := r.best.Resource, r.best.Parts
 	if len(parts) == 0 || evidence.Units(name, r.best.Requested)*2 < evidence.Units(name, r.largest) {
 		return nil
@@ -119,15 +119,15 @@ func outsizedDefault(s *Scene, r *room) *predicates.InjectedDefault {
 }
 
 // askingLess proposes the largest round request with which every pod fits and leaves some room.
-func askingLess(s *Scene, r *room) fix.Choice {
+func askingLess(s *PodContext, r *shortageSummary) fix.Choice {
 	request := amount{requests, r.best.Resource}
 	target := lessHeadroom(request.name, r.largestRequest(s))
 	// A default is for any container, and so should be a small part of a node.
 	modest := min(target, evidence.Units(request.name, r.largest)/8)
-	if inLimitRange, inPod := overriding(s, request, modest, outsizedDefault(s, r) != nil); inPod != nil {
+	if inLimitRange, inPod := overrideDefault(s, request, modest, outsizedDefault(s, r) != nil); inPod != nil {
 		return append(inLimitRange, inPod...)
 	}
-	options := lowering(s, request, target)
+	options := lowerTotal(s, request, target)
 	if len(options) > 0 && copiedFromPodLimit(s, r.best.Parts[0], request.name) {
 		options[0].Cost = fix.CostUndo // nobody asked for that much
 	}
@@ -135,11 +135,11 @@ func askingLess(s *Scene, r *room) fix.Choice {
 }
 
 // intendedResource returns the resource that one which no node has was probably meant as, or "".
-func intendedResource(s *Survey, name v1.ResourceName) v1.ResourceName {
-	if s.offered()[name] {
+func intendedResource(s *ClusterContext, name v1.ResourceName) v1.ResourceName {
+	if s.nodeResources()[name] {
 		return ""
 	}
-	for _, other := range slices.Sorted(maps.Keys(s.offered())) {
+	for _, other := range slices.Sorted(maps.Keys(s.nodeResources())) {
 		if nearmiss.Key(string(name), string(other)) || name == other+"s" {
 			return other
 		}
@@ -147,9 +147,9 @@ func intendedResource(s *Survey, name v1.ResourceName) v1.ResourceName {
 	return ""
 }
 
-func renamingResource(s *Scene, from, to v1.ResourceName) fix.Step {
+func renamingResource(s *PodContext, from, to v1.ResourceName) fix.Step {
 	step := fix.ToWorkload("rename-resource", fix.CostTypo, string(from), string(to)).Saying("ask for %s instead of %s", to, from)
-	return s.onPod(step, func(spec *v1.PodSpec) {
+	return s.editPodSpec(step, func(spec *v1.PodSpec) {
 		for _, c := range workload.Containers(spec) {
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
 				if quantity, has := list[from]; has {
@@ -161,25 +161,25 @@ func renamingResource(s *Scene, from, to v1.ResourceName) fix.Step {
 	})
 }
 
-func requestField(s *Scene, short *predicates.Shortage) string {
+func requestField(s *PodContext, short *predicates.Shortage) string {
 	if len(short.Parts) == 0 {
 		return ""
 	}
 	list, containers := "containers", s.pod.Spec.Containers
 	switch short.Parts[0].Kind {
 	case predicates.PartOverhead:
-		return s.field("runtimeClassName")
+		return s.fieldPath("runtimeClassName")
 	case predicates.PartPodLevel:
-		return s.field("resources")
+		return s.fieldPath("resources")
 	case predicates.PartInitContainer, predicates.PartSidecar:
 		list, containers = "initContainers", s.pod.Spec.InitContainers
 	}
 	i := slices.IndexFunc(containers, func(c v1.Container) bool { return c.Name == short.Parts[0].Name })
-	return s.field(fmt.Sprintf("%s[%d].resources.requests.%s", list, i, short.Resource))
+	return s.fieldPath(fmt.Sprintf("%s[%d].resources.requests.%s", list, i, short.Resource))
 }
 
 // requestAside explains, in brackets, a request that is not simply its containers' sum.
-func requestAside(s *Scene, short *predicates.Shortage) string {
+func requestAside(s *PodContext, short *predicates.Shortage) string {
 	if !slices.ContainsFunc(short.Parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartContainer }) {
 		return ""
 	}
@@ -199,13 +199,13 @@ func requestAside(s *Scene, short *predicates.Shortage) string {
 }
 
 // requestOrigin says where a request comes from that the user never wrote.
-func requestOrigin(s *Scene, short *predicates.Shortage) string {
+func requestOrigin(s *PodContext, short *predicates.Shortage) string {
 	name := short.Resource
 	for _, part := range short.Parts {
 		if d := defaultBehind(s, amount{requests, name}, part); d != nil {
 			return prose.Sentence(d.String())
 		}
-		c := containerNamed(s.written(), part.Name)
+		c := containerNamed(s.writtenSpec(), part.Name)
 		if c == nil || !helper.IsOvercommitAllowed(name) {
 			continue
 		}

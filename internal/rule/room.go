@@ -13,8 +13,8 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// room is one resource on all the nodes that fail for the same reasons as some class.
-type room struct {
+// shortageSummary is one resource on all the nodes that fail for the same reasons as some class.
+type shortageSummary struct {
 	// roomiest is the node with the most free, and best its shortage.
 	roomiest string
 	best     *predicates.Shortage
@@ -25,24 +25,24 @@ type room struct {
 	largest resource.Quantity
 }
 
-// roomKey is the first row that fails in some way, and the index of one of its blockers.
-type roomKey struct {
+// shortageKey is the first row that fails in some way, and the index of one of its blockers.
+type shortageKey struct {
 	row *simulate.Row
 	// rows tells a whole matrix from the one row of a pod that has its node.
 	rows    int
 	blocker int
 }
 
-// roomOf measures the resource of a class's blocker.
-func roomOf(s *Scene, like *Class, blocker int) *room {
-	alike := where(s.classes, func(c *Class) bool { return like.failsLike(c) && c.unequipped() == like.unequipped() })
-	own := *remembered(s.Survey, roomKey{alike[0].rows[0], len(s.matrix), blocker}, func() *room { return measure(alike, blocker) })
+// summarizeShortage measures the resource of a class's blocker.
+func summarizeShortage(s *PodContext, like *NodeSet, blocker int) *shortageSummary {
+	alike := where(s.nodeSets, func(c *NodeSet) bool { return like.failsLike(c) && c.missingDevices() == like.missingDevices() })
+	own := *cached(s.ClusterContext, shortageKey{alike[0].rows[0], len(s.matrix), blocker}, func() *shortageSummary { return measure(alike, blocker) })
 	own.best = new(*own.best) // printing a quantity writes to it
 	return &own
 }
 
-func measure(alike []*Class, blocker int) *room {
-	r := &room{free: map[string]int64{}}
+func measure(alike []*NodeSet, blocker int) *shortageSummary {
+	r := &shortageSummary{free: map[string]int64{}}
 	type short struct {
 		node string
 		*predicates.Shortage
@@ -54,7 +54,7 @@ func measure(alike []*Class, blocker int) *room {
 		}
 	}
 	// Nodes that could never hold the pod are beside the point while others could.
-	if large := where(all, func(on short) bool { return !outgrows(on.Shortage) }); len(large) > 0 {
+	if large := where(all, func(on short) bool { return !exceedsAllocatable(on.Shortage) }); len(large) > 0 {
 		all = large
 	}
 	for _, on := range all {
@@ -73,8 +73,8 @@ func measure(alike []*Class, blocker int) *room {
 }
 
 // largestRequest returns the most that each pod could request with all of them fitting.
-func (r *room) largestRequest(s *Scene) int64 {
-	if len(r.free) == 1 && pinned(s) {
+func (r *shortageSummary) largestRequest(s *PodContext) int64 {
+	if len(r.free) == 1 && isPinned(s) {
 		return r.free[r.roomiest]
 	}
 	now := evidence.Units(r.best.Resource, r.best.Requested)
@@ -101,11 +101,13 @@ func (r *room) largestRequest(s *Scene) int64 {
 	}))
 }
 
-// pinned reports whether each of the subject's pods has nodes of its own, by its kind or by its volume.
-func pinned(s *Scene) bool { return s.traits().PerNode || s.traits().Identity && volumeTie(s) != "" }
+// isPinned reports whether each of the subject's pods has nodes of its own, by its kind or by its volume.
+func isPinned(s *PodContext) bool {
+	return s.traits().PerNode || s.traits().Identity && volumeTie(s) != ""
+}
 
-// scope names the room's nodes.
-func (r *room) scope(s *Scene) string {
+// describeNodes names the room's nodes.
+func (r *shortageSummary) describeNodes(s *PodContext) string {
 	switch {
 	case len(r.free) == len(s.nodes):
 		return "any node"

@@ -11,17 +11,17 @@ import (
 // rule has exactly one of its functions set, which says what it looks at.
 type rule struct {
 	// refusal returns nil to leave the refusal to a later rule.
-	refusal func(*Scene, simulate.Refusal) []Diagnosis
-	subject func(*Scene) []Diagnosis
+	refusal func(*PodContext, simulate.Refusal) []Diagnosis
+	subject func(*PodContext) []Diagnosis
 	// node is asked about each class of nodes that matters.
-	node func(*Scene, *Class) []Diagnosis
+	node func(*PodContext, *NodeSet) []Diagnosis
 	// simulated asks the simulator a further question.
-	simulated func(context.Context, *Scene) ([]Diagnosis, error)
+	simulated func(context.Context, *PodContext) ([]Diagnosis, error)
 
-	// toldLast puts the findings of a node rule after those of the commoner causes.
-	toldLast bool
-	// oncePerPart spares a simulation for each further pod that is stuck in a way of its own.
-	oncePerPart bool
+	// reportLast puts the findings of a node rule after those of the commoner causes.
+	reportLast bool
+	// oncePerTemplate spares a simulation for each further pod that is stuck in a way of its own.
+	oncePerTemplate bool
 }
 
 // rules is in the order in which findings of one rank are read, and the steps of a fix are taken.
@@ -42,17 +42,17 @@ func init() {
 		{refusal: anyRefusal},
 
 		{subject: outage},
-		{subject: hold},
+		{subject: controllerHold},
 		{subject: queued},
 		{subject: waitingOnPod},
 		{subject: rolloutStuck},
 		{subject: fewerReplicas},
 		{subject: podsLeftBehind},
-		{subject: fates},
+		{subject: unmovablePods},
 		{subject: waitingOnProvisioner},
 		{subject: waitingOnKubelet},
-		{subject: evicts},
-		{subject: beyondSight},
+		{subject: preempts},
+		{subject: undecidedPod},
 		{subject: messageDiffers},
 		{subject: mutated},
 		{subject: injected},
@@ -60,13 +60,13 @@ func init() {
 		{subject: schedulingGates},
 		{subject: gangs},
 		{subject: scalerMinimum},
-		{subject: unjudged},
+		{subject: noVerdict},
 		{subject: noNodes},
 		{subject: cannotPreempt},
 		{subject: affinityContradiction},
 		{subject: selectorContradiction},
 		{subject: volumesApart},
-		{subject: unitSlips},
+		{subject: unitMistakes},
 		{subject: unknownTopologyKeys},
 		{subject: sharedReadWriteOnce},
 
@@ -76,25 +76,25 @@ func init() {
 		{node: claims},
 		{node: volumesInUse},
 		{node: attachLimits},
-		{node: hostPorts, toldLast: true},
+		{node: hostPorts, reportLast: true},
 		{node: resources},
 		{node: spread},
 		{node: podAffinity},
-		{node: devices, toldLast: true},
-		{node: declaredFeatures, toldLast: true},
-		{node: otherPlugins, toldLast: true},
+		{node: devices, reportLast: true},
+		{node: declaredFeatures, reportLast: true},
+		{node: otherPlugins, reportLast: true},
 
-		{simulated: suppliers},
-		{simulated: behindZeroReplicas},
+		{simulated: daemonSetDependency},
+		{simulated: afterScalingFromZero},
 		{simulated: scalerMaximum},
-		{simulated: underWay},
-		{simulated: behindKeptPods},
-		{simulated: scaleUp, oncePerPart: true},
+		{simulated: rolloutUnderWay},
+		{simulated: afterFullRollout},
+		{simulated: scaleUp, oncePerTemplate: true},
 	}
 }
 
 // diagnoses returns what the rules say of the subject as a whole, refusals first.
-func (s *Scene) diagnoses() []Diagnosis {
+func (s *PodContext) diagnoses() []Diagnosis {
 	if s.diagnosed {
 		return s.ofSubject
 	}
@@ -119,14 +119,14 @@ func (s *Scene) diagnoses() []Diagnosis {
 }
 
 // diagnosesOn returns what the rules say of one class of nodes.
-func (s *Scene) diagnosesOn(c *Class) []Diagnosis {
+func (s *PodContext) diagnosesOn(c *NodeSet) []Diagnosis {
 	if c.diagnoses == nil {
 		for _, r := range rules {
 			if r.node == nil {
 				continue
 			}
 			for _, d := range r.node(s, c) {
-				d.toldLast = r.toldLast
+				d.reportLast = r.reportLast
 				c.diagnoses = append(c.diagnoses, d)
 			}
 		}
@@ -135,13 +135,13 @@ func (s *Scene) diagnosesOn(c *Class) []Diagnosis {
 }
 
 // simulatedDiagnoses returns what the rules say that take a simulation.
-func (s *Scene) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
+func (s *PodContext) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
 	if s.simulated != nil {
 		return s.simulated, nil
 	}
 	all := []Diagnosis{}
 	for _, r := range rules {
-		if r.simulated == nil || r.oncePerPart && s.sibling {
+		if r.simulated == nil || r.oncePerTemplate && s.secondary {
 			continue
 		}
 		found, err := r.simulated(ctx, s)

@@ -15,11 +15,11 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// Scene is pods of one subject that come from one template, in one simulation, with the first of
+// PodContext is pods of one subject that come from one template, in one simulation, with the first of
 // them that cannot run. It is not safe for concurrent use.
-type Scene struct {
-	*Survey
-	part
+type PodContext struct {
+	*ClusterContext
+	podTemplate
 	// objects is the cluster once all that can be placed is.
 	objects store.Store
 
@@ -27,39 +27,39 @@ type Scene struct {
 	result *simulate.PodResult
 	pod    *v1.Pod
 	matrix []simulate.Row
-	// classes are the rejected nodes, or none if a node fits. focus are those that the pod
+	// nodeSets are the rejected nodes, or none if a node fits. candidates are those that the pod
 	// was meant for and that come nearest to taking it.
-	classes, focus []*Class
+	nodeSets, candidates []*NodeSet
 
-	// pods are those that are stuck as this one is. sibling is set unless it is its part's first scene.
-	pods    []string
-	sibling bool
-	// amongOthers is set where a step must say which workload it changes.
-	amongOthers bool
+	// podNames are those that are stuck as this one is. sibling is set unless it is its part's first scene.
+	podNames  []string
+	secondary bool
+	// nameWorkload is set where a step must say which workload it changes.
+	nameWorkload bool
 	// peers are the other workloads that a search must make run. It may be nil.
-	peers func() []*Scene
+	peers func() []*PodContext
 	// start is the scene from which the search set out, if this is one of its trials.
-	start *Scene
+	start *PodContext
 	// scaled is set if the autoscalers have had their turn. Otherwise grown, if it is set, is the subject once they have.
-	scaled bool
-	grown  *simulate.Subject
+	scaled       bool
+	afterScaling *simulate.Subject
 	// dependents are the workloads that wait for this one, where it was reached through them.
 	dependents []simulate.Ref
 
 	// The rest is filled when first needed.
 	diagnosed                     bool
 	ofSubject, ofNodes, simulated []Diagnosis
-	probed                        []*probe
+	probed                        []*trialNode
 	proposed                      []fix.Step
 	ownGroups                     []*autoscale.Group
-	ownOffers                     []offer
+	ownOffers                     []poolAnswer
 }
 
-func (s *Survey) sceneOf(p part) *Scene {
+func (s *ClusterContext) podContextOf(p podTemplate) *PodContext {
 	subject := p.subject
-	scene := &Scene{Survey: s, part: p, objects: (*store.Contents)(subject.After).Objects(), pod: &v1.Pod{}}
+	scene := &PodContext{ClusterContext: s, podTemplate: p, objects: (*store.Contents)(subject.After).Objects(), pod: &v1.Pod{}}
 	if result := firstStuck(subject); result != nil {
-		return scene.about(result)
+		return scene.forPod(result)
 	}
 	if len(subject.Pods) > 0 {
 		scene.pod = subject.Pods[0].Pod
@@ -69,7 +69,7 @@ func (s *Survey) sceneOf(p part) *Scene {
 	}
 	if subject.Hold == simulate.NoMatchingNode {
 		scene.matrix = subject.SkippedNodes
-		scene.classify()
+		scene.groupNodes()
 	}
 	return scene
 }
@@ -93,51 +93,51 @@ func firstStuck(subject *simulate.Subject) *simulate.PodResult {
 }
 
 // isStuck reports whether a part has a pod that cannot run for a reason of its own.
-func isStuck(p part) bool {
+func isStuck(p podTemplate) bool {
 	first := firstStuck(p.subject)
 	return first != nil && !first.WaitsForGang
 }
 
-// about returns the scene of another of its pods.
-func (s *Scene) about(result *simulate.PodResult) *Scene {
-	next := &Scene{
-		Survey: s.Survey, part: s.part, objects: s.objects,
+// forPod returns the scene of another of its pods.
+func (s *PodContext) forPod(result *simulate.PodResult) *PodContext {
+	next := &PodContext{
+		ClusterContext: s.ClusterContext, podTemplate: s.podTemplate, objects: s.objects,
 		result: result, pod: result.Pod, matrix: layout.Matrix(result),
 	}
 	if result.Fate == "" && !result.WaitsForGang && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool {
 		return len(row.Rejections) == 0
 	}) {
-		next.classify()
+		next.groupNodes()
 	}
 	return next
 }
 
-// alike returns the scene and those of its peers that have the same cause.
-func (s *Scene) alike() []*Scene {
+// withSameCause returns the scene and those of its peers that have the same cause.
+func (s *PodContext) withSameCause() []*PodContext {
 	if s.peers == nil {
-		return []*Scene{s}
+		return []*PodContext{s}
 	}
 	own := s.cause().Key
-	return append([]*Scene{s}, where(s.peers(), func(peer *Scene) bool { return peer.cause().Key == own })...)
+	return append([]*PodContext{s}, where(s.peers(), func(peer *PodContext) bool { return peer.cause().Key == own })...)
 }
 
-// is reports whether the stuck pod has a verdict.
-func (s *Scene) is(verdict simulate.Verdict) bool {
+// hasVerdict reports whether the stuck pod has a verdict.
+func (s *PodContext) hasVerdict(verdict simulate.Verdict) bool {
 	return s.result != nil && s.result.Verdict == verdict && !s.result.WaitsForGang
 }
 
-func (s *Scene) refusals() []simulate.Refusal {
+func (s *PodContext) refusals() []simulate.Refusal {
 	return slices.Concat(s.subject.Refusals, s.subject.ClaimRefusals)
 }
 
-func (s *Scene) node(name string) *v1.Node { return store.Get[*v1.Node](s.objects, "", name) }
+func (s *PodContext) nodeNamed(name string) *v1.Node { return store.Get[*v1.Node](s.objects, "", name) }
 
-func (s *Scene) claim(name string) *v1.PersistentVolumeClaim {
+func (s *PodContext) claimNamed(name string) *v1.PersistentVolumeClaim {
 	return store.Get[*v1.PersistentVolumeClaim](s.objects, s.subject.Namespace, name)
 }
 
 // unplaced counts the pods that still need a node, those that a rollout has yet to create included.
-func (s *Scene) unplaced() int {
+func (s *PodContext) unplaced() int {
 	placed := s.subject.Running
 	for i := range s.subject.Pods {
 		if result := &s.subject.Pods[i]; result.Placed() || result.WaitsForGang && result.Node != "" {
@@ -147,14 +147,14 @@ func (s *Scene) unplaced() int {
 	return max(1, s.subject.Desired-placed)
 }
 
-// field returns the path of a field of the pod spec within the subject.
-func (s *Scene) field(path string) string { return s.set.Field(path) }
+// fieldPath returns the path of a field of the pod spec within the subject.
+func (s *PodContext) fieldPath(path string) string { return s.set.Field(path) }
 
-// written returns the pod spec as the user wrote it, or as it is if there is no such thing.
-func (s *Scene) written() *v1.PodSpec { return cmp.Or(s.set.Spec, &s.pod.Spec) }
+// writtenSpec returns the pod spec as the user wrote it, or as it is if there is no such thing.
+func (s *PodContext) writtenSpec() *v1.PodSpec { return cmp.Or(s.set.Spec, &s.pod.Spec) }
 
 // traits are those of the subject's kind, also if the snapshot has only its pods.
-func (s *Scene) traits() workload.Traits {
+func (s *PodContext) traits() workload.Traits {
 	if obj := workloadOf(s.subject); obj != nil {
 		return workload.Of(obj).Traits()
 	}
@@ -162,7 +162,7 @@ func (s *Scene) traits() workload.Traits {
 }
 
 // controls are those of the subject as it was supplied, and so only to be read.
-func (s *Scene) controls() workload.Controls {
+func (s *PodContext) controls() workload.Controls {
 	if obj := workloadOf(s.subject); obj != nil {
 		return workload.ControlsOf(obj)
 	}
@@ -170,7 +170,7 @@ func (s *Scene) controls() workload.Controls {
 }
 
 // isSibling reports whether a pod has the same controller as the stuck one, or the same labels.
-func (s *Scene) isSibling(key string) bool {
+func (s *PodContext) isSibling(key string) bool {
 	namespace, name := store.SplitName(key)
 	other := store.Get[*v1.Pod](s.objects, namespace, name)
 	if other == nil || namespace != s.pod.Namespace {

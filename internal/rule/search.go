@@ -29,9 +29,9 @@ func refOf(subject *simulate.Subject) simulate.Ref {
 	return simulate.Ref{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}
 }
 
-// Whole returns the case of the workload that a change would affect. That is another if the user
+// OfOwner returns the case of the workload that a change would affect. That is another if the user
 // named one of its pods, ReplicaSets or Jobs.
-func (c *Case) Whole(ctx context.Context) (*Case, error) {
+func (c *SubjectContext) OfOwner(ctx context.Context) (*SubjectContext, error) {
 	obj, _ := c.subject.Object.(store.Object)
 	if obj == nil || c.outcome.Question != simulate.QuestionInspect || workload.OwnerOf(obj).Kind == "" {
 		return c, nil
@@ -64,12 +64,12 @@ func (c *Case) Whole(ctx context.Context) (*Case, error) {
 	if whole.OK {
 		return c, nil
 	}
-	return c.Case(&whole)
+	return c.ContextOf(&whole)
 }
 
-// bench returns where to try a change to some parts. It has no manifests if that cannot be done.
-func (s *Survey) bench(parts ...part) fix.Bench {
-	bench := fix.Bench{Sim: s.sim, Question: s.outcome.Question, Targets: s.outcome.Scope.Targets, Manifests: s.outcome.Manifests}
+// verifier returns where to try a change to some parts. It has no manifests if that cannot be done.
+func (s *ClusterContext) verifier(parts ...podTemplate) fix.Verifier {
+	bench := fix.Verifier{Sim: s.sim, Question: s.outcome.Question, Targets: s.outcome.Scope.Targets, Manifests: s.outcome.Manifests}
 	bench.ScalesUp = s.autoscaled()
 	if bench.Manifests != nil {
 		return bench
@@ -78,7 +78,7 @@ func (s *Survey) bench(parts ...part) fix.Bench {
 	seen := map[runtime.Object]bool{}
 	for _, p := range parts {
 		// The subject is not among the carriers if it borrows its template.
-		for _, carrier := range append(slices.Clip(p.carriers), workloadOf(p.subject)) {
+		for _, carrier := range append(slices.Clip(p.holders), workloadOf(p.subject)) {
 			if carrier != nil && !seen[carrier] {
 				bench.Manifests, seen[carrier] = append(bench.Manifests, carrier), true
 			}
@@ -88,19 +88,19 @@ func (s *Survey) bench(parts ...part) fix.Bench {
 }
 
 // Search returns the search that makes every pod of some cases run at once, or nil if no change could.
-func (s *Survey) Search(cases ...*Case) *Search {
-	var parts []part
-	var starts []*Scene
+func (s *ClusterContext) Search(cases ...*SubjectContext) *Search {
+	var parts []podTemplate
+	var starts []*PodContext
 	members, unanswered := map[simulate.Ref]bool{}, false
 	for _, c := range cases {
-		if slices.ContainsFunc(c.scenes, (*Scene).needsAPerson) {
+		if slices.ContainsFunc(c.pods, (*PodContext).hasNoFix) {
 			return nil
 		} else if ref := refOf(c.subject); !members[ref] {
 			members[ref] = true
-			parts, starts = append(parts, c.parts...), append(starts, c.start())
+			parts, starts = append(parts, c.templates...), append(starts, c.start())
 			// A trial must not count on nodes that the cluster shows not to come.
-			unanswered = unanswered || slices.ContainsFunc(c.scenes[0].simulated, func(d Diagnosis) bool {
-				return d.Code == "ScaleUpRefused" && d.broken
+			unanswered = unanswered || slices.ContainsFunc(c.pods[0].simulated, func(d Diagnosis) bool {
+				return d.Code == "ScaleUpRefused" && d.needsRepair
 			})
 		}
 	}
@@ -113,7 +113,7 @@ func (s *Survey) Search(cases ...*Case) *Search {
 		within := s.outcome.Scope.Namespaces
 		return len(within) == 0 || slices.Contains(within, namespace) || s.outcome.Manifests != nil
 	}
-	bench := s.bench(parts...)
+	bench := s.verifier(parts...)
 	bench.ScalesUp = bench.ScalesUp && !unanswered
 	return s.searchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
 		if subject.OK || undecided(subject) || excused(refOf(subject)) || !inScope(subject.Namespace) {
@@ -131,40 +131,40 @@ func undecided(subject *simulate.Subject) bool {
 }
 
 // start returns the first scene that is still stuck once the autoscalers have acted.
-func (c *Case) start() *Scene {
-	for _, scene := range c.scenes {
+func (c *SubjectContext) start() *PodContext {
+	for _, scene := range c.pods {
 		if left := scene.afterScaleUp(); left != nil {
 			return left
 		}
 	}
-	return c.scenes[0]
+	return c.pods[0]
 }
 
-// Piece is those pods of a subject that are stuck in one way, to be helped without the others.
-type Piece struct {
+// Subset is those pods of a subject that are stuck in one way, to be helped without the others.
+type Subset struct {
 	Pods   string
 	Advice []Advice
 	// Search may be nil.
 	Search *Search
 }
 
-// Pieces returns none if all the stuck pods are alike.
-func (c *Case) Pieces() (pieces []Piece) {
-	for _, scene := range c.scenes {
-		if len(c.scenes) == 1 {
+// Subsets returns none if all the stuck pods are alike.
+func (c *SubjectContext) Subsets() (pieces []Subset) {
+	for _, scene := range c.pods {
+		if len(c.pods) == 1 {
 			break
 		}
-		piece := Piece{Pods: prose.Few(scene.pods), Advice: adviceFor(c.subject, scene)}
+		piece := Subset{Pods: prose.Few(scene.podNames), Advice: adviceFor(c.subject, scene)}
 		// A pod must be known again in a trial: by its name, or by its node.
-		isIt := func(pod *v1.Pod) bool { return slices.Contains(scene.pods, pod.Name) }
+		isIt := func(pod *v1.Pod) bool { return slices.Contains(scene.podNames, pod.Name) }
 		if node := workload.PinnedNode(scene.pod); scene.traits().PerNode {
 			piece.Pods = "the pod on " + node
 			isIt = func(pod *v1.Pod) bool {
 				return workload.OwnerOf(pod) == workload.OwnerOf(scene.pod) && workload.PinnedNode(pod) == node
 			}
 		}
-		if !scene.needsAPerson() && (c.subject.Object == nil || scene.traits().Identity || scene.traits().PerNode) {
-			piece.Search = c.searchFrom(c.bench(scene.part), []part{scene.part}, []*Scene{scene}, only(scene.pod.Namespace, isIt))
+		if !scene.hasNoFix() && (c.subject.Object == nil || scene.traits().Identity || scene.traits().PerNode) {
+			piece.Search = c.searchFrom(c.verifier(scene.podTemplate), []podTemplate{scene.podTemplate}, []*PodContext{scene}, only(scene.pod.Namespace, isIt))
 		}
 		pieces = append(pieces, piece)
 	}
@@ -178,40 +178,40 @@ func only(namespace string, isIt func(*v1.Pod) bool) func(*simulate.Subject) *si
 		if len(own) == 0 {
 			return nil
 		}
-		return narrowed(subject, own, len(own))
+		return withPods(subject, own, len(own))
 	}
 }
 
-// Upstream returns the search that mends a workload on which this one depends, or nil.
-func (c *Case) Upstream() *Search {
-	for _, d := range c.scenes[0].simulated {
-		if d.upstream != nil {
-			return d.upstream
+// DependencySearch returns the search that mends a workload on which this one depends, or nil.
+func (c *SubjectContext) DependencySearch() *Search {
+	for _, d := range c.pods[0].simulated {
+		if d.dependencySearch != nil {
+			return d.dependencySearch
 		}
 	}
 	return nil
 }
 
 // searchFrom takes a function that returns as much of a trial's subject as must run and does not, or nil.
-func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuck func(*simulate.Subject) *simulate.Subject) *Search {
+func (s *ClusterContext) searchFrom(bench fix.Verifier, parts []podTemplate, starts []*PodContext, stuck func(*simulate.Subject) *simulate.Subject) *Search {
 	if len(bench.Manifests) == 0 {
 		return nil
 	}
 	// A step needs no address only if it changes the one workload that the reader has before them.
 	amongOthers := len(starts) > 1 || len(s.outcome.Subjects) > 1 && s.outcome.Question != simulate.QuestionInspect ||
 		s.subjectNamed(starts[0].owner) == nil
-	problemOf := func(first Scene, others func() []*Scene) problem {
+	problemOf := func(first PodContext, others func() []*PodContext) problem {
 		first.start, first.scaled = starts[0], true
-		first.amongOthers, first.peers = amongOthers, sync.OnceValue(func() (peers []*Scene) {
+		first.nameWorkload, first.peers = amongOthers, sync.OnceValue(func() (peers []*PodContext) {
 			for _, other := range others() {
-				peers = append(peers, other.afresh(true))
+				peers = append(peers, other.undiagnosed(true))
 			}
 			return peers
 		})
 		return problem{&first}
 	}
-	search := &Search{Start: problemOf(*starts[0].afresh(amongOthers), func() []*Scene { return starts[1:] })}
-	search.Bench = bench
+	search := &Search{Start: problemOf(*starts[0].undiagnosed(amongOthers), func() []*PodContext { return starts[1:] })}
+	search.Verifier = bench
 	search.Stuck = func(outcome *simulate.Outcome) (subjects []*simulate.Subject) {
 		for i := range outcome.Subjects {
 			if subject := stuck(&outcome.Subjects[i]); subject != nil {
@@ -221,13 +221,13 @@ func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuc
 		return subjects
 	}
 	search.Diagnose = func(subjects []*simulate.Subject) (fix.Problem, error) {
-		firsts, err := s.firstParts(subjects, parts)
+		firsts, err := s.firstStuckTemplates(subjects, parts)
 		if err != nil {
 			return nil, err
 		}
-		return problemOf(*s.sceneOf(firsts[0]), func() (others []*Scene) {
+		return problemOf(*s.podContextOf(firsts[0]), func() (others []*PodContext) {
 			for _, p := range firsts[1:] {
-				others = append(others, s.sceneOf(p))
+				others = append(others, s.podContextOf(p))
 			}
 			return others
 		}), nil
@@ -235,20 +235,20 @@ func (s *Survey) searchFrom(bench fix.Bench, parts []part, starts []*Scene, stuc
 	return search
 }
 
-// firstParts returns the first stuck part of each of a trial's subjects. Pods whose owner the
+// firstStuckTemplates returns the first stuck part of each of a trial's subjects. Pods whose owner the
 // snapshot lacks are applied one by one, and are put together again under their known part.
-func (s *Survey) firstParts(subjects []*simulate.Subject, known []part) ([]part, error) {
-	scopes, position := map[string]*scope{}, map[*scope]int{}
+func (s *ClusterContext) firstStuckTemplates(subjects []*simulate.Subject, known []podTemplate) ([]podTemplate, error) {
+	scopes, position := map[string]*changeTarget{}, map[*changeTarget]int{}
 	for i := range known {
-		for _, carrier := range known[i].carriers {
+		for _, carrier := range known[i].holders {
 			if _, isPod := carrier.(*v1.Pod); isPod {
-				scopes[store.Name(carrier)] = &known[i].scope
+				scopes[store.Name(carrier)] = &known[i].changeTarget
 			}
 		}
 	}
-	var firsts []part
+	var firsts []podTemplate
 	for _, subject := range subjects {
-		parts, err := s.partsOf(subject)
+		parts, err := s.templatesOf(subject)
 		if err != nil {
 			return nil, err
 		}
@@ -256,29 +256,29 @@ func (s *Survey) firstParts(subjects []*simulate.Subject, known []part) ([]part,
 		if own := scopes[subject.Namespace+"/"+subject.Name]; own != nil && subject.Kind == "Pod" {
 			if at, seen := position[own]; seen {
 				together := slices.Concat(firsts[at].subject.Pods, subject.Pods)
-				firsts[at].subject = narrowed(firsts[at].subject, together, len(together))
+				firsts[at].subject = withPods(firsts[at].subject, together, len(together))
 				continue
 			}
-			first.scope, position[own] = *own, len(firsts)
+			first.changeTarget, position[own] = *own, len(firsts)
 		}
 		firsts = append(firsts, first)
 	}
 	return firsts, nil
 }
 
-// afresh returns the scene with nothing diagnosed, since remedies keep the scene that they were read off.
-func (s *Scene) afresh(amongOthers bool) *Scene {
-	next := s.sceneOf(s.part)
+// undiagnosed returns the scene with nothing diagnosed, since remedies keep the scene that they were read off.
+func (s *PodContext) undiagnosed(amongOthers bool) *PodContext {
+	next := s.podContextOf(s.podTemplate)
 	if s.result != nil && s.result != next.result {
-		next = next.about(s.result)
+		next = next.forPod(s.result)
 	}
-	next.amongOthers, next.probed = amongOthers, s.probed
+	next.nameWorkload, next.probed = amongOthers, s.probed
 	return next
 }
 
-func (s *Scene) needsAPerson() bool {
+func (s *PodContext) hasNoFix() bool {
 	if s.result == nil && s.subject.Hold != simulate.NoMatchingNode && len(s.refusals())+len(s.subject.MustDelete) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(slices.Concat(s.diagnoses(), s.simulated), func(d Diagnosis) bool { return d.hopeless })
+	return slices.ContainsFunc(slices.Concat(s.diagnoses(), s.simulated), func(d Diagnosis) bool { return d.noFix })
 }

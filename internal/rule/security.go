@@ -20,7 +20,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-func podSecurity(s *Scene, refusal simulate.Refusal) []Diagnosis {
+func podSecurity(s *PodContext, refusal simulate.Refusal) []Diagnosis {
 	violation := refusal.Evidence.Security
 	if violation == nil {
 		return nil
@@ -36,11 +36,11 @@ func podSecurity(s *Scene, refusal simulate.Refusal) []Diagnosis {
 	}
 	return found("PodSecurityViolated", rankRefusal, "%s.", text).
 		sharedAs("Namespace %s enforces the %s Pod Security level, which their pods break.", s.subject.Namespace, violation.Level).
-		at(s.field("containers[].securityContext")).
-		curedBy(func() fix.Choice { return securityRemedies(s, *violation) }).alone()
+		at(s.fieldPath("containers[].securityContext")).
+		withRemedy(func() fix.Choice { return securityRemedies(s, *violation) }).asList()
 }
 
-func securityRemedies(s *Scene, violation predicates.SecurityViolation) fix.Choice {
+func securityRemedies(s *PodContext, violation predicates.SecurityViolation) fix.Choice {
 	namespace, level := s.subject.Namespace, violation.Allowed
 	enforce := func(ns *v1.Namespace) { metav1.SetMetaDataLabel(&ns.ObjectMeta, api.EnforceLevelLabel, level) }
 	weaken := fix.ToCluster("weaken-security", fix.CostUnsafe, namespace, level).
@@ -60,17 +60,17 @@ func securityRemedies(s *Scene, violation predicates.SecurityViolation) fix.Choi
 		if !reachesHost(&s.pod.Spec) {
 			move.Cost = fix.CostLoosen + 10 // it slips out from under a policy that it could meet
 		}
-		options = append(options, s.onWorkload(move, func(obj store.Object) { obj.SetNamespace(own.Name) }))
+		options = append(options, s.editWorkload(move, func(obj store.Object) { obj.SetNamespace(own.Name) }))
 	}
 	return options
 }
 
-func complying(s *Scene, violation predicates.SecurityViolation) fix.Step {
+func complying(s *PodContext, violation predicates.SecurityViolation) fix.Step {
 	if violation.Allowed != string(api.LevelPrivileged) {
 		step := fix.ToWorkload("harden", fix.CostSupply).
 			Saying("give each container the securityContext that the restricted level requires").
 			Warning("The images must work as a non-root user with no capabilities.")
-		return s.onPod(step, harden)
+		return s.editPodSpec(step, harden)
 	}
 	step := fix.ToWorkload("confine", fix.CostLoosen, violation.Level).
 		Saying("make the pod do without what the %s level forbids", violation.Level).
@@ -78,7 +78,7 @@ func complying(s *Scene, violation predicates.SecurityViolation) fix.Step {
 	if reachesHost(&s.pod.Spec) {
 		step.Cost = fix.CostUnsafe + 15 // a pod that reaches into its host is usually there for that
 	}
-	return s.onPod(step, func(spec *v1.PodSpec) {
+	return s.editPodSpec(step, func(spec *v1.PodSpec) {
 		if confine(spec); violation.Level == string(api.LevelRestricted) {
 			harden(spec)
 		}

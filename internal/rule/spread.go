@@ -16,15 +16,15 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-func spread(s *Scene, c *Class) []Diagnosis {
+func spread(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
-	for _, b := range c.blockers {
+	for _, b := range c.rejections {
 		for _, skew := range b.Spread {
 			d := spreading{s, c, skew}.diagnosis()
 			if skew.Constraint >= 0 {
-				d = d.at(s.field(fmt.Sprintf("topologySpreadConstraints[%d]", skew.Constraint)))
+				d = d.at(s.fieldPath(fmt.Sprintf("topologySpreadConstraints[%d]", skew.Constraint)))
 			}
-			all = append(all, d.briefly("its spread over %s", skew.TopologyKey))
+			all = append(all, d.withBrief("its spread over %s", skew.TopologyKey))
 		}
 	}
 	return all
@@ -32,43 +32,43 @@ func spread(s *Scene, c *Class) []Diagnosis {
 
 // spreading is one constraint that a class of nodes would break.
 type spreading struct {
-	*Scene
-	class *Class
+	*PodContext
+	class *NodeSet
 	skew  predicates.Skew
 }
 
 func (s spreading) diagnosis() Diagnosis {
 	skew, key := s.skew, s.skew.TopologyKey
 	var d Diagnosis
-	var inside *Class
+	var inside *NodeSet
 	switch {
 	case skew.MissingLabel:
 		d = found("TopologyLabelMissing", rankMistake, "It must spread over %s, and %s, so the constraint rejects %s outright.",
-			key, lackOf(s.Survey, key, s.class.node), prose.Pick(min(1, len(s.labels()[key])), "it", "them all"))
-		unlabelled := where(s.focus, func(c *Class) bool { return !metav1.HasLabel(c.node.ObjectMeta, key) })
-		if intendedKey(s.Survey, key, s.class.node) == "" {
-			d = d.advising("label %s with the true %s", prose.Few(nodeNames(unlabelled)), key)
+			key, lackOf(s.ClusterContext, key, s.class.node), prose.Pick(min(1, len(s.nodeLabels()[key])), "it", "them all"))
+		unlabelled := where(s.candidates, func(c *NodeSet) bool { return !metav1.HasLabel(c.node.ObjectMeta, key) })
+		if intendedKey(s.ClusterContext, key, s.class.node) == "" {
+			d = d.advise("label %s with the true %s", prose.Few(nodeNames(unlabelled)), key)
 		}
-		return d.curedBy(func() fix.Choice { return append(s.softening(), s.correctingKey()...) })
+		return d.withRemedy(func() fix.Choice { return append(s.softening(), s.correctingKey()...) })
 	case skew.MinDomains > 0:
-		d = found("MoreReplicasThanDomains", rankRule,
+		d = found("MoreReplicasThanDomains", rankFilter,
 			"Its spread over %s wants minDomains %d and there are only %d, so each takes at most %s.",
 			key, skew.MinDomains, skew.DomainsTotal, prose.Count(skew.MaxSkew, "pod"))
 	case len(skew.Domains) == 0:
-		d = found("SpreadHeldDown", rankRule, "On %s, %s.", s.class.node.Name, skew)
+		d = found("SpreadHeldDown", rankFilter, "On %s, %s.", s.class.node.Name, skew)
 	default:
 		emptiest := skew.Domains[0]
 		inside = s.nearestIn(emptiest.Name)
 		d = found("SpreadHeldDown", rankMistake, "%s has %s and %s, so one more in any other %s would break maxSkew %d.",
 			emptiest.Name, prose.Count(emptiest.Pods, "pod"), s.whyEmpty(inside), key, skew.MaxSkew)
 	}
-	return d.curedBy(func() fix.Choice { return slices.Concat(s.softening(), s.countingFewer(inside), s.widening()) })
+	return d.withRemedy(func() fix.Choice { return slices.Concat(s.softening(), s.countingFewer(inside), s.widening()) })
 }
 
 // nearestIn returns the class with the fewest rejections in a topology domain, or nil.
-func (s spreading) nearestIn(domain string) *Class {
-	inDomain := func(row *simulate.Row) bool { return s.node(row.Node).Labels[s.skew.TopologyKey] == domain }
-	for _, c := range s.classes {
+func (s spreading) nearestIn(domain string) *NodeSet {
+	inDomain := func(row *simulate.Row) bool { return s.nodeNamed(row.Node).Labels[s.skew.TopologyKey] == domain }
+	for _, c := range s.nodeSets {
 		if slices.ContainsFunc(c.rows, inDomain) {
 			return c
 		}
@@ -76,25 +76,25 @@ func (s spreading) nearestIn(domain string) *Class {
 	return nil
 }
 
-func (s spreading) whyEmpty(inside *Class) string {
+func (s spreading) whyEmpty(inside *NodeSet) string {
 	switch {
 	case inside == nil:
 		return "takes no more"
-	case s.takenAway(inside.node):
+	case s.isRemoved(inside.node):
 		return "is taken away, yet still counts"
 	case len(inside.taints()) > 0:
 		return fmt.Sprintf("is tainted %s, yet still counts", inside.taints()[0].ToString())
 	case inside.cordoned():
 		return "is cordoned, yet still counts"
-	case len(mismatches(s.Survey, inside)) > 0:
+	case len(labelMismatches(s.ClusterContext, inside)) > 0:
 		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore"
 	}
-	return fmt.Sprintf("can take no more (%s: %s)", inside.node.Name, inside.blockers[0].Evidence)
+	return fmt.Sprintf("can take no more (%s: %s)", inside.node.Name, inside.rejections[0].Evidence)
 }
 
 // lackOf says that a node lacks a topology key.
-func lackOf(s *Survey, key string, node *v1.Node) string {
-	if len(s.labels()[key]) > 0 {
+func lackOf(s *ClusterContext, key string, node *v1.Node) string {
+	if len(s.nodeLabels()[key]) > 0 {
 		return node.Name + " has no such label"
 	}
 	if meant := intendedKey(s, key, node); meant != "" {
@@ -105,11 +105,11 @@ func lackOf(s *Survey, key string, node *v1.Node) string {
 
 // changing makes a step change the constraint, if the template has it.
 func (s spreading) changing(step fix.Step, change func(*v1.TopologySpreadConstraint)) fix.Choice {
-	i, written := s.skew.Constraint, s.written().TopologySpreadConstraints
+	i, written := s.skew.Constraint, s.writtenSpec().TopologySpreadConstraints
 	if i < 0 || i >= len(written) || written[i].TopologyKey != s.skew.TopologyKey {
 		return nil
 	}
-	return fix.Choice{s.onPod(step, func(spec *v1.PodSpec) { change(&spec.TopologySpreadConstraints[i]) })}
+	return fix.Choice{s.editPodSpec(step, func(spec *v1.PodSpec) { change(&spec.TopologySpreadConstraints[i]) })}
 }
 
 func (s spreading) softening() fix.Choice {
@@ -120,7 +120,7 @@ func (s spreading) softening() fix.Choice {
 
 func (s spreading) correctingKey() fix.Choice {
 	key := s.skew.TopologyKey
-	meant := intendedKey(s.Survey, key, s.class.node)
+	meant := intendedKey(s.ClusterContext, key, s.class.node)
 	if meant == "" {
 		return nil
 	}
@@ -129,13 +129,13 @@ func (s spreading) correctingKey() fix.Choice {
 }
 
 // countingFewer stops counting the domains that hold the others down. inside is the emptiest one's nearest class, or nil.
-func (s spreading) countingFewer(inside *Class) (options fix.Choice) {
+func (s spreading) countingFewer(inside *NodeSet) (options fix.Choice) {
 	key := s.skew.TopologyKey
 	if s.skew.MinDomains > 0 {
 		step := fix.ToWorkload("drop-min-domains", fix.CostTrim, key).Saying("remove minDomains from the spread over %s", key)
 		return s.changing(step, func(t *v1.TopologySpreadConstraint) { t.MinDomains = nil })
 	}
-	if inside != nil && len(mismatches(s.Survey, inside)) > 0 {
+	if inside != nil && len(labelMismatches(s.ClusterContext, inside)) > 0 {
 		step := fix.ToWorkload("honour-affinity", fix.CostSupply, key).
 			Saying("remove nodeAffinityPolicy, so that the spread over %s leaves out nodes that the pod does not select", key)
 		options = s.changing(step, func(t *v1.TopologySpreadConstraint) { t.NodeAffinityPolicy = nil })
@@ -158,19 +158,19 @@ func (s spreading) widening() fix.Choice {
 }
 
 // unknownTopologyKeys warns of the pod's rules that pass every node, since their key is on none.
-func unknownTopologyKeys(s *Scene) []Diagnosis {
+func unknownTopologyKeys(s *PodContext) []Diagnosis {
 	var all []Diagnosis
 	check := func(name, key, field string) {
-		if len(s.labels()[key]) > 0 || len(s.nodes) == 0 {
+		if len(s.nodeLabels()[key]) > 0 || len(s.nodes) == 0 {
 			return
 		}
 		aside := ""
 		near := func(other string) bool { return other == nearmiss.Successor(key) || nearmiss.Key(key, other) }
-		if keys := where(slices.Sorted(maps.Keys(s.labels())), near); len(keys) > 0 {
+		if keys := where(slices.Sorted(maps.Keys(s.nodeLabels())), near); len(keys) > 0 {
 			aside = "; the nodes have " + keys[0]
 		}
 		all = append(all, found("UnknownTopologyKey", rankTrap, "Its %s does nothing, because no node has the topology key %s%s.",
-			name, key, aside).at(s.field(field)))
+			name, key, aside).at(s.fieldPath(field)))
 	}
 	for _, c := range s.pod.Spec.TopologySpreadConstraints {
 		if c.WhenUnsatisfiable == v1.ScheduleAnyway {

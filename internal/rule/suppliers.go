@@ -28,31 +28,31 @@ type lack struct {
 	suppliedBy func(name string, spec *v1.PodSpec) bool
 }
 
-func lacksOf(s *Scene) (lacks []lack) {
+func lacksOf(s *PodContext) (lacks []lack) {
 	byKey := func(lead, key string) {
-		lacks = append(lacks, lack{lead, func(name string, _ *v1.PodSpec) bool { return convention.SeesTo(key, name) }})
+		lacks = append(lacks, lack{lead, func(name string, _ *v1.PodSpec) bool { return convention.IsManagedBy(key, name) }})
 	}
-	c := s.focus[0]
-	for _, b := range c.blockers {
+	c := s.candidates[0]
+	for _, b := range c.rejections {
 		if short := b.Shortage; short != nil && short.Allocatable.IsZero() && helper.IsExtendedResourceName(short.Resource) {
 			lacks = append(lacks, lack{fmt.Sprintf("The resource %s comes from", short.Resource), func(name string, spec *v1.PodSpec) bool {
 				return convention.Advertises(short.Resource, name, spec)
 			}})
 		}
 	}
-	for _, m := range mismatches(s.Survey, c) {
-		if m.Found == nil && !metByAnyNode(s.Survey, m) && !isSlip(s.Survey, m, c.node) {
+	for _, m := range labelMismatches(s.ClusterContext, c) {
+		if m.Found == nil && !metByAnyNode(s.ClusterContext, m) && !isMistake(s.ClusterContext, m, c.node) {
 			byKey("The label "+m.Key+" comes from", m.Key)
 		}
 	}
-	for _, taint := range where(c.taints(), convention.Passing) {
+	for _, taint := range where(c.taints(), convention.IsTransient) {
 		byKey("That taint is removed by", taint.Key)
 	}
 	return lacks
 }
 
-func suppliers(ctx context.Context, s *Scene) ([]Diagnosis, error) {
-	if len(s.focus) == 0 {
+func daemonSetDependency(ctx context.Context, s *PodContext) ([]Diagnosis, error) {
+	if len(s.candidates) == 0 {
 		return nil, nil
 	}
 	for _, l := range lacksOf(s) {
@@ -64,14 +64,14 @@ func suppliers(ctx context.Context, s *Scene) ([]Diagnosis, error) {
 		if err != nil {
 			return nil, err
 		}
-		d, err := supplier{s, subject, nodeNames(s.focus)}.diagnosis(ctx, l.lead)
-		return d.alone(), err
+		d, err := supplier{s, subject, nodeNames(s.candidates)}.diagnosis(ctx, l.lead)
+		return d.asList(), err
 	}
 	return nil, nil
 }
 
 // supplierOf prefers a DaemonSet that has pods, and then the shortest name, which is the main one's. It may return nil.
-func supplierOf(s *Scene, l lack) store.Object {
+func supplierOf(s *PodContext, l lack) store.Object {
 	var candidates []store.Object
 	for obj := range s.supplied.Objects(store.KindNamed("DaemonSet"), "") {
 		ref := simulate.Ref{Kind: "DaemonSet", Namespace: obj.GetNamespace(), Name: obj.GetName()}
@@ -90,7 +90,7 @@ func supplierOf(s *Scene, l lack) store.Object {
 }
 
 // inspect answers for a workload of the snapshot, once for all subjects.
-func (s *Survey) inspect(ctx context.Context, obj store.Object) (*simulate.Subject, error) {
+func (s *ClusterContext) inspect(ctx context.Context, obj store.Object) (*simulate.Subject, error) {
 	once, _ := s.inspected.LoadOrStore(obj, sync.OnceValues(func() (*simulate.Outcome, error) {
 		return s.sim.Inspect(ctx, simulate.Ref{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()})
 	}))
@@ -103,7 +103,7 @@ func (s *Survey) inspect(ctx context.Context, obj store.Object) (*simulate.Subje
 
 // supplier is a DaemonSet on which a scene's pod depends.
 type supplier struct {
-	*Scene
+	*PodContext
 	daemon *simulate.Subject
 	// needed are the nodes that the pod could use.
 	needed []string
@@ -132,35 +132,35 @@ func (p supplier) diagnosis(ctx context.Context, lead string) (Diagnosis, error)
 	if absent == nil {
 		return p.present(lead, name), nil
 	}
-	c, err := p.Case(absent)
+	c, err := p.ContextOf(absent)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	scene := c.scenes[0]
+	scene := c.pods[0]
 	scene.dependents = append(slices.Clip(p.dependents), p.owner)
-	further, err := suppliers(ctx, scene)
+	further, err := daemonSetDependency(ctx, scene)
 	if err != nil {
 		return Diagnosis{}, err
 	}
 	state := "cannot run"
 	if p.daemon.OK {
-		state = "is kept off " + prose.Few(nodeNames(scene.classes))
+		state = "is kept off " + prose.Few(nodeNames(scene.nodeSets))
 	} else if p.daemon.Hold == simulate.NoMatchingNode {
 		state = "matches no node"
 	}
 	if len(further) > 0 && further[0].root != nil {
 		d := further[0]
 		d.Summary = fmt.Sprintf("%s %s, which %s. %s", lead, name, state, d.Summary)
-		return d.rootedIn(d.root.Key), nil
+		return d.causedBy(d.root.Key), nil
 	}
 	root := c.Causes()[0]
-	d := found("SupplierStuck", rankBystander, "%s %s, which %s: %s", lead, name, state, root.Own).
-		repairing("get %s running where it is needed", name)
-	d = d.rootedIn(root.Key)
-	if !scene.needsAPerson() {
-		bench := fix.Bench{Sim: p.sim, Question: simulate.QuestionInspect, Manifests: []runtime.Object{p.daemon.Object}}
-		d.upstream = p.searchFrom(bench, c.parts, c.scenes[:1], p.absent)
-		d.upstream.For = name
+	d := found("SupplierStuck", rankSecondary, "%s %s, which %s: %s", lead, name, state, root.Own).
+		adviseRepair("get %s running where it is needed", name)
+	d = d.causedBy(root.Key)
+	if !scene.hasNoFix() {
+		bench := fix.Verifier{Sim: p.sim, Question: simulate.QuestionInspect, Manifests: []runtime.Object{p.daemon.Object}}
+		d.dependencySearch = p.searchFrom(bench, c.templates, c.pods[:1], p.absent)
+		d.dependencySearch.For = name
 	}
 	return d, nil
 }
@@ -178,9 +178,9 @@ func (p supplier) present(lead, name string) Diagnosis {
 					state = "is in " + waiting.Reason
 				}
 			}
-			d := found("SupplierStuck", rankBystander, "%s %s, whose pod %s on %s %s.", lead, name, pod.Name, node, state).
-				repairing("read the log of %s to see why it %s", store.Name(pod), state)
-			return d.rootedIn(name)
+			d := found("SupplierStuck", rankSecondary, "%s %s, whose pod %s on %s %s.", lead, name, pod.Name, node, state).
+				adviseRepair("read the log of %s to see why it %s", store.Name(pod), state)
+			return d.causedBy(name)
 		}
 	}
 	return found("SupplierStuck", rankNote, "%s %s, which runs on %s. Its log says what it finds there.",

@@ -11,8 +11,8 @@ import (
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -24,27 +24,27 @@ type Options struct {
 	Templates []*v1.Node
 }
 
-// Survey is what all the subjects of a report share: the nodes, looked over once. It is safe
+// ClusterContext is what all the subjects of a report share: the nodes, looked over once. It is safe
 // for concurrent use.
-type Survey struct {
+type ClusterContext struct {
 	Options
 	sim      *simulate.Simulator
 	outcome  *simulate.Outcome
 	supplied store.Store
 	nodes    []*v1.Node
 
-	// labels has the sorted values of each label on the nodes.
-	labels func() map[string][]string
-	// offered has the resources of which some node has any.
-	offered func() map[v1.ResourceName]bool
-	// families numbers the nodes so that those of one pool, zone and set of taints share a number.
-	families    func() map[string]int
+	// nodeLabels has the sorted values of each label on the nodes.
+	nodeLabels func() map[string][]string
+	// nodeResources has the resources of which some node has any.
+	nodeResources func() map[v1.ResourceName]bool
+	// nodeGroups numbers the nodes so that those of one pool, zone and set of taints share a number.
+	nodeGroups  func() map[string]int
 	pools       func() []*pools.Pool
-	blankProbes func() []probe
+	blankProbes func() []trialNode
 	// recent is for remembered.
 	recent *lru.Cache
-	// namesakes has the outcome's subjects, of whatever kind.
-	namesakes func() map[types.NamespacedName][]*simulate.Subject
+	// subjectsByName has the outcome's subjects, of whatever kind.
+	subjectsByName func() map[types.NamespacedName][]*simulate.Subject
 	// podsOn has the supplied pods of each node.
 	podsOn func() map[string][]*v1.Pod
 	// searches holds the results of firstPod.
@@ -59,22 +59,22 @@ type Survey struct {
 	inspected sync.Map
 }
 
-// NewSurvey prepares to look at the subjects of an outcome that sim gave.
-func NewSurvey(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) *Survey {
-	s := &Survey{Options: options, sim: sim, outcome: outcome}
+// NewClusterContext prepares to look at the subjects of an outcome that sim gave.
+func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) *ClusterContext {
+	s := &ClusterContext{Options: options, sim: sim, outcome: outcome}
 	s.supplied, s.nodes = (*store.Contents)(sim.Snapshot()).Objects(), sim.Snapshot().Nodes()
-	s.labels = sync.OnceValue(s.collectLabels)
-	s.offered = sync.OnceValue(s.collectResources)
-	s.families = sync.OnceValue(s.numberFamilies)
-	s.pools = sync.OnceValue(s.groupNodes)
-	s.blankProbes = sync.OnceValue(func() []probe { return newProbes(s) })
-	s.recent, s.namesakes = lru.New(64), sync.OnceValue(s.groupSubjects)
+	s.nodeLabels = sync.OnceValue(s.collectLabels)
+	s.nodeResources = sync.OnceValue(s.collectResources)
+	s.nodeGroups = sync.OnceValue(s.numberNodeGroups)
+	s.pools = sync.OnceValue(s.findPools)
+	s.blankProbes = sync.OnceValue(func() []trialNode { return newTrialNodes(s) })
+	s.recent, s.subjectsByName = lru.New(64), sync.OnceValue(s.groupSubjects)
 	s.podsOn = sync.OnceValue(s.groupPods)
 	return s
 }
 
-// remembered works a value out once for the subjects that share a matrix or a cluster. Each use has its own type of key.
-func remembered[K comparable, V any](s *Survey, key K, workOut func() V) V {
+// cached works a value out once for the subjects that share a matrix or a cluster. Each use has its own type of key.
+func cached[K comparable, V any](s *ClusterContext, key K, workOut func() V) V {
 	known, ok := s.recent.Get(key)
 	if !ok {
 		known = sync.OnceValue(workOut)
@@ -83,12 +83,12 @@ func remembered[K comparable, V any](s *Survey, key K, workOut func() V) V {
 	return known.(func() V)()
 }
 
-// groupNodes leaves out the NodePools for which Karpenter answers, and adds the groups that only a template shows.
-func (s *Survey) groupNodes() []*pools.Pool {
+// findPools leaves out the NodePools for which Karpenter answers, and adds the groups that only a template shows.
+func (s *ClusterContext) findPools() []*pools.Pool {
 	nodes, templates := s.nodes, slices.Clip(s.Templates)
-	for _, g := range autoscale.Read((*store.Contents)(s.outcome.Subjects[0].After).Objects(), s.session().Past().Book) {
+	for _, g := range autoscale.Read((*store.Contents)(s.outcome.Subjects[0].After).Objects(), s.session().Past().Index) {
 		if g.NodePool != nil && s.session().Shared().Launcher != nil {
-			nodes = where(nodes, func(node *v1.Node) bool { return node.Labels[neighbour.NodePoolLabel] != g.Name })
+			nodes = where(nodes, func(node *v1.Node) bool { return node.Labels[thirdparty.NodePoolLabel] != g.Name })
 		} else if len(g.Pools) > 0 && g.Pools[0].Size == 0 {
 			templates = append(templates, g.Pools[0].Models...)
 		}
@@ -96,7 +96,7 @@ func (s *Survey) groupNodes() []*pools.Pool {
 	return pools.Group(nodes, templates)
 }
 
-func (s *Survey) collectLabels() map[string][]string {
+func (s *ClusterContext) collectLabels() map[string][]string {
 	labels := map[string][]string{}
 	for _, node := range s.nodes {
 		for key, value := range node.Labels {
@@ -112,7 +112,7 @@ func (s *Survey) collectLabels() map[string][]string {
 	return labels
 }
 
-func (s *Survey) groupSubjects() map[types.NamespacedName][]*simulate.Subject {
+func (s *ClusterContext) groupSubjects() map[types.NamespacedName][]*simulate.Subject {
 	byName := map[types.NamespacedName][]*simulate.Subject{}
 	for i := range s.outcome.Subjects {
 		subject := &s.outcome.Subjects[i]
@@ -123,8 +123,8 @@ func (s *Survey) groupSubjects() map[types.NamespacedName][]*simulate.Subject {
 }
 
 // subjectNamed returns one of the outcome's, or nil.
-func (s *Survey) subjectNamed(ref simulate.Ref) *simulate.Subject {
-	for _, subject := range s.namesakes()[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] {
+func (s *ClusterContext) subjectNamed(ref simulate.Ref) *simulate.Subject {
+	for _, subject := range s.subjectsByName()[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] {
 		if subject.Kind == ref.Kind {
 			return subject
 		}
@@ -132,7 +132,7 @@ func (s *Survey) subjectNamed(ref simulate.Ref) *simulate.Subject {
 	return nil
 }
 
-func (s *Survey) collectResources() map[v1.ResourceName]bool {
+func (s *ClusterContext) collectResources() map[v1.ResourceName]bool {
 	offered := map[v1.ResourceName]bool{}
 	for _, node := range s.nodes {
 		for _, list := range []v1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
@@ -146,7 +146,7 @@ func (s *Survey) collectResources() map[v1.ResourceName]bool {
 	return offered
 }
 
-func (s *Survey) numberFamilies() map[string]int {
+func (s *ClusterContext) numberNodeGroups() map[string]int {
 	type traits struct {
 		pool         pools.ID
 		zone, taints string
@@ -154,7 +154,7 @@ func (s *Survey) numberFamilies() map[string]int {
 	numbers, families := map[traits]int{}, make(map[string]int, len(s.nodes))
 	for i, node := range s.nodes {
 		families[node.Name] = i + 1
-		drained := s.outcome.Question == simulate.QuestionDrain && s.takenAway(node)
+		drained := s.outcome.Question == simulate.QuestionDrain && s.isRemoved(node)
 		if len(s.nodes) > fix.SmallCluster && !drained {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
@@ -169,7 +169,7 @@ func (s *Survey) numberFamilies() map[string]int {
 	return families
 }
 
-func (s *Survey) groupPods() map[string][]*v1.Pod {
+func (s *ClusterContext) groupPods() map[string][]*v1.Pod {
 	pods := make(map[string][]*v1.Pod, len(s.nodes))
 	for pod := range store.All[*v1.Pod](s.supplied) {
 		if !store.Finished(pod) {
@@ -179,18 +179,18 @@ func (s *Survey) groupPods() map[string][]*v1.Pod {
 	return pods
 }
 
-// takenAway reports whether the question drains a node, or loses its zone.
-func (s *Survey) takenAway(node *v1.Node) bool {
+// isRemoved reports whether the question drains a node, or loses its zone.
+func (s *ClusterContext) isRemoved(node *v1.Node) bool {
 	targets := s.outcome.Scope.Targets
 	return s.outcome.Question == simulate.QuestionDrain && slices.Contains(targets, node.Name) || s.inLostZone(node)
 }
 
-func (s *Survey) inLostZone(node *v1.Node) bool {
+func (s *ClusterContext) inLostZone(node *v1.Node) bool {
 	return s.outcome.Question == simulate.QuestionLoseZone && slices.Contains(s.outcome.Scope.Targets, pools.Zone(node))
 }
 
 // firstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
-func (s *Survey) firstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
+func (s *ClusterContext) firstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
 	search, _ := s.searches.LoadOrStore(name, sync.OnceValue(func() *v1.Pod {
 		for pod := range store.All[*v1.Pod](s.supplied) {
 			if passes(pod) {

@@ -15,51 +15,51 @@ import (
 )
 
 // taintRank makes a sick node a bystander where other nodes in focus fail for reasons of the pod's own.
-func taintRank(s *Scene) rank {
-	if slices.ContainsFunc(s.focus, func(c *Class) bool { return len(c.taints()) == 0 && !c.cordoned() }) {
-		return rankBystander
+func taintRank(s *PodContext) rank {
+	if slices.ContainsFunc(s.candidates, func(c *NodeSet) bool { return len(c.taints()) == 0 && !c.cordoned() }) {
+		return rankSecondary
 	}
-	return rankRule
+	return rankFilter
 }
 
-func cordon(s *Scene, c *Class) []Diagnosis {
+func cordon(s *PodContext, c *NodeSet) []Diagnosis {
 	if !c.cordoned() {
 		return nil
 	}
-	if s.takenAway(c.node) {
-		return takenAway(s, c).alone()
+	if s.isRemoved(c.node) {
+		return takenAway(s, c).asList()
 	}
-	nodes := nodeNames(where(s.focus, (*Class).cordoned))
+	nodes := nodeNames(where(s.candidates, (*NodeSet).cordoned))
 	d := found("NodeCordoned", taintRank(s), "%s %s cordoned.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are"))
-	return d.briefly("a cordon").curedBy(func() fix.Choice {
+	return d.withBrief("a cordon").withRemedy(func() fix.Choice {
 		uncordon := func(node *v1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, slices.DeleteFunc(node.Spec.Taints, isCordon)
 		}
 		return fix.Choice{fix.ToCluster("uncordon", fix.CostUndo, c.node.Name).Saying("uncordon %s", c.node.Name).
 			Warning("Someone cordoned %s, perhaps for maintenance. Ask first.", c.node.Name).
 			Doing(fix.Changing(c.node, uncordon))}
-	}).alone()
+	}).asList()
 }
 
 // takenAway explains a pod that can use only nodes that the question takes away.
-func takenAway(s *Scene, c *Class) Diagnosis {
-	nodes := nodeNames(where(s.focus, func(other *Class) bool { return s.takenAway(other.node) }))
+func takenAway(s *PodContext, c *NodeSet) Diagnosis {
+	nodes := nodeNames(where(s.candidates, func(other *NodeSet) bool { return s.isRemoved(other.node) }))
 	if s.inLostZone(c.node) {
-		return found("UnhealthyNode", rankRule, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
-			briefly("the loss of the zone").incurable()
+		return found("UnhealthyNode", rankFilter, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
+			withBrief("the loss of the zone").withoutRemedy()
 	}
-	return found("NodeCordoned", rankRule, "It can use only %s, which the drain takes away.", prose.Few(nodes)).briefly("the drain").
-		incurable()
+	return found("NodeCordoned", rankFilter, "It can use only %s, which the drain takes away.", prose.Few(nodes)).withBrief("the drain").
+		withoutRemedy()
 }
 
-func taints(s *Scene, c *Class) []Diagnosis {
+func taints(s *PodContext, c *NodeSet) []Diagnosis {
 	var all []Diagnosis
 	for _, taint := range c.taints() {
 		if taint.Key == v1.TaintNodeUnreachable && s.inLostZone(c.node) {
 			all = append(all, takenAway(s, c))
 			continue
 		}
-		nodes := nodeNames(where(s.focus, func(other *Class) bool { return slices.Contains(other.taints(), taint) }))
+		nodes := nodeNames(where(s.candidates, func(other *NodeSet) bool { return slices.Contains(other.taints(), taint) }))
 		there, text := prose.Few(nodes)+prose.Pick(len(nodes), " has", " have"), taint.ToString()
 		if len(nodes) > 1 && len(nodes) == len(s.nodes) {
 			there = "Every node has"
@@ -68,38 +68,38 @@ func taints(s *Scene, c *Class) []Diagnosis {
 		switch miss := nearToleration(s, taint); {
 		case miss != "":
 			d = found("TolerationNearMiss", rankMistake, "%s the taint %s, and the pod's toleration %s.", there, text, miss).
-				curedBy(func() fix.Choice { return fix.Choice{tolerating(s, taint, fix.CostTypo)} })
-		case convention.Passing(taint):
-			d = ailing(s, taint, there, nodes).incurable()
+				withRemedy(func() fix.Choice { return fix.Choice{tolerate(s, taint, fix.CostTypo)} })
+		case convention.IsTransient(taint):
+			d = lifecycleTaint(s, taint, there, nodes).withoutRemedy()
 		default:
 			d = found("UntoleratedTaint", taintRank(s), "%s the taint %s, which the pod does not tolerate.", there, text).
-				curedBy(func() fix.Choice { return gettingPast(s, c, taint) })
+				withRemedy(func() fix.Choice { return gettingPast(s, c, taint) })
 		}
-		all = append(all, d.at(s.field("tolerations")).briefly("the taint %s", text))
+		all = append(all, d.at(s.fieldPath("tolerations")).withBrief("the taint %s", text))
 	}
 	return all
 }
 
-// ailing explains a taint that tells of the nodes' state. No pod should tolerate it, and a controller would put it back.
-func ailing(s *Scene, taint v1.Taint, there string, nodes []string) Diagnosis {
-	ailment, named, are := convention.AilmentOf(taint), prose.Few(nodes), prose.Pick(len(nodes), "is", "are")
+// lifecycleTaint explains a taint that tells of the nodes' state. No pod should tolerate it, and a controller would put it back.
+func lifecycleTaint(s *PodContext, taint v1.Taint, there string, nodes []string) Diagnosis {
+	ailment, named, are := convention.LifecycleOf(taint), prose.Few(nodes), prose.Pick(len(nodes), "is", "are")
 	switch ailment.Stage {
 	case convention.Starting:
 		return found("UnhealthyNode", taintRank(s), "%s the start-up taint %s, which stays until %s removes it.", there, taint.Key,
 			ailment.Words).
-			repairing("find out why %s has not finished on %s", ailment.Words, named)
+			adviseRepair("find out why %s has not finished on %s", ailment.Words, named)
 	case convention.Leaving:
 		return found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key)
 	}
 	return found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key).
-		repairing("repair %s, which %s %s; the taint then goes by itself", named, are, ailment.Words)
+		adviseRepair("repair %s, which %s %s; the taint then goes by itself", named, are, ailment.Words)
 }
 
 // nearToleration says how the toleration that the user probably wrote for a taint misses it, or returns "".
-func nearToleration(s *Scene, taint v1.Taint) string {
-	for _, t := range s.written().Tolerations {
+func nearToleration(s *PodContext, taint v1.Taint) string {
+	for _, t := range s.writtenSpec().Tolerations {
 		switch {
-		case convention.AilmentOf(taint).Stage == convention.Leaving, t.TolerationSeconds != nil && convention.Passing(taint):
+		case convention.LifecycleOf(taint).Stage == convention.Leaving, t.TolerationSeconds != nil && convention.IsTransient(taint):
 			// One with a time limit is about staying on a failing node, not about getting onto one.
 		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
 			return "covers only the effect " + string(t.Effect)
@@ -116,48 +116,48 @@ func nearToleration(s *Scene, taint v1.Taint) string {
 	return ""
 }
 
-func tolerating(s *Scene, taint v1.Taint, cost fix.Cost) fix.Step {
+func tolerate(s *PodContext, taint v1.Taint, cost fix.Cost) fix.Step {
 	toleration := v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpExists, Effect: taint.Effect}
 	if taint.Value != "" {
 		toleration.Operator, toleration.Value = v1.TolerationOpEqual, taint.Value
 	}
 	step := fix.ToWorkload("tolerate", cost, taint.ToString()).Saying("tolerate %s", taint.ToString())
-	return s.onPod(step, func(spec *v1.PodSpec) { spec.Tolerations = append(spec.Tolerations, toleration) })
+	return s.editPodSpec(step, func(spec *v1.PodSpec) { spec.Tolerations = append(spec.Tolerations, toleration) })
 }
 
-// belongs reports whether a pod is plainly meant for nodes with a taint: it asks for the device
+// belongsOn reports whether a pod is plainly meant for nodes with a taint: it asks for the device
 // that the taint is named after, or its own selector, affinity, volumes and hardware leave it no other worker.
-func belongs(s *Scene, c *Class, taint v1.Taint) bool {
+func belongsOn(s *PodContext, c *NodeSet, taint v1.Taint) bool {
 	if len(evidence.Parts(&s.pod.Spec, v1.ResourceName(taint.Key))) > 0 {
 		return true
 	}
-	return !slices.ContainsFunc(s.classes, func(other *Class) bool {
-		tied := slices.ContainsFunc(other.claims(), func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere })
-		tied = tied || other.lacksCompany() && !c.lacksCompany()
-		ruledOut := tied || selectorDistance(s.Survey, other) > selectorDistance(s.Survey, c) || other.unequipped() > c.unequipped()
+	return !slices.ContainsFunc(s.nodeSets, func(other *NodeSet) bool {
+		tied := slices.ContainsFunc(other.claimProblems(), func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere })
+		tied = tied || other.missesPodAffinity() && !c.missesPodAffinity()
+		ruledOut := tied || selectorDistance(s.ClusterContext, other) > selectorDistance(s.ClusterContext, c) || other.missingDevices() > c.missingDevices()
 		return !ruledOut && !slices.Contains(other.taints(), taint) && !slices.ContainsFunc(other.taints(), convention.IsControlPlane)
 	})
 }
 
-func gettingPast(s *Scene, c *Class, taint v1.Taint) fix.Choice {
+func gettingPast(s *PodContext, c *NodeSet, taint v1.Taint) fix.Choice {
 	switch {
 	case convention.IsForAddons(taint) && s.pod.Namespace != metav1.NamespaceSystem:
-		return fix.Choice{tolerating(s, taint, fix.CostUnsafe).Warning("That taint keeps %s for the cluster's own add-ons.", c.node.Name)}
-	case belongs(s, c, taint):
-		return append(fix.Choice{tolerating(s, taint, fix.CostTolerate)}, untainting(s, c, taint)...)
+		return fix.Choice{tolerate(s, taint, fix.CostUnsafe).Warning("That taint keeps %s for the cluster's own add-ons.", c.node.Name)}
+	case belongsOn(s, c, taint):
+		return append(fix.Choice{tolerate(s, taint, fix.CostTolerate)}, untainting(s, c, taint)...)
 	case convention.IsControlPlane(taint):
-		return fix.Choice{tolerating(s, taint, fix.CostUnsafe).Warning("The pod may then run beside the control plane.")}
+		return fix.Choice{tolerate(s, taint, fix.CostUnsafe).Warning("The pod may then run beside the control plane.")}
 	}
-	return fix.Choice{tolerating(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", c.node.Name)}
+	return fix.Choice{tolerate(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", c.node.Name)}
 }
 
 // untainting is only for a taint that guards nothing: no pool would put it back, and no pod counts on it.
-func untainting(s *Scene, c *Class, taint v1.Taint) fix.Choice {
+func untainting(s *PodContext, c *NodeSet, taint v1.Taint) fix.Choice {
 	countsOnIt := func(pod *v1.Pod) bool {
 		return slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.Key == taint.Key })
 	}
 	alone := len(s.nodes) == 1 && convention.IsControlPlane(taint)
-	if !alone && (convention.Pooled(c.node) || convention.IsControlPlane(taint) || s.offered()[v1.ResourceName(taint.Key)] ||
+	if !alone && (convention.Pooled(c.node) || convention.IsControlPlane(taint) || s.nodeResources()[v1.ResourceName(taint.Key)] ||
 		taint.Key == "dedicated" ||
 		s.firstPod("tolerates "+taint.Key, countsOnIt) != nil) {
 		return nil

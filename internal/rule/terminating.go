@@ -8,14 +8,14 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 )
 
-// terminating says where a pod that is being deleted stands, to follow its name, and what would end that.
-func terminating(s *Scene, pod *v1.Pod) (state, advice string) {
+// describeTerminating says where a pod that is being deleted stands, to follow its name, and what would end that.
+func describeTerminating(s *PodContext, pod *v1.Pod) (state, advice string) {
 	name := pod.Spec.NodeName
 	state = "is Terminating"
 	if overdue := (*session.Session)(s.sim).Past().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
@@ -24,13 +24,13 @@ func terminating(s *Scene, pod *v1.Pod) (state, advice string) {
 	if name == "" {
 		state = strings.TrimSuffix(state, ",")
 	} else {
-		state += " on " + name + healthOf(s, name)
+		state += " on " + name + describeNodeHealth(s, name)
 	}
 	if len(pod.Finalizers) > 0 {
 		state += fmt.Sprintf(", and has the %s %s", prose.Pick(len(pod.Finalizers), "finalizer", "finalizers"), prose.List(pod.Finalizers))
 	}
-	switch node := s.node(name); {
-	case record.Dead(node) != nil:
+	switch node := s.nodeNamed(name); {
+	case observed.NotReady(node) != nil:
 		return state, fmt.Sprintf(deadNodeAdvice, name)
 	case len(pod.Finalizers) > 0 && (node == nil || store.Finished(pod) || ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0):
 		return state, fmt.Sprintf("find out why the controller behind %s does not let %s go", prose.List(pod.Finalizers), pod.Name)
@@ -38,10 +38,10 @@ func terminating(s *Scene, pod *v1.Pod) (state, advice string) {
 	return state, fmt.Sprintf("wait for %s to stop; if it does not, the log of the kubelet of %s says why", pod.Name, name)
 }
 
-// healthOf is an aside to a node's name, or empty if the node is at work.
-func healthOf(s *Scene, name string) string {
-	node := s.node(name)
-	switch dead := record.Dead(node); {
+// describeNodeHealth is an aside to a node's name, or empty if the node is at work.
+func describeNodeHealth(s *PodContext, name string) string {
+	node := s.nodeNamed(name)
+	switch dead := observed.NotReady(node); {
 	case node == nil:
 		return ", a node that the snapshot lacks"
 	case dead != nil:

@@ -13,14 +13,14 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// unitSlips finds the quantities whose unit was probably left out or mistyped.
-func unitSlips(s *Scene) []Diagnosis {
+// unitMistakes finds the quantities whose unit was probably left out or mistyped.
+func unitMistakes(s *PodContext) []Diagnosis {
 	var all []Diagnosis
-	for _, c := range workload.Containers(s.written()) {
+	for _, c := range workload.Containers(s.writtenSpec()) {
 		for _, name := range computeResources {
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
-					all = append(all, unitSlip(s, c.Name, name, list[name], meant))
+				if meant, slipped := meantAs(s.ClusterContext, name, list[name]); slipped {
+					all = append(all, unitMistake(s, c.Name, name, list[name], meant))
 					break
 				}
 			}
@@ -29,24 +29,24 @@ func unitSlips(s *Scene) []Diagnosis {
 	return all
 }
 
-func unitSlip(s *Scene, container string, name v1.ResourceName, wrote, meant resource.Quantity) Diagnosis {
+func unitMistake(s *PodContext, container string, name v1.ResourceName, wrote, meant resource.Quantity) Diagnosis {
 	tooMuch := wrote.Cmp(meant) > 0
 	correcting := func(cost fix.Cost, lead string) fix.Step {
 		step := fix.ToWorkload("correct-unit", cost, container, string(name), meant.String()).
 			Saying("%swrite %s instead of %s for the %s of %s", lead, &meant, &wrote, name, container)
-		return s.onPod(step, func(spec *v1.PodSpec) {
+		return s.editPodSpec(step, func(spec *v1.PodSpec) {
 			c := containerNamed(spec, container)
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if meant, slipped := meantAs(s.Survey, name, list[name]); slipped {
+				if meant, slipped := meantAs(s.ClusterContext, name, list[name]); slipped {
 					list[name] = meant
 				}
 			}
 		})
 	}
-	if tooMuch && plausible(s.Survey, containerNamed(s.written(), container), name, wrote) {
+	if tooMuch && plausible(s.ClusterContext, containerNamed(s.writtenSpec(), container), name, wrote) {
 		d := found("UnitSlip", rankNote, "Machines with %s %s exist, so it is only a guess that %s was meant for container %s.",
-			&wrote, name, &meant, container).at(s.field("containers[].resources"))
-		d.detours = func() []fix.Plan { return []fix.Plan{{correcting(fix.CostTrim, "if the unit is a slip, ")}} }
+			&wrote, name, &meant, container).at(s.fieldPath("containers[].resources"))
+		d.wholePlans = func() []fix.Plan { return []fix.Plan{{correcting(fix.CostTrim, "if the unit is a slip, ")}} }
 		return d
 	}
 	r, reading := rankTrap, fmt.Sprintf("%g bytes", wrote.AsApproximateFloat64())
@@ -56,18 +56,18 @@ func unitSlip(s *Scene, container string, name v1.ResourceName, wrote, meant res
 		}
 	}
 	d := found("UnitSlip", r, "Container %s asks for %s %s, which is %s; %s was probably meant.",
-		container, &wrote, name, reading, &meant).at(s.field("containers[].resources"))
+		container, &wrote, name, reading, &meant).at(s.fieldPath("containers[].resources"))
 	if !tooMuch {
 		return d
 	}
-	d.first = true
-	return d.curedBy(func() fix.Choice { return fix.Choice{correcting(fix.CostTypo, "")} })
+	d.applyFirst = true
+	return d.withRemedy(func() fix.Choice { return fix.Choice{correcting(fix.CostTypo, "")} })
 }
 
 // plausible reports whether someone might want an amount that dwarfs this cluster's nodes. Cores
 // do not come in fifties, as thousandths do, and no machine has more than 32Gi for each.
-func plausible(s *Survey, c *v1.Container, name v1.ResourceName, q resource.Quantity) bool {
-	if !convention.Sold(name, q) {
+func plausible(s *ClusterContext, c *v1.Container, name v1.ResourceName, q resource.Quantity) bool {
+	if !convention.IsAvailableSize(name, q) {
 		return false
 	} else if name == v1.ResourceCPU {
 		return q.Value()%50 != 0
@@ -79,7 +79,7 @@ func plausible(s *Survey, c *v1.Container, name v1.ResourceName, q resource.Quan
 	return cpu.IsZero() || q.Value()>>30 <= 32*cpu.Value()
 }
 
-func meantAs(s *Survey, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, slipped bool) {
+func meantAs(s *ClusterContext, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, slipped bool) {
 	const mebi = 1 << 20
 	switch {
 	case q.IsZero():
@@ -99,7 +99,7 @@ func meantAs(s *Survey, name v1.ResourceName, q resource.Quantity) (_ resource.Q
 	return q, false
 }
 
-func dwarfsEveryNode(s *Survey, name v1.ResourceName, q resource.Quantity, times int64) bool {
+func dwarfsEveryNode(s *ClusterContext, name v1.ResourceName, q resource.Quantity, times int64) bool {
 	return len(s.nodes) > 0 && !slices.ContainsFunc(s.nodes, func(node *v1.Node) bool {
 		size := max(node.Status.Capacity.Name(name, "").Value(), node.Status.Allocatable.Name(name, "").Value())
 		return size*times >= q.Value()

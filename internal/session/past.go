@@ -7,14 +7,14 @@ import (
 
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/convention"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
 
 // Past is a snapshot as it was loaded, before any what-if. The sessions that derive from it share one.
 type Past struct {
-	*record.Book
+	*observed.Index
 	// Session answers for it.
 	Session func() (*Session, error)
 
@@ -26,7 +26,7 @@ type Past struct {
 }
 
 func pastOf(first *Session) *Past {
-	p := &Past{Book: record.Open(first.contents.Origin()), Session: sync.OnceValues(func() (*Session, error) {
+	p := &Past{Index: observed.NewIndex(first.contents.Origin()), Session: sync.OnceValues(func() (*Session, error) {
 		if len(first.contents.WhatIf()) == 0 {
 			return first, nil
 		}

@@ -35,7 +35,7 @@ type Session struct {
 
 // Economy names work that podfit's own further simulations have no use for.
 type Economy struct {
-	engine.Economy
+	engine.Options
 	// NoRecords passes over what the cluster has recorded.
 	NoRecords bool
 	// NoBystanders leaves the snapshot's other waiting pods waiting.

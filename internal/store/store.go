@@ -152,8 +152,10 @@ func (s Store) Get(k *Kind, namespace, name string) Object {
 	return found.object
 }
 
-// Twin returns the object with the kind, namespace and name of obj, or nil.
-func (s Store) Twin(obj Object) Object { return s.Get(KindOf(obj), obj.GetNamespace(), obj.GetName()) }
+// GetByKey returns the object with the kind, namespace and name of obj, or nil.
+func (s Store) GetByKey(obj Object) Object {
+	return s.Get(KindOf(obj), obj.GetNamespace(), obj.GetName())
+}
 
 // Objects yields the objects of a kind by namespace and name. The namespace "" means all.
 func (s Store) Objects(k *Kind, namespace string) iter.Seq[Object] {

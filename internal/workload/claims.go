@@ -27,7 +27,7 @@ func MissingClaims(objects store.Store, pod *v1.Pod) []store.Object {
 		if source := &pod.Spec.Volumes[i]; source.Ephemeral != nil && source.Ephemeral.VolumeClaimTemplate != nil {
 			template := source.Ephemeral.VolumeClaimTemplate
 			claim := &v1.PersistentVolumeClaim{ObjectMeta: meta(template.ObjectMeta, volumes.ClaimName(pod, source)), Spec: template.Spec}
-			if objects.Twin(claim) == nil {
+			if objects.GetByKey(claim) == nil {
 				claims = append(claims, claim)
 			}
 		}

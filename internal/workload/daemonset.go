@@ -139,7 +139,7 @@ func (k daemonSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 		if hash := pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]; hash != "" && apiserver.Simulated(pod) {
 			return hash != d.model.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 		}
-		live := owners.objects.Twin(ds)
+		live := owners.objects.GetByKey(ds)
 		present := live.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
 		own := pod.Labels[extensionsv1beta1.DaemonSetTemplateGenerationKey]
 		return !apiserver.Simulated(live) && present != "" && own != "" && own != present && !k.Status(live).IsCurrent(pod)

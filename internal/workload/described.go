@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // described is a custom kind. This file reads its objects, and operate.go acts on them.
@@ -140,7 +140,7 @@ var endings = []string{"Succeeded", "Complete", "Completed", "Failed", "Terminat
 func (k *described) settings(root cursor) (s settings) {
 	s.suspended, _ = get[bool](root, k.Suspend)
 	if k.Ends {
-		conditions, _ := get[neighbour.Conditions](root, "status.conditions")
+		conditions, _ := get[thirdparty.Conditions](root, "status.conditions")
 		phase, _ := get[string](root, k.Phase)
 		for _, c := range append(conditions, metav1.Condition{Type: phase, Status: metav1.ConditionTrue}) {
 			if c.Status == metav1.ConditionTrue && slices.Contains(endings, c.Type) {

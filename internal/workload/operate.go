@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file stands in for the controller of a described kind. It makes pods directly, where the real one may go
@@ -117,24 +117,24 @@ func (k *described) model(obj store.Object, set PodSet, amongOthers bool) *v1.Po
 
 // formGang puts the pods into the PodGroup that the controller would make, if it would.
 func (k *described) formGang(w *Workload, obj store.Object, s settings, owners *Owners, models []*v1.Pod) {
-	if k.Gang == nil || !k.Gang.Always && models[0].Spec.SchedulerName != neighbour.VolcanoScheduler {
+	if k.Gang == nil || !k.Gang.Always && models[0].Spec.SchedulerName != thirdparty.VolcanoScheduler {
 		return
 	}
 	name, exists := obj.GetName(), false
-	for group := range owners.objects.Objects(neighbour.VolcanoGroups.Kind, obj.GetNamespace()) {
+	for group := range owners.objects.Objects(thirdparty.VolcanoGroups.Kind, obj.GetNamespace()) {
 		if OwnerOf(group) == AsOwner(obj) {
 			name, exists = group.GetName(), true
 		}
 	}
 	for _, pod := range models {
-		pod.Spec.SchedulerName = neighbour.VolcanoScheduler
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, neighbour.VolcanoGroupAnnotations[0], name)
+		pod.Spec.SchedulerName = thirdparty.VolcanoScheduler
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, thirdparty.VolcanoGroupAnnotations[0], name)
 	}
 	if !exists || apiserver.Simulated(obj) {
-		group := neighbour.VolcanoGroups.Named(obj.GetNamespace(), name)
+		group := thirdparty.VolcanoGroups.Named(obj.GetNamespace(), name)
 		group.SetOwnerReferences(ownedBy(obj))
-		neighbour.Set(group, cmp.Or(int(s.gangMinimum), w.Desired), "spec", "minMember")
-		neighbour.Set(group, s.queue, "spec", "queue")
+		thirdparty.Set(group, cmp.Or(int(s.gangMinimum), w.Desired), "spec", "minMember")
+		thirdparty.Set(group, s.queue, "spec", "queue")
 		w.Children = append(w.Children, group)
 	}
 }

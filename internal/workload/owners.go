@@ -199,7 +199,7 @@ func (o *Owners) Terminating(obj store.Object) []*v1.Pod {
 }
 
 func (o *Owners) adopts(obj store.Object) labels.Selector {
-	adoption, earlier := Of(obj).Traits().Adoption, o.objects.Twin(obj)
+	adoption, earlier := Of(obj).Traits().Adoption, o.objects.GetByKey(obj)
 	if adoption == AdoptsAlways || adoption == AdoptsInFixtures && earlier != nil && apiserver.Simulated(earlier) {
 		// Reading has refused a selector that does not parse.
 		if parsed, err := metav1.LabelSelectorAsSelector(PodSets(obj)[0].Selector); err == nil {

@@ -29,7 +29,7 @@ func (barePod) Immutable(old, next store.Object) string {
 // Controller creates the pod once, in place of its namesake. A dumped pod stays itself.
 func (barePod) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	pod := obj.(*v1.Pod)
-	earlier, exists := owners.objects.Twin(pod).(*v1.Pod)
+	earlier, exists := owners.objects.GetByKey(pod).(*v1.Pod)
 	another := pod.DeepCopy()
 	another.GenerateName, another.Name, another.UID = pod.Name+"-", "", ""
 	if exists {

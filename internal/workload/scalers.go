@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // Scaler is a HorizontalPodAutoscaler or a ScaledObject.
@@ -20,15 +20,15 @@ type scalerTarget struct{ kind, name string }
 
 func scalersIn(objects store.Store, namespace string) map[scalerTarget]*Scaler {
 	all := map[scalerTarget]*Scaler{}
-	for obj, own := range neighbour.PodAutoscalers.In(objects, namespace) {
-		if ref := own.Spec.ScaleTargetRef; OwnerOf(obj).Kind != neighbour.ScaledObjects.Kind.Kind {
+	for obj, own := range thirdparty.PodAutoscalers.In(objects, namespace) {
+		if ref := own.Spec.ScaleTargetRef; OwnerOf(obj).Kind != thirdparty.ScaledObjects.Kind.Kind {
 			least := int(ptr.Deref(own.Spec.MinReplicas, 1))
 			all[scalerTarget{ref.Kind, ref.Name}] = &Scaler{obj, least, max(1, least, int(own.Spec.MaxReplicas))}
 		}
 	}
-	for obj, own := range neighbour.ScaledObjects.In(objects, namespace) {
+	for obj, own := range thirdparty.ScaledObjects.In(objects, namespace) {
 		annotations, ref, least := obj.GetAnnotations(), own.Spec.ScaleTargetRef, int(own.Spec.MinReplicaCount)
-		if annotations[neighbour.PausedAnnotation] != "true" && annotations[neighbour.PausedAnnotation+"-replicas"] == "" {
+		if annotations[thirdparty.PausedAnnotation] != "true" && annotations[thirdparty.PausedAnnotation+"-replicas"] == "" {
 			most := int(ptr.Deref(own.Spec.MaxReplicaCount, 100))
 			all[scalerTarget{cmp.Or(ref.Kind, "Deployment"), ref.Name}] = &Scaler{obj, least, max(least, most)}
 		}
@@ -44,7 +44,7 @@ func scale(obj store.Object, owners *Owners) *Scaler {
 	}
 	sets := PodSets(obj)
 	// A HorizontalPodAutoscaler leaves alone what a person has scaled to zero.
-	if len(sets) != 1 || sets[0].Count == nil || sets[0].Size() == 0 && store.KindOf(scaler.Object) == neighbour.PodAutoscalers.Kind {
+	if len(sets) != 1 || sets[0].Count == nil || sets[0].Size() == 0 && store.KindOf(scaler.Object) == thirdparty.PodAutoscalers.Kind {
 		return nil
 	}
 	Edit(obj, sets[0].Name, func(set PodSet) {
@@ -55,9 +55,9 @@ func scale(obj store.Object, owners *Owners) *Scaler {
 
 // ScalerNamed returns an object that names a scaler, and a function that sets the minimum of such.
 func ScalerNamed(kind, namespace, name string) (store.Object, func(scaler store.Object, least int)) {
-	obj, field := neighbour.PodAutoscalers.Named(namespace, name), "minReplicas"
-	if kind == neighbour.ScaledObjects.Kind.Kind {
-		obj, field = neighbour.ScaledObjects.Named(namespace, name), "minReplicaCount"
+	obj, field := thirdparty.PodAutoscalers.Named(namespace, name), "minReplicas"
+	if kind == thirdparty.ScaledObjects.Kind.Kind {
+		obj, field = thirdparty.ScaledObjects.Named(namespace, name), "minReplicaCount"
 	}
-	return obj, func(scaler store.Object, least int) { neighbour.Set(scaler, least, "spec", field) }
+	return obj, func(scaler store.Object, least int) { thirdparty.Set(scaler, least, "spec", field) }
 }

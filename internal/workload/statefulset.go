@@ -86,7 +86,7 @@ func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 	s := &ordinals{StatefulSet: set, terminating: map[int]bool{}}
 	s.revision = set.Name + "-" + controller.ComputeHash(&set.Spec.Template, nil)
 	same := unchanged(set, owners)
-	live, _ := owners.objects.Twin(set).(*appsv1.StatefulSet)
+	live, _ := owners.objects.GetByKey(set).(*appsv1.StatefulSet)
 	if same {
 		s.revision = cmp.Or(live.Status.UpdateRevision, s.revision)
 	}

@@ -78,9 +78,9 @@ type Creation struct {
 	Pod *v1.Pod
 	// Claims are created before the pod.
 	Claims []*v1.PersistentVolumeClaim
-	// Twin is set when the pod differs by name alone from the others of the pod set named Set.
-	Twin bool
-	Set  string
+	// Replica is set when the pod differs by name alone from the others of the pod set named Set.
+	Replica bool
+	Set     string
 	// Outdated is set for a pod of an earlier template, which a rollout has yet to replace.
 	Outdated bool
 }
@@ -131,7 +131,7 @@ func defaulted[T store.Object](obj T) T {
 
 // unchanged reports whether the cluster already runs obj with the same templates.
 func unchanged(obj store.Object, owners *Owners) bool {
-	earlier := owners.objects.Twin(obj)
+	earlier := owners.objects.GetByKey(obj)
 	return earlier != nil && SameTemplates(earlier, obj)
 }
 
@@ -143,7 +143,7 @@ func SameTemplates(earlier, next store.Object) bool {
 }
 
 func earlierSets(obj store.Object, owners *Owners) []PodSet {
-	if earlier := owners.objects.Twin(obj); earlier != nil {
+	if earlier := owners.objects.GetByKey(obj); earlier != nil {
 		return PodSets(defaulted(earlier))
 	}
 	return nil
@@ -282,7 +282,7 @@ func ownedBy(owner store.Object) []metav1.OwnerReference {
 // twins yields copies of a pod without end. They have no name: the API server gives it.
 func twins(pod *v1.Pod, set string) iter.Seq[Creation] {
 	return func(yield func(Creation) bool) {
-		for yield(Creation{Pod: pod, Twin: true, Set: set}) {
+		for yield(Creation{Pod: pod, Replica: true, Set: set}) {
 		}
 	}
 }

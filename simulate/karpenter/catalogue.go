@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/podfit/podfit/internal/input/read/decode"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file says which instance types there are: those of a file, or else those of the snapshot's nodes.
@@ -148,9 +148,9 @@ func (l *launcher) typesIn(objects store.Store) (types []*cloudprovider.Instance
 	for node := range store.All[*v1.Node](objects) {
 		see(node.Labels, node.Status.Capacity, node.Status.Allocatable)
 	}
-	for claim := range objects.Objects(neighbour.NodeClaims.Kind, "") {
+	for claim := range objects.Objects(thirdparty.NodeClaims.Kind, "") {
 		if own := claim.GetLabels(); entries[own[v1.LabelInstanceTypeStable]] == nil {
-			status := neighbour.NodeClaims.Read(claim).Status
+			status := thirdparty.NodeClaims.Read(claim).Status
 			see(own, status.Capacity, status.Allocatable)
 		}
 	}

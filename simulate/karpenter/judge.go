@@ -86,7 +86,7 @@ func first(nodes []*v1.Node) *v1.Node {
 func (q *question) solveIn(pool *karpv1.NodePool, pods []*v1.Pod) (nodes []*v1.Node, refusal, err error) {
 	pools := []*karpv1.NodePool{pool}
 	for _, g := range q.Pools {
-		if g.Name != pool.Name && g.Halt == "" && len(pods[0].Spec.TopologySpreadConstraints) > 0 {
+		if g.Name != pool.Name && g.HaltReason == "" && len(pods[0].Spec.TopologySpreadConstraints) > 0 {
 			other := q.nodePool(g)
 			other.Spec.Limits = karpv1.Limits{autoscale.Nodes: resource.Quantity{}}
 			pools = append(pools, other)

@@ -51,7 +51,7 @@ func (l *launcher) Launch(ctx context.Context, demand autoscale.Demand) ([]*v1.N
 	q := l.newQuestion(ctx, demand)
 	var growing []*karpv1.NodePool
 	for _, g := range demand.Pools {
-		if g.Halt == "" {
+		if g.HaltReason == "" {
 			growing = append(growing, q.nodePool(g))
 		}
 	}

@@ -143,7 +143,7 @@ func betterModel(node, than *v1.Node) bool {
 
 func lasting(taints []v1.Taint) []v1.Taint {
 	return slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool {
-		return convention.Passing(t) || t.Key == v1.TaintNodeUnschedulable
+		return convention.IsTransient(t) || t.Key == v1.TaintNodeUnschedulable
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 	restriction "k8s.io/kubernetes/plugin/pkg/admission/podtolerationrestriction/apis/podtolerationrestriction"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -112,7 +112,7 @@ func SelectorOf(objects store.Store, name string) Selector {
 	}
 	text, has := annotations[ProjectSelectorAnnotation]
 	if !has {
-		_, cluster := neighbour.OpenShiftSchedulers.Get(objects, "", "cluster")
+		_, cluster := thirdparty.OpenShiftSchedulers.Get(objects, "", "cluster")
 		text = cluster.Spec.DefaultNodeSelector
 	}
 	return Selector{predicates.OriginPodNodeEnvironment, text, ProjectSelectorAnnotation, !has}

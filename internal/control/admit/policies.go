@@ -18,9 +18,9 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/store/redact"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -156,8 +156,8 @@ func parametersOf(objects store.Store, named *admissionv1.ParamKind) parameters 
 	}
 	name := schema.FromAPIVersionAndKind(named.APIVersion, named.Kind).GroupKind()
 	p := parameters{kind: objects.Held(name), scope: meta.RESTScopeNamespace}
-	if name == neighbour.ConfigMaps.GroupKind() {
-		p.kind = neighbour.ConfigMaps.Kind
+	if name == thirdparty.ConfigMaps.GroupKind() {
+		p.kind = thirdparty.ConfigMaps.Kind
 	} else if p.kind != nil && !p.kind.Namespaced {
 		p.scope = meta.RESTScopeRoot
 	}

@@ -114,7 +114,7 @@ func (c *Cluster) changes(supplied store.Store, kind *store.Kind) []change {
 	sameClasses := store.Same(c.Supplied, supplied, store.KindFor[*schedulingv1.PriorityClass](), store.KindFor[*nodev1.RuntimeClass]())
 	if kind == store.KindFor[*v1.Pod]() && !sameClasses && c.handWrittenPods {
 		for pod := range supplied.Objects(kind, "") {
-			if !store.Stored(pod) && c.Supplied.Twin(pod) == pod {
+			if !store.Stored(pod) && c.Supplied.GetByKey(pod) == pod {
 				changes = append(changes, change{pod, pod})
 			}
 		}
@@ -125,7 +125,7 @@ func (c *Cluster) changes(supplied store.Store, kind *store.Kind) []change {
 func systemClasses(objects store.Store) []store.Object {
 	var missing []store.Object
 	for _, class := range schedulinghelpers.SystemPriorityClasses() {
-		if objects.Twin(class) == nil {
+		if objects.GetByKey(class) == nil {
 			missing = append(missing, implied(class))
 		}
 	}
@@ -176,9 +176,9 @@ func recount(live, origin, supplied store.Store) store.Store {
 	apply := func(adjusted []store.Object) {
 		for _, obj := range adjusted {
 			q := obj.(*v1.ResourceQuota)
-			was, _ := origin.Twin(q).(*v1.ResourceQuota)
+			was, _ := origin.GetByKey(q).(*v1.ResourceQuota)
 			// A quota whose usage was itself replaced already counts the changes.
-			is := supplied.Twin(q).(*v1.ResourceQuota)
+			is := supplied.GetByKey(q).(*v1.ResourceQuota)
 			if was != nil && equality.Semantic.DeepEqual(was.Status.Used, is.Status.Used) {
 				live = live.With(q)
 			}
@@ -190,7 +190,7 @@ func recount(live, origin, supplied store.Store) store.Store {
 				apply(quota.Release(live, was))
 			}
 			if is != nil {
-				apply(quota.Charge(live, live.Twin(is)))
+				apply(quota.Charge(live, live.GetByKey(is)))
 			}
 		}
 	}

@@ -15,10 +15,10 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
-	"github.com/podfit/podfit/internal/neighbour"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -54,7 +54,7 @@ func Cluster(ctx context.Context, client kubernetes.Interface, options Options) 
 		c.warn(code, "the capture could list %s only in namespace %s", prose.Few(c.confined), c.Namespace)
 	}
 	if options.Whole {
-		return record.Prune(store.Store{}.With(c.objects...)), c.facts, nil
+		return observed.Prune(store.Store{}.With(c.objects...)), c.facts, nil
 	}
 	kept, err := steady(store.Store{}.With(sanitize(c.objects)...))
 	return kept, c.facts, err
@@ -116,7 +116,7 @@ func (c *capture) listKinds(ctx context.Context) error {
 			all = append(all, &listing{kind: kind, what: describe(kind, namespace), versions: versions, namespace: namespace})
 		}
 	}
-	for _, kind := range slices.Concat(neighbour.Kinds(), workload.Custom()) {
+	for _, kind := range slices.Concat(thirdparty.Kinds(), workload.Custom()) {
 		l, err := c.served(ctx, kind, kind.GroupKind(), selection{})
 		if all = append(all, l...); err != nil {
 			return err
@@ -176,7 +176,7 @@ func (c *capture) list(ctx context.Context, l *listing) {
 			l.found, l.err = decode.Adopt(own)
 			l.confined = true
 		}
-	} else if l.kind.Namespaced && l.kind != neighbour.ConfigMaps.Kind {
+	} else if l.kind.Namespaced && l.kind != thirdparty.ConfigMaps.Kind {
 		try(c.Namespace)
 		l.confined = true
 	}

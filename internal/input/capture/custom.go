@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/podfit/podfit/internal/input/read/decode"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file lists the kinds that client-go has no client for, and those of which only some objects play a part.
@@ -35,18 +35,18 @@ func (s selection) narrow(list lister) lister {
 // listWanted asks for cluster-autoscaler's status and for policies' parameters, and for no other ConfigMap.
 func (c *capture) listWanted(ctx context.Context) error {
 	configMaps := func(what string, s selection) *listing {
-		return &listing{kind: neighbour.ConfigMaps.Kind, what: what, namespace: s.namespace, versions: func(namespace string) []lister {
+		return &listing{kind: thirdparty.ConfigMaps.Kind, what: what, namespace: s.namespace, versions: func(namespace string) []lister {
 			return []lister{s.narrow(of(c.client.CoreV1().ConfigMaps(namespace).List))}
 		}}
 	}
 	objects := store.Store{}.With(c.objects...)
-	all := []*listing{configMaps("cluster-autoscaler's status ConfigMap", selection{name: neighbour.AutoscalerStatus})}
-	for _, p := range neighbour.Parameters(objects) {
+	all := []*listing{configMaps("cluster-autoscaler's status ConfigMap", selection{name: thirdparty.AutoscalerStatus})}
+	for _, p := range thirdparty.Parameters(objects) {
 		s := selection{namespace: p.Namespace, name: p.Name}
 		if selector, invalid := metav1.LabelSelectorAsSelector(p.Selector); p.Selector != nil && invalid == nil {
 			s.labels = selector.String()
 		}
-		if p.Kind == neighbour.ConfigMaps.GroupVersionKind {
+		if p.Kind == thirdparty.ConfigMaps.GroupVersionKind {
 			all = append(all, configMaps("the ConfigMaps that policies read", s))
 		} else if decode.MayMatter(p.Kind) {
 			l, err := c.served(ctx, nil, p.Kind.GroupKind(), s)

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -24,7 +24,7 @@ func settleLeases(objects store.Store) store.Store {
 	var ofNodes []store.Object
 	for lease := range store.All[*coordinationv1.Lease](objects) {
 		if lease.Spec.RenewTime != nil {
-			now = record.Later(now, lease.Spec.RenewTime.Time)
+			now = observed.Later(now, lease.Spec.RenewTime.Time)
 		}
 		if lease.Namespace == v1.NamespaceNodeLease {
 			ofNodes = append(ofNodes, lease)
@@ -50,12 +50,12 @@ func settleLeases(objects store.Store) store.Store {
 func lastChange(objects store.Store) (last time.Time) {
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {
-			last = record.Later(last, obj.GetCreationTimestamp().Time)
+			last = observed.Later(last, obj.GetCreationTimestamp().Time)
 		}
 	}
 	for pod := range store.All[*v1.Pod](objects) {
 		for _, condition := range pod.Status.Conditions {
-			last = record.Later(last, condition.LastTransitionTime.Time)
+			last = observed.Later(last, condition.LastTransitionTime.Time)
 		}
 	}
 	return last

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/store/redact"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -61,7 +61,7 @@ func RedactFields(obj store.Object) {
 	case *admissionv1.MutatingAdmissionPolicy:
 		sanitizePolicy(obj)
 	case *store.Untyped:
-		neighbour.Trim(obj)
+		thirdparty.Trim(obj)
 		workload.Trim(obj)
 	}
 }

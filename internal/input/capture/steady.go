@@ -6,15 +6,15 @@ import (
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/neighbour"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // steady drops what changes while a cluster does not: the Events that tell of no current failure or
 // coming node and, if all is well, the heartbeats. Otherwise those date the failures.
 func steady(objects store.Store) (store.Store, error) {
-	book := record.Open(objects)
+	book := observed.NewIndex(objects)
 	failures, err := book.Current()
 	if err != nil {
 		return store.Store{}, err
@@ -31,7 +31,7 @@ func steady(objects store.Store) (store.Store, error) {
 	if len(failures) > 0 || slices.ContainsFunc(store.List[*v1.Pod](objects, ""), inTransit) {
 		return kept, nil
 	}
-	for configMap := range objects.Objects(neighbour.ConfigMaps.Kind, "") {
+	for configMap := range objects.Objects(thirdparty.ConfigMaps.Kind, "") {
 		kept = kept.With(book.Timeless(configMap))
 	}
 	return settleLeases(kept), nil

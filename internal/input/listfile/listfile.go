@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v2"
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -37,7 +37,7 @@ type Header struct {
 }
 
 // listable are the kinds of which it matters that there are none.
-var listable = slices.Concat(store.Kinds, neighbour.Kinds(), workload.Custom(), []*store.Kind{neighbour.ConfigMaps.Kind})
+var listable = slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind})
 
 // nameOf adds the group of a custom kind, whose name alone may be another's too.
 func nameOf(kind *store.Kind) string {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/input/read/describe"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -51,7 +51,7 @@ func (c *cluster) add(file string, found decode.Found) {
 		id := identity{store.KindOf(obj), obj.GetNamespace(), obj.GetName()}
 		event, isEvent := obj.(*v1.Event)
 		if isEvent {
-			id.name = record.Topic(event)
+			id.name = observed.Topic(event)
 		}
 		at, seen := c.index[id]
 		if !seen {
@@ -60,7 +60,7 @@ func (c *cluster) add(file string, found decode.Found) {
 			continue
 		}
 		if isEvent {
-			c.objects[at] = slices.MaxFunc([]*v1.Event{event, c.objects[at].(*v1.Event)}, record.Compare)
+			c.objects[at] = slices.MaxFunc([]*v1.Event{event, c.objects[at].(*v1.Event)}, observed.Compare)
 			continue
 		}
 		order := compareAge(obj, c.objects[at])
@@ -138,7 +138,7 @@ func (c *cluster) settle() (store.Store, error) {
 		c.facts.Warnings = append(c.facts.Warnings, warnings...)
 		c.facts.Listed[store.KindFor[*v1.Event]()] = c.facts.Listed[store.KindFor[*v1.Event]()] || store.Has[*v1.Event](objects)
 	}
-	return record.Prune(objects), nil
+	return observed.Prune(objects), nil
 }
 
 func (c *cluster) finish() store.Facts {

@@ -53,8 +53,8 @@ func (s *State) Nominees(node string) []fwk.PodInfo { return s.nominees[node] }
 // HasNominees reports whether any node has.
 func (s *State) HasNominees() bool { return len(s.nominees) > 0 }
 
-// Homeless returns the unfinished pods that have no node, or one that the state lacks.
-func (s *State) Homeless() []*v1.Pod { return store.List[*v1.Pod](s.waiting, "") }
+// PodsWithoutNode returns the unfinished pods that have no node, or one that the state lacks.
+func (s *State) PodsWithoutNode() []*v1.Pod { return store.List[*v1.Pod](s.waiting, "") }
 
 type change struct{ was, is store.Object }
 
@@ -65,7 +65,7 @@ func (s *State) With(objects ...store.Object) *State {
 	}
 	changes := make([]change, len(objects))
 	for i, obj := range objects {
-		changes[i] = change{s.objects.Twin(obj), obj}
+		changes[i] = change{s.objects.GetByKey(obj), obj}
 	}
 	return s.apply(s.objects.With(objects...), changes)
 }
@@ -74,7 +74,7 @@ func (s *State) With(objects ...store.Object) *State {
 func (s *State) Without(objects ...store.Object) *State {
 	changes := make([]change, len(objects))
 	for i, obj := range objects {
-		changes[i].was = s.objects.Twin(obj)
+		changes[i].was = s.objects.GetByKey(obj)
 	}
 	return s.apply(s.objects.Without(objects...), changes)
 }

@@ -23,7 +23,7 @@ type carriedAffinity struct {
 type affinityTally struct {
 	data     fwk.StateData
 	counted  []*nodeView
-	likeness Likeness
+	likeness PodSignature
 	objects  store.Store
 }
 

@@ -23,11 +23,11 @@ func TestAPanicOutsideThePluginsIsNotTheirs(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, e.Close()) })
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
 
-	_, err = e.run(t.Context(), cluster.Empty(), pod, Likeness{}, func(*cycle, bool) Decision { panic("ours") })
+	_, err = e.run(t.Context(), cluster.Empty(), pod, PodSignature{}, func(*cycle, bool) Decision { panic("ours") })
 	assert.ErrorContains(t, err, "internal error, please report it: ours")
 	assert.ErrorContains(t, err, "blame_test.go")
 
-	_, err = e.run(t.Context(), cluster.Empty(), pod, Likeness{}, func(c *cycle, _ bool) Decision {
+	_, err = e.run(t.Context(), cluster.Empty(), pod, PodSignature{}, func(c *cycle, _ bool) Decision {
 		pod.Spec.NodeName = "worker"
 		c.plugins[nodename.Name].(fwk.FilterPlugin).Filter(t.Context(), c.state, pod, nil)
 		return Decision{}

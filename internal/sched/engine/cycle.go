@@ -31,26 +31,26 @@ const (
 	Failed
 )
 
-// Question says how much to find out.
-type Question struct {
+// Request says how much to find out.
+type Request struct {
 	// Thorough asks for a matrix even if the pod fits, and for a choice among all feasible
 	// nodes. Without it the search stops, as the scheduler's does, once enough are found.
 	Thorough bool
 	// Start is the index of the node at which such a search begins.
 	Start int
-	// Likeness is the pod's, or zero.
-	Likeness Likeness
+	// Signature is the pod's, or zero.
+	Signature PodSignature
 	// Filling is set if pods like this one are placed until none fits, and only their number matters.
 	Filling bool
 	// InGang asks as a gang's cycle does, which preempts for no single pod. Any scheduler's pod is then judged.
 	InGang bool
-	Economy
+	Options
 }
 
-// Economy names work that the search for fixes has no use for.
-type Economy struct {
-	// NoSpareMatrices gives a pod that fits no matrix. Where it goes is the same.
-	NoSpareMatrices bool
+// Options names work that the search for fixes has no use for.
+type Options struct {
+	// NoMatrixIfFits gives a pod that fits no matrix. Where it goes is the same.
+	NoMatrixIfFits bool
 	// NoPostFilter gives a pod that does not fit no message, and no chance to preempt.
 	NoPostFilter bool
 	// OnlyNodes, unless empty, asks for nothing but the rejections of the nodes whose names begin with it.
@@ -104,10 +104,10 @@ type verdict struct {
 	failedAt int
 }
 
-// Judge runs one scheduling cycle for pod, and changes nothing. An error means that ctx
+// Schedule runs one scheduling cycle for pod, and changes nothing. An error means that ctx
 // ended or something panicked.
-func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q Question) (Decision, error) {
-	return e.run(ctx, state, pod, q.Likeness, func(c *cycle, served bool) (decision Decision) {
+func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod, q Request) (Decision, error) {
+	return e.run(ctx, state, pod, q.Signature, func(c *cycle, served bool) (decision Decision) {
 		if q.OnlyNodes != "" {
 			return Decision{Rejections: c.matrix(ctx, q.OnlyNodes)}
 		} else if !served && !q.InGang {
@@ -117,7 +117,7 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 		} else {
 			decision = c.schedule(ctx, q)
 		}
-		if q.Thorough && !q.NoSpareMatrices || decision.Outcome != Fits {
+		if q.Thorough && !q.NoMatrixIfFits || decision.Outcome != Fits {
 			decision.Rejections = c.matrix(ctx, "")
 		}
 		if decision.Outcome == Fits {
@@ -130,11 +130,11 @@ func (e *Engine) Judge(ctx context.Context, state *cluster.State, pod *v1.Pod, q
 
 // Matrix returns the rejections of a pod that the scheduler never sees, so none is counted.
 func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
-	return e.run(ctx, state, pod, Likeness{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, "")} })
+	return e.run(ctx, state, pod, PodSignature{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, "")} })
 }
 
 func (e *Engine) run(
-	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness Likeness, decide func(c *cycle, served bool) Decision,
+	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness PodSignature, decide func(c *cycle, served bool) Decision,
 ) (decision Decision, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
@@ -170,7 +170,7 @@ func (c *cycle) preEnqueue(ctx context.Context) *fwk.Status {
 	return nil
 }
 
-func (c *cycle) schedule(ctx context.Context, q Question) Decision {
+func (c *cycle) schedule(ctx context.Context, q Request) Decision {
 	if len(c.nodes) == 0 {
 		return Decision{Message: "no nodes available to schedule pods"}
 	}
@@ -221,7 +221,7 @@ func (c *cycle) nominatedNode() int {
 }
 
 // search filters the nodes that PreFilter left, until enough are feasible.
-func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Question) (feasible []int, examined int, _ *fwk.Status) {
+func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Request) (feasible []int, examined int, _ *fwk.Status) {
 	enough := len(c.nodes)
 	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
@@ -283,7 +283,7 @@ func (c *cycle) hasNominees(info fwk.NodeInfo) bool {
 }
 
 // postFilter words the failure. absent stands for the nodes that no filter saw.
-func (c *cycle) postFilter(ctx context.Context, q Question, absent *fwk.Status) Decision {
+func (c *cycle) postFilter(ctx context.Context, q Request, absent *fwk.Status) Decision {
 	if q.NoPostFilter && !q.InGang {
 		return Decision{Examined: len(c.nodes)}
 	}

@@ -31,7 +31,7 @@ type shortcuts struct {
 	all, affinity, avoiding []fwk.NodeInfo
 
 	// likeness and objects are those of the latest pod. A round ends when the answers of some plugins stop being valid.
-	likeness                 Likeness
+	likeness                 PodSignature
 	objects                  store.Store
 	shapeRound, storageRound int
 
@@ -76,14 +76,14 @@ var (
 const storageFilters = 3
 
 // prepare readies the views for judging a pod.
-func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness Likeness) {
+func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness PodSignature) {
 	objects := state.Objects()
-	if !likeness.Known() || likeness.Shape != s.likeness.Shape || !store.Same(s.objects, objects, shapeInputs...) {
+	if !likeness.Known() || likeness.Spec != s.likeness.Spec || !store.Same(s.objects, objects, shapeInputs...) {
 		s.shapeRound++
 	}
 	// VolumeBinding's Filter leaves notes for its Score about claims that are not bound yet.
 	unbound := slices.ContainsFunc(volumes.Claims(objects, pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Bound(c) })
-	if !likeness.Known() || likeness.Aloof() != s.likeness.Aloof() || unbound || !store.Same(s.objects, objects, storageInputs...) {
+	if !likeness.Known() || likeness.WithoutAffinityKey() != s.likeness.WithoutAffinityKey() || unbound || !store.Same(s.objects, objects, storageInputs...) {
 		s.storageRound++
 	}
 	s.likeness, s.objects = likeness, objects

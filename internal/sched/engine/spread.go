@@ -112,10 +112,10 @@ func (t *spreadTally) countsNothing(node fwk.NodeInfo) bool {
 // turnTo returns the nodes whose counts are to be added, under 1, and to be taken away, under -1.
 func (t *spreadTally) turnTo(s *shortcuts, pod *v1.Pod, constraints []spreadConstraint) map[int64][]fwk.NodeInfo {
 	var gone, come []fwk.NodeInfo
-	same := s.likeness.Known() && s.likeness.Shape == t.shape && pod.Namespace == t.namespace && reflect.DeepEqual(constraints, t.constraints)
+	same := s.likeness.Known() && s.likeness.Spec == t.shape && pod.Namespace == t.namespace && reflect.DeepEqual(constraints, t.constraints)
 	if !same || !s.changes(t.counted, func(was, is *nodeView) { gone, come = append(gone, was), append(come, is) }) {
 		*t = spreadTally{
-			round: t.round + 1, constraints: constraints, shape: s.likeness.Shape, namespace: pod.Namespace, numbers: map[string]*int64{},
+			round: t.round + 1, constraints: constraints, shape: s.likeness.Spec, namespace: pod.Namespace, numbers: map[string]*int64{},
 		}
 		for range constraints {
 			t.counts = append(t.counts, map[string]int64{})

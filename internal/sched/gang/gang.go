@@ -17,8 +17,8 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // Ref names a pod's group.
@@ -32,26 +32,26 @@ type Ref struct {
 // Of returns the group of a pod, if it has one.
 func Of(objects store.Store, pod *v1.Pod) (Ref, bool) {
 	if group := pod.Spec.SchedulingGroup; group != nil && group.PodGroupName != nil {
-		return Ref{Kind: neighbour.PodGroups.Kind, Namespace: pod.Namespace, Name: *group.PodGroupName}, true
+		return Ref{Kind: thirdparty.PodGroups.Kind, Namespace: pod.Namespace, Name: *group.PodGroupName}, true
 	}
 	foreign := cmp.Or(pod.Spec.SchedulerName, v1.DefaultSchedulerName) != v1.DefaultSchedulerName
-	for _, key := range neighbour.VolcanoGroupAnnotations {
+	for _, key := range thirdparty.VolcanoGroupAnnotations {
 		if name := pod.Annotations[key]; foreign && name != "" {
-			return Ref{Kind: neighbour.VolcanoGroups.Kind, Namespace: pod.Namespace, Name: name}, true
+			return Ref{Kind: thirdparty.VolcanoGroups.Kind, Namespace: pod.Namespace, Name: name}, true
 		}
 	}
 	// Some clusters build the coscheduling plugin into their default scheduler.
-	if name := pod.Labels[neighbour.CoschedulingLabel]; name != "" && (foreign || objects.Len(neighbour.CoschedulingGroups.Kind) > 0) {
-		return Ref{Kind: neighbour.CoschedulingGroups.Kind, Namespace: pod.Namespace, Name: name}, true
+	if name := pod.Labels[thirdparty.CoschedulingLabel]; name != "" && (foreign || objects.Len(thirdparty.CoschedulingGroups.Kind) > 0) {
+		return Ref{Kind: thirdparty.CoschedulingGroups.Kind, Namespace: pod.Namespace, Name: name}, true
 	}
-	if pod.Spec.SchedulerName == neighbour.VolcanoScheduler && objects.Len(neighbour.VolcanoQueues.Kind) > 0 {
-		return Ref{Kind: neighbour.VolcanoGroups.Kind, Namespace: pod.Namespace, Name: pod.Name, Alone: true}, true
+	if pod.Spec.SchedulerName == thirdparty.VolcanoScheduler && objects.Len(thirdparty.VolcanoQueues.Kind) > 0 {
+		return Ref{Kind: thirdparty.VolcanoGroups.Kind, Namespace: pod.Namespace, Name: pod.Name, Alone: true}, true
 	}
 	return Ref{}, false
 }
 
 // Native reports whether the group is Kubernetes' own.
-func (r Ref) Native() bool { return r.Kind == neighbour.PodGroups.Kind }
+func (r Ref) Native() bool { return r.Kind == thirdparty.PodGroups.Kind }
 
 // MinimumPath leads to the minimum in the group's object.
 func (r Ref) MinimumPath() []string {
@@ -88,7 +88,7 @@ func Read(objects store.Store, ref Ref) *Group {
 	for pod := range store.In[*v1.Pod](objects, ref.Namespace) {
 		switch own, _ := Of(objects, pod); {
 		case own != ref || pod.DeletionTimestamp != nil:
-		case pod.Status.Phase == v1.PodSucceeded && ref.Kind == neighbour.VolcanoGroups.Kind:
+		case pod.Status.Phase == v1.PodSucceeded && ref.Kind == thirdparty.VolcanoGroups.Kind:
 			g.Succeeded++
 		case store.Finished(pod):
 		case pod.Spec.NodeName == "":
@@ -104,13 +104,13 @@ func Read(objects store.Store, ref Ref) *Group {
 	case ref.Native():
 		g.readNative(objects)
 	default:
-		g.Minimum = max(1, int(neighbour.VolcanoGroups.Read(g.Object).Spec.MinMember))
+		g.Minimum = max(1, int(thirdparty.VolcanoGroups.Read(g.Object).Spec.MinMember))
 	}
 	return g
 }
 
 func (g *Group) readNative(objects store.Store) {
-	spec := neighbour.PodGroups.Read(g.Object).Spec
+	spec := thirdparty.PodGroups.Read(g.Object).Spec
 	if spec.SchedulingPolicy.Gang != nil {
 		g.Minimum = int(spec.SchedulingPolicy.Gang.MinCount)
 	}

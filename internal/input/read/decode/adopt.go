@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -95,7 +95,7 @@ func Manifests(present store.Store, supplied []runtime.Object) ([]runtime.Object
 func kindByGoType(obj runtime.Object) (declared schema.GroupVersionKind) {
 	goType, most := reflect.Indirect(reflect.ValueOf(obj)).Type(), 0
 	absent := func(word string) bool { return !strings.Contains(goType.PkgPath(), word) }
-	for _, kind := range slices.Concat(workload.Custom(), neighbour.Kinds()) {
+	for _, kind := range slices.Concat(workload.Custom(), thirdparty.Kinds()) {
 		words := strings.Split(kind.Group, ".")
 		if kind.Kind != goType.Name() || absent(words[0]) || scheme.Recognizes(kind.GroupVersionKind) {
 			continue
@@ -146,7 +146,7 @@ func (d *Decoder) adopt(obj runtime.Object, found *Found) error {
 	declared = cmp.Or(declared, kindByGoType(obj))
 	kind := store.KindNamed(declared.Kind)
 	if kind == nil || err != nil {
-		if declared.Empty() || d.mode == Snapshot && !MayMatter(declared) && neighbour.Named(declared.GroupKind()) == nil {
+		if declared.Empty() || d.mode == Snapshot && !MayMatter(declared) && thirdparty.Named(declared.GroupKind()) == nil {
 			return nil
 		}
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)

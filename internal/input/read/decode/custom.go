@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/podfit/podfit/internal/convention"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -71,7 +71,7 @@ func hasContainers(template jsontext.Value) bool {
 // checkUntyped holds an object that has no Go type against the fields that podfit reads of it.
 func (d *Decoder) checkUntyped(obj *store.Untyped) error {
 	text, err := json.Marshal(obj.Object, json.Deterministic(true))
-	for _, fields := range []any{&metav1.PartialObjectMetadata{}, neighbour.FieldsOf(obj.Of)} {
+	for _, fields := range []any{&metav1.PartialObjectMetadata{}, thirdparty.FieldsOf(obj.Of)} {
 		if fields != nil && err == nil {
 			err = fieldError(text, json.Unmarshal(text, fields, plain))
 		}

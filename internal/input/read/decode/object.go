@@ -16,7 +16,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/input/slim"
-	"github.com/podfit/podfit/internal/record"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -125,7 +125,7 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 			return nil
 		}
 		if event, ok := obj.(*v1.Event); ok {
-			if found.Events = true; !record.Slim(event) {
+			if found.Events = true; !observed.Slim(event) {
 				return nil
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -50,7 +50,7 @@ func (o *Other) as(kind *store.Kind, mode Mode) (store.Object, error) {
 
 // MayMatter reports whether an object of a kind may be Wanted. That leaves out Secrets, and the rest of Kubernetes' own kinds.
 func MayMatter(kind schema.GroupVersionKind) bool {
-	return kind == neighbour.ConfigMaps.GroupVersionKind ||
+	return kind == thirdparty.ConfigMaps.GroupVersionKind ||
 		strings.Contains(kind.Group, ".") && !scheme.IsGroupRegistered(kind.Group) && kind.Kind != "CustomResourceDefinition"
 }
 
@@ -58,17 +58,17 @@ func MayMatter(kind schema.GroupVersionKind) bool {
 // cluster-autoscaler's status, and the parameters of admission policies.
 func Wanted(objects store.Store, others []*Other) (Found, error) {
 	found := Found{Facts: store.Facts{Listed: map[*store.Kind]bool{}}}
-	parameters, described := neighbour.Parameters(objects), workload.UsersKinds(objects)
+	parameters, described := thirdparty.Parameters(objects), workload.UsersKinds(objects)
 	for _, other := range others {
 		declared := other.GroupVersionKind()
-		isConfigMap := declared == neighbour.ConfigMaps.GroupVersionKind
+		isConfigMap := declared == thirdparty.ConfigMaps.GroupVersionKind
 		// Every namespace has this one, so whoever saved it saved them all.
 		if isConfigMap && other.Name == "kube-root-ca.crt" {
-			found.Facts.Listed[neighbour.ConfigMaps.Kind] = true
+			found.Facts.Listed[thirdparty.ConfigMaps.Kind] = true
 		}
-		names := func(p neighbour.Parameter) bool { return p.Kind.GroupKind() == declared.GroupKind() && p.Names(other) }
+		names := func(p thirdparty.Parameter) bool { return p.Kind.GroupKind() == declared.GroupKind() && p.Names(other) }
 		kind := other.workloadKind(described)
-		if isConfigMap && other.Name == neighbour.AutoscalerStatus || MayMatter(declared) && slices.ContainsFunc(parameters, names) {
+		if isConfigMap && other.Name == thirdparty.AutoscalerStatus || MayMatter(declared) && slices.ContainsFunc(parameters, names) {
 			plural, _ := meta.UnsafeGuessKindToResource(declared)
 			kind = cmp.Or(kind, store.UntypedKind(declared, plural.Resource, isConfigMap || other.Namespace != "", ""))
 		}

@@ -16,8 +16,8 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/coordination/install"
 	_ "k8s.io/kubernetes/pkg/apis/events/install"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -33,7 +33,7 @@ func resolve(declared metav1.TypeMeta, mode Mode) (*store.Kind, error) {
 	kind, given := store.KindNamed(declared.Kind), declared.GroupVersionKind()
 	if custom := workload.Named(given.GroupKind()); custom != nil && !custom.API().Typed() {
 		return custom.API(), nil
-	} else if custom := neighbour.Named(given.GroupKind()); custom != nil {
+	} else if custom := thirdparty.Named(given.GroupKind()); custom != nil {
 		return custom, nil
 	} else if given == workload.Descriptions.GroupVersionKind {
 		return workload.Descriptions, nil

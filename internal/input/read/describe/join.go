@@ -18,8 +18,8 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/input/slim"
+	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/record"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -29,7 +29,7 @@ import (
 // Join adds descriptions to some objects, but for those that the objects have whole. Of two of one object, the later stands.
 // It also returns a warning if it has added any, and one if a node does not show its pods.
 func Join(objects store.Store, descriptions []*Description) (store.Store, []store.Warning) {
-	j := &joining{objects: objects, now: record.Open(objects).Clock().Now, of: map[store.Object]*Description{}}
+	j := &joining{objects: objects, now: observed.NewIndex(objects).Clock().Now, of: map[store.Object]*Description{}}
 	if j.now.IsZero() {
 		j.now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
@@ -37,7 +37,7 @@ func Join(objects store.Store, descriptions []*Description) (store.Store, []stor
 		if store.KindOf(d.Object).Namespaced {
 			d.Object.SetNamespace(cmp.Or(d.Object.GetNamespace(), metav1.NamespaceDefault))
 		}
-		if objects.Twin(d.Object) == nil {
+		if objects.GetByKey(d.Object) == nil {
 			j.of[d.Object], j.objects = d, j.objects.With(j.stamp(d.Object))
 		}
 	}
@@ -47,7 +47,7 @@ func Join(objects store.Store, descriptions []*Description) (store.Store, []stor
 	j.survey()
 	var unseen []string
 	for _, d := range descriptions {
-		if j.objects.Twin(d.Object) != d.Object {
+		if j.objects.GetByKey(d.Object) != d.Object {
 			continue
 		}
 		j.addEvents(d)
@@ -123,8 +123,8 @@ func (j *joining) addEvents(d *Description) {
 			InvolvedObject: about, Type: e.kind, Reason: e.reason, Message: e.message,
 			Source: v1.EventSource{Component: e.from}, LastTimestamp: metav1.NewTime(j.now.Add(-e.age)),
 		}
-		if earlier := byTopic[record.Topic(next)]; record.Slim(next) && (earlier == nil || record.Compare(next, earlier) > 0) {
-			byTopic[record.Topic(next)] = next
+		if earlier := byTopic[observed.Topic(next)]; observed.Slim(next) && (earlier == nil || observed.Compare(next, earlier) > 0) {
+			byTopic[observed.Topic(next)] = next
 		}
 	}
 	for _, e := range byTopic {

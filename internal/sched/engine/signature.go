@@ -10,25 +10,27 @@ import (
 	"github.com/podfit/podfit/internal/sched/cluster"
 )
 
-// Likeness is equal for pods that every in-tree plugin treats alike. The zero value is for a pod that is like no other.
+// PodSignature is equal for pods that every in-tree plugin treats alike. The zero value is for a pod that is like no other.
 // Each part is an encoding of all that some plugins read.
-type Likeness struct {
-	// Shape is the spec, less its volumes and what only a kubelet reads.
-	Shape string
+type PodSignature struct {
+	// Spec is the spec, less its volumes and what only a kubelet reads.
+	Spec string
 	// Storage is the namespace and the volumes.
 	Storage string
-	// Company is the labels, owners and images, by which a pod is drawn to others or kept from them.
-	Company string
+	// AffinityKey is the labels, owners and images, by which a pod is drawn to others or kept from them.
+	AffinityKey string
 }
 
 // Known is false for the zero value.
-func (l Likeness) Known() bool { return l.Shape != "" }
+func (l PodSignature) Known() bool { return l.Spec != "" }
 
-// Aloof is equal for pods that the filters treat alike, if Engine.Aloof holds of each.
-func (l Likeness) Aloof() Likeness { return Likeness{Shape: l.Shape, Storage: l.Storage} }
+// WithoutAffinityKey is equal for pods that the filters treat alike, if Engine.Aloof holds of each.
+func (l PodSignature) WithoutAffinityKey() PodSignature {
+	return PodSignature{Spec: l.Spec, Storage: l.Storage}
+}
 
-// Aloof reports whether no filter reads a pod's labels or owner in a state: the two that might both skip it.
-func (e *Engine) Aloof(ctx context.Context, state *cluster.State, pod *v1.Pod, likeness Likeness) (aloof bool, err error) {
+// LabelIndependent reports whether no filter reads a pod's labels or owner in a state: the two that might both skip it.
+func (e *Engine) LabelIndependent(ctx context.Context, state *cluster.State, pod *v1.Pod, likeness PodSignature) (aloof bool, err error) {
 	a := ptr.Deref(pod.Spec.Affinity, v1.Affinity{})
 	if !likeness.Known() || a.PodAffinity != nil || a.PodAntiAffinity != nil || len(pod.Spec.TopologySpreadConstraints) > 0 {
 		return false, nil

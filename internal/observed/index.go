@@ -1,9 +1,9 @@
-// Package record reads what a cluster has recorded about itself: its conditions, its Events,
+// Package observed reads what a cluster has recorded about itself: its conditions, its Events,
 // and what its running pods have gained.
 //
 // A failure is current until something in the same snapshot overtakes it. Age alone never does:
 // an object that still waits, and whose last word is a failure, has not recovered.
-package record
+package observed
 
 import (
 	"slices"
@@ -40,15 +40,15 @@ func (f *Failure) Source() string {
 }
 
 // AgeOf returns the seconds from a failure to the snapshot, or nil if that is not recorded.
-func (b *Book) AgeOf(f *Failure) *int64 {
+func (b *Index) AgeOf(f *Failure) *int64 {
 	if f.At.IsZero() {
 		return nil
 	}
 	return new(int64(b.Clock().Since(f.At).Seconds()))
 }
 
-// Book is the records of one snapshot, as it was loaded. It is safe for concurrent use.
-type Book struct {
+// Index is the records of one snapshot, as it was loaded. It is safe for concurrent use.
+type Index struct {
 	objects store.Store
 	events  func() map[subject][]*v1.Event
 	// Clock dates the snapshot.
@@ -63,9 +63,9 @@ type Book struct {
 
 type subject struct{ kind, namespace, name string }
 
-// Open reads nothing until it is asked.
-func Open(objects store.Store) *Book {
-	b := &Book{objects: objects}
+// NewIndex reads nothing until it is asked.
+func NewIndex(objects store.Store) *Index {
+	b := &Index{objects: objects}
 	b.Clock = sync.OnceValue(func() Clock { return readClock(objects) })
 	b.NodeGroups, b.Launches = sync.OnceValues(b.readNodeGroups), sync.OnceValue(b.readLaunches)
 	b.events = sync.OnceValue(func() map[subject][]*v1.Event {
@@ -80,9 +80,9 @@ func Open(objects store.Store) *Book {
 }
 
 // Objects returns the snapshot.
-func (b *Book) Objects() store.Store { return b.objects }
+func (b *Index) Objects() store.Store { return b.objects }
 
-func (b *Book) ownersIn(namespace string) *workload.Owners {
+func (b *Index) ownersIn(namespace string) *workload.Owners {
 	owners, _ := b.owners.LoadOrStore(namespace, sync.OnceValue(func() *workload.Owners {
 		return workload.OwnersIn(b.objects, namespace)
 	}))
@@ -90,7 +90,7 @@ func (b *Book) ownersIn(namespace string) *workload.Owners {
 }
 
 // eventsOf returns an object's own, the latest last. Those of an earlier namesake are not.
-func (b *Book) eventsOf(obj store.Object) (own []*v1.Event) {
+func (b *Index) eventsOf(obj store.Object) (own []*v1.Event) {
 	for _, e := range b.events()[subject{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}] {
 		if uid := e.InvolvedObject.UID; uid != "" && obj.GetUID() != "" {
 			if uid == obj.GetUID() {
@@ -104,7 +104,7 @@ func (b *Book) eventsOf(obj store.Object) (own []*v1.Event) {
 }
 
 // latest returns an object's last Event of a stage that no later success has overtaken, or nil.
-func (b *Book) latest(obj store.Object, stage Stage) *Failure {
+func (b *Index) latest(obj store.Object, stage Stage) *Failure {
 	events := b.eventsOf(obj)
 	for _, e := range slices.Backward(events) {
 		meant := meaningOf(e)
@@ -123,7 +123,7 @@ func ofEvent(stage Stage, about store.Object, e *v1.Event) *Failure {
 }
 
 // eventsAbout returns those about any object of a kind that have one of some reasons, the latest last.
-func (b *Book) eventsAbout(kind string, reasons ...string) (events []*v1.Event) {
+func (b *Index) eventsAbout(kind string, reasons ...string) (events []*v1.Event) {
 	for e := range store.All[*v1.Event](b.objects) {
 		if e.InvolvedObject.Kind == kind && slices.Contains(reasons, e.Reason) {
 			events = append(events, e)
@@ -133,8 +133,8 @@ func (b *Book) eventsAbout(kind string, reasons ...string) (events []*v1.Event) 
 	return events
 }
 
-// OfClaim returns why a claim has no volume, or nil.
-func (b *Book) OfClaim(namespace, name string) *Failure {
+// ProvisioningFailure returns why a claim has no volume, or nil.
+func (b *Index) ProvisioningFailure(namespace, name string) *Failure {
 	claim := store.Get[*v1.PersistentVolumeClaim](b.objects, namespace, name)
 	if claim == nil || claim.Spec.VolumeName != "" {
 		return nil
@@ -143,13 +143,13 @@ func (b *Book) OfClaim(namespace, name string) *Failure {
 }
 
 // Current returns the failures of every object. Its cost follows the size of the snapshot.
-func (b *Book) Current() ([]*Failure, error) {
+func (b *Index) Current() ([]*Failure, error) {
 	var all []*Failure
 	for pod := range store.All[*v1.Pod](b.objects) {
-		all = append(all, b.Unscheduled(pod), b.ScaleUp(pod), b.Unstarted(pod))
+		all = append(all, b.SchedulingFailure(pod), b.ScaleUpFailure(pod), b.StartFailure(pod))
 	}
 	for claim := range store.All[*v1.PersistentVolumeClaim](b.objects) {
-		all = append(all, b.OfClaim(claim.Namespace, claim.Name))
+		all = append(all, b.ProvisioningFailure(claim.Namespace, claim.Name))
 	}
 	groups, _ := b.NodeGroups()
 	for _, g := range groups {

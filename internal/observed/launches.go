@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file reads what Karpenter has recorded about its launches.
@@ -27,12 +27,12 @@ type Launches struct {
 	Failure *Failure
 }
 
-func (b *Book) readLaunches() map[string]Launches {
+func (b *Index) readLaunches() map[string]Launches {
 	all, succeeded := map[string]Launches{}, map[string]time.Time{}
 	var failures []*Failure
 	poolOf := map[*Failure]string{}
-	for claim, own := range neighbour.NodeClaims.In(b.objects, "") {
-		pool, born := claim.GetLabels()[neighbour.NodePoolLabel], claim.GetCreationTimestamp().Time
+	for claim, own := range thirdparty.NodeClaims.In(b.objects, "") {
+		pool, born := claim.GetLabels()[thirdparty.NodePoolLabel], claim.GetCreationTimestamp().Time
 		switch f, done := b.ofNodeClaim(claim, own); {
 		case f != nil:
 			failures, poolOf[f] = append(failures, f), pool
@@ -45,7 +45,7 @@ func (b *Book) readLaunches() map[string]Launches {
 	// Karpenter deletes a claim that the cloud refuses, which leaves only the Event and the name.
 	for _, e := range b.eventsAbout("NodeClaim", launchFailures...) {
 		name := e.InvolvedObject.Name
-		claim := neighbour.NodeClaims.New()
+		claim := thirdparty.NodeClaims.New()
 		claim.SetName(name)
 		f := ofEvent(ScaleUp, claim, e)
 		failures, poolOf[f] = append(failures, f), name[:max(0, strings.LastIndex(name, "-"))]
@@ -60,7 +60,7 @@ func (b *Book) readLaunches() map[string]Launches {
 }
 
 // ofNodeClaim returns why a launch has failed or never finished, or else whether it is done.
-func (b *Book) ofNodeClaim(claim store.Object, own neighbour.NodeClaim) (f *Failure, done bool) {
+func (b *Index) ofNodeClaim(claim store.Object, own thirdparty.NodeClaim) (f *Failure, done bool) {
 	if own.Status.Conditions.Of("Initialized").Status == metav1.ConditionTrue {
 		return nil, true
 	}
@@ -82,7 +82,7 @@ func (b *Book) ofNodeClaim(claim store.Object, own neighbour.NodeClaim) (f *Fail
 }
 
 // Overdue returns how long a pod has waited, if a node that was asked for would have come by now. Otherwise it is 0.
-func (b *Book) Overdue(pod *v1.Pod) time.Duration {
+func (b *Index) Overdue(pod *v1.Pod) time.Duration {
 	if pod = b.waiting(pod); pod == nil || !store.Stored(pod) || apiserver.Simulated(pod) {
 		return 0
 	}
@@ -100,7 +100,7 @@ func (b *Book) Overdue(pod *v1.Pod) time.Duration {
 var promises = []string{"Nominated", "TriggeredScaleUp"}
 
 // Promises returns those Events for the pods that still wait.
-func (b *Book) Promises() []*v1.Event {
+func (b *Index) Promises() []*v1.Event {
 	return slices.DeleteFunc(b.eventsAbout("Pod", promises...), func(e *v1.Event) bool {
 		pod := store.Get[*v1.Pod](b.objects, e.InvolvedObject.Namespace, e.InvolvedObject.Name)
 		return pod == nil || pod.Spec.NodeName != ""

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -119,11 +119,11 @@ func Needed(quota *v1.ResourceQuota, each v1.ResourceList, pods int) v1.Resource
 	return needed
 }
 
-// Lifted reports whether what a refusal blames is no longer so among some objects, for a number
+// IsResolved reports whether what a refusal blames is no longer so among some objects, for a number
 // of further pods. supplied are the same as the user gave them.
-func (b *Book) Lifted(refusal *Failure, objects, supplied store.Store, pods int) bool {
+func (b *Index) IsResolved(refusal *Failure, objects, supplied store.Store, pods int) bool {
 	namespace, message := refusal.About.GetNamespace(), refusal.Message
-	changed := func(culprit store.Object) bool { return !sameRules(culprit, supplied.Twin(culprit)) }
+	changed := func(culprit store.Object) bool { return !sameRules(culprit, supplied.GetByKey(culprit)) }
 	if hook := WebhookOf(b.objects, message); hook != nil && hook.Configuration != nil {
 		now := WebhookOf(objects, message)
 		if now.Configuration == nil || hook.Unreachable && ptr.Deref(*now.FailurePolicy, "") == admissionv1.Ignore {
@@ -148,11 +148,11 @@ func (b *Book) Lifted(refusal *Failure, objects, supplied store.Store, pods int)
 	return false
 }
 
-// Rewritten reports whether a workload's templates differ from the loaded ones in a way that may
+// TemplateChanged reports whether a workload's templates differ from the loaded ones in a way that may
 // answer a failure. A new image answers only one that speaks of images, and no template reaches
 // a webhook that is down.
-func (b *Book) Rewritten(obj store.Object, failure *Failure) bool {
-	was := b.objects.Twin(obj)
+func (b *Index) TemplateChanged(obj store.Object, failure *Failure) bool {
+	was := b.objects.GetByKey(obj)
 	if hook := WebhookOf(b.objects, failure.Message); was == nil || hook != nil && hook.Unreachable {
 		return false
 	}

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -17,20 +17,20 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// Patience is how long a pod may take to start before that is a failure. It is a Deployment's
+// StartDeadline is how long a pod may take to start before that is a failure. It is a Deployment's
 // default progress deadline.
-const Patience = 10 * time.Minute
+const StartDeadline = 10 * time.Minute
 
 // waiting returns the namesake of a pod as it was loaded, if that has not started.
-func (b *Book) waiting(pod *v1.Pod) *v1.Pod {
-	if own, _ := b.objects.Twin(pod).(*v1.Pod); own != nil && pending(own) {
+func (b *Index) waiting(pod *v1.Pod) *v1.Pod {
+	if own, _ := b.objects.GetByKey(pod).(*v1.Pod); own != nil && pending(own) {
 		return own
 	}
 	return nil
 }
 
-// Unscheduled returns the scheduler's last word on a pod that has no node, or nil.
-func (b *Book) Unscheduled(pod *v1.Pod) *Failure {
+// SchedulingFailure returns the scheduler's last word on a pod that has no node, or nil.
+func (b *Index) SchedulingFailure(pod *v1.Pod) *Failure {
 	// A nominee is on its way to a node.
 	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName != "" || pod.Status.NominatedNodeName != "" {
 		return nil
@@ -54,9 +54,9 @@ func ofCondition(stage Stage, pod *v1.Pod, c *v1.PodCondition) *Failure {
 	}
 }
 
-// Untried reports whether the scheduler has yet to try a pod on a node, since the node was added
+// NotYetTried reports whether the scheduler has yet to try a pod on a node, since the node was added
 // by hand or became ready moments ago.
-func (b *Book) Untried(unscheduled *Failure, node *v1.Node) bool {
+func (b *Index) NotYetTried(unscheduled *Failure, node *v1.Node) bool {
 	// The scheduler tries every waiting pod again at least this often.
 	const retry = 5 * time.Minute
 	if !store.Stored(node) || apiserver.Simulated(node) {
@@ -73,16 +73,16 @@ func (b *Book) Untried(unscheduled *Failure, node *v1.Node) bool {
 	return !tried.IsZero() && arrived.After(tried) && b.Clock().Since(arrived) < retry
 }
 
-// ScaleUp returns why an autoscaler adds no node for a pod, or nil.
-func (b *Book) ScaleUp(pod *v1.Pod) *Failure {
+// ScaleUpFailure returns why an autoscaler adds no node for a pod, or nil.
+func (b *Index) ScaleUpFailure(pod *v1.Pod) *Failure {
 	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName != "" {
 		return nil
 	}
 	return b.latest(pod, ScaleUp)
 }
 
-// Unstarted returns why a pod that has a node gets no volume or no sandbox, or nil.
-func (b *Book) Unstarted(pod *v1.Pod) *Failure {
+// StartFailure returns why a pod that has a node gets no volume or no sandbox, or nil.
+func (b *Index) StartFailure(pod *v1.Pod) *Failure {
 	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName == "" {
 		return nil
 	}
@@ -109,7 +109,7 @@ func Rejected(pod *v1.Pod) *Failure {
 
 // Replaced reports whether a later pod of the same owner has been let onto a node, or has been
 // rejected in its turn.
-func (b *Book) Replaced(rejected *v1.Pod) bool {
+func (b *Index) Replaced(rejected *v1.Pod) bool {
 	owner := workload.OwnerOf(rejected)
 	if owner == (workload.Owner{}) {
 		return false
@@ -123,9 +123,9 @@ func (b *Book) Replaced(rejected *v1.Pod) bool {
 	})
 }
 
-// Waiting returns the container that best tells why a pod is not running, or nil. stuck is set
+// WaitingContainer returns the container that best tells why a pod is not running, or nil. stuck is set
 // unless its reason is a normal step of starting.
-func Waiting(pod *v1.Pod) (container *v1.ContainerStatus, stuck bool) {
+func WaitingContainer(pod *v1.Pod) (container *v1.ContainerStatus, stuck bool) {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		switch waiting := status.State.Waiting; {
 		case waiting == nil:
@@ -138,9 +138,9 @@ func Waiting(pod *v1.Pod) (container *v1.ContainerStatus, stuck bool) {
 	return container, false
 }
 
-// Sandboxless returns for how long a kubelet has said that it cannot yet start a pod's containers.
-func (b *Book) Sandboxless(pod *v1.Pod) time.Duration {
-	container, _ := Waiting(pod)
+// WaitedForSandbox returns for how long a kubelet has said that it cannot yet start a pod's containers.
+func (b *Index) WaitedForSandbox(pod *v1.Pod) time.Duration {
+	container, _ := WaitingContainer(pod)
 	_, ready := podutil.GetPodCondition(&pod.Status, v1.PodReadyToStartContainers)
 	// With init containers, PodInitializing covers both waiting for a sandbox and running them.
 	creating := container != nil && container.State.Waiting.Reason == "ContainerCreating"
@@ -150,8 +150,8 @@ func (b *Book) Sandboxless(pod *v1.Pod) time.Duration {
 	return b.Clock().Since(pod.Status.StartTime.Time)
 }
 
-// Dead returns the condition that says that a node's kubelet is not at work, or nil.
-func Dead(node *v1.Node) *Failure {
+// NotReady returns the condition that says that a node's kubelet is not at work, or nil.
+func NotReady(node *v1.Node) *Failure {
 	if node == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"regexp"
@@ -11,8 +11,8 @@ import (
 
 // This file takes the scheduler's message apart, in the words of any release.
 
-// Blame is one reason in it.
-type Blame struct {
+// Reason is one reason in it.
+type Reason struct {
 	// Rule is "" for words that podfit does not know. Nodes is 0 if the reason is about no node in particular.
 	Rule  predicates.Name
 	Nodes int
@@ -34,31 +34,31 @@ const (
 	NeedsAll
 )
 
-var blames = []struct {
+var knownReasons = []struct {
 	pattern *regexp.Regexp
-	Blame
+	Reason
 }{
-	{regexp.MustCompile(`Insufficient ([\w./-]*\w)`), Blame{Rule: predicates.NodeResourcesFit, Meaning: "too little $1 is unrequested"}},
-	{regexp.MustCompile(`Too many pods`), Blame{Rule: predicates.NodeResourcesFit, Meaning: "no pod slot is free"}},
-	{regexp.MustCompile(`(?i)taint`), Blame{Rule: predicates.TaintToleration, Meaning: "it does not tolerate a taint"}},
-	{regexp.MustCompile(`were unschedulable|NodeUnschedulable`), Blame{Rule: predicates.NodeUnschedulable, Meaning: "a cordon keeps it off"}},
-	{regexp.MustCompile(`max volume count`), Blame{predicates.NodeVolumeLimits, 0, "no more volumes can be attached", NeedsAll}},
-	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), Blame{predicates.VolumeRestrictions, 0, "another pod has its volume", NeedsAll}},
-	{regexp.MustCompile(`volume zone|VolumeZone`), Blame{predicates.VolumeZone, 0, "its volume is in another zone", NeedsStorage}},
+	{regexp.MustCompile(`Insufficient ([\w./-]*\w)`), Reason{Rule: predicates.NodeResourcesFit, Meaning: "too little $1 is unrequested"}},
+	{regexp.MustCompile(`Too many pods`), Reason{Rule: predicates.NodeResourcesFit, Meaning: "no pod slot is free"}},
+	{regexp.MustCompile(`(?i)taint`), Reason{Rule: predicates.TaintToleration, Meaning: "it does not tolerate a taint"}},
+	{regexp.MustCompile(`were unschedulable|NodeUnschedulable`), Reason{Rule: predicates.NodeUnschedulable, Meaning: "a cordon keeps it off"}},
+	{regexp.MustCompile(`max volume count`), Reason{predicates.NodeVolumeLimits, 0, "no more volumes can be attached", NeedsAll}},
+	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), Reason{predicates.VolumeRestrictions, 0, "another pod has its volume", NeedsAll}},
+	{regexp.MustCompile(`volume zone|VolumeZone`), Reason{predicates.VolumeZone, 0, "its volume is in another zone", NeedsStorage}},
 	{regexp.MustCompile(`volume node affinity|Volume's node affinity`),
-		Blame{predicates.VolumeBinding, 0, "its volume is out of reach", NeedsStorage}},
-	{regexp.MustCompile(`(?i)volume|free storage`), Blame{
+		Reason{predicates.VolumeBinding, 0, "its volume is out of reach", NeedsStorage}},
+	{regexp.MustCompile(`(?i)volume|free storage`), Reason{
 		predicates.VolumeBinding, 0, "one of its claims is missing or has no volume", NeedsStorage,
 	}},
 	{regexp.MustCompile(`node affinity|node ?selector|NodeAffinity|NodeSelector`),
-		Blame{predicates.NodeAffinity, 0, "its node selector or node affinity does not match", NeedsPod}},
-	{regexp.MustCompile(`existing pods anti`), Blame{predicates.InterPodAffinity, 0, "another pod's anti-affinity repels it", NeedsOtherPods}},
+		Reason{predicates.NodeAffinity, 0, "its node selector or node affinity does not match", NeedsPod}},
+	{regexp.MustCompile(`existing pods anti`), Reason{predicates.InterPodAffinity, 0, "another pod's anti-affinity repels it", NeedsOtherPods}},
 	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`),
-		Blame{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", NeedsOtherPods}},
-	{regexp.MustCompile(`topology spread`), Blame{predicates.PodTopologySpread, 0, "its topology spread would be broken", NeedsOtherPods}},
-	{regexp.MustCompile(`free ports|HostPorts`), Blame{predicates.NodePorts, 0, "one of its host ports is taken", NeedsOtherPods}},
+		Reason{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", NeedsOtherPods}},
+	{regexp.MustCompile(`topology spread`), Reason{predicates.PodTopologySpread, 0, "its topology spread would be broken", NeedsOtherPods}},
+	{regexp.MustCompile(`free ports|HostPorts`), Reason{predicates.NodePorts, 0, "one of its host ports is taken", NeedsOtherPods}},
 	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`),
-		Blame{predicates.DynamicResources, 0, "its devices cannot be had", NeedsAll}},
+		Reason{predicates.DynamicResources, 0, "its devices cannot be had", NeedsAll}},
 }
 
 var (
@@ -69,8 +69,8 @@ var (
 	reasonCount = regexp.MustCompile(`^(\d{1,9}) | \((\d{1,9})\)$`)
 )
 
-// Blames returns the reasons in a message, and the number of nodes that it counts, or 0.
-func Blames(message string) (all []Blame, nodes int) {
+// ParseSchedulerMessage returns the reasons in a message, and the number of nodes that it counts, or 0.
+func ParseSchedulerMessage(message string) (all []Reason, nodes int) {
 	if lead := messageLead.FindStringSubmatch(message); lead != nil {
 		nodes, _ = strconv.Atoi(lead[1])
 		message = message[len(lead[0]):]
@@ -78,10 +78,10 @@ func Blames(message string) (all []Blame, nodes int) {
 	message = reasonStart.ReplaceAllString(messageTail.ReplaceAllString(message, ""), "\n$1")
 	for reason := range strings.Lines(message) {
 		reason = strings.TrimSpace(reason)
-		blame := Blame{Meaning: prose.Quote("", reasonCount.ReplaceAllString(reason, "")), Needs: NeedsAll}
-		for _, known := range blames {
+		blame := Reason{Meaning: prose.Quote("", reasonCount.ReplaceAllString(reason, "")), Needs: NeedsAll}
+		for _, known := range knownReasons {
 			if at := known.pattern.FindStringSubmatchIndex(reason); at != nil {
-				blame = known.Blame
+				blame = known.Reason
 				blame.Meaning = string(known.pattern.ExpandString(nil, blame.Meaning, reason, at))
 				break
 			}

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/neighbour"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // This file reads what cluster-autoscaler has recorded about its node groups.
@@ -97,9 +97,9 @@ func number(digits string) int {
 }
 
 // readNodeGroups goes by the status, and else by the Events on pods. The error is about a status that cannot be read.
-func (b *Book) readNodeGroups() (groups []NodeGroup, err error) {
-	for obj, own := range neighbour.ConfigMaps.In(b.objects, "") {
-		if obj.GetName() != neighbour.AutoscalerStatus {
+func (b *Index) readNodeGroups() (groups []NodeGroup, err error) {
+	for obj, own := range thirdparty.ConfigMaps.In(b.objects, "") {
+		if obj.GetName() != thirdparty.AutoscalerStatus {
 			continue
 		}
 		status, unreadable := parseStatus(own.Data.Status)
@@ -123,11 +123,11 @@ func (b *Book) readNodeGroups() (groups []NodeGroup, err error) {
 }
 
 // stalled returns why the autoscaler grows no group at all, or nil.
-func (b *Book) stalled(configMap store.Object, status autoscalerStatus) *Failure {
+func (b *Index) stalled(configMap store.Object, status autoscalerStatus) *Failure {
 	f := &Failure{Stage: ScaleUp, About: configMap}
 	written, _ := time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", status.Time) // an unknown time is never old
 	switch {
-	case b.Clock().Since(written) > Patience:
+	case b.Clock().Since(written) > StartDeadline:
 		f.Reason, f.At = "autoscalerStatus: "+status.State+", not updated since", written
 	case status.State != "Running":
 		f.Reason = "autoscalerStatus: " + status.State
@@ -140,7 +140,7 @@ func (b *Book) stalled(configMap store.Object, status autoscalerStatus) *Failure
 }
 
 // setback returns why a group does not grow for now, or nil. The older form leaves the reason to an Event.
-func (b *Book) setback(configMap store.Object, g groupStatus) *Failure {
+func (b *Index) setback(configMap store.Object, g groupStatus) *Failure {
 	f := &Failure{Stage: ScaleUp, About: configMap, Reason: "scaleUp: Backoff"}
 	switch backoff := g.ScaleUp.Backoff; {
 	case g.ScaleUp.Status != "Backoff" && g.Health.Status != "Unhealthy":
@@ -161,12 +161,12 @@ func (b *Book) setback(configMap store.Object, g groupStatus) *Failure {
 }
 
 // Timeless returns the autoscaler's status without the times in it, unless they show that it has stopped.
-func (b *Book) Timeless(configMap store.Object) store.Object {
-	text := neighbour.ConfigMaps.Read(configMap).Data.Status
+func (b *Index) Timeless(configMap store.Object) store.Object {
+	text := thirdparty.ConfigMaps.Read(configMap).Data.Status
 	if status, err := parseStatus(text); err != nil || b.stalled(configMap, status) != nil {
 		return configMap
 	}
 	configMap = store.Copy(configMap)
-	neighbour.Set(configMap, timeLines.ReplaceAllString(text, "$2$3"), "data", "status")
+	thirdparty.Set(configMap, timeLines.ReplaceAllString(text, "$2$3"), "data", "status")
 	return configMap
 }

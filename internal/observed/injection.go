@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -28,8 +28,8 @@ type Injection struct {
 }
 
 // Injections returns, by pod set, what the newest pods of the namesake of a workload have gained.
-func (b *Book) Injections(obj store.Object) map[string]*Injection {
-	if obj = b.objects.Twin(obj); obj == nil || !store.Stored(obj) || !workload.Is(obj) {
+func (b *Index) Injections(obj store.Object) map[string]*Injection {
+	if obj = b.objects.GetByKey(obj); obj == nil || !store.Stored(obj) || !workload.Is(obj) {
 		return nil
 	}
 	owners := b.ownersIn(obj.GetNamespace())
@@ -60,7 +60,7 @@ func (b *Book) Injections(obj store.Object) map[string]*Injection {
 }
 
 // gained leaves out what podfit adds by itself: a RuntimeClass's part, and the tolerations of a node's health.
-func (b *Book) gained(pod *v1.Pod, template *v1.PodSpec) *Injection {
+func (b *Index) gained(pod *v1.Pod, template *v1.PodSpec) *Injection {
 	known := template.DeepCopy()
 	class := store.Get[*nodev1.RuntimeClass](b.objects, "", ptr.Deref(pod.Spec.RuntimeClassName, ""))
 	if class != nil && class.Scheduling != nil && template.RuntimeClassName != nil {

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"cmp"
@@ -24,8 +24,8 @@ type History struct {
 	Stall, Unready *Failure
 }
 
-// Mentions is a quick test for a workload that may have a history. owners are those of its namespace.
-func (b *Book) Mentions(obj store.Object, owners *workload.Owners) bool {
+// HasRecordsOf is a quick test for a workload that may have a history. owners are those of its namespace.
+func (b *Index) HasRecordsOf(obj store.Object, owners *workload.Owners) bool {
 	status := workload.StatusOf(obj)
 	if status.Updating || status.Refusal != nil || status.Stall != nil || b.latest(obj, Create) != nil {
 		return true
@@ -35,8 +35,8 @@ func (b *Book) Mentions(obj store.Object, owners *workload.Owners) bool {
 }
 
 // OfWorkload returns the history of the namesake of a workload.
-func (b *Book) OfWorkload(obj store.Object) (History, error) {
-	if obj = b.objects.Twin(obj); obj == nil || !workload.Is(obj) {
+func (b *Index) OfWorkload(obj store.Object) (History, error) {
+	if obj = b.objects.GetByKey(obj); obj == nil || !workload.Is(obj) {
 		return History{}, nil
 	}
 	status := workload.StatusOf(obj)
@@ -48,7 +48,7 @@ func (b *Book) OfWorkload(obj store.Object) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	w := &reading{Book: b, obj: obj, status: status, owners: owners, controller: controller}
+	w := &reading{Index: b, obj: obj, status: status, owners: owners, controller: controller}
 	history := History{Refusal: w.refusal(), Rejection: w.rejection(), Unready: w.unready()}
 	if status.Stall != nil {
 		history.Stall = noted(Rollout, obj, status.Stall)
@@ -62,7 +62,7 @@ func noted(stage Stage, obj store.Object, c *metav1.Condition) *Failure {
 
 // reading is one workload with its controller.
 type reading struct {
-	*Book
+	*Index
 	obj        store.Object
 	status     workload.Status
 	owners     *workload.Owners
@@ -142,11 +142,11 @@ func (w *reading) unready() *Failure {
 			continue
 		}
 		failure := ofCondition(Rollout, pod, ready)
-		container, stuck := Waiting(pod)
+		container, stuck := WaitingContainer(pod)
 		if stuck {
 			failure.Condition, failure.Reason, failure.Message = "", container.State.Waiting.Reason, container.State.Waiting.Message
 		}
-		overdue := !w.status.KeepsDeadline && w.Clock().Since(failure.At) >= Patience
+		overdue := !w.status.KeepsDeadline && w.Clock().Since(failure.At) >= StartDeadline
 		if stuck || overdue || w.status.Stall != nil {
 			holding = append(holding, failure)
 		}

@@ -1,4 +1,4 @@
-package record
+package observed
 
 import (
 	"slices"
@@ -19,7 +19,7 @@ import (
 // This file infers which optional admission plugins an API server runs.
 
 // sign says whether a pod spec has what a plugin would give it. tells is false if the plugin would leave that pod alone.
-type sign func(b *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool)
+type sign func(b *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool)
 
 var signs = map[predicates.Name]sign{
 	predicates.ExtendedResourceToleration: toleratesItsDevice,
@@ -29,7 +29,7 @@ var signs = map[predicates.Name]sign{
 }
 
 // Plugin goes by the newest pod that shows anything, and else by the provider.
-func (b *Book) Plugin(name predicates.Name, provider convention.Provider) admit.Plugin {
+func (b *Index) Plugin(name predicates.Name, provider convention.Provider) admit.Plugin {
 	var newest *v1.Pod
 	var shown admit.Plugin
 	for pod := range store.All[*v1.Pod](b.objects) {
@@ -61,7 +61,7 @@ func (b *Book) Plugin(name predicates.Name, provider convention.Provider) admit.
 }
 
 // templateOf returns the template that a pod was surely made from, or nil.
-func (b *Book) templateOf(pod *v1.Pod) *workload.PodSet {
+func (b *Index) templateOf(pod *v1.Pod) *workload.PodSet {
 	maker := b.ownersIn(pod.Namespace).Find(workload.OwnerOf(pod))
 	if maker == nil {
 		return nil
@@ -77,7 +77,7 @@ func tolerates(spec *v1.PodSpec, key string) bool {
 	})
 }
 
-func toleratesItsDevice(_ *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
+func toleratesItsDevice(_ *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
 	has = true
 	for i := range pod.Spec.Containers {
 		for name := range pod.Spec.Containers[i].Resources.Requests {
@@ -89,7 +89,7 @@ func toleratesItsDevice(_ *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool
 	return has, tells
 }
 
-func toleratesMemoryPressure(_ *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
+func toleratesMemoryPressure(_ *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
 	// A DaemonSet's controller adds it too.
 	tells = pod.Status.QOSClass != "" && pod.Status.QOSClass != v1.PodQOSBestEffort && !workload.OwnerOf(pod).Traits().PerNode
 	return tolerates(spec, v1.TaintNodeMemoryPressure), tells
@@ -97,7 +97,7 @@ func toleratesMemoryPressure(_ *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells
 
 // hasSelectorOf learns nothing from a pod that lacks the selector, which may be the younger of the two.
 func hasSelectorOf(plugin predicates.Name) sign {
-	return func(b *Book, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
+	return func(b *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
 		if len(spec.NodeSelector) == 0 {
 			return false, false
 		}
