@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/simulate"
 )
 
 // causeGroup is the subjects that one cause stops, by position.
 type causeGroup struct {
-	rule.Cause
+	diagnose.Cause
 	members []int
 	// shared is set once all members have fixes that were verified together.
 	shared bool
@@ -19,7 +19,7 @@ type causeGroup struct {
 // groupByCause returns the widest first.
 func (e *explainer) groupByCause() []*causeGroup {
 	var groups []*causeGroup
-	byKey := map[string]*causeGroup{}
+	byKey := map[diagnose.Key]*causeGroup{}
 	for position, c := range e.cases {
 		if e.subjects[position].OK {
 			continue

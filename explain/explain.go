@@ -13,8 +13,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/rule/capacity"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -68,12 +70,12 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		return nil, errors.New("the simulator, the outcome or a node template is nil")
 	}
 	e.nodes = len(sim.Snapshot().Nodes())
-	e.survey = rule.NewClusterContext(sim, outcome, rule.Options{NoPools: e.noFixes, Templates: e.templates})
+	e.cluster = diagnose.NewClusterContext(sim, outcome, diagnose.Options{Rules: rule.All, NoPools: e.noFixes, NodeTemplates: e.templates})
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
 		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),
 	}
-	e.subjects, e.cases = report.Subjects, make([]*rule.SubjectContext, len(outcome.Subjects))
+	e.subjects, e.cases = report.Subjects, make([]*diagnose.SubjectContext, len(outcome.Subjects))
 	var release func()
 	e.searching, release = endingWith(ctx, e.until)
 	defer release()
@@ -97,19 +99,19 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 type explainer struct {
 	settings
 	outcome *simulate.Outcome
-	survey  *rule.ClusterContext
+	cluster *diagnose.ClusterContext
 	nodes   int
 	// searching is the context of every simulation.
 	searching context.Context
 	// subjects and cases are in the outcome's order.
 	subjects []Subject
-	cases    []*rule.SubjectContext
+	cases    []*diagnose.SubjectContext
 }
 
 // diagnose fills in all of the subject at a position but its fixes.
 func (e *explainer) diagnose(ctx context.Context, position int) error {
 	subject := Subject{Subject: e.outcome.Subjects[position], Findings: []Finding{}, Fixes: []Fix{}}
-	c, err := e.survey.ContextOf(&e.outcome.Subjects[position])
+	c, err := e.cluster.ContextOf(&e.outcome.Subjects[position])
 	if err != nil {
 		return err
 	}
@@ -125,7 +127,7 @@ func (e *explainer) diagnose(ctx context.Context, position int) error {
 	for _, nearest := range c.Nearest() {
 		subject.Nearest = append(subject.Nearest, Nearest(nearest))
 	}
-	pools, err := c.Pools(e.searching)
+	pools, err := capacity.Pools(e.searching, c.FirstStuck())
 	if e.stopped(err) {
 		subject.CutShort, err = Stopped, nil
 	}

@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -91,7 +91,7 @@ func (e *explainer) spareRepeats(positions []int) {
 
 // searchFor returns the fixes that make the whole workloads of some subjects run, or nil.
 func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error) {
-	cases := make([]*rule.SubjectContext, len(positions))
+	cases := make([]*diagnose.SubjectContext, len(positions))
 	for i, position := range positions {
 		var err error
 		if cases[i], err = e.cases[position].OfOwner(e.searching); e.stopped(err) {
@@ -101,11 +101,11 @@ func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error)
 			return nil, err
 		}
 	}
-	return e.search(spend, e.survey.Search(cases...), len(cases))
+	return e.search(spend, e.cluster.Search(cases...), len(cases))
 }
 
 // search runs one, which may be nil, for a number of subjects.
-func (e *explainer) search(spend *effort, s *rule.Search, subjects int) ([]proven, error) {
+func (e *explainer) search(spend *effort, s *diagnose.Search, subjects int) ([]proven, error) {
 	if s == nil || spend.Spent() {
 		return nil, nil
 	} else if spend.stopped = e.stopped(e.searching.Err()); spend.stopped {
@@ -160,7 +160,7 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 	if spend.cut() != "" && !slices.ContainsFunc(fixes, func(f Fix) bool { return f.Verified }) {
 		// Advice on a side issue must not pass for the fix.
 		fixes = slices.Insert(fixes, 0, manualFix("the search for fixes was cut short; start from the first cause above"))
-	} else if len(fixes) == 0 && e.survey.Search(c) != nil {
+	} else if len(fixes) == 0 && e.cluster.Search(c) != nil {
 		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
 	}
 	e.subjects[position].Fixes = append(e.subjects[position].Fixes, fixes...)
@@ -168,7 +168,7 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 }
 
 // inOrder puts a repair first, and a trade-off after all that a person could do instead.
-func inOrder(found []proven, advice []rule.Advice) []Fix {
+func inOrder(found []proven, advice []diagnose.Advice) []Fix {
 	var repairs, gentle, manual, tradeOffs []Fix
 	for _, a := range advice {
 		if a.Repairs && len(repairs) == 0 {
@@ -193,7 +193,7 @@ func inOrder(found []proven, advice []rule.Advice) []Fix {
 }
 
 // piecemeal gives pods that are stuck in different ways a fix each.
-func (e *explainer) piecemeal(spend *effort, c *rule.SubjectContext) (fixes []Fix, err error) {
+func (e *explainer) piecemeal(spend *effort, c *diagnose.SubjectContext) (fixes []Fix, err error) {
 	const mostPieces = 5
 	pieces := c.Subsets()
 	for _, piece := range pieces[:min(mostPieces, len(pieces))] {

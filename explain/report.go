@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/rule/capacity"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -219,13 +219,13 @@ type Pool struct {
 
 // The values of Pool.Reason.
 const (
-	PoolTooSmall     = rule.PoolTooSmall     // a new node would have too little of a resource
-	PoolTainted      = rule.PoolTainted      // it would have a taint that the pod does not tolerate
-	PoolLacksLabel   = rule.PoolLacksLabel   // it would lack a label that the pod needs
-	PoolWrongZone    = rule.PoolWrongZone    // it would be in the wrong zone
-	PoolDaemonSetPod = rule.PoolDaemonSetPod // the pod can run only on its own node
-	PoolOtherRule    = rule.PoolOtherRule    // another rule would reject it
-	PoolAtLimit      = rule.PoolAtLimit      // its autoscaler may add no more
-	PoolHalted       = rule.PoolHalted       // its autoscaler adds none at present, or fails to
-	PoolUnknown      = rule.PoolUnknown      // the snapshot does not show what a new node would be like
+	PoolTooSmall     = capacity.PoolTooSmall     // a new node would have too little of a resource
+	PoolTainted      = capacity.PoolTainted      // it would have a taint that the pod does not tolerate
+	PoolLacksLabel   = capacity.PoolLacksLabel   // it would lack a label that the pod needs
+	PoolWrongZone    = capacity.PoolWrongZone    // it would be in the wrong zone
+	PoolDaemonSetPod = capacity.PoolDaemonSetPod // the pod can run only on its own node
+	PoolOtherRule    = capacity.PoolOtherRule    // another rule would reject it
+	PoolAtLimit      = capacity.PoolAtLimit      // its autoscaler may add no more
+	PoolHalted       = capacity.PoolHalted       // its autoscaler adds none at present, or fails to
+	PoolUnknown      = capacity.PoolUnknown      // the snapshot does not show what a new node would be like
 )

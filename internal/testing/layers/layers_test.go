@@ -85,7 +85,7 @@ func TestEveryCodeThatARuleGivesIsPublic(t *testing.T) {
 		if !strings.HasPrefix(path, "internal/rule/") {
 			continue
 		}
-		for _, code := range regexp.MustCompile(`\b(?:found|Code)\(("\w+")`).FindAllStringSubmatch(text, -1) {
+		for _, code := range regexp.MustCompile(`\b(?:Found|Code)\(("\w+")`).FindAllStringSubmatch(text, -1) {
 			assert.True(t, strings.Contains(files["explain/codes.go"], "Code = "+code[1]), "%s gives %s", path, code[1])
 			given++
 		}

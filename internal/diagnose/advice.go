@@ -1,0 +1,58 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/podfit/podfit/internal/xslices"
+)
+
+// Advice is what only a person can do, and podfit cannot simulate.
+type Advice struct {
+	Text string
+	// Repairs is set if something is broken, so that any change would only work around it.
+	Repairs bool
+}
+
+// Advice returns each piece once.
+func (c *SubjectContext) Advice() []Advice { return c.adviceFor(c.Pods...) }
+
+func (c *SubjectContext) adviceFor(scenes ...*PodContext) []Advice {
+	var diagnoses []Diagnosis
+	for _, scene := range scenes {
+		diagnoses = slices.Concat(diagnoses, scene.simulated, scene.diagnoses())
+		// What a supplier needs is more to the point than what the nodes lack.
+		if own := scene.cause(); !own.Indirect {
+			autoscaled := own.Code == "AwaitingNodes" || own.Code == "PoolRefuses" || own.Code == "PoolLimitReached"
+			diagnoses = append(diagnoses, xslices.Filter(advisedOnNodes(scene), func(d Diagnosis) bool { return d.NeedsRepair || !autoscaled })...)
+		}
+	}
+	var all []Advice
+	for _, d := range append(diagnoses, c.uncited(c.subject, diagnoses)...) {
+		if i := slices.IndexFunc(all, func(a Advice) bool { return a.Text == d.advice }); i >= 0 {
+			all[i].Repairs = all[i].Repairs || d.NeedsRepair
+		} else if d.advice != "" && (!d.FallbackAdvice || len(all) == 0) {
+			all = append(all, Advice{d.advice, d.NeedsRepair})
+		}
+	}
+	return all
+}
+
+// advisedOnNodes takes a fault of a node for one to repair first only if the node would then take
+// the pod, or if every node in focus has such a fault.
+func advisedOnNodes(s *PodContext) (all []Diagnosis) {
+	sound := func(c *NodeSet) bool {
+		return !slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.NeedsRepair })
+	}
+	someSound := slices.ContainsFunc(s.Candidates, sound)
+	for _, c := range s.Candidates {
+		also := slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.Severity == SeverityCause && !d.NeedsRepair })
+		for _, d := range s.diagnosesOn(c) {
+			d.NeedsRepair = d.NeedsRepair && (!also || !someSound)
+			// Nodes that fail for the same kind of reason need the same done.
+			if !slices.ContainsFunc(all, func(earlier Diagnosis) bool { return earlier.Code == d.Code && earlier.advice != "" }) {
+				all = append(all, d)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,189 @@
+package diagnose
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
+
+	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Options are those of explain.Explain that bear on the rules.
+type Options struct {
+	// Rules are the ones to run, in order.
+	Rules []Rule
+	// NoPools leaves out what new nodes would do.
+	NoPools bool
+	// Templates stand for pools that have no node.
+	NodeTemplates []*v1.Node
+}
+
+// ClusterContext is what all the subjects of a report share: the nodes, looked over once. It is safe
+// for concurrent use.
+type ClusterContext struct {
+	Options
+	Sim      *simulate.Simulator
+	Outcome  *simulate.Outcome
+	Supplied store.Store
+	Nodes    []*v1.Node
+
+	// NodeLabels has the sorted values of each label on the nodes.
+	NodeLabels func() map[string][]string
+	// NodeResources has the resources of which some node has any.
+	NodeResources func() map[v1.ResourceName]bool
+	// nodeGroups numbers the nodes so that those of one pool, zone and set of taints share a number.
+	nodeGroups func() map[string]int
+	// recent is for remembered.
+	recent *lru.Cache
+	// SubjectsByName has the outcome's subjects, of whatever kind.
+	SubjectsByName func() map[types.NamespacedName][]*simulate.Subject
+	// PodsOn has the supplied pods of each node.
+	PodsOn func() map[string][]*v1.Pod
+	// computed is for once.
+	computed sync.Map
+}
+
+// NewClusterContext prepares to look at the subjects of an outcome that sim gave.
+func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) *ClusterContext {
+	s := &ClusterContext{Options: options, Sim: sim, Outcome: outcome}
+	s.Supplied, s.Nodes = (*store.Contents)(sim.Snapshot()).Objects(), sim.Snapshot().Nodes()
+	s.NodeLabels = sync.OnceValue(s.collectLabels)
+	s.NodeResources = sync.OnceValue(s.collectResources)
+	s.nodeGroups = sync.OnceValue(s.numberNodeGroups)
+	s.recent, s.SubjectsByName = lru.New(64), sync.OnceValue(s.groupSubjects)
+	s.PodsOn = sync.OnceValue(s.groupPods)
+	return s
+}
+
+func (s *ClusterContext) collectLabels() map[string][]string {
+	labels := map[string][]string{}
+	for _, node := range s.Nodes {
+		for key, value := range node.Labels {
+			if values := labels[key]; len(values) == 0 || values[len(values)-1] != value {
+				labels[key] = append(values, value)
+			}
+		}
+	}
+	for key, values := range labels {
+		slices.Sort(values)
+		labels[key] = slices.Compact(values)
+	}
+	return labels
+}
+
+func (s *ClusterContext) groupSubjects() map[types.NamespacedName][]*simulate.Subject {
+	byName := map[types.NamespacedName][]*simulate.Subject{}
+	for i := range s.Outcome.Subjects {
+		subject := &s.Outcome.Subjects[i]
+		name := types.NamespacedName{Namespace: subject.Namespace, Name: subject.Name}
+		byName[name] = append(byName[name], subject)
+	}
+	return byName
+}
+
+// subjectNamed returns one of the outcome's, or nil.
+func (s *ClusterContext) subjectNamed(ref simulate.Ref) *simulate.Subject {
+	for _, subject := range s.SubjectsByName()[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] {
+		if subject.Kind == ref.Kind {
+			return subject
+		}
+	}
+	return nil
+}
+
+func (s *ClusterContext) collectResources() map[v1.ResourceName]bool {
+	offered := map[v1.ResourceName]bool{}
+	for _, node := range s.Nodes {
+		for _, list := range []v1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
+			for name, amount := range list {
+				if !amount.IsZero() {
+					offered[name] = true
+				}
+			}
+		}
+	}
+	return offered
+}
+
+func (s *ClusterContext) numberNodeGroups() map[string]int {
+	type traits struct {
+		pool         pools.ID
+		zone, taints string
+	}
+	numbers, families := map[traits]int{}, make(map[string]int, len(s.Nodes))
+	for i, node := range s.Nodes {
+		families[node.Name] = i + 1
+		drained := s.Outcome.Question == simulate.QuestionDrain && s.IsRemoved(node)
+		if len(s.Nodes) > fix.SmallCluster && !drained {
+			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
+			for _, taint := range node.Spec.Taints {
+				key.taints += taint.ToString() + " "
+			}
+			if numbers[key] == 0 {
+				numbers[key] = i + 1
+			}
+			families[node.Name] = numbers[key]
+		}
+	}
+	return families
+}
+
+func (s *ClusterContext) groupPods() map[string][]*v1.Pod {
+	pods := make(map[string][]*v1.Pod, len(s.Nodes))
+	for pod := range store.All[*v1.Pod](s.Supplied) {
+		if !store.Finished(pod) {
+			pods[pod.Spec.NodeName] = append(pods[pod.Spec.NodeName], pod)
+		}
+	}
+	return pods
+}
+
+// IsRemoved reports whether the question drains a node, or loses its zone.
+func (s *ClusterContext) IsRemoved(node *v1.Node) bool {
+	targets := s.Outcome.Scope.Targets
+	return s.Outcome.Question == simulate.QuestionDrain && slices.Contains(targets, node.Name) || s.InLostZone(node)
+}
+
+func (s *ClusterContext) InLostZone(node *v1.Node) bool {
+	return s.Outcome.Question == simulate.QuestionLoseZone && slices.Contains(s.Outcome.Scope.Targets, pools.Zone(node))
+}
+
+// FirstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
+func (s *ClusterContext) FirstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
+	type key string
+	return Once(s, key(name), func() *v1.Pod {
+		for pod := range store.All[*v1.Pod](s.Supplied) {
+			if passes(pod) {
+				return pod
+			}
+		}
+		return nil
+	})
+}
+
+func (s *ClusterContext) Session() *session.Session { return (*session.Session)(s.Sim) }
+
+// Inspect answers for a workload of the snapshot, once for all subjects.
+func (s *ClusterContext) Inspect(ctx context.Context, obj store.Object) (*simulate.Subject, error) {
+	outcome, err := askOnce(s, obj, func() (*simulate.Outcome, error) {
+		return s.Sim.Inspect(ctx, simulate.Ref{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &outcome.Subjects[0], nil
+}
+
+// This file explains a pod of which the input hides too much, by what the scheduler has recorded.
+
+func (s *ClusterContext) Warns(code string) bool {
+	return (*store.Contents)(s.Sim.Snapshot()).Facts().Warns(code)
+}

@@ -1,0 +1,162 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/predicates"
+)
+
+// This file chooses, of all that the rules say about nodes, what a person should read.
+
+// Findings returns each once, ranked. They include those of further simulations once these have run.
+func (s *PodContext) Findings() []Diagnosis {
+	findings := slices.Clone(s.diagnoses())
+	if len(ContradictionsOf(s)) == 0 {
+		findings = append(findings, nodeFindings(s)...)
+	}
+	return distinct(append(findings, s.simulated...))
+}
+
+// ContradictionsOf returns the faults that hold whatever nodes there are, and so make the nodes' own beside the point.
+func ContradictionsOf(s *PodContext) []Diagnosis {
+	return xslices.Filter(s.diagnoses(), func(d Diagnosis) bool { return d.Rank == RankContradiction })
+}
+
+// inReportOrder returns a class's diagnoses in the order of telling.
+func inReportOrder(s *PodContext, c *NodeSet) []Diagnosis {
+	all := s.diagnosesOn(c)
+	return append(xslices.Filter(all, func(d Diagnosis) bool { return !d.reportLast }), xslices.Filter(all, func(d Diagnosis) bool { return d.reportLast })...)
+}
+
+// nodeFindings explains why no node fits.
+func nodeFindings(s *PodContext) []Diagnosis {
+	if len(s.Candidates) == 0 || s.ofNodes != nil {
+		return s.ofNodes
+	}
+	var findings []Diagnosis
+	for _, c := range s.Candidates {
+		// Nodes that fail for the same kind of reason add nothing that the matrix does not show.
+		findings = append(findings, xslices.Filter(inReportOrder(s, c), func(d Diagnosis) bool {
+			return !slices.ContainsFunc(findings, func(earlier Diagnosis) bool { return earlier.Code == d.Code })
+		})...)
+	}
+	type conflictIn matrixID
+	conflict := Cached(s.ClusterContext, conflictIn{&s.matrix[0], len(s.matrix)}, func() []Diagnosis { return rulesConflict(s) })
+	s.ofNodes = slices.Concat(nearestNodes(s), findings, conflict)
+	return s.ofNodes
+}
+
+// nearestFirst lists the nodes in focus, beginning with the one that the first finding names.
+func nearestFirst(s *PodContext) []string {
+	first := s.Candidates[0]
+	nodes := NodeNames(xslices.Filter(s.Candidates, first.failsLike))
+	if i := slices.IndexFunc(first.Rejections, func(b Rejection) bool { return b.Shortage != nil }); i >= 0 {
+		named := SummarizeShortage(s, first, i).Roomiest
+		nodes = append([]string{named}, xslices.Filter(nodes, func(node string) bool { return node != named })...)
+	}
+	return append(nodes, NodeNames(xslices.Filter(s.Candidates, func(c *NodeSet) bool { return !first.failsLike(c) }))...)
+}
+
+// nearestNodes names them and all that blocks them, unless one cause says it all.
+func nearestNodes(s *PodContext) []Diagnosis {
+	var briefs []string
+	for _, d := range inReportOrder(s, s.Candidates[0]) {
+		if d.brief != "" && !slices.Contains(briefs, d.brief) {
+			briefs = append(briefs, d.brief)
+		}
+	}
+	nodes := NodeNames(xslices.Filter(s.Candidates, s.Candidates[0].failsLike))
+	there, tie := prose.Few(nodes), volumeTie(s)
+	things := "two things keep"
+	if len(briefs) > 2 {
+		things = fmt.Sprintf("%d things keep", len(briefs))
+	}
+	var text string
+	switch {
+	case len(briefs) == 0 || len(briefs) == 1 && tie == "":
+		return nil
+	case len(briefs) == 1:
+		text = fmt.Sprintf("%s to %s, where it is stopped by %s", tie, there, briefs[0])
+	case tie != "":
+		text = fmt.Sprintf("%s to %s, and %s it off: %s", tie, there, things, prose.List(briefs))
+	default:
+		text = fmt.Sprintf("%s it off %s, the nearest %s: %s",
+			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
+	}
+	d := Found("NearestNodes", rankOverview, "%s.", text)
+	d.Symptom = true
+	return d.AsList()
+}
+
+// volumeTie begins a sentence about the volume that leaves the pod only the nodes in focus, if one does.
+func volumeTie(s *PodContext) string {
+	reachable := xslices.Filter(s.NodeSets, func(c *NodeSet) bool { return c.unreachableClaims() == 0 })
+	if s.Candidates[0].unreachableClaims() > 0 || len(reachable) != len(s.Candidates) {
+		return ""
+	}
+	for _, c := range s.NodeSets {
+		for _, problem := range c.ClaimProblems() {
+			switch problem.Fault {
+			case predicates.ClaimElsewhere, predicates.ClaimOtherNode:
+				return "Its volume ties it"
+			case predicates.ClaimTopology:
+				return "The allowedTopologies of class " + problem.Class + " tie it"
+			}
+		}
+	}
+	return ""
+}
+
+// rulesConflict finds the smallest set of rules that each leave nodes, and leave none together.
+func rulesConflict(s *PodContext) []Diagnosis {
+	// That the control plane is tainted is no news.
+	controlPlane := sets.New(NodeNames(xslices.Filter(s.NodeSets, func(c *NodeSet) bool {
+		return c.ReservedLevel() == 2 && len(c.Taints()) == 1 && !slices.Contains(s.Candidates, c)
+	}))...)
+	table := layout.Fold(s.matrix)
+	for i := range table.Rows {
+		table.Rows[i].Nodes = slices.DeleteFunc(table.Rows[i].Nodes, controlPlane.Has)
+	}
+	table.Rows = xslices.Filter(table.Rows, func(row layout.TableRow) bool { return len(row.Nodes) > 0 })
+	columns := fewestColumnsThatLeaveNoNode(table)
+	if len(columns) < 2 || volumeTie(s) != "" {
+		return nil
+	}
+	var parts []string
+	for _, column := range columns {
+		var left []string
+		for _, row := range table.Rows {
+			if row.Cells[column] == layout.Pass {
+				left = append(left, row.Nodes...)
+			}
+		}
+		slices.Sort(left)
+		parts = append(parts, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
+	}
+	return Found("RulesConflict", RankNote, "These rules each leave nodes, but none together: %s.", prose.List(parts)).AsList()
+}
+
+func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {
+	const mostColumns = 12
+	for set := 1; set < 1<<min(mostColumns, len(table.Columns)); set++ {
+		var columns []int
+		for i := range table.Columns {
+			if set&(1<<i) != 0 {
+				columns = append(columns, i)
+			}
+		}
+		passes := func(row layout.TableRow) bool {
+			return !slices.ContainsFunc(columns, func(i int) bool { return row.Cells[i] != layout.Pass })
+		}
+		if (fewest == nil || len(columns) < len(fewest)) && !slices.ContainsFunc(table.Rows, passes) {
+			fewest = columns
+		}
+	}
+	return fewest
+}

@@ -1,0 +1,209 @@
+package diagnose
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+// PodContext is pods of one subject that come from one template, in one simulation, with the first of
+// them that cannot run. It is not safe for concurrent use.
+type PodContext struct {
+	*ClusterContext
+	PodTemplate
+	// Objects is the cluster once all that can be placed is.
+	Objects store.Store
+
+	// Result is nil if no pod is stuck. pod is then any of the subject's pods, or its template.
+	Result *simulate.PodResult
+	Pod    *v1.Pod
+	matrix []simulate.Row
+	// NodeSets are the rejected nodes, or none if a node fits. Candidates are those that the pod
+	// was meant for and that come nearest to taking it.
+	NodeSets, Candidates []*NodeSet
+
+	// podNames are those that are stuck as this one is. sibling is set unless it is its part's first scene.
+	podNames  []string
+	secondary bool
+	// nameWorkload is set where a step must say which workload it changes.
+	nameWorkload bool
+	// peers are the other workloads that a search must make run. It may be nil.
+	peers func() []*PodContext
+	// Start is the scene from which the search set out, if this is one of its trials.
+	Start *PodContext
+	// scaled is set if the autoscalers have had their turn. Otherwise grown, if it is set, is the subject once they have.
+	scaled       bool
+	AfterScaling *simulate.Subject
+	// Dependents are the workloads that wait for this one, where it was reached through them.
+	Dependents []simulate.Ref
+
+	// The rest is filled when first needed.
+	diagnosed                     bool
+	ofSubject, ofNodes, simulated []Diagnosis
+	proposed                      []fix.Step
+	ownGroups                     []*autoscale.Group
+	// values has what rules have saved, by its type.
+	values map[reflect.Type]any
+}
+
+func (s *ClusterContext) podContextOf(p PodTemplate) *PodContext {
+	subject := p.Subject
+	scene := &PodContext{ClusterContext: s, PodTemplate: p, Objects: (*store.Contents)(subject.After).Objects(), Pod: &v1.Pod{}}
+	if result := firstStuck(subject); result != nil {
+		return scene.forPod(result)
+	}
+	if len(subject.Pods) > 0 {
+		scene.Pod = subject.Pods[0].Pod
+	} else if p.Set.Spec != nil {
+		scene.Pod = &v1.Pod{ObjectMeta: *p.Set.Meta, Spec: *p.Set.Spec}
+		scene.Pod.Namespace = subject.Namespace
+	}
+	if subject.Hold == simulate.NoMatchingNode {
+		scene.matrix = subject.SkippedNodes
+		scene.groupNodes()
+	}
+	return scene
+}
+
+// firstStuck prefers a pod that exists, which says more than one that waits for it. Least is said by one that only
+// its gang holds up, or that cannot be judged.
+func firstStuck(subject *simulate.Subject) *simulate.PodResult {
+	var uncreated, innocent *simulate.PodResult
+	for i := range subject.Pods {
+		switch result := &subject.Pods[i]; {
+		case result.Placed():
+		case result.WaitsForGang || result.Verdict == simulate.Unknown:
+			innocent = cmp.Or(innocent, result)
+		case result.Verdict == simulate.NotCreated:
+			uncreated = cmp.Or(uncreated, result)
+		default:
+			return result
+		}
+	}
+	return cmp.Or(uncreated, innocent)
+}
+
+// isStuck reports whether a part has a pod that cannot run for a reason of its own.
+func isStuck(p PodTemplate) bool {
+	first := firstStuck(p.Subject)
+	return first != nil && !first.WaitsForGang
+}
+
+// forPod returns the scene of another of its pods.
+func (s *PodContext) forPod(result *simulate.PodResult) *PodContext {
+	next := &PodContext{
+		ClusterContext: s.ClusterContext, PodTemplate: s.PodTemplate, Objects: s.Objects,
+		Result: result, Pod: result.Pod, matrix: layout.Matrix(result),
+	}
+	if result.Fate == "" && !result.WaitsForGang && !slices.ContainsFunc(next.matrix, func(row simulate.Row) bool {
+		return len(row.Rejections) == 0
+	}) {
+		next.groupNodes()
+	}
+	return next
+}
+
+// WithSameCause returns the scene and those of its peers that have the same cause.
+func (s *PodContext) WithSameCause() []*PodContext {
+	if s.peers == nil {
+		return []*PodContext{s}
+	}
+	own := s.cause().Key
+	return append([]*PodContext{s}, xslices.Filter(s.peers(), func(peer *PodContext) bool { return peer.cause().Key == own })...)
+}
+
+// HasVerdict reports whether the stuck pod has a verdict.
+func (s *PodContext) HasVerdict(verdict simulate.Verdict) bool {
+	return s.Result != nil && s.Result.Verdict == verdict && !s.Result.WaitsForGang
+}
+
+func (s *PodContext) Refusals() []simulate.Refusal {
+	return slices.Concat(s.Subject.Refusals, s.Subject.ClaimRefusals)
+}
+
+func (s *PodContext) NodeNamed(name string) *v1.Node { return store.Get[*v1.Node](s.Objects, "", name) }
+
+func (s *PodContext) ClaimNamed(name string) *v1.PersistentVolumeClaim {
+	return store.Get[*v1.PersistentVolumeClaim](s.Objects, s.Subject.Namespace, name)
+}
+
+// Unplaced counts the pods that still need a node, those that a rollout has yet to create included.
+func (s *PodContext) Unplaced() int {
+	placed := s.Subject.Running
+	for i := range s.Subject.Pods {
+		if result := &s.Subject.Pods[i]; result.Placed() || result.WaitsForGang && result.Node != "" {
+			placed++
+		}
+	}
+	return max(1, s.Subject.Desired-placed)
+}
+
+// FieldPath returns the path of a field of the pod spec within the subject.
+func (s *PodContext) FieldPath(path string) string { return s.Set.Field(path) }
+
+// WrittenSpec returns the pod spec as the user wrote it, or as it is if there is no such thing.
+func (s *PodContext) WrittenSpec() *v1.PodSpec { return cmp.Or(s.Set.Spec, &s.Pod.Spec) }
+
+// Traits are those of the subject's kind, also if the snapshot has only its pods.
+func (s *PodContext) Traits() workload.Traits {
+	if obj := WorkloadOf(s.Subject); obj != nil {
+		return workload.Of(obj).Traits()
+	}
+	return workload.OwnerOf(s.Pod).Traits()
+}
+
+// Controls are those of the subject as it was supplied, and so only to be read.
+func (s *PodContext) Controls() workload.Controls {
+	if obj := WorkloadOf(s.Subject); obj != nil {
+		return workload.ControlsOf(obj)
+	}
+	return workload.Controls{}
+}
+
+// IsSibling reports whether a pod has the same controller as the stuck one, or the same labels.
+func (s *PodContext) IsSibling(key string) bool {
+	namespace, name := store.SplitName(key)
+	other := store.Get[*v1.Pod](s.Objects, namespace, name)
+	if other == nil || namespace != s.Pod.Namespace {
+		return false
+	}
+	if mine := workload.OwnerOf(s.Pod).Name; mine != "" && mine == workload.OwnerOf(other).Name {
+		return true
+	}
+	return slices.ContainsFunc(*PodTerms(&s.Pod.Spec, predicates.OwnAntiAffinity), func(term v1.PodAffinityTerm) bool {
+		return term.LabelSelector.Size() > 0 && Selects(term, other) && Selects(term, s.Pod)
+	})
+}
+
+// IsInjected reports whether a container is one that the workload's owner cannot edit.
+func (s *PodContext) IsInjected(container string) bool {
+	return s.Subject.Injected != nil && slices.Contains(s.Subject.Injected.Containers, container) ||
+		slices.ContainsFunc(s.Subject.Mutations, func(m predicates.Mutation) bool { return slices.Contains(m.Containers, container) })
+}
+
+// IsUndecided reports whether podfit has no verdict, or has one from descriptions that the scheduler's word goes beyond.
+func (s *PodContext) IsUndecided() bool {
+	if s.Result == nil {
+		return false
+	}
+	said := s.SchedulerRecord()
+	return s.HasVerdict(simulate.Unknown) || s.HasVerdict(simulate.Unschedulable) && s.Warns(store.Described) && said != nil && !said.Reproduced
+}
+
+// SchedulerRecord is about the stuck pod, or else about one of its like. It may be nil.
+func (s *PodContext) SchedulerRecord() *simulate.Record {
+	return cmp.Or(s.RecordOf(simulate.StageSchedule, "Pod", s.Pod.Name), s.RecordOf(simulate.StageSchedule, "", ""))
+}
+
+func (s *PodContext) SeesNoNodes() bool { return s.Objects.Len(store.KindFor[*v1.Node]()) == 0 }

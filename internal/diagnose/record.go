@@ -1,0 +1,68 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file quotes what the cluster has recorded. A rule that knows more about a record cites
+// it; those that none cites are told here, so that no failure goes unquoted.
+
+// RecordOf returns the subject's first at a stage that is about an object, or about any if kind is
+// empty. It is nil if there is none.
+func (s *PodContext) RecordOf(stage simulate.Stage, kind, name string) *simulate.Record {
+	for i, r := range s.Subject.Records {
+		if r.Stage == stage && (kind == "" || r.Kind == kind && r.Name == name) {
+			return &s.Subject.Records[i]
+		}
+	}
+	return nil
+}
+
+// Cite ends a finding with the words of a record, which may be nil.
+func (d Diagnosis) Cite(r *simulate.Record) Diagnosis {
+	if r != nil {
+		d.Common = cmp.Or(d.Common, d.Summary)
+		d.Summary += fmt.Sprintf(" %s says: %s", prose.Sentence(layout.Source(r)), prose.Quote(r.Reason, r.Message))
+		d.Cites = append(slices.Clip(d.Cites), r)
+	}
+	return d
+}
+
+// uncited tells of the records that podfit neither reproduces nor has cited, one of each sort.
+func (s *ClusterContext) uncited(subject *simulate.Subject, told []Diagnosis) []Diagnosis {
+	type sort struct {
+		stage        simulate.Stage
+		kind, reason string
+	}
+	seen := sets.New[sort]()
+	for _, d := range told {
+		for _, r := range d.Cites {
+			seen.Insert(sort{r.Stage, r.Kind, r.Reason})
+		}
+	}
+	var all []Diagnosis
+	// Backwards, since the pod that holds a rollout up is recorded last and says most.
+	for i, r := range slices.Backward(subject.Records) {
+		if own := (sort{r.Stage, r.Kind, r.Reason}); !r.Reproduced && !seen.Has(own) {
+			seen.Insert(own)
+			all = append(all, s.diagnoseRecord(&subject.Records[i]).Cite(&subject.Records[i]))
+		}
+	}
+	return all
+}
+
+// ReasonOf returns a refusal's message without the name of the object.
+func ReasonOf(refusal simulate.Refusal) string {
+	if refusal.Cause == nil {
+		return refusal.Message
+	}
+	return refusal.Cause.Error()
+}

@@ -1,0 +1,102 @@
+// Package diagnose is the framework of the rules: what a rule is given, what it returns, and how the answers
+// of all rules become findings, causes and a search for fixes. It knows no rule. Package rule lists them.
+package diagnose
+
+import (
+	"context"
+
+	"github.com/podfit/podfit/simulate"
+)
+
+// rule has exactly one of its functions set, which says what it looks at.
+type Rule struct {
+	// Refusal returns nil to leave the refusal to a later rule.
+	Refusal func(*PodContext, simulate.Refusal) []Diagnosis
+	Subject func(*PodContext) []Diagnosis
+	// Node is asked about each class of nodes that matters.
+	Node func(*PodContext, *NodeSet) []Diagnosis
+	// Simulated asks the simulator a further question.
+	Simulated func(context.Context, *PodContext) ([]Diagnosis, error)
+	// Record is asked about a failure that the cluster has recorded, and that no other rule has cited.
+	// It returns nil to leave the record to a later rule.
+	Record func(*simulate.Record) []Diagnosis
+
+	// ReportLast puts the findings of a node rule after those of the commoner causes.
+	ReportLast bool
+	// OncePerTemplate spares a simulation for each further pod that is stuck in a way of its own.
+	OncePerTemplate bool
+}
+
+// diagnoses returns what the rules say of the subject as a whole, refusals first.
+func (s *PodContext) diagnoses() []Diagnosis {
+	if s.diagnosed {
+		return s.ofSubject
+	}
+	for _, refusal := range s.Refusals() {
+		for _, r := range s.Rules {
+			if r.Refusal == nil {
+				continue
+			}
+			if found := r.Refusal(s, refusal); found != nil {
+				s.ofSubject = append(s.ofSubject, found...)
+				break
+			}
+		}
+	}
+	for _, r := range s.Rules {
+		if r.Subject != nil {
+			s.ofSubject = append(s.ofSubject, r.Subject(s)...)
+		}
+	}
+	s.diagnosed = true
+	return s.ofSubject
+}
+
+// diagnosesOn returns what the rules say of one class of nodes.
+func (s *PodContext) diagnosesOn(c *NodeSet) []Diagnosis {
+	if c.diagnoses == nil {
+		for _, r := range s.Rules {
+			if r.Node == nil {
+				continue
+			}
+			for _, d := range r.Node(s, c) {
+				d.reportLast = r.ReportLast
+				c.diagnoses = append(c.diagnoses, d)
+			}
+		}
+	}
+	return c.diagnoses
+}
+
+// simulatedDiagnoses returns what the rules say that take a simulation.
+func (s *PodContext) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
+	if s.simulated != nil {
+		return s.simulated, nil
+	}
+	all := []Diagnosis{}
+	for _, r := range s.Rules {
+		if r.Simulated == nil || r.OncePerTemplate && s.secondary {
+			continue
+		}
+		found, err := r.Simulated(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	s.simulated = all
+	return all, nil
+}
+
+// diagnoseRecord returns the answer of the first rule that knows a record.
+func (s *ClusterContext) diagnoseRecord(record *simulate.Record) Diagnosis {
+	for _, r := range s.Rules {
+		if r.Record == nil {
+			continue
+		}
+		if found := r.Record(record); found != nil {
+			return found[0]
+		}
+	}
+	return Diagnosis{}
+}

@@ -1,0 +1,90 @@
+package diagnose
+
+import (
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file follows a pod that no node takes to the autoscaler that should add one.
+
+// Autoscaled reports whether an autoscaler's nodes count for the question.
+func (s *ClusterContext) Autoscaled() bool {
+	return len(s.Outcome.Subjects) > 0 && s.Outcome.Question != simulate.QuestionHeadroom &&
+		autoscale.Any((*store.Contents)(s.Outcome.Subjects[0].After).Objects(), s.Session().Past().Index)
+}
+
+// askScaledUp asks the survey's question again, with the autoscalers at work.
+func (s *ClusterContext) askScaledUp(ctx context.Context) (*simulate.Outcome, error) {
+	type key struct{}
+	return askOnce(s, key{}, func() (*simulate.Outcome, error) {
+		if s.Outcome.Question != simulate.QuestionInspect {
+			return s.Verifier().Try(ctx, nil)
+		}
+		var names []simulate.Ref
+		for i := range s.Outcome.Scope.Targets {
+			names = append(names, RefOf(&s.Outcome.Subjects[min(i, len(s.Outcome.Subjects)-1)]))
+		}
+		economy := session.Economy{Options: engine.Options{NoMatrixIfFits: true}, ScalesUp: true}
+		return fix.Sparing(s.Sim, economy).Inspect(ctx, names...)
+	})
+}
+
+// SimulateScaleUp sets the scene's subject as it is once the autoscalers have added all that they would.
+func (s *PodContext) SimulateScaleUp(ctx context.Context) error {
+	if s.AfterScaling != nil || s.scaled || s.Session().Shared().ScalesUp || !s.Autoscaled() {
+		return nil
+	}
+	outcome, err := s.askScaledUp(ctx)
+	if outcome != nil {
+		if i := slices.IndexFunc(outcome.Subjects, func(other simulate.Subject) bool { return RefOf(&other) == s.Owner }); i >= 0 {
+			s.AfterScaling = &outcome.Subjects[i]
+		}
+	}
+	return err
+}
+
+// AfterScaleUp returns the scene of the same pods once the new nodes have come, or nil if all of them then run.
+func (s *PodContext) AfterScaleUp() *PodContext {
+	if s.AfterScaling == nil || len(s.AfterScaling.NewNodes) == 0 && !s.AfterScaling.OK {
+		return s
+	}
+	own := s.PodTemplate
+	own.Subject = s.AfterScaling
+	if s.Title != "" {
+		stuck := xslices.Filter(s.AfterScaling.Pods, func(r simulate.PodResult) bool { return !r.Placed() && s.isOwn(r.Pod) })
+		own.Subject = withPods(s.AfterScaling, stuck, s.Subject.Desired)
+	}
+	if firstStuck(own.Subject) == nil {
+		return nil
+	}
+	next := s.podContextOf(own)
+	next.scaled, next.nameWorkload, next.peers, next.Start = true, s.nameWorkload, s.peers, s.Start
+	return next
+}
+
+// isOwn reports whether a pod of the subject belongs to the scene's part.
+func (s *PodContext) isOwn(pod *v1.Pod) bool {
+	if obj := WorkloadOf(s.Subject); obj != nil {
+		return workload.SetOf(workload.PodSets(obj), pod).Name == s.Set.Name
+	}
+	return slices.ContainsFunc(s.Subject.Pods, func(r simulate.PodResult) bool { return r.Name == pod.Name })
+}
+
+// Groups returns the autoscalers' groups as they are in the scene.
+func (s *PodContext) Groups() []*autoscale.Group {
+	if s.ownGroups == nil {
+		s.ownGroups = append([]*autoscale.Group{}, autoscale.Read(s.Objects, s.Session().Past().Index)...)
+	}
+	return s.ownGroups
+}

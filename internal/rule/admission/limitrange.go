@@ -1,0 +1,146 @@
+package admission
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/rule/storage"
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+func LimitRange(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
+	e := refusal.Evidence
+	if len(e.Limits) == 0 {
+		return nil
+	}
+	var breaches []string
+	for _, violation := range e.Limits {
+		violation.LimitRange = "" // the sentence begins with it
+		breaches = append(breaches, violation.String())
+	}
+	d := diagnose.Found("LimitRangeViolated", diagnose.RankRefusal, "LimitRange %s refuses it: %s%s.",
+		e.Limits[0].LimitRange, prose.List(breaches), describeDefaults(e.Defaults)).
+		SharedAs("LimitRange %s/%s refuses their pods.", s.Subject.Namespace, e.Limits[0].LimitRange)
+	for _, violation := range e.Limits {
+		d = d.WithRemedy(func() fix.Choice {
+			return append(fix.Choice{removingBound(s, violation)}, meetingBound(s, violation, e.Defaults)...)
+		})
+	}
+	return d.At(s.FieldPath("containers[].resources")).AsList()
+}
+
+// describeDefaults says, as an aside, where the numbers come from that the user never wrote.
+func describeDefaults(defaults []predicates.InjectedDefault) string {
+	if len(defaults) == 0 {
+		return ""
+	}
+	return "; " + prose.Few(prose.Strings(defaults))
+}
+
+func removingBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {
+	step := fix.ToCluster("remove-bound", fix.CostLoosen+10, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
+		Saying("remove the %s %s for each %s from LimitRange %s", v.Resource, v.Bound, v.Type, v.LimitRange)
+	return remedy.OnLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
+		if item.Type != v.Type {
+			return
+		}
+		delete(*admit.BoundOf(item, v.Bound), v.Resource)
+		// The API server stores a container's max as its default too, where none was given.
+		if stored := item.Default[v.Resource]; v.Bound == "max" && stored.Equal(v.Value) {
+			delete(item.Default, v.Resource)
+		}
+	})
+}
+
+func meetingBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
+	request, limit := remedy.Request(v.Resource), remedy.Limit(v.Resource)
+	c := diagnose.ContainerNamed(&s.Pod.Spec, v.Container)
+	switch {
+	case v.Unstated != "":
+		return fix.Choice{remedy.AddMissingAmounts(s, remedy.Amount{List: remedy.AmountList(v.Unstated), Name: v.Resource})}
+	case v.Type == v1.LimitTypePersistentVolumeClaim:
+		return storage.ResizingRefusedClaims(s, v.Value)
+	case v.Bound == "min":
+		return fix.Choice{remedy.SetAmount(s, cmp.Or(c, &s.Pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
+	case v.Bound == "max" && c == nil:
+		return remedy.LowerTotal(s, limit, evidence.Units(v.Resource, v.Value))
+	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:
+		step := fix.ToWorkload("set-amount", fix.CostTrim, v.Value.String(), "both").In(limit.Slot(c.Name)...).
+			Saying("set the %s request and limit of %s to %s", v.Resource, c.Name, prose.Amount(v.Value)).
+			Warning(remedy.EnoughCaution, v.Resource)
+		return fix.Choice{remedy.OnAmount(s, step, c.Name, limit, v.Value)}
+	case v.Bound == "max":
+		return fix.Choice{remedy.SetAmount(s, c.Name, limit, v.Value, fix.CostTolerate)}
+	}
+	if c == nil {
+		if c = worstRatio(s, v, defaults); c == nil {
+			return nil
+		}
+	}
+	requested := evidence.Units(v.Resource, c.Resources.Requests[v.Resource])
+	allowed := remedy.RoundDown(v.Resource, int64(float64(requested)*v.Value.AsApproximateFloat64()))
+	return fix.Choice{remedy.SetAmount(s, c.Name, limit, evidence.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
+}
+
+// worstRatio returns the container to start with, since the pod's ratio holds once no container's
+// is above it. One that got a default comes first.
+func worstRatio(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) (worst *v1.Container) {
+	highest := v.Value.AsApproximateFloat64()
+	gotDefault := func(d predicates.InjectedDefault) bool { return worst != nil && d.Container == worst.Name }
+	for _, c := range workload.Containers(&s.Pod.Spec) {
+		limit, request := c.Resources.Limits[v.Resource], c.Resources.Requests[v.Resource]
+		ratio := limit.AsApproximateFloat64() / request.AsApproximateFloat64()
+		if ratio > highest && !slices.ContainsFunc(defaults, gotDefault) {
+			worst, highest = c, ratio
+		}
+	}
+	return worst
+}
+
+func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
+	defaults := refusal.Evidence.Defaults
+	if refusal.Code != predicates.Validation || len(defaults) == 0 {
+		return nil
+	}
+	first := defaults[0]
+	d := diagnose.Found("DefaultLimitBelowRequest", diagnose.RankRefusal,
+		"Container %s sets no %s limit and gets the %s default of LimitRange %s, which is below its request.",
+		first.Container, first.Resource, &first.Value, first.LimitRange).
+		SharedAs("LimitRange %s/%s gives them a %s limit of %s, which is below their requests.",
+			s.Subject.Namespace, first.LimitRange, first.Resource, &first.Value)
+	for _, limit := range defaults {
+		d = d.WithRemedy(func() fix.Choice {
+			c := diagnose.ContainerNamed(&s.Pod.Spec, limit.Container)
+			if c == nil {
+				return nil // the stuck pod is of an earlier template
+			}
+			request := c.Resources.Requests[limit.Resource]
+			return fix.Choice{
+				remedy.SetAmount(s, c.Name, remedy.Limit(limit.Resource), request, fix.CostSupply),
+				raisingDefault(s, limit, request),
+			}
+		})
+	}
+	return d.At(s.FieldPath("containers[].resources.limits")).AsList()
+}
+
+func raisingDefault(s *diagnose.PodContext, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
+	step := fix.ToCluster("raise-default", fix.CostCluster+5, to.String()).In("default", d.LimitRange, string(d.Resource)).
+		Saying("raise the default %s limit in LimitRange %s to %s", d.Resource, d.LimitRange, &to)
+	return remedy.OnLimitRange(s, step, d.LimitRange, func(item *v1.LimitRangeItem) {
+		if _, has := item.Default[d.Resource]; has {
+			item.Default[d.Resource] = to
+		}
+	})
+}

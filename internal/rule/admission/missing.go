@@ -1,0 +1,87 @@
+package admission
+
+import (
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
+)
+
+// reference is a field of the pod that names an object.
+type reference struct {
+	field string
+	// set points it at a name, or clears it.
+	set                  func(spec *v1.PodSpec, name string)
+	createCost, dropCost fix.Cost
+	// blank returns the least object of the kind, and what to know about it.
+	blank func(metav1.ObjectMeta) (obj store.Object, caution string)
+}
+
+// references is by the kind that is named.
+var references = map[string]reference{
+	"ServiceAccount": {
+		field: "serviceAccountName", createCost: fix.CostSupply, dropCost: fix.CostLoosen,
+		set: func(spec *v1.PodSpec, name string) { spec.ServiceAccountName, spec.DeprecatedServiceAccount = name, "" },
+		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+			return &v1.ServiceAccount{ObjectMeta: meta}, "The new account has no role bindings yet."
+		},
+	},
+	"PriorityClass": {
+		field: "priorityClassName", createCost: fix.CostAdjust, dropCost: fix.CostTrim,
+		set: func(spec *v1.PodSpec, name string) { spec.PriorityClassName = name },
+		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+			return &schedulingv1.PriorityClass{ObjectMeta: meta},
+				"PriorityClass " + meta.Name + " was simulated with the value 0. Give it the one intended."
+		},
+	},
+	"RuntimeClass": {
+		field: "runtimeClassName", createCost: fix.CostAdjust, dropCost: fix.CostLoosen,
+		set: func(spec *v1.PodSpec, name string) {
+			if spec.RuntimeClassName = nil; name != "" {
+				spec.RuntimeClassName = &name
+			}
+		},
+		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+			return &nodev1.RuntimeClass{ObjectMeta: meta, Handler: strings.ReplaceAll(meta.Name, ".", "-")},
+				"The handler of RuntimeClass " + meta.Name + " must be one that the nodes' container runtime has."
+		},
+	},
+}
+
+func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
+	missing := refusal.Evidence.Missing
+	if missing == nil {
+		return nil
+	}
+	d := diagnose.Found("ObjectMissing", diagnose.RankRefusal, "%s%s, so no pod is created.", missing, remedy.SimilarObjectHint(s, missing.Kind, missing.Name))
+	meta := metav1.ObjectMeta{Namespace: missing.Namespace, Name: missing.Name}
+	create := fix.ToCluster("create", fix.CostSupply, missing.Kind, missing.Name).Saying("create %s %s", missing.Kind, missing.Name)
+	ref, inPod := references[missing.Kind]
+	if !inPod {
+		return d.At("metadata.namespace").WithRemedy(func() fix.Choice {
+			return fix.Choice{create.Doing(fix.Creating(&v1.Namespace{ObjectMeta: meta}))}
+		}).AsList()
+	}
+	return d.At(s.FieldPath(ref.field)).WithRemedy(func() fix.Choice {
+		obj, caution := ref.blank(meta)
+		create.Cost = ref.createCost
+		drop := fix.ToWorkload("drop-reference", ref.dropCost, ref.field, missing.Name).Saying("remove %s %s", ref.field, missing.Name)
+		options := fix.Choice{
+			create.Doing(fix.Creating(obj)).Warning("%s", caution),
+			s.EditPodSpec(drop, func(spec *v1.PodSpec) { ref.set(spec, "") }),
+		}
+		if meant := remedy.SimilarName(s, missing.Kind, missing.Name); meant != "" {
+			correct := fix.ToWorkload("correct-reference", fix.CostTypo, ref.field, meant).Saying("set %s to %s", ref.field, meant)
+			options = append(options, s.EditPodSpec(correct, func(spec *v1.PodSpec) { ref.set(spec, meant) }))
+		}
+		return options
+	}).AsList()
+}

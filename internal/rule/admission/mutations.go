@@ -1,0 +1,51 @@
+package admission
+
+import (
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/predicates"
+)
+
+// Mutated says what policies and optional plugins give the pods.
+func Mutated(s *diagnose.PodContext) (all []diagnose.Diagnosis) {
+	for _, m := range s.Subject.Mutations {
+		who := string(m.Step) + " " + m.Policy
+		if m.Step == predicates.DryRun {
+			who = "In a dry run, the API server"
+		} else if m.Policy == "" {
+			who = "The admission plugin " + string(m.Step)
+		}
+		if m.Inferred != "" {
+			who += " (inferred: " + m.Inferred + ")"
+		}
+		parts := describeAdditions(m.Containers, m.NodeSelector, m.Tolerations)
+		if len(m.Fields) > 0 {
+			parts = append(parts, "its own "+prose.List(m.Fields))
+		}
+		all = append(all, diagnose.Found("Injected", diagnose.RankNote, "%s gives its pods %s.", who, prose.List(parts)))
+	}
+	return all
+}
+
+// Injected says what new pods are given besides their template.
+func Injected(s *diagnose.PodContext) []diagnose.Diagnosis {
+	added := s.Subject.Injected
+	if added == nil {
+		return nil
+	}
+	return diagnose.Found("Injected", diagnose.RankNote, "Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.",
+		prose.List(describeAdditions(added.Containers, added.NodeSelector, added.Tolerations)), added.Pod).AsList()
+}
+
+// describeAdditions words what pods are given.
+func describeAdditions(containers, selector, tolerations []string) (parts []string) {
+	for _, part := range []struct {
+		noun  string
+		items []string
+	}{{"container", containers}, {"node selector", selector}, {"toleration", tolerations}} {
+		if len(part.items) > 0 {
+			parts = append(parts, "the "+prose.Pick(len(part.items), part.noun, part.noun+"s")+" "+prose.Few(part.items))
+		}
+	}
+	return parts
+}

@@ -1,0 +1,258 @@
+package capacity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	resourcehelpers "k8s.io/component-helpers/resource"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
+
+	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/simulate"
+)
+
+// This file words what Karpenter's scheduler makes of a pod in each NodePool, and proposes what would change that.
+
+// poolAnswer is one pool's answer to the stuck pod.
+type poolAnswer struct {
+	Pool
+	// Diagnosis has no code for a pool that helps, and for one that only a scheduler's rule keeps from it.
+	diagnose.Diagnosis
+	// obstacles counts what is in the way.
+	obstacles int
+	// could says what an autoscaler would add, if it would.
+	could string
+}
+
+// nodePoolAnswers is empty unless Karpenter's scheduler is at hand.
+func nodePoolAnswers(ctx context.Context, s *diagnose.PodContext) (offers []poolAnswer, err error) {
+	launcher, demand := s.Session().Shared().Launcher, autoscale.Demand{Objects: s.Objects, Pools: autoscale.NodePools(s.Groups())}
+	if launcher == nil || len(demand.Pools) == 0 || s.Traits().PerNode {
+		return nil, nil
+	}
+	if s.Outcome.Question == simulate.QuestionLoseZone {
+		demand.LostZone = s.Outcome.Scope.Targets[0]
+	}
+	// Past so many, a limit is raised in several steps.
+	const mostPods = 500
+	for _, scene := range s.WithSameCause() {
+		for range min(scene.Unplaced(), mostPods-len(demand.Pods)) {
+			twin := *scene.Pod
+			twin.UID = types.UID(fmt.Sprintf("%s-%04d", twin.UID, len(demand.Pods)))
+			demand.Pods = append(demand.Pods, &twin)
+		}
+	}
+	for _, g := range demand.Pools {
+		verdict, err := launcher.Judge(ctx, demand, g)
+		if err != nil {
+			return nil, fmt.Errorf("asking Karpenter about %s in %s: %w", store.Describe(s.Pod), g, err)
+		}
+		offers = append(offers, nodePoolAnswer(s, g, verdict))
+	}
+	return offers, nil
+}
+
+func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verdict) poolAnswer {
+	o := poolAnswer{Pool: Pool{Name: g.Name, Label: thirdparty.NodePoolLabel, Nodes: g.Size(), Autoscaler: g.Autoscaler()}}
+	var clauses []string
+	var choices []func() fix.Choice
+	stop := func(reason, clause string, choice func() fix.Choice) {
+		o.Reason, clauses, choices = cmp.Or(o.Reason, reason), append(clauses, clause), append(choices, choice)
+	}
+	for _, taint := range v.Taints {
+		stop(PoolTainted, "has the taint "+taint.ToString()+", which the pod does not tolerate", func() fix.Choice {
+			return joining(s, g, taint, v)
+		})
+	}
+	for _, c := range v.Conflicts {
+		reason := PoolLacksLabel
+		if strings.HasSuffix(c.Wanted.Key, "zone") {
+			reason = PoolWrongZone
+		}
+		stop(reason, conflictClause(c), func() fix.Choice { return agreeing(s, g, c, v.Allow) })
+	}
+	if short := v.Shortage; short != nil {
+		stop(PoolTooSmall, shortageClause(short), func() fix.Choice { return append(allowing(g, v.Allow), shrinking(s, short)...) })
+	}
+	if v.Refusal != "" {
+		stop(PoolOtherRule, "launches none, in Karpenter's words: "+prose.Quote("", v.Refusal), func() fix.Choice {
+			return allowing(g, v.Allow)
+		})
+	}
+	switch {
+	case len(clauses) > 0:
+		o.Diagnosis = diagnose.Found("PoolRefuses", diagnose.RankSupply, "%s %s.", g, strings.Join(clauses, "; and it "))
+	case g.HaltReason != "":
+		o.Reason, o.Diagnosis = PoolHalted, halted(s, g)
+	case len(v.Limits) > 0:
+		o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, v.Limits, v.Type)
+	case v.Node == nil:
+		o.Reason, o.Diagnosis = PoolUnknown, diagnose.Found("PoolUnseen", diagnose.RankSecondary,
+			"Nothing that podfit can check stops %s, but its size is unknown: "+
+				"the snapshot does not say %s.", g, v.Unknown).Advise("if %s has a type for it, nothing need change; check with --instance-types", g)
+	default:
+		o.Helps, o.InstanceType = true, v.Node.Labels[v1.LabelInstanceTypeStable]
+		o.could = fmt.Sprintf("%s could launch a %s", g, o.InstanceType)
+		if zone := pools.Zone(v.Node); zone != "" {
+			o.Zones = []string{zone}
+		}
+		return o
+	}
+	if len(v.Limits) > 0 {
+		choices = append(choices, func() fix.Choice { return fix.Choice{raisingLimits(g, v.Limits)} })
+	}
+	o.Detail, o.obstacles = strings.TrimSuffix(cmp.Or(o.Common, o.Summary), "."), 2*len(clauses)+min(1, len(v.Limits))
+	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(evidence.Parts(&s.Pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
+		o.obstacles-- // the pool is named after the device that the pod wants
+	}
+	if g.HaltReason == "" {
+		o.Diagnosis = withPoolRemedies(o.Diagnosis, choices, v.Unknown == "")
+	}
+	return o
+}
+
+// withPoolRemedies offers the steps as plans, or as advice where no known instance type could verify them.
+func withPoolRemedies(d diagnose.Diagnosis, choices []func() fix.Choice, verifiable bool) diagnose.Diagnosis {
+	plans := func() []fix.Plan {
+		made := make([]fix.Choice, len(choices))
+		for i, choice := range choices {
+			made[i] = choice()
+		}
+		return fix.Combine(made)
+	}
+	if verifiable {
+		d.WholePlans = plans
+	} else if all := plans(); len(all) > 0 {
+		var steps []string
+		for _, step := range all[0] {
+			steps = append(steps, step.Summary)
+		}
+		d = d.Advise("%s; with --instance-types podfit can check that a type then fits", prose.List(steps))
+	}
+	return d
+}
+
+func conflictClause(c autoscale.Conflict) string {
+	who := "the pod selects"
+	if c.Wanted.Source == "" {
+		who = "the pod's volume needs"
+	}
+	if c.Offered == "" {
+		return fmt.Sprintf("gives its nodes no label %s, and %s %s", c.Wanted.Key, who, c.Wanted.Requirement())
+	}
+	return fmt.Sprintf("allows only %s, and %s %s", c.Offered, who, c.Wanted.Requirement())
+}
+
+func shortageClause(short *autoscale.Shortage) string {
+	if short.Allocatable.IsZero() {
+		return fmt.Sprintf("allows no instance type with %s", short.Resource)
+	}
+	text := fmt.Sprintf("allows no instance type with room for %s %s: the largest, %s, has %s allocatable",
+		prose.Amount(short.Requested), short.Resource, short.Type, prose.Amount(short.Allocatable))
+	if n := len(short.DaemonSets); n > 0 && short.Requested.Cmp(short.Allocatable) <= 0 {
+		text += fmt.Sprintf(", and %s %s %s %s of that", prose.Pick(n, "DaemonSet", "DaemonSets"), prose.Few(short.DaemonSets),
+			prose.Pick(n, "takes", "take"), prose.Amount(short.Overhead))
+	}
+	return text
+}
+
+// joining proposes to tolerate a pool's taint. The pod belongs there if it selects the pool or asks for hardware that the pool has.
+func joining(s *diagnose.PodContext, g *autoscale.Group, taint v1.Taint, v autoscale.Verdict) fix.Choice {
+	belongs := false
+	for name := range resourcehelpers.PodRequests(s.Pod, resourcehelpers.PodResourcesOptions{}) {
+		belongs = belongs || helper.IsExtendedResourceName(name) && v.Shortage == nil
+	}
+	own := labels.Merge(g.NodePool.Spec.Template.Metadata.Labels, labels.Set{thirdparty.NodePoolLabel: g.Name})
+	for key, value := range s.Pod.Spec.NodeSelector {
+		belongs = belongs || own[key] == value
+	}
+	switch {
+	case remedy.NearToleration(s, taint) != "":
+		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTypo)}
+	case belongs:
+		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTolerate)}
+	}
+	return fix.Choice{remedy.Tolerate(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", g)}
+}
+
+// agreeing proposes that the pool allow what the pod wants, or that the pod want less.
+func agreeing(s *diagnose.PodContext, g *autoscale.Group, c autoscale.Conflict, allow labels.Set) fix.Choice {
+	m := c.Wanted
+	var choice fix.Choice
+	if remedy.InPodSpec(m) && len(s.Candidates) > 0 {
+		meant, kind := diagnose.Correction(s.ClusterContext, m, s.Candidates[0].Node)
+		if choice = remedy.ChangeSelector(s, s.Candidates[0], m, meant, kind); kind != diagnose.NoMistake {
+			return choice
+		}
+	}
+	_, fixed := g.NodePool.Spec.Template.Metadata.Labels[m.Key]
+	if len(allow) == 0 && m.Operator == v1.NodeSelectorOpIn && !fixed && m.Key != thirdparty.NodePoolLabel && m.Key != v1.LabelOSStable &&
+		(c.Offered != "" || convention.Settable(&v1.Node{}, m.Key)) {
+		allow = labels.Set{m.Key: m.Wanted[0]}
+	}
+	return append(allowing(g, allow), choice...)
+}
+
+// allowing proposes that a pool's requirements admit some labels, of which there may be none.
+func allowing(g *autoscale.Group, allow labels.Set) fix.Choice {
+	if len(allow) == 0 {
+		return nil
+	}
+	step := fix.ToCapacity("widen-pool", fix.CostNode+5, g.Name, allow.String()).
+		Saying("allow %s in %s", prose.List(strings.Split(allow.String(), ",")), g).
+		Warning("Karpenter may then launch such nodes for any pod that can use %s.", g)
+	return fix.Choice{step.Doing(fix.Changing(g.Object, func(pool store.Object) {
+		requirements := thirdparty.NodePools.Read(pool).Spec.Template.Spec.Requirements
+		for _, key := range slices.Sorted(maps.Keys(allow)) {
+			requirements = admitting(requirements, key, allow[key])
+		}
+		thirdparty.Set(pool, requirements, "spec", "template", "spec", "requirements")
+	}))}
+}
+
+// admitting returns requirements that a label meets.
+func admitting(requirements []thirdparty.Requirement, key, value string) (next []thirdparty.Requirement) {
+	if !slices.ContainsFunc(requirements, func(r thirdparty.Requirement) bool { return r.Key == key }) {
+		return append(requirements, thirdparty.Requirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
+	}
+	next = []thirdparty.Requirement{}
+	for _, r := range requirements {
+		switch {
+		case r.Key != key || diagnose.ValueMeets(value, v1.NodeSelectorRequirement{Key: key, Operator: r.Operator, Values: r.Values}):
+		case r.Operator == v1.NodeSelectorOpIn:
+			r.Values = append(r.Values, value)
+		case r.Operator == v1.NodeSelectorOpNotIn && len(r.Values) > 1:
+			r.Values = slices.DeleteFunc(r.Values, func(other string) bool { return other == value })
+		default:
+			continue
+		}
+		next = append(next, r)
+	}
+	return next
+}
+
+// shrinking proposes a request that the largest type has room for.
+func shrinking(s *diagnose.PodContext, short *autoscale.Shortage) fix.Choice {
+	name := short.Resource
+	room := evidence.Units(name, short.Allocatable) - evidence.Units(name, short.Overhead)
+	if room <= 0 {
+		return nil
+	}
+	return remedy.LowerTotal(s, remedy.Request(name), remedy.RoundDown(name, remedy.LessHeadroom(name, room)))
+}

@@ -1,0 +1,219 @@
+// Package capacity has the rules about new nodes: which pools would help, and why an autoscaler adds none.
+package capacity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	resourcehelpers "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+)
+
+var poolReasons = map[string]string{
+	PoolTooSmall:   "would have too little for it",
+	PoolTainted:    "would be tainted",
+	PoolLacksLabel: "would lack a label that it needs",
+	PoolWrongZone:  "would be in the wrong zone",
+}
+
+// ScaleUp says whether new nodes would take the pod, and why an autoscaler adds none.
+func ScaleUp(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
+	if !s.HasVerdict(simulate.Unschedulable) || s.NoPools && !s.Autoscaled() {
+		return nil, nil
+	}
+	if err := s.SimulateScaleUp(ctx); err != nil {
+		return nil, err
+	}
+	left := s.AfterScaleUp()
+	if left == nil {
+		return awaitingNodes(s).AsList(), nil
+	}
+	offers, err := poolAnswers(ctx, left)
+	if len(offers) == 0 {
+		return nil, err
+	}
+	told := fromAutoscalers(left, offers)
+	if plain := xslices.Filter(offers, func(o poolAnswer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 &&
+		!s.NoPools {
+		told = append(told, fromPlainPools(left, plain, len(plain) == len(offers)))
+	}
+	if left != s && len(told) > 0 && told[0].Rank == diagnose.RankSupply {
+		told[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.AfterScaling.NewNodes)),
+			prose.Count(left.Unplaced(), "pod"), prose.Pick(left.Unplaced(), "is", "are"), told[0].Summary)
+	}
+	return told, nil
+}
+
+// fromAutoscalers tells of the groups that come nearest to adding a node. The others only lend their remedies.
+func fromAutoscalers(s *diagnose.PodContext, offers []poolAnswer) (told []diagnose.Diagnosis) {
+	const mostTold = 3
+	if i := slices.IndexFunc(offers, func(o poolAnswer) bool { return o.could != "" }); i >= 0 && s.Autoscaled() {
+		return noNodeAdded(s, offers[i].could).AsList()
+	} else if i >= 0 {
+		return diagnose.Found("ScaleUpHelps", diagnose.RankNote, "%s for it.", prose.Sentence(offers[i].could)).AsList()
+	}
+	// A slip in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
+	slipped := slices.ContainsFunc(s.Findings(), func(d diagnose.Diagnosis) bool {
+		return d.Severity == diagnose.SeverityCause && d.Rank <= diagnose.RankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" &&
+			d.Code != "VolumeUnreachable" &&
+			d.Code != "SpreadHeldDown"
+	})
+	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
+		switch d := o.Diagnosis; {
+		case d.Code == "":
+		case len(told) >= mostTold:
+			told = append(told, diagnose.Diagnosis{WholePlans: d.WholePlans})
+		default:
+			if slipped || len(told) > 0 && told[0].Code == "PoolUnseen" {
+				d.Rank = diagnose.RankSecondary
+			}
+			d.NeedsRepair = d.NeedsRepair && len(told) == 0
+			told = append(told, d)
+		}
+	}
+	return told
+}
+
+// fromPlainPools speaks of the pools that a person scales. all is set if there are no others.
+func fromPlainPools(s *diagnose.PodContext, report []poolAnswer, all bool) diagnose.Diagnosis {
+	var helpful, useless []string
+	byReason, explained := map[string][]string{}, 0
+	for _, entry := range report {
+		place := (&pools.Pool{Label: entry.Label, Name: entry.Name}).Place()
+		if entry.Helps {
+			helpful = append(helpful, place)
+		} else if why := poolReasons[entry.Reason]; why != "" {
+			byReason[why], explained = append(byReason[why], place), explained+1
+		}
+	}
+	for _, why := range slices.Sorted(maps.Keys(byReason)) {
+		useless = append(useless, fmt.Sprintf("%s %s %s", prose.Pick(len(useless)+1, "a new node", "one"), prose.AnyOf(byReason[why]), why))
+	}
+	d := diagnose.Found("ScaleUpCannotHelp", diagnose.RankNote, "Scaling up an existing pool cannot help: %s.", prose.Few(useless))
+	switch {
+	case len(helpful) > 0:
+		d = diagnose.Found("ScaleUpHelps", diagnose.RankNote, "A new node %s would take it.", prose.AnyOf(helpful))
+		d.WholePlans = func() []fix.Plan {
+			return growingPools(s, xslices.Filter(poolsOf(s.ClusterContext), func(p *pools.Pool) bool { return len(groupsOf(s, p)) == 0 }), "")
+		}
+		return d
+	case !all:
+		return diagnose.Diagnosis{}
+	case report[0].Reason == PoolDaemonSetPod:
+		d = diagnose.Found("ScaleUpCannotHelp", diagnose.RankNote, "Adding nodes cannot help: %s.", report[0].Detail)
+	case explained < len(report):
+		d = diagnose.Found("ScaleUpCannotHelp", diagnose.RankNote, "Scaling up alone cannot help: a new node would be rejected too.")
+	}
+	d.WholePlans = func() []fix.Plan { return newPoolPlans(s) }
+	return d
+}
+
+// growingPools proposes to grow each of some pools that helps. how follows the pool's name.
+func growingPools(s *diagnose.PodContext, candidates []*pools.Pool, how string) []fix.Plan {
+	const mostPools = 3
+	var plans []fix.Plan
+	for _, pool := range candidates {
+		zones := xslices.Filter(triedNodes(s), func(p *trialNode) bool { return p.pool == pool && len(p.Rejections) == 0 })
+		if len(zones) == 0 || len(plans) == mostPools {
+			continue
+		}
+		var plan fix.Plan
+		for i, name := range pools.FreshNames(s.Objects, pool.Name, nodesNeeded(s, zones[0].Node, zones[0].daemons)) {
+			p := zones[i%len(zones)]
+			growth := fix.Growth{Model: pool.Label + "=" + pool.Name, Place: "to pool " + pool.Name}
+			if pool.Label == "" {
+				growth = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}
+			}
+			growth.Place += how
+			plan = append(plan, addingNode(s, p, name, fix.CostNode, growth, func(*v1.Node) {}))
+		}
+		plans = append(plans, plan)
+	}
+	return plans
+}
+
+// nodesNeeded estimates how many new nodes of a kind take all the pods that wait for the scene's cause.
+func nodesNeeded(s *diagnose.PodContext, node *v1.Node, daemons []store.Object) int {
+	const mostNodes = 5000 // which is as many as Kubernetes supports
+	// Replicas that shun each other need a node each, and may share those with other workloads.
+	apart, shares := 1, 0.0
+	for _, scene := range s.WithSameCause() {
+		repelsItself := func(t v1.PodAffinityTerm) bool { return diagnose.Selects(t, scene.Pod) }
+		if scene.Pod.Spec.HostNetwork || slices.ContainsFunc(*diagnose.PodTerms(&scene.Pod.Spec, predicates.OwnAntiAffinity), repelsItself) {
+			apart = max(apart, scene.Unplaced())
+		}
+		shares += float64(scene.Unplaced()) / float64(replicasPerNode(scene.Pod, node, daemons))
+	}
+	return min(mostNodes, max(apart, int(math.Ceil(shares-1e-9))))
+}
+
+func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
+	requestsOf := func(pod *v1.Pod) v1.ResourceList {
+		return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+	}
+	perNode := node.Status.Allocatable.Pods().Value() - int64(len(daemons))
+	for name, each := range requestsOf(pod) {
+		free := evidence.Units(name, node.Status.Allocatable[name])
+		for _, daemon := range daemons {
+			free -= evidence.Units(name, requestsOf(daemon.(*v1.Pod))[name])
+		}
+		if units := evidence.Units(name, each); units > 0 {
+			perNode = min(perNode, free/units)
+		}
+	}
+	return max(1, perNode)
+}
+
+// addingNode returns the step for a further node like a probe's.
+func addingNode(s *diagnose.PodContext, p *trialNode, name string, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
+	node, published := pools.NewNode(s.Objects, p.model, name)
+	tailor(node)
+	growth.Zone = pools.Zone(node)
+	step := fix.AddNode(cost, node.Name, growth).Doing(fix.Creating(node))
+	if sick := xslices.Filter(p.model.Spec.Taints, failing); len(sick) > 0 {
+		step = step.Warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, convention.LifecycleOf(sick[0]).State())
+	}
+	for _, obj := range slices.Concat(published, pools.Daemons(s.Objects, s.PodsOn()[p.model.Name], node)) {
+		// What the pod cannot run without is listed. The rest arrives by itself and only takes room away.
+		if kind := store.KindOf(obj).Kind; kind == "ResourceSlice" || kind == "CSINode" && needsCSINode(s) {
+			step = step.Doing(fix.Creating(obj))
+		} else {
+			step = step.Doing(fix.Implying(obj))
+		}
+	}
+	return step
+}
+
+// failing reports whether a taint tells of a fault that the next node may have too.
+func failing(taint v1.Taint) bool {
+	stage := convention.LifecycleOf(taint).Stage
+	return stage == convention.Unhealthy || stage == convention.Starting
+}
+
+func needsCSINode(s *diagnose.PodContext) bool {
+	for driver := range store.All[*storagev1.CSIDriver](s.Objects) {
+		if ptr.Deref(driver.Spec.PreventPodSchedulingIfMissing, false) {
+			return len(volumes.Claims(s.Objects, s.Pod)) > 0
+		}
+	}
+	return false
+}

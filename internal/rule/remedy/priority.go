@@ -1,0 +1,82 @@
+package remedy
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/simulate"
+)
+
+// PriorityOrigin names the class that gives the pod its priority.
+func PriorityOrigin(s *diagnose.PodContext) string {
+	name := s.Pod.Spec.PriorityClassName
+	switch class := store.Get[*schedulingv1.PriorityClass](s.Objects, "", name); {
+	case name == "":
+		return "it"
+	case class != nil && class.GlobalDefault:
+		return "PriorityClass " + name + ", the cluster's default,"
+	}
+	return "its PriorityClass " + name
+}
+
+func NeverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }
+
+// Outranked returns the supplied pods on a node whose priority is below the stuck pod's.
+func Outranked(s *diagnose.PodContext, node string) []*v1.Pod {
+	return xslices.Filter(s.PodsOn()[node], func(other *v1.Pod) bool {
+		live, _ := s.Objects.GetByKey(other).(*v1.Pod)
+		return live != nil && corehelpers.PodPriority(live) < corehelpers.PodPriority(s.Pod)
+	})
+}
+
+// AwaitsVictims reports whether the pod's nominated node, which evictions can still clear, has
+// a preempted pod that is on its way out.
+func AwaitsVictims(s *diagnose.PodContext) bool {
+	node := s.Pod.Status.NominatedNodeName
+	if node == "" || !s.HasVerdict(simulate.Unschedulable) || NeverPreempts(s.Pod.Spec.PreemptionPolicy) {
+		return false
+	}
+	curable := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
+	return slices.ContainsFunc(Outranked(s, node), preemption.PodTerminatingByPreemption) &&
+		slices.ContainsFunc(s.Result.Matrix, func(row simulate.Row) bool {
+			return row.Node == node && slices.ContainsFunc(row.Rejections, curable)
+		})
+}
+
+// RaisePriority proposes the lowest priority class above the pod's, so that it preempts.
+func RaisePriority(s *diagnose.PodContext, c *diagnose.NodeSet) fix.Choice {
+	if slices.ContainsFunc(c.Rejections, func(b diagnose.Rejection) bool { return !b.Preemptible }) {
+		return nil
+	}
+	var next *schedulingv1.PriorityClass
+	for class := range store.All[*schedulingv1.PriorityClass](s.Objects) {
+		// The system classes are for what every node needs.
+		reserved := class.Value > 1_000_000_000 && (!s.Traits().PerNode || class.Name != "system-node-critical")
+		outranks := class.Value > corehelpers.PodPriority(s.Pod) && !NeverPreempts(class.PreemptionPolicy)
+		if !reserved && outranks && (next == nil || class.Value < next.Value) {
+			next = class
+		}
+	}
+	if next == nil {
+		return nil
+	}
+	step := fix.ToWorkload("outrank", fix.CostUnsafe, next.Name).In("priority").
+		Saying("give it the priority class %s, so that it preempts", next.Name).
+		Warning("Pods of lower priority are evicted to make room.")
+	step.Preempts = true
+	if s.Traits().PerNode {
+		step.Cost = fix.CostNewPool // the usual and lasting fix: its pods have nowhere else to go
+	}
+	return fix.Choice{s.EditPodSpec(step, func(spec *v1.PodSpec) {
+		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil
+	})}
+}

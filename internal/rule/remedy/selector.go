@@ -1,0 +1,165 @@
+package remedy
+
+import (
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/predicates"
+)
+
+// This file has the steps that make a selector and a node agree.
+
+// ChangeSelector proposes to drop a requirement or, if it is a slip, to write what was meant.
+func ChangeSelector(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Choice {
+	wanted := m.Requirement()
+	if class := RuntimeClassBehind(s, m); class != nil {
+		return fix.Choice{mendingRuntimeClass(s, c, class, m, meant, kind)}
+	}
+	if own := NamespaceSelectorBehind(s, m); own != nil {
+		return fix.Choice{mendingNamespace(s, *own, m, meant, kind)}
+	}
+	if !InPodSpec(m) || PolicyBehind(s, m) != "" || m.Key == metav1.ObjectNameField && s.Traits().PerNode {
+		return nil
+	}
+	drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, diagnose.DetailsOf(m)...).Saying("drop the requirement %s", wanted)
+	switch {
+	case m.Key == "":
+		drop = fix.ToWorkload("drop-empty-term", fix.CostTypo).Saying("drop the empty node affinity term")
+	case m.Key == metav1.ObjectNameField:
+		drop = fix.ToWorkload("drop-pin", fix.CostLoosen, m.Wanted...).Saying("drop the pin to %s", strings.Join(m.Wanted, ", "))
+	case strings.HasSuffix(m.Key, "/os") && kind == diagnose.NoMistake:
+		return nil // no image runs on both
+	case strings.HasSuffix(m.Key, "/os"):
+		drop.Cost = fix.CostUnsafe
+	case strings.HasSuffix(m.Key, "/arch"):
+		drop = drop.Warning("The images must be built for the other architecture too.")
+	case len(diagnose.ContradictionsOf(s)) > 0 && diagnose.MetByAnyNode(s.ClusterContext, m):
+		drop.Cost = fix.CostUndo // one of the two has to go
+	}
+	options := fix.Choice{s.EditPodSpec(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
+	if kind == diagnose.NoMistake {
+		return options
+	}
+	correct := fix.ToWorkload("correct-requirement", fix.CostTypo, slices.Concat(diagnose.DetailsOf(m), diagnose.DetailsOf(meant))...).
+		Saying("select %s instead of %s", meant.Requirement(), wanted)
+	if kind == diagnose.Retired {
+		correct = correct.Saying("select %s instead of %s", meant.Key, m.Key)
+	}
+	return append(options, s.EditPodSpec(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
+}
+
+// mendingRuntimeClass corrects a key of its selector, or drops it.
+func mendingRuntimeClass(s *diagnose.PodContext, c *diagnose.NodeSet, class *nodev1.RuntimeClass, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Step {
+	step := fix.ToCluster("widen-runtime-class", fix.CostLoosen, class.Name, m.Key).
+		Saying("remove %s from the selector of RuntimeClass %s", m.Requirement(), class.Name).
+		Warning("This affects every pod of that RuntimeClass, and lets them onto nodes that may lack its handler.")
+	if kind != diagnose.NoMistake {
+		step = fix.ToCluster("correct-runtime-class", fix.CostTypo, class.Name, m.Key).
+			Saying("select %s instead of %s in RuntimeClass %s", meant.Requirement(), m.Requirement(), class.Name)
+	} else if len(class.Scheduling.NodeSelector) > 1 && len(diagnose.LabelMismatches(s.ClusterContext, c)) == 1 {
+		step.Cost = fix.CostCluster // the rest of its selector vouches for the node
+	}
+	mend := func(selector map[string]string) {
+		if delete(selector, m.Key); kind != diagnose.NoMistake {
+			selector[meant.Key] = meant.Wanted[0]
+		}
+	}
+	step = step.Doing(fix.Changing(class, func(own *nodev1.RuntimeClass) { mend(own.Scheduling.NodeSelector) }))
+	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
+		had := ptr.Deref(pod.Spec.RuntimeClassName, "") == class.Name && pod.Spec.NodeSelector[m.Key] == m.Wanted[0]
+		if had {
+			mend(pod.Spec.NodeSelector)
+		}
+		return had
+	})
+}
+
+// rewriteRequirement replaces a requirement wherever the spec has it, or drops it if with is nil.
+func rewriteRequirement(spec *v1.PodSpec, m predicates.LabelMismatch, with *predicates.LabelMismatch) {
+	if m.Source == predicates.FromNodeSelector {
+		_, has := spec.NodeSelector[m.Key]
+		if delete(spec.NodeSelector, m.Key); has && with != nil {
+			spec.NodeSelector[with.Key] = with.Wanted[0]
+		}
+		return
+	}
+	required := match.RequiredAffinity(spec)
+	if required == nil {
+		return
+	}
+	isIt := func(r v1.NodeSelectorRequirement) bool {
+		return r.Key == m.Key && r.Operator == m.Operator && slices.Equal(r.Values, m.Wanted)
+	}
+	emptied := len(required.NodeSelectorTerms) == 0
+	for i := range required.NodeSelectorTerms {
+		term := &required.NodeSelectorTerms[i]
+		if at := slices.IndexFunc(term.MatchExpressions, isIt); at >= 0 && with != nil {
+			term.MatchExpressions[at] = diagnose.RequirementOf(*with)
+		}
+		term.MatchExpressions = slices.DeleteFunc(term.MatchExpressions, isIt)
+		term.MatchFields = slices.DeleteFunc(term.MatchFields, isIt)
+		emptied = emptied || len(term.MatchExpressions)+len(term.MatchFields) == 0
+	}
+	// A term with nothing left asks for nothing, but an empty term would match no node.
+	if emptied {
+		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
+		pruneAffinity(spec)
+	}
+}
+
+func pruneAffinity(spec *v1.PodSpec) {
+	a := spec.Affinity
+	if a.NodeAffinity.Size() == 0 {
+		a.NodeAffinity = nil
+	}
+	if a.PodAffinity.Size() == 0 {
+		a.PodAffinity = nil
+	}
+	if a.PodAntiAffinity.Size() == 0 {
+		a.PodAntiAffinity = nil
+	}
+	if *a == (v1.Affinity{}) {
+		spec.Affinity = nil
+	}
+}
+
+// ValueFor returns a value of a label that meets a requirement, if it asks for the label.
+func ValueFor(m predicates.LabelMismatch) (value string, possible bool) {
+	if m.Operator == v1.NodeSelectorOpIn {
+		return m.Wanted[0], true
+	}
+	return "", m.Operator == v1.NodeSelectorOpExists
+}
+
+// LabelNode proposes to give a node a label that it lacks.
+func LabelNode(s *diagnose.PodContext, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
+	value, possible := ValueFor(m)
+	if !possible || diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) || !convention.Settable(node, m.Key) || m.Found != nil {
+		return nil
+	} else if convention.Pooled(node) && s.Autoscaled() {
+		return nil // the node will be replaced by one without it
+	}
+	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
+		Saying("label node %s with %s=%s", node.Name, m.Key, value).
+		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
+	if diagnose.MetByAnyNode(s.ClusterContext, m) || RuntimeClassBehind(s, m) != nil {
+		// Other nodes have it for a reason that this one may not share.
+		step.Cost = fix.CostLoosen + 10
+	} else if convention.Pooled(node) {
+		step.Cost = fix.CostNewPool + 5
+	}
+	return fix.Choice{step.Doing(setLabel(node, m.Key, value))}
+}
+
+func setLabel(node *v1.Node, key, value string) fix.Edit {
+	return fix.Changing(node, func(node *v1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
+}

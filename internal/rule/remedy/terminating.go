@@ -1,0 +1,57 @@
+package remedy
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// DescribeTerminating says where a pod that is being deleted stands, to follow its name, and what would end that.
+func DescribeTerminating(s *diagnose.PodContext, pod *v1.Pod) (state, advice string) {
+	name := pod.Spec.NodeName
+	state = "is Terminating"
+	if overdue := (*session.Session)(s.Sim).Past().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
+		state += fmt.Sprintf(", %s past its grace period,", prose.Age(overdue))
+	}
+	if name == "" {
+		state = strings.TrimSuffix(state, ",")
+	} else {
+		state += " on " + name + DescribeNodeHealth(s, name)
+	}
+	if len(pod.Finalizers) > 0 {
+		state += fmt.Sprintf(", and has the %s %s", prose.Pick(len(pod.Finalizers), "finalizer", "finalizers"), prose.List(pod.Finalizers))
+	}
+	switch node := s.NodeNamed(name); {
+	case observed.NotReady(node) != nil:
+		return state, fmt.Sprintf(DeadNodeAdvice, name)
+	case len(pod.Finalizers) > 0 && (node == nil || store.Finished(pod) || ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0):
+		return state, fmt.Sprintf("find out why the controller behind %s does not let %s go", prose.List(pod.Finalizers), pod.Name)
+	}
+	return state, fmt.Sprintf("wait for %s to stop; if it does not, the log of the kubelet of %s says why", pod.Name, name)
+}
+
+// DescribeNodeHealth is an aside to a node's name, or empty if the node is at work.
+func DescribeNodeHealth(s *diagnose.PodContext, name string) string {
+	node := s.NodeNamed(name)
+	switch dead := observed.NotReady(node); {
+	case node == nil:
+		return ", a node that the snapshot lacks"
+	case dead != nil:
+		return fmt.Sprintf(", a node that is dead (not Ready: %s)", prose.Quote(dead.Reason, dead.Message))
+	}
+	return ""
+}
+
+const (
+	KubeletAdvice  = "repair what the node reports about %s; scheduling is not the problem"
+	DeadNodeAdvice = "bring %s back or, once you are sure that it is off, delete that Node so that its pods are replaced"
+)

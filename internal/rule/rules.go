@@ -1,0 +1,86 @@
+// Package rule lists the rules that read causes off a simulation. Each topic is a package below it, in which every
+// finding has its remedies beside it.
+package rule
+
+import (
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/rule/admission"
+	"github.com/podfit/podfit/internal/rule/capacity"
+	"github.com/podfit/podfit/internal/rule/kubelet"
+	"github.com/podfit/podfit/internal/rule/node"
+	"github.com/podfit/podfit/internal/rule/scheduler"
+	"github.com/podfit/podfit/internal/rule/storage"
+	"github.com/podfit/podfit/internal/rule/topology"
+	"github.com/podfit/podfit/internal/rule/workload"
+)
+
+// All is in the order in which findings of one rank are read, and the steps of a fix are taken.
+var All = []diagnose.Rule{
+	{Refusal: admission.RecordedRefusal},
+	{Refusal: admission.UpdateRefused},
+	{Refusal: admission.MissingObject},
+	{Refusal: admission.QuotaRefusal},
+	{Refusal: admission.LimitRange},
+	{Refusal: admission.DefaultLimitBelowRequest},
+	{Refusal: admission.PodSecurity},
+	{Refusal: admission.PolicyRefusal},
+	{Refusal: admission.SelectorRefusal},
+	{Refusal: admission.AnyRefusal},
+
+	{Subject: scheduler.Outage},
+	{Subject: workload.ControllerHold},
+	{Subject: scheduler.Queued},
+	{Subject: workload.WaitingOnPod},
+	{Subject: workload.RolloutStuck},
+	{Subject: workload.FewerReplicas},
+	{Subject: workload.PodsLeftBehind},
+	{Subject: workload.UnmovablePods},
+	{Subject: storage.WaitingOnProvisioner},
+	{Subject: kubelet.WaitingOnKubelet},
+	{Subject: scheduler.Preempts},
+	{Subject: scheduler.UndecidedPod},
+	{Subject: scheduler.MessageDiffers},
+	{Subject: admission.Mutated},
+	{Subject: admission.Injected},
+	{Subject: workload.Generated},
+	{Subject: scheduler.SchedulingGates},
+	{Subject: scheduler.Gangs},
+	{Subject: workload.ScalerMinimum},
+	{Subject: scheduler.NoVerdict},
+	{Subject: scheduler.NoNodes},
+	{Subject: scheduler.CannotPreempt},
+	{Subject: topology.AffinityContradiction},
+	{Subject: node.SelectorContradiction},
+	{Subject: storage.VolumesApart},
+	{Subject: node.UnitMistakes},
+	{Subject: topology.UnknownTopologyKeys},
+	{Subject: storage.SharedReadWriteOnce},
+
+	{Node: node.NodeLabels},
+	{Node: node.Cordon},
+	{Node: node.Taints},
+	{Node: storage.Claims},
+	{Node: storage.VolumesInUse},
+	{Node: storage.AttachLimits},
+	{Node: node.HostPorts, ReportLast: true},
+	{Node: node.Resources},
+	{Node: topology.Spread},
+	{Node: topology.PodAffinity},
+	{Node: node.Devices, ReportLast: true},
+	{Node: node.DeclaredFeatures, ReportLast: true},
+	{Node: node.OtherPlugins, ReportLast: true},
+
+	{Simulated: node.DaemonSetDependency},
+	{Simulated: workload.AfterScalingFromZero},
+	{Simulated: workload.ScalerMaximum},
+	{Simulated: workload.RolloutUnderWay},
+	{Simulated: workload.AfterFullRollout},
+	{Simulated: capacity.ScaleUp, OncePerTemplate: true},
+
+	{Record: admission.CreateRecord},
+	{Record: capacity.ScaleUpRecord},
+	{Record: storage.ProvisionRecord},
+	{Record: workload.RolloutRecord},
+	{Record: kubelet.StartRecord},
+	{Record: scheduler.AnyRecord},
+}

@@ -1,0 +1,66 @@
+package scheduler
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/sched/gang"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/simulate"
+)
+
+// Gangs explains why a group keeps its pods from starting. What keeps a member off the nodes is for the other rules.
+func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
+	g := s.Subject.Gang
+	ref, inGang := gang.Of(s.Objects, s.Pod)
+	if g == nil || !inGang || s.Result == nil || s.Subject.Queue != nil || s.HasVerdict(simulate.Error) {
+		return nil
+	}
+	name, path := "PodGroup "+s.Subject.Namespace+"/"+g.Name, ref.MinimumPath()
+	needs := fmt.Sprintf("%s has %s %d", name, path[len(path)-1], g.Minimum)
+	switch {
+	case g.Missing:
+		return diagnose.Found("GangMissing", diagnose.RankQueue, "%s does not exist, and its pods are not scheduled until it does.", name).
+			AdviseOnly("create %s, or correct its name in the pods", name).AsList()
+	case g.Pods < g.Minimum:
+		d := diagnose.Found("GangShort", diagnose.RankQueue, "%s and only %s, so none is scheduled.", needs, prose.Count(g.Pods, "pod"))
+		if len(s.Refusals()) > 0 {
+			d.Rank, d.Symptom = diagnose.RankSymptom, true
+			return d.AsList()
+		}
+		return d.Advise("run %d pods in the group at once, or lower its minimum", g.Minimum).WithRemedy(completing(s, ref)).AsList()
+	case g.Fit >= g.Minimum:
+		return nil
+	}
+	d := diagnose.Found("GangUnschedulable", diagnose.RankQueue, "%s, and %d of its %d pods %s, so none starts.",
+		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit"))
+	if d = d.SharedAs("%s", d.Summary); s.Result.WaitsForGang {
+		d.Summary += fmt.Sprintf(" The first that does not is %s.", g.Blocker)
+		d = d.AdviseOnly("get %s a node, and the others follow", g.Blocker)
+	}
+	return d.AsList()
+}
+
+// completing makes the number of a gang's pods and its minimum agree.
+func completing(s *diagnose.PodContext, ref gang.Ref) func() fix.Choice {
+	return func() (choice fix.Choice) {
+		g, path := s.Subject.Gang, ref.MinimumPath()
+		if s.Set.Count != nil {
+			more := remedy.Scale(s, s.Subject.Desired+g.Minimum-g.Pods)
+			more.Cost = fix.CostAdjust
+			choice = append(choice, more)
+		}
+		if obj := s.Objects.Get(ref.Kind, ref.Namespace, ref.Name); obj != nil {
+			step := fix.ToCluster("lower-minimum", fix.CostLoosen, ref.Name, strconv.Itoa(g.Pods)).In("minimum", ref.Name).
+				Saying("lower %s of PodGroup %s from %d to %d", path[len(path)-1], ref.Name, g.Minimum, g.Pods).
+				Warning("The job must be able to work with so few pods.")
+			choice = append(choice, step.Doing(fix.Changing(obj, func(own store.Object) { thirdparty.Set(own, g.Pods, path...) })))
+		}
+		return choice
+	}
+}

@@ -1,0 +1,56 @@
+package scheduler
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/simulate"
+)
+
+// MessageDiffers holds the real scheduler's current word against podfit's. Where podfit would
+// place the pod, that word is the cause.
+func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
+	for i := 0; i < len(s.Subject.Pods) && !s.IsUndecided(); i++ {
+		result := &s.Subject.Pods[i]
+		said := s.RecordOf(simulate.StageSchedule, "Pod", result.Name)
+		if said == nil || said.Reproduced {
+			continue
+		}
+		why := whyMessagesDiffer(s, result, said.Message)
+		if !result.Placed() {
+			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(said).AsList()
+		}
+		return diagnose.Found("MessageDiffers", diagnose.RankQueue, "The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
+			Cite(said).Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
+			"configuration would let podfit explain it").AsList()
+	}
+	return nil
+}
+
+func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) string {
+	var recordedNodes int
+	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
+	filters := func(message string) string {
+		before, _, _ := strings.Cut(message, ". ")
+		return strings.TrimSuffix(before, ".")
+	}
+	switch {
+	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
+		return "a custom scheduler or plugin probably wrote it"
+	case err == nil && recordedNodes != len(s.Nodes):
+		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
+			prose.Count(recordedNodes, "node"), len(s.Nodes))
+	case filters(recorded) == filters(result.Message):
+		return "only the preemption part differs, which suggests another Kubernetes release than " + s.Outcome.KubernetesVersion
+	case result.Placed():
+		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own"
+	}
+	return "the message may be stale, or the snapshot may lack pods or volumes"
+}
+
+// AnyRecord quotes a record that no other rule knows.
+func AnyRecord(*simulate.Record) []diagnose.Diagnosis {
+	return diagnose.Found("MessageDiffers", diagnose.RankNote, "The cluster records another failure than podfit finds.").AsList()
+}

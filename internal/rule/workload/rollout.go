@@ -1,0 +1,143 @@
+package workload
+
+import (
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/simulate"
+)
+
+func WaitingOnPod(s *diagnose.PodContext) []diagnose.Diagnosis {
+	pod := s.Subject.WaitingOn
+	if pod == "" || s.Result != nil && s.Result.Fate != "" {
+		return nil
+	}
+	d := diagnose.Found("WaitingOnPod", diagnose.RankSymptom, "The %s creates no further pod until %s is running and ready.", s.Subject.Kind, pod).
+		At("spec.podManagementPolicy")
+	advice := "find out why " + pod + " is not ready"
+	if awaited := store.Get[*v1.Pod](s.Supplied, s.Subject.Namespace, pod); awaited != nil && awaited.DeletionTimestamp != nil {
+		var state string
+		state, advice = remedy.DescribeTerminating(s, awaited)
+		d = diagnose.Found("WaitingOnPod", diagnose.RankSymptom, "The %s creates no further pod until %s is gone. That pod %s.", s.Subject.Kind, pod, state)
+		d.NeedsRepair = true
+	}
+	if s.HasVerdict(simulate.NotCreated) && len(s.Subject.Refusals) == 0 {
+		d.Rank = diagnose.RankHold
+		d = d.Advise("%s", advice)
+	}
+	return d.AsList()
+}
+
+func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
+	if s.Subject.Outdated == 0 || s.Controls().MakeWay == nil || s.Result == nil && len(s.Subject.Refusals) == 0 {
+		return nil
+	}
+	lacking := "no room"
+	switch {
+	case len(s.Subject.Refusals) > 0:
+		lacking = "been refused"
+	case s.Result.Kubelet != nil && s.Result.Kubelet.Claim != "":
+		return nil // volumeHeld tells of it
+	case s.Result.Kubelet != nil || s.HasVerdict(simulate.Schedulable):
+		lacking = "not started"
+	}
+	d := diagnose.Found("RolloutStuck", diagnose.RankHold,
+		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", lacking)
+	d.Symptom, d.WholePlans = true, func() []fix.Plan {
+		if s.Controls().Recreate == nil {
+			return []fix.Plan{{makingWay(s)}}
+		}
+		return []fix.Plan{{makingWay(s)}, {remedy.UseRecreateStrategy(s, fix.CostLoosen)}}
+	}
+	return d.At(s.Controls().MakeWayField).AsList()
+}
+
+func makingWay(s *diagnose.PodContext) fix.Step {
+	step := fix.ToWorkload("make-way", fix.CostTolerate).
+		Saying("set maxUnavailable to 1, so that an old pod makes way for each new one").
+		Warning("The %s then runs one pod short while it rolls out.", s.Subject.Kind)
+	if s.Subject.Desired == 1 {
+		step.Cost = fix.CostTrim // one short is none
+	}
+	return s.EditWorkload(step, func(obj store.Object) {
+		if makeWay := workload.ControlsOf(obj).MakeWay; makeWay != nil {
+			makeWay()
+		}
+	})
+}
+
+// FewerReplicas offers to run only the pods that fit, whatever stops the others. Pods with an
+// identity are members of something, which does not shrink so lightly.
+func FewerReplicas(s *diagnose.PodContext) []diagnose.Diagnosis {
+	fit := s.Subject.Desired - s.Unplaced()
+	if fit <= 0 || s.Set.Count == nil || s.Traits().Identity || s.Subject.Displaced || s.Subject.Headroom != nil {
+		return nil
+	}
+	return diagnose.Diagnosis{WholePlans: func() []fix.Plan { return []fix.Plan{{remedy.Scale(s, fit)}} }}.AsList()
+}
+
+// PodsLeftBehind explains the pods of an earlier template that hold their place until a person deletes them.
+func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
+	names := xslices.Filter(s.Subject.MustDelete, func(name string) bool { return store.Get[*v1.Pod](s.Objects, s.Subject.Namespace, name) != nil })
+	if len(names) == 0 {
+		return nil
+	}
+	pods, it := prose.Few(names), prose.Pick(len(names), "it", "them")
+	d := diagnose.Found("PodsNotReplaced", diagnose.RankSecondary, "%s %s of an earlier template and cannot run, and the %s will not replace %s by itself.",
+		pods, prose.Pick(len(names), "is", "are"), s.Subject.Kind, it)
+	if s.Result == nil || slices.Contains(names, s.Result.Name) {
+		// What stops that pod may be long gone from the template.
+		d.Rank, d.ApplyFirst = diagnose.RankContradiction, true
+	}
+	return d.WithRemedy(func() fix.Choice {
+		step := fix.ToCluster("delete-outdated", fix.CostUndo, names...).
+			Saying("delete %s, so that the %s makes %s again from its present template", pods, s.Subject.Kind, it)
+		for _, name := range names {
+			step = step.Doing(fix.Deleting(&v1.Pod{ObjectMeta: s.ObjectMeta(name)}))
+		}
+		return fix.Choice{step}
+	}).AsList()
+}
+
+// RolloutUnderWay tells of a rollout that nothing has stopped yet, and of what will.
+func RolloutUnderWay(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
+	if s.Subject.Updating == 0 {
+		return nil, nil
+	}
+	d := diagnose.Found("RolloutUnderWay", diagnose.RankNote, "Its rollout is under way, with %s still to replace.",
+		prose.Count(s.Subject.Updating, "old pod"))
+	ahead, err := lookAhead(ctx, s, nil, "It will not get to its end.")
+	return append(d.AsList(), ahead...), err
+}
+
+// AfterFullRollout says what a new template would meet, where the strategy lets no pod or only some try it.
+func AfterFullRollout(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
+	if !s.Subject.OK || s.Subject.Running == 0 || s.Outcome.Question != simulate.QuestionApply || s.Controls().RollAll == nil {
+		return nil, nil
+	}
+	step := s.EditWorkload(fix.ToWorkload("roll-all", fix.CostAdjust), func(obj store.Object) { workload.ControlsOf(obj).RollAll() })
+	return lookAhead(ctx, s, fix.Plan{step}, "Its strategy keeps pods on the earlier template, and they could not all take the new one.")
+}
+
+// RolloutRecord quotes why a rollout has stopped.
+func RolloutRecord(r *simulate.Record) []diagnose.Diagnosis {
+	if r.Stage != simulate.StageRollout {
+		return nil
+	} else if r.Kind == "Pod" {
+		return diagnose.Found("RolloutStopped", diagnose.RankHold, "The rollout goes no further until %s is ready.", r.Name).
+			Advise("find out why %s is not ready, or roll back", r.Name).AsList()
+	}
+	d := diagnose.Found("RolloutStopped", diagnose.RankSymptom, "Its controller has given up on the rollout.").
+		Advise("find out why its new pods do not become ready, or roll back")
+	d.FallbackAdvice = true
+	return d.AsList()
+}
