@@ -70,7 +70,10 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		return nil, errors.New("the simulator, the outcome or a node template is nil")
 	}
 	e.nodes = len(sim.Snapshot().Nodes())
-	e.cluster = diagnose.NewClusterContext(sim, outcome, diagnose.Options{Rules: rule.All, NoPools: e.noFixes, NodeTemplates: e.templates})
+	e.cluster, err = diagnose.NewClusterContext(sim, outcome, diagnose.Options{Rules: rule.All, NoPools: e.noFixes, NodeTemplates: e.templates})
+	if err != nil {
+		return nil, err
+	}
 	report := &Report{
 		APIVersion: APIVersion, Question: outcome.Question, KubernetesVersion: outcome.KubernetesVersion,
 		Scope: new(outcome.Scope), Warnings: outcome.Warnings, Subjects: make([]Subject, len(outcome.Subjects)),

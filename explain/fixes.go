@@ -13,7 +13,6 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/simulate"
 )
 
 // findFixes looks for what makes all failing subjects run at once if they compete, or else all
@@ -49,7 +48,7 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 		}
 		return err
 	}
-	if e.outcome.Question != simulate.QuestionInspect && len(failing) <= mostCompeting {
+	if !e.cluster.Scope.ReadOnly && len(failing) <= mostCompeting {
 		if err := e.inWaves(ctx, 1, func(_ int, spend *effort) error { return share(spend, failing, math.MaxInt) }); err != nil {
 			return err
 		}

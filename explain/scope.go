@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
@@ -26,7 +27,7 @@ func scopeLine(r *Report, answer string) string {
 		lead += ": " + answer
 	}
 	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), r.KubernetesVersion)
-	if r.Scope.Nodes == 0 && (r.warns(snapshot.WarningDescribed) || r.warns(snapshot.WarningCaptureForbidden)) {
+	if r.Scope.Nodes == 0 && slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return coverage.MeansHiddenKinds(w.Code) }) {
 		where = namespacesOf(r.Scope) + ", nodes not shown"
 	}
 	if len(r.Scope.Inputs) > 0 {

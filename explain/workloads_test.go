@@ -159,6 +159,11 @@ const (
 var lifting = []string{"suspend off", "remove the scheduling gates"}
 
 var queueSituations = map[string]situation{
+	"a hook that has ended gives its quota back": {
+		cluster: kueue("", ""), ok: true,
+		manifests: documents(job("migrate", 3, "1", inTeam+", annotations: {helm.sh/hook: pre-install}", "suspend: true", ""),
+			queuedJob("build", 3)),
+	},
 	"a suspended job that its queue would admit": {
 		cluster: kueue("", ""), manifests: queuedJob("build", 4), ok: true, never: []string{"Warning"},
 	},

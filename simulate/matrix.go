@@ -2,15 +2,8 @@ package simulate
 
 import (
 	"encoding/json"
-	"slices"
-
-	v1 "k8s.io/api/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/sched/cluster"
-	"github.com/podfit/podfit/internal/sched/engine"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -73,36 +66,3 @@ func (r *Rejection) UnmarshalJSON(data []byte) error {
 }
 
 func (r *rejectionJSON) Of(predicates.Name, string, int) predicates.Evidence { return r.Evidence }
-
-func matrixOf(state *cluster.State, pod *v1.Pod, decision engine.Decision) []Row {
-	if decision.Rejections == nil {
-		return nil
-	}
-	source := evidence.For(state, pod, decision.PluginArgs, decision.Schedulers)
-	// The rows are windows on one array.
-	all := make([]Rejection, 0, len(decision.Rejections)*5/4)
-	ends := make([]int, len(state.Nodes()))
-	for _, r := range decision.Rejections {
-		reasons := r.Status.Reasons()
-		if len(reasons) == 0 {
-			reasons = []string{""}
-		} else if !slices.IsSorted(reasons) {
-			// NodeResourcesFit lists extended resources in map order.
-			reasons = slices.Sorted(slices.Values(reasons))
-		}
-		for _, reason := range reasons {
-			all = append(all, Rejection{
-				Predicate: predicates.Name(r.Plugin), Reason: reason, Counted: r.Counted,
-				Preemptible: r.Status.Code() == fwk.Unschedulable, node: int32(r.Node), source: source,
-			})
-		}
-		ends[r.Node] = len(all)
-	}
-	rows := make([]Row, len(ends))
-	start := 0
-	for i, info := range state.Nodes() {
-		end := max(start, ends[i])
-		rows[i], start = Row{Node: info.Node().Name, Rejections: all[start:end:end]}, end
-	}
-	return rows
-}

@@ -90,7 +90,7 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 	for _, option := range options {
 		option(&chosen)
 	}
-	var warnings warningList
+	var warnings store.Warnings
 	words := release.Latest()
 	if version := cmp.Or(chosen.version, clusterVersion(snap)); version != "" {
 		var exact bool
@@ -98,7 +98,7 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 		if words, exact, err = release.For(version); err != nil {
 			return session.Setup{}, err
 		} else if !exact {
-			warnings.add(WarningVersionOutOfRange,
+			warnings.Add(WarningVersionOutOfRange,
 				"Kubernetes %s is outside the releases whose wording podfit knows; messages are in the words of %s.",
 				version, words.Version)
 		}
@@ -108,24 +108,23 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 		return session.Setup{}, err
 	}
 	if len(config.Extenders) > 0 {
-		warnings.add(WarningExtendersNotCalled,
+		warnings.Add(WarningExtendersNotCalled,
 			"The scheduler's extenders (%s) are never called, and may reject more nodes.", prose.List(config.Extenders))
 	}
 	if len(config.Unregistered) > 0 {
-		warnings.add(WarningPluginsNotRun,
+		warnings.Add(WarningPluginsNotRun,
 			"The scheduler configuration enables %s, which podfit does not have. Register a plugin with simulate.WithPlugin.",
 			prose.List(config.Unregistered))
 	}
 	for _, name := range sets.List(chosen.admission) {
 		if !slices.Contains(admit.Optional, name) {
-			warnings.add(WarningPluginsNotRun, "%s is not among the optional admission plugins that podfit runs: %s.", name,
+			warnings.Add(WarningPluginsNotRun, "%s is not among the optional admission plugins that podfit runs: %s.", name,
 				prose.List(prose.Names(admit.Optional)))
 		}
 	}
 	return session.Setup{
-		AdmissionPlugins: chosen.admission, ScalesUp: chosen.scalesUp, Launcher: chosen.launcher, DryRun: chosen.dryRun,
+		AdmissionPlugins: chosen.admission, ScaleUp: chosen.scalesUp, Autoscalers: autoscale.All(chosen.launcher), DryRun: chosen.dryRun,
 		Config: config, Version: words.Version, Warnings: warnings, Logger: chosen.logger,
-		Gaps: func(s *session.Session) []store.Warning { return (*Simulator)(s).gaps() },
 	}, nil
 }
 

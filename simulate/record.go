@@ -1,15 +1,6 @@
 package simulate
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-
-	v1 "k8s.io/api/core/v1"
-
-	"github.com/podfit/podfit/internal/observed"
-	"github.com/podfit/podfit/internal/store"
-)
+import "github.com/podfit/podfit/internal/observed"
 
 // Stage is the step of a pod's life that a Record is about.
 type Stage string
@@ -57,39 +48,24 @@ type Injection struct {
 	Tolerations  []string `json:"tolerations,omitempty"`
 }
 
-func injectionOf(added *observed.Injection) *Injection {
-	public := &Injection{Pod: added.Pod.Name}
-	for _, c := range slices.Concat(added.InitContainers, added.Containers) {
-		public.Containers = append(public.Containers, c.Name)
-	}
-	for _, key := range slices.Sorted(maps.Keys(added.NodeSelector)) {
-		public.NodeSelector = append(public.NodeSelector, key+"="+added.NodeSelector[key])
-	}
-	for _, t := range added.Tolerations {
-		taint := v1.Taint{Key: cmp.Or(t.Key, "*"), Value: t.Value, Effect: t.Effect}
-		public.Tolerations = append(public.Tolerations, taint.ToString())
-	}
-	return public
+// Outage is evidence that a control-plane component is not doing its work. Ages are
+// measured from the newest time in the snapshot that two of the cluster's clocks vouch for.
+type Outage struct {
+	// Component is "kube-controller-manager" or "kube-scheduler".
+	Component  string     `json:"component"`
+	Confidence Confidence `json:"confidence"`
+	// IgnoredSeconds is the age of the workload or pod that the component has not touched.
+	IgnoredSeconds int64 `json:"ignoredSeconds"`
+	// LeaseAgeSeconds is nil if the snapshot lacks the component's lease.
+	LeaseAgeSeconds *int64 `json:"leaseAgeSeconds,omitempty"`
 }
 
-// note adds a failure, which may be nil, unless the subject has one that says the same.
-func (r *run) note(subject *Subject, f *observed.Failure, reproduced bool) {
-	if f == nil {
-		return
-	}
-	next := Record{
-		Stage: Stage(f.Stage), Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(),
-		Reason: f.Reason, Message: f.Message, Reproduced: reproduced, AgeSeconds: r.sim.past().AgeOf(f),
-	}
-	if f.Event != nil {
-		next.Reporter = f.Event.Source.Component
-	}
-	known := slices.ContainsFunc(subject.Records, func(earlier Record) bool {
-		return earlier.Stage == next.Stage && earlier.Reason == next.Reason && earlier.Message == next.Message &&
-			earlier.Reproduced == next.Reproduced
-	})
-	if !known {
-		subject.Records = append(subject.Records, next)
-	}
-	subject.OK = subject.OK && next.Stage == StageScaleUp
-}
+// Confidence is how sure the evidence of an outage is.
+type Confidence string
+
+// A subject is not OK if an outage is Certain or Likely.
+const (
+	Certain  Confidence = "Certain"  // its lease is stale while another is fresh
+	Likely   Confidence = "Likely"   // its lease is stale, or it has ignored the object for a minute
+	Possible Confidence = "Possible" // the snapshot may have been taken too soon
+)

@@ -17,17 +17,15 @@ package simulate
 import (
 	"errors"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/snapshot"
 )
 
 // Simulator answers questions about one snapshot. It is safe for concurrent use.
-type Simulator session.Session
+type Simulator question.Asker[Outcome]
 
 // Besides those of package snapshot, [errors.Is] tells these errors apart.
 var (
@@ -49,8 +47,7 @@ func New(snap *snapshot.Snapshot, options ...Option) (_ *Simulator, err error) {
 	if err != nil {
 		return nil, err
 	}
-	first, err := session.Open(setup, (*store.Contents)(snap))
-	return (*Simulator)(first), err
+	return newSimulator(session.Open(setup, (*store.Contents)(snap)))
 }
 
 // On returns a simulator for another snapshot, with the same options and Kubernetes version.
@@ -60,26 +57,23 @@ func (s *Simulator) On(snap *snapshot.Snapshot) (*Simulator, error) {
 	if snap == nil {
 		return nil, errNilSnapshot
 	}
-	next, err := s.session().On((*store.Contents)(snap))
-	return (*Simulator)(next), err
+	return newSimulator(s.session().On((*store.Contents)(snap)))
 }
 
 // Snapshot returns the snapshot that the simulator answers for.
-func (s *Simulator) Snapshot() *snapshot.Snapshot { return (*snapshot.Snapshot)(s.contents()) }
+func (s *Simulator) Snapshot() *snapshot.Snapshot {
+	return (*snapshot.Snapshot)(s.session().Contents())
+}
 
 // Close stops the plugins. Answers already given stay usable, their evidence included.
-func (s *Simulator) Close() { s.shared().Close() }
+func (s *Simulator) Close() { s.session().Shared().Close() }
 
-func (s *Simulator) session() *session.Session { return (*session.Session)(s) }
-func (s *Simulator) shared() *session.Shared   { return s.session().Shared() }
-func (s *Simulator) contents() *store.Contents { return s.session().Contents() }
-func (s *Simulator) supplied() store.Store     { return s.session().Supplied() }
-func (s *Simulator) state() *cluster.State     { return s.session().State() }
-
-// asSupplied returns an object as the user gave it, or nil if podfit made it up.
-func (s *Simulator) asSupplied(obj store.Object) runtime.Object {
-	if original := s.supplied().GetByKey(obj); original != nil {
-		return original
+func newSimulator(s *session.Session, err error) (*Simulator, error) {
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return (*Simulator)(question.NewAsker(s, publish)), nil
 }
+
+func (s *Simulator) asker() *question.Asker[Outcome] { return (*question.Asker[Outcome])(s) }
+func (s *Simulator) session() *session.Session       { return s.asker().Session() }

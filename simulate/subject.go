@@ -1,236 +1,158 @@
 package simulate
 
 import (
-	"cmp"
-	"iter"
-	"slices"
-
 	v1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/queue"
+	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/snapshot"
 )
 
-// mostUncreatedMatrices bounds the work spent on pods that do not exist.
-const mostUncreatedMatrices = 100
+// Subject is a workload, a pod that has no owner, or any other manifest that the API server refuses.
+type Subject struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// OK is set when every pod that the subject should have runs or would be placed, and the
+	// cluster records no failure of it.
+	OK bool `json:"ok"`
+	// Desired is the number of pods that it should have, and Running the number that had a
+	// node already and keep it. Running pods are not in Pods, unless one is the subject.
+	Desired int `json:"desired"`
+	Running int `json:"running"`
+	// Displaced is set in an answer from Drain or LoseZone, where only the pods that must move count.
+	Displaced bool `json:"displaced,omitempty"`
+	// Outdated counts the pods of an earlier template that a rollout cannot replace.
+	Outdated int `json:"outdated,omitempty"`
+	// Updating counts the pods of an earlier template that a rollout which is under way has yet to replace.
+	Updating int `json:"updating,omitempty"`
+	// Headroom is the number of further replicas that fit, in an answer from Simulator.Headroom.
+	Headroom *int `json:"headroom,omitempty"`
+	Hold     Hold `json:"hold,omitempty"`
+	// WaitingOn is the pod that its controller needs ready, or gone, before it creates the next.
+	WaitingOn string `json:"waitingOn,omitempty"`
+	// MustDelete are outdated pods that cannot run and that no controller replaces.
+	MustDelete []string `json:"mustDelete,omitempty"`
+	Outage     *Outage  `json:"outage,omitempty"`
+	// Scaler sets its count, Gang is the group that its pods start with, and Queue holds it back.
+	Scaler *Scaler    `json:"scaler,omitempty"`
+	Gang   *Gang      `json:"gang,omitempty"`
+	Queue  *QueueWait `json:"queue,omitempty"`
+	// Records are the current failures that the cluster itself has recorded.
+	Records []Record `json:"records,omitempty"`
+	// Injected is what its new pods are given besides their template.
+	Injected *Injection `json:"injected,omitempty"`
+	// Mutations are what admission policies and optional plugins give its pods.
+	Mutations []predicates.Mutation `json:"mutations,omitempty"`
+	// Refusals are all those of the first creation to fail. The API server returns the first.
+	Refusals []Refusal `json:"refusals"`
+	// ClaimRefusals are those of a claim that is generated for a pod once the pod exists: an
+	// ephemeral volume's, or one from a ResourceClaimTemplate.
+	ClaimRefusals []Refusal `json:"claimRefusals,omitempty"`
+	// Defaults are the requests and limits that its new pods get without having set them.
+	Defaults []predicates.InjectedDefault `json:"defaults,omitempty"`
+	// NewNodes are those that an autoscaler would add for its pods, under WithScaleUp.
+	NewNodes []NewNode `json:"newNodes,omitempty"`
+	// SkippedNodes are those that get no pod of a DaemonSet, and why.
+	SkippedNodes []Row       `json:"skippedNodes,omitempty"`
+	Pods         []PodResult `json:"pods"`
 
-// conclude sums up a rollout once the run has settled.
-func (r *run) conclude(ro *rollout) (Subject, error) {
-	subject := ro.subject
-	subject.Desired, subject.Hold, subject.WaitingOn = ro.controller.Desired, Hold(ro.controller.Hold), ro.plan.WaitingOn
-	subject.Pods, subject.After = []PodResult{}, r.after()
-	// Where pods are displaced, only their replacements count.
-	ro.members = slices.DeleteFunc(ro.members, func(m *member) bool { return m.gone || m.existed && ro.displaced != nil })
-	_, isPod := subject.Object.(*v1.Pod)
-	runningOld := 0
-	// Pods of the present template come first: they are what a fix has to be about.
-	for _, outdated := range []bool{false, true} {
-		for _, m := range ro.members {
-			if m.outdated != outdated {
-				continue
-			}
-			if result := r.resultOf(m); m.result != nil || isPod || !result.Placed() {
-				subject.Pods = append(subject.Pods, result)
-			} else if subject.Running++; outdated {
-				runningOld++
-			}
-		}
-	}
-
-	uncreated, hidden, err := r.uncreated(ro)
-	if err != nil {
-		return Subject{}, err
-	}
-	subject.Pods = append(subject.Pods, uncreated...)
-	if len(subject.Refusals) == 0 && len(ro.members) == 0 {
-		subject.Refusals = hidden
-	}
-	subject.Refusals = slices.Concat(ro.barred, ro.mounted, subject.Refusals)
-	subject.Refusals = slices.CompactFunc(append([]Refusal{}, subject.Refusals...), func(a, b Refusal) bool {
-		return a.Message == b.Message
-	})
-
-	if subject.Hold == NoMatchingNode {
-		if awaits, err := r.awaitsItsPool(ro.controller.Unpinned); err != nil {
-			return Subject{}, err
-		} else if awaits {
-			subject.Hold = NoNodeYet
-		}
-	}
-	subject.OK = len(subject.Refusals) == 0 && subject.Hold != NoMatchingNode &&
-		!slices.ContainsFunc(subject.Pods, func(pod PodResult) bool { return !pod.Placed() })
-	ro.noteGang(&subject)
-	r.noteGates(&subject)
-	if err := r.hear(ro, &subject); err != nil {
-		return Subject{}, err
-	}
-	r.doubt(ro, &subject)
-	if !r.sim.session().Economy().DeleteStuck {
-		for _, pod := range ro.plan.Stuck {
-			// In a dump it may be just about to start.
-			if result := r.resultOf(r.members[store.Name(pod)]); !r.observing || !result.Placed() {
-				subject.OK, subject.MustDelete = false, append(subject.MustDelete, pod.Name)
-			}
-		}
-	}
-	if !subject.OK {
-		subject.Outdated, subject.Running = runningOld, subject.Running-runningOld
-	} else if r.observing && ro.workload != nil && workload.StatusOf(ro.workload).Updating {
-		subject.Updating = runningOld
-	}
-	if subject.Hold == ManagedElsewhere {
-		r.warnings.add(WarningNotModelled, "%s %s/%s is managed by another controller than Kubernetes' own, so its pods were not checked.",
-			subject.Kind, subject.Namespace, subject.Name)
-	}
-	subject.NewNodes = r.newNodesOf(subject.Pods)
-	subject.SkippedNodes, err = r.skippedNodes(ro.controller)
-	return subject, err
+	// Object is the subject as it was supplied, or nil for an owner that the snapshot lacks.
+	Object runtime.Object `json:"-"`
+	// After is the cluster once all that can be placed is, with defaults applied and claims bound.
+	After *snapshot.Snapshot `json:"-"`
 }
 
-// resultOf returns the answer for a member, also for one that had its node in the snapshot.
-func (r *run) resultOf(m *member) PodResult {
-	result := PodResult{Verdict: Bound, Node: m.pod.Spec.NodeName}.of(m.pod)
-	if m.result != nil {
-		result = *m.result
-	}
-	result.Kubelet = cmp.Or(r.kubeletWait(m), result.Kubelet)
-	if workload.Lost(m.pod) {
-		result.Fate, result.Detail, result.Kubelet = Lost, noController, nil
-	}
-	return result
+// Scaler is a HorizontalPodAutoscaler or a KEDA ScaledObject.
+type Scaler struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	Min  int    `json:"min"`
+	Max  int    `json:"max"`
 }
 
-// uncreated answers for the pods that a controller wants and does not have, as if they had
-// been created. It also returns the refusals that the first would meet.
-func (r *run) uncreated(ro *rollout) (results []PodResult, refusals []Refusal, err error) {
-	// Creations are tried on a copy, since the state belongs to all subjects.
-	trial := *r
-	matrices := map[string][]Row{} // by pod set
-	for _, creations := range []iter.Seq[workload.Creation]{r.refused(ro), ro.plan.Later} {
-		if creations == nil {
-			continue
-		}
-		for creation := range creations {
-			trial.state = r.state
-			pod, refused, err := trial.imagine(ro, creation)
-			if err != nil {
-				return nil, nil, err
-			}
-			if len(results) == 0 {
-				refusals = refused
-			}
-			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(ro, append(refused, ro.recordedRefusal()...))}
-			switch shared, known := matrices[creation.Set]; {
-			case len(results) >= mostUncreatedMatrices:
-			case creation.Replica && known && r.sim.likenessOf(pod).Known():
-				result.Matrix = shared
-			default:
-				decision, err := r.worker.Engine.Matrix(r.ctx, trial.state, r.sim.visible(trial.objects(), pod))
-				if err != nil {
-					return nil, nil, err
-				}
-				result.Matrix = matrixOf(trial.state, pod, decision)
-			}
-			matrices[creation.Set] = result.Matrix
-			results = append(results, result.of(pod))
-		}
-	}
-	r.assumed, r.warnings = trial.assumed, trial.warnings
-	return results, refusals, nil
+// Hold is why a controller creates no pod although nothing refuses one.
+type Hold string
+
+// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere, NoNodeYet or NotChecked is OK.
+const (
+	Paused           = Hold(workload.Paused)
+	Suspended        = Hold(workload.Suspended)
+	ZeroReplicas     = Hold(workload.ZeroReplicas)
+	NoMatchingNode   = Hold(workload.NoMatchingNode)
+	Finished         = Hold(workload.Finished)
+	ManagedElsewhere = Hold(workload.ManagedElsewhere)
+	// Queued is a workload that its queue has not admitted, and NotChecked one whose pods podfit cannot build.
+	Queued     = Hold(workload.Queued)
+	NotChecked = Hold(workload.NotChecked)
+	// NoNodeYet is a DaemonSet that matches only nodes that Karpenter has had no reason to launch.
+	NoNodeYet = Hold(sim.NoNodeYet)
+)
+
+// Refusal is the API server's no to one creation.
+type Refusal struct {
+	// Code is the admission step.
+	Code predicates.Name `json:"code"`
+	// Kind is that of the refused object: a pod, a claim, a ReplicaSet, the workload itself.
+	Kind     string              `json:"kind"`
+	Message  string              `json:"message"`
+	Evidence predicates.Evidence `json:"evidence"`
+
+	// Cause is the error in Message, without the name of the object. For an invalid object it is
+	// an aggregate of *field.Error. A stored report does not keep it.
+	Cause error `json:"-"`
 }
 
-// refused yields the creations of the last plan, all of which failed, or the run would have gone on.
-func (r *run) refused(ro *rollout) iter.Seq[workload.Creation] {
-	if len(ro.barred)+len(ro.subject.Refusals) == 0 {
-		return nil
-	}
-	return ro.plan.Create
+// Gang is the PodGroup of a subject's waiting pods. Other subjects may have pods in it too.
+type Gang struct {
+	Name string `json:"name"`
+	// Missing is set if there is no such group.
+	Missing bool `json:"missing,omitempty"`
+	// Minimum is how many pods it needs at once. Of its Pods, Fit have a node or would get one.
+	Minimum int `json:"minimum"`
+	Pods    int `json:"pods"`
+	Fit     int `json:"fit"`
+	// Blocker is the first of its pods to get no node, if one was tried.
+	Blocker string `json:"blocker,omitempty"`
 }
 
-// imagine stores a pod's claims whatever admission says of them, and returns the pod.
-func (r *run) imagine(ro *rollout, creation workload.Creation) (*v1.Pod, []Refusal, error) {
-	if err := r.ctx.Err(); err != nil {
-		return nil, nil, err
-	}
-	pod, refusals, err := r.admitPod(ro, creation)
-	if err != nil {
-		return nil, nil, err
-	}
-	claims := workload.MissingClaims(r.objects(), pod)
-	for _, claim := range creation.Claims {
-		if r.objects().GetByKey(claim) == nil {
-			claims = append(claims, claim)
-		}
-	}
-	for _, claim := range claims {
-		created, refused, err := r.createObject(claim)
-		if err != nil {
-			return nil, nil, err
-		}
-		if refusals = append(refusals, refused...); len(refused) > 0 {
-			r.store(created)
-		}
-		if claim, ok := created.(*resourcev1.ResourceClaim); ok {
-			pod = workload.WithClaim(pod, claim)
-		}
-	}
-	return pod, refusals, nil
+// QueueWait is why a queue of Kueue's or Volcano's has not admitted a subject.
+type QueueWait struct {
+	// Kind is "ClusterQueue", "LocalQueue" or Volcano's "Queue".
+	Kind   string      `json:"kind"`
+	Name   string      `json:"name"`
+	Reason QueueReason `json:"reason"`
+	// Resources are those that the queue lacks.
+	Resources []v1.ResourceName `json:"resources,omitempty"`
+	// Detail is for people, and Recorded is the queue's own message.
+	Detail   string `json:"detail"`
+	Recorded string `json:"recorded,omitempty"`
 }
 
-func whyUncreated(ro *rollout, refused []Refusal) string {
-	switch {
-	case len(ro.barred) > 0:
-		return ro.barred[0].Message
-	case ro.controller.Hold == workload.Paused:
-		return "the " + ro.subject.Kind + " is paused"
-	case ro.controller.Hold == workload.Suspended:
-		return "the " + ro.subject.Kind + " is suspended"
-	case ro.controller.Hold == workload.Queued:
-		return "its queue has not admitted the " + ro.subject.Kind
-	case len(refused) > 0:
-		return refused[0].Message
-	}
-	return "the " + ro.subject.Kind + " is waiting on " + ro.plan.WaitingOn
-}
+// QueueReason sorts waits. Only QueueBusy is known to end by itself.
+type QueueReason string
 
-// skippedNodes asks the two plugins whose rules the DaemonSet controller applies.
-func (r *run) skippedNodes(controller *workload.Workload) ([]Row, error) {
-	if len(controller.SkippedNodes) == 0 {
-		return nil, nil
-	}
-	spec := controller.Unpinned.Spec
-	pod := &v1.Pod{ObjectMeta: controller.Unpinned.ObjectMeta, Spec: v1.PodSpec{
-		NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, SchedulerName: spec.SchedulerName,
-	}}
-	if spec.Affinity != nil {
-		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
-	}
-	decision, err := r.worker.Engine.Matrix(r.ctx, r.state, pod)
-	var rows []Row
-	for _, row := range matrixOf(r.state, pod, decision) {
-		if controller.SkippedNodes[row.Node] {
-			row.Rejections = slices.DeleteFunc(row.Rejections, func(r Rejection) bool {
-				return r.Predicate != predicates.NodeName && r.Predicate != predicates.NodeAffinity &&
-					r.Predicate != predicates.TaintToleration
-			})
-			rows = append(rows, row)
-		}
-	}
-	return rows, err
-}
+// The reasons.
+const (
+	QueueMissing   = QueueReason(queue.Missing)   // there is no such queue
+	QueueStopped   = QueueReason(queue.Stopped)   // it admits nothing, or the workload is deactivated
+	QueueUncovered = QueueReason(queue.Uncovered) // it has no quota at all for a resource
+	QueueTooLarge  = QueueReason(queue.TooLarge)  // the workload needs more than its whole quota
+	QueueMismatch  = QueueReason(queue.Mismatch)  // it does not serve the namespace, or has no flavor that suits
+	QueueBusy      = QueueReason(queue.Busy)      // other workloads have to end first
+	QueueOther     = QueueReason(queue.Other)     // anything else, such as an admission check
+)
 
-func (r *run) concludeAll() ([]Subject, error) {
-	if err := r.settle(); err != nil {
-		return nil, err
-	}
-	subjects := make([]Subject, len(r.rollouts))
-	for i, ro := range r.rollouts {
-		var err error
-		if subjects[i], err = r.conclude(ro); err != nil {
-			return nil, err
-		}
-	}
-	return subjects, nil
+// NewNode is one that an autoscaler would add.
+type NewNode struct {
+	// Name is podfit's own, and the one that PodResult.Node gives.
+	Name string `json:"name"`
+	// Autoscaler is "Karpenter" or "cluster-autoscaler", and Group its NodePool or node group.
+	Autoscaler   string `json:"autoscaler"`
+	Group        string `json:"group"`
+	InstanceType string `json:"instanceType,omitempty"`
+	Zone         string `json:"zone,omitempty"`
 }

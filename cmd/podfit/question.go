@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
@@ -105,12 +105,6 @@ func (q *question) askOfCluster(ctx context.Context, sim *simulate.Simulator) (*
 
 func objectsOf(snap *snapshot.Snapshot) store.Store { return (*store.Contents)(snap).Objects() }
 
-// hidesPods reports whether a capture could list none, which the simulator then says.
-func hidesPods(snap *snapshot.Snapshot) bool {
-	facts := (*store.Contents)(snap).Facts()
-	return facts.Warns(store.CaptureForbidden) && !facts.Listed[store.KindFor[*v1.Pod]()]
-}
-
 func holdsNamespace(snap *snapshot.Snapshot, namespace string) bool {
 	for _, kind := range store.KindsIn(objectsOf(snap)) {
 		if kind.Namespaced {
@@ -120,4 +114,8 @@ func holdsNamespace(snap *snapshot.Snapshot, namespace string) bool {
 		}
 	}
 	return objectsOf(snap).Get(store.KindNamed("Namespace"), "", namespace) != nil
+}
+
+func coverageOf(snap *snapshot.Snapshot) *coverage.Coverage {
+	return coverage.Of((*store.Contents)(snap))
 }

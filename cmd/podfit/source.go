@@ -55,7 +55,7 @@ func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.
 	}
 	within := cmp.Or(f.namespace, live.namespace)
 	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Progress: status.listing}, store.LiveCluster)
-	if err == nil && (*store.Contents)(snap).Facts().Warns(store.PartialNamespaces) {
+	if err == nil && coverageOf(snap).HidesSomePods() {
 		f.namespace = within // the answer covers no other
 	}
 	return snap, err

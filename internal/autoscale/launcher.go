@@ -11,7 +11,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// Launcher is Karpenter's scheduler, which package simulate/karpenter supplies. It is safe for concurrent use.
+// Launcher is an autoscaler's own scheduler. Package simulate/karpenter supplies Karpenter's. It is safe for concurrent use.
 type Launcher interface {
 	// Launch returns the nodes that the pools would give the pods. They have no names yet.
 	Launch(context.Context, Demand) ([]*v1.Node, error)
@@ -24,7 +24,7 @@ type Launcher interface {
 // Demand is pods that no node takes.
 type Demand struct {
 	Objects store.Store
-	// Pools are all the NodePools.
+	// Pools are all the groups of the launcher's autoscaler.
 	Pools []*Group
 	Pods  []*v1.Pod
 	// LostZone gets no node.

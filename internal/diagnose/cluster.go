@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -10,8 +11,10 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -34,6 +37,9 @@ type ClusterContext struct {
 	Outcome  *simulate.Outcome
 	Supplied store.Store
 	Nodes    []*v1.Node
+	// Scope says what the question is about.
+	Scope    question.Scope
+	question question.Question
 
 	// NodeLabels has the sorted values of each label on the nodes.
 	NodeLabels func() map[string][]string
@@ -52,15 +58,20 @@ type ClusterContext struct {
 }
 
 // NewClusterContext prepares to look at the subjects of an outcome that sim gave.
-func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) *ClusterContext {
-	s := &ClusterContext{Options: options, Sim: sim, Outcome: outcome}
+func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) (*ClusterContext, error) {
+	// An outcome that a caller has put together may name no question.
+	asked, err := question.Restore(string(cmp.Or(outcome.Question, simulate.QuestionApply)), outcome.Scope.Targets)
+	if err != nil {
+		return nil, err
+	}
+	s := &ClusterContext{Options: options, Scope: asked.Scope(), question: asked, Sim: sim, Outcome: outcome}
 	s.Supplied, s.Nodes = (*store.Contents)(sim.Snapshot()).Objects(), sim.Snapshot().Nodes()
 	s.NodeLabels = sync.OnceValue(s.collectLabels)
 	s.NodeResources = sync.OnceValue(s.collectResources)
 	s.nodeGroups = sync.OnceValue(s.numberNodeGroups)
 	s.recent, s.SubjectsByName = lru.New(64), sync.OnceValue(s.groupSubjects)
 	s.PodsOn = sync.OnceValue(s.groupPods)
-	return s
+	return s, nil
 }
 
 func (s *ClusterContext) collectLabels() map[string][]string {
@@ -121,7 +132,7 @@ func (s *ClusterContext) numberNodeGroups() map[string]int {
 	numbers, families := map[traits]int{}, make(map[string]int, len(s.Nodes))
 	for i, node := range s.Nodes {
 		families[node.Name] = i + 1
-		drained := s.Outcome.Question == simulate.QuestionDrain && s.IsRemoved(node)
+		drained := slices.Contains(s.Scope.Drained, node.Name)
 		if len(s.Nodes) > fix.SmallCluster && !drained {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
@@ -146,16 +157,6 @@ func (s *ClusterContext) groupPods() map[string][]*v1.Pod {
 	return pods
 }
 
-// IsRemoved reports whether the question drains a node, or loses its zone.
-func (s *ClusterContext) IsRemoved(node *v1.Node) bool {
-	targets := s.Outcome.Scope.Targets
-	return s.Outcome.Question == simulate.QuestionDrain && slices.Contains(targets, node.Name) || s.InLostZone(node)
-}
-
-func (s *ClusterContext) InLostZone(node *v1.Node) bool {
-	return s.Outcome.Question == simulate.QuestionLoseZone && slices.Contains(s.Outcome.Scope.Targets, pools.Zone(node))
-}
-
 // FirstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
 func (s *ClusterContext) FirstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
 	type key string
@@ -168,8 +169,6 @@ func (s *ClusterContext) FirstPod(name string, passes func(*v1.Pod) bool) *v1.Po
 		return nil
 	})
 }
-
-func (s *ClusterContext) Session() *session.Session { return (*session.Session)(s.Sim) }
 
 // Inspect answers for a workload of the snapshot, once for all subjects.
 func (s *ClusterContext) Inspect(ctx context.Context, obj store.Object) (*simulate.Subject, error) {
@@ -184,6 +183,18 @@ func (s *ClusterContext) Inspect(ctx context.Context, obj store.Object) (*simula
 
 // This file explains a pod of which the input hides too much, by what the scheduler has recorded.
 
-func (s *ClusterContext) Warns(code string) bool {
-	return (*store.Contents)(s.Sim.Snapshot()).Facts().Warns(code)
+// Session returns the simulator's.
+func (s *ClusterContext) Session() *session.Session { return fix.Asker(s.Sim).Session() }
+
+// Coverage says what the input shows.
+func (s *ClusterContext) Coverage() *coverage.Coverage { return s.Session().Coverage() }
+
+// IsRemoved reports whether the question drains a node, or takes its zone away.
+func (s *ClusterContext) IsRemoved(node *v1.Node) bool {
+	return slices.Contains(s.Scope.Drained, node.Name) || s.InLostZone(node)
+}
+
+// InLostZone reports whether the question takes a node's zone away.
+func (s *ClusterContext) InLostZone(node *v1.Node) bool {
+	return s.Scope.LostZone != "" && s.Scope.LostZone == pools.Zone(node)
 }

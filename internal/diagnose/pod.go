@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/autoscale"
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/store"
@@ -198,7 +199,7 @@ func (s *PodContext) IsUndecided() bool {
 		return false
 	}
 	said := s.SchedulerRecord()
-	return s.HasVerdict(simulate.Unknown) || s.HasVerdict(simulate.Unschedulable) && s.Warns(store.Described) && said != nil && !said.Reproduced
+	return s.HasVerdict(simulate.Unknown) || s.HasVerdict(simulate.Unschedulable) && !s.Coverage().Shows(coverage.Specs) && said != nil && !said.Reproduced
 }
 
 // SchedulerRecord is about the stuck pod, or else about one of its like. It may be nil.

@@ -142,7 +142,7 @@ func (p problem) Waiting() int {
 	// The snapshot's own waiting pods may take new nodes first.
 	for _, pod := range p.PodsOn()[""] {
 		live, _ := p.Objects.GetByKey(pod).(*v1.Pod)
-		if live != nil && live.Spec.NodeName == "" && p.Outcome.Question != simulate.QuestionInspect {
+		if live != nil && live.Spec.NodeName == "" && !p.Scope.ReadOnly {
 			waiting++
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -20,29 +19,28 @@ import (
 
 // Autoscaled reports whether an autoscaler's nodes count for the question.
 func (s *ClusterContext) Autoscaled() bool {
-	return len(s.Outcome.Subjects) > 0 && s.Outcome.Question != simulate.QuestionHeadroom &&
-		autoscale.Any((*store.Contents)(s.Outcome.Subjects[0].After).Objects(), s.Session().Past().Index)
+	return len(s.Outcome.Subjects) > 0 && !s.Scope.FixedNodes &&
+		s.Session().HasAutoscaler((*store.Contents)(s.Outcome.Subjects[0].After).Objects())
 }
 
 // askScaledUp asks the survey's question again, with the autoscalers at work.
 func (s *ClusterContext) askScaledUp(ctx context.Context) (*simulate.Outcome, error) {
 	type key struct{}
 	return askOnce(s, key{}, func() (*simulate.Outcome, error) {
-		if s.Outcome.Question != simulate.QuestionInspect {
+		if !s.Scope.ReadOnly {
 			return s.Verifier().Try(ctx, nil)
 		}
 		var names []simulate.Ref
 		for i := range s.Outcome.Scope.Targets {
 			names = append(names, RefOf(&s.Outcome.Subjects[min(i, len(s.Outcome.Subjects)-1)]))
 		}
-		economy := session.Economy{Options: engine.Options{NoMatrixIfFits: true}, ScalesUp: true}
-		return fix.Sparing(s.Sim, economy).Inspect(ctx, names...)
+		return fix.InMode(s.Sim, session.Mode{Trial: true, ScaleUp: true}).Inspect(ctx, names...)
 	})
 }
 
 // SimulateScaleUp sets the scene's subject as it is once the autoscalers have added all that they would.
 func (s *PodContext) SimulateScaleUp(ctx context.Context) error {
-	if s.AfterScaling != nil || s.scaled || s.Session().Shared().ScalesUp || !s.Autoscaled() {
+	if s.AfterScaling != nil || s.scaled || s.Session().Shared().ScaleUp || !s.Autoscaled() {
 		return nil
 	}
 	outcome, err := s.askScaledUp(ctx)
@@ -84,7 +82,7 @@ func (s *PodContext) isOwn(pod *v1.Pod) bool {
 // Groups returns the autoscalers' groups as they are in the scene.
 func (s *PodContext) Groups() []*autoscale.Group {
 	if s.ownGroups == nil {
-		s.ownGroups = append([]*autoscale.Group{}, autoscale.Read(s.Objects, s.Session().Past().Index)...)
+		s.ownGroups = append([]*autoscale.Group{}, s.Session().AutoscalerGroups(s.Objects)...)
 	}
 	return s.ownGroups
 }

@@ -35,7 +35,7 @@ func RefOf(subject *simulate.Subject) simulate.Ref {
 // named one of its pods, ReplicaSets or Jobs.
 func (c *SubjectContext) OfOwner(ctx context.Context) (*SubjectContext, error) {
 	obj, _ := c.subject.Object.(store.Object)
-	if obj == nil || c.Outcome.Question != simulate.QuestionInspect || workload.OwnerOf(obj).Kind == "" {
+	if obj == nil || !c.Scope.ReadOnly || workload.OwnerOf(obj).Kind == "" {
 		return c, nil
 	}
 	owners := workload.OwnersIn(c.Supplied, obj.GetNamespace())
@@ -71,8 +71,8 @@ func (c *SubjectContext) OfOwner(ctx context.Context) (*SubjectContext, error) {
 
 // Verifier returns where to try a change to some parts. It has no manifests if that cannot be done.
 func (s *ClusterContext) Verifier(parts ...PodTemplate) fix.Verifier {
-	bench := fix.Verifier{Sim: s.Sim, Question: s.Outcome.Question, Targets: s.Outcome.Scope.Targets, Manifests: s.Outcome.Manifests}
-	bench.ScalesUp = s.Autoscaled()
+	bench := fix.Verifier{Sim: s.Sim, Question: s.question, Manifests: s.Outcome.Manifests}
+	bench.ScaleUp = s.Autoscaled()
 	if bench.Manifests != nil {
 		return bench
 	}
@@ -109,14 +109,14 @@ func (s *ClusterContext) Search(cases ...*SubjectContext) *Search {
 	// The other subjects that fail need not run, where a trial has them at all.
 	excused := func(ref simulate.Ref) bool {
 		asked := s.subjectNamed(ref)
-		return !members[ref] && asked != nil && !asked.OK && s.Outcome.Question != simulate.QuestionInspect
+		return !members[ref] && asked != nil && !asked.OK && !s.Scope.ReadOnly
 	}
 	inScope := func(namespace string) bool {
 		within := s.Outcome.Scope.Namespaces
 		return len(within) == 0 || slices.Contains(within, namespace) || s.Outcome.Manifests != nil
 	}
 	bench := s.Verifier(parts...)
-	bench.ScalesUp = bench.ScalesUp && !unanswered
+	bench.ScaleUp = bench.ScaleUp && !unanswered
 	return s.SearchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
 		if subject.OK || undecided(subject) || excused(RefOf(subject)) || !inScope(subject.Namespace) {
 			return nil
@@ -200,7 +200,7 @@ func (s *ClusterContext) SearchFrom(bench fix.Verifier, parts []PodTemplate, sta
 		return nil
 	}
 	// A step needs no address only if it changes the one workload that the reader has before them.
-	amongOthers := len(starts) > 1 || len(s.Outcome.Subjects) > 1 && s.Outcome.Question != simulate.QuestionInspect ||
+	amongOthers := len(starts) > 1 || len(s.Outcome.Subjects) > 1 && !s.Scope.ReadOnly ||
 		s.subjectNamed(starts[0].Owner) == nil
 	problemOf := func(first PodContext, others func() []*PodContext) problem {
 		first.Start, first.scaled = starts[0], true

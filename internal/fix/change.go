@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix/patch"
 	"github.com/podfit/podfit/internal/observed/manager"
 	"github.com/podfit/podfit/internal/prose"
@@ -104,8 +105,8 @@ func (d *draft) change(r *revision) (change Change, err error) {
 		return change, err
 	}
 	change.Recreate, change.Manager = d.mustRecreate(r), manager.Of(obj)
-	// A description sorts lists and leaves fields out, so a patch made from it may not fit the real object.
-	unsure := store.IsDescribed(obj) && store.KindOf(obj) != store.KindFor[*v1.Node]()
+	// A patch may not fit the real object unless the input shows its layout.
+	unsure := !coverage.ObjectShows(obj, coverage.Layout)
 	if fromFile := d.supplied().GetByKey(obj) != obj; fromFile || unsure || change.Recreate || change.Manager != nil {
 		change.Edits = prose.Strings(change.Patch)
 		return change, nil

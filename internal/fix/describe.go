@@ -69,7 +69,7 @@ func result(outcome *simulate.Outcome) string {
 			}
 		}
 	}
-	if outcome.Question == simulate.QuestionHeadroom {
+	if len(outcome.Subjects) > 0 && outcome.Subjects[0].Headroom != nil {
 		return "room for " + prose.Count(*outcome.Subjects[0].Headroom, "more replica")
 	}
 	text := "every pod runs"

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
@@ -35,7 +35,7 @@ type revision struct {
 
 func (r *revision) object() store.Object { return cmp.Or(r.before, r.after) }
 
-// objectKey is equal for an object and its namesakes.
+// objectKey is equal for the versions of one object.
 type objectKey struct {
 	kind                          *store.Kind
 	namespace, name, generateName string
@@ -55,9 +55,9 @@ func keyOf(obj store.Object) objectKey {
 func namespaceOf(obj store.Object) string { return cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault) }
 
 // draft returns nil if a step concerns an object that the user did not supply.
-func (b Verifier) draft(p Plan) *draft {
-	d := &draft{Verifier: b, revised: map[objectKey]*revision{}, manifests: map[objectKey]int{}}
-	for i, m := range slices.Backward(b.Manifests) {
+func (v Verifier) draft(p Plan) *draft {
+	d := &draft{Verifier: v, revised: map[objectKey]*revision{}, manifests: map[objectKey]int{}}
+	for i, m := range slices.Backward(v.Manifests) {
 		if store.KindOf(m) != nil {
 			d.manifests[keyOf(m.(store.Object))] = i
 		}
@@ -133,8 +133,16 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 			return nil, err
 		}
 	}
-	// In a large cluster, where preemption is dear to try, a fix must work without it unless it is about priority.
-	economy := engine.Options{NoMatrixIfFits: true, NoPostFilter: d.nodes() > SmallCluster && !d.preempts}
-	return d.ask(ctx, sim, session.Economy{Options: economy, DeleteStuck: true, NoBystanders: d.Question == simulate.QuestionInspect},
-		manifests)
+	trial := question.Trial{}
+	for i, m := range manifests {
+		if m == nil {
+			continue // the plan deletes it
+		}
+		if trial.Manifests = append(trial.Manifests, m); m != d.Manifests[i] {
+			trial.Changed = append(trial.Changed, m)
+		}
+	}
+	// Preemption is costly to try in a large cluster. A fix must work without it there, unless it is about priority.
+	mode := session.Mode{Trial: true, DeleteOutdatedPods: true, ScaleUp: d.ScaleUp, NoPreemption: d.nodes() > SmallCluster && !d.preempts}
+	return Asker(sim).InMode(mode).Verify(ctx, d.Question, trial)
 }

@@ -1,18 +1,19 @@
-// Package session is what a simulate.Simulator is made of: one settled cluster, and the plugins
-// that judge it. That type is defined as Session, so podfit's packages convert to it while
-// callers see no fields.
+// Package session holds what the questions to one simulator share: the settled cluster, what its input shows,
+// and the plugins that judge pods in it.
 package session
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/klog/v2"
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/control/settle"
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/store"
@@ -25,29 +26,12 @@ type Session struct {
 	contents *store.Contents
 	settled  *settle.Cluster
 	state    *cluster.State
-	economy  Economy
-	past     *Past
-	// gaps is worked out once for each snapshot.
-	gaps func() []store.Warning
-	// waiting likewise.
-	waiting func() []*v1.Pod
-}
-
-// Economy names work that podfit's own further simulations have no use for.
-type Economy struct {
-	engine.Options
-	// NoRecords passes over what the cluster has recorded.
-	NoRecords bool
-	// NoBystanders leaves the snapshot's other waiting pods waiting.
-	NoBystanders bool
-	// NoGangs has Inspect judge the pods of a gang one by one.
-	NoGangs bool
-	// DeleteStuck has a person delete the outdated pods that no controller replaces.
-	DeleteStuck bool
-	// ScalesUp lets autoscalers add nodes.
-	ScalesUp bool
-	// Flipped is an optional admission plugin to take the other way than was inferred.
-	Flipped predicates.Name
+	mode     Mode
+	coverage *coverage.Coverage
+	baseline *Baseline
+	// gaps and pending are worked out once for each snapshot.
+	gaps    func() []store.Warning
+	pending func() []*v1.Pod
 }
 
 // Setup is what a session has in common with those derived from it.
@@ -57,15 +41,13 @@ type Setup struct {
 	Version  string
 	Warnings []store.Warning
 	Logger   klog.Logger
-	// ScalesUp is where Economy.ScalesUp starts. Launcher is nil unless the caller has opted in to Karpenter's code.
-	ScalesUp bool
-	Launcher autoscale.Launcher
+	// ScaleUp is the caller's choice of Mode.ScaleUp.
+	ScaleUp     bool
+	Autoscalers autoscale.Set
 	// DryRun is nil unless the caller has a server to ask.
 	DryRun func(context.Context, *v1.Pod) (*v1.Pod, error)
 	// AdmissionPlugins are the optional ones that are on. If it is nil, they are inferred.
 	AdmissionPlugins sets.Set[predicates.Name]
-	// Gaps finds what a session's snapshot lacks, whatever is asked.
-	Gaps func(*Session) []store.Warning
 }
 
 // Open returns the first session of a setup. Close it when done.
@@ -81,14 +63,16 @@ func Open(setup Setup, contents *store.Contents) (*Session, error) {
 
 // On returns a session for other contents, redoing only what differs.
 func (s *Session) On(contents *store.Contents) (*Session, error) {
-	next := &Session{shared: s.shared, contents: contents, economy: Economy{ScalesUp: s.shared.ScalesUp}}
-	if next.past = s.past; s.contents == nil || !s.contents.SameOrigin(contents) {
-		next.past = pastOf(next)
+	next := &Session{shared: s.shared, contents: contents, coverage: coverage.Of(contents), mode: Mode{ScaleUp: s.shared.ScaleUp}}
+	if next.baseline = s.baseline; s.contents == nil || !s.contents.SameOrigin(contents) {
+		next.baseline = baselineOf(next)
 	}
-	next.gaps = sync.OnceValue(func() []store.Warning { return next.shared.Gaps(next) })
-	next.waiting = sync.OnceValue(func() (pods []*v1.Pod) {
+	next.gaps = sync.OnceValue(func() []store.Warning {
+		return slices.Concat(contents.Facts().Warnings, next.shared.Warnings, next.coverage.Gaps(next.state.PodsWithoutNode()))
+	})
+	next.pending = sync.OnceValue(func() (pods []*v1.Pod) {
 		for pod := range store.All[*v1.Pod](next.state.Objects()) {
-			if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod) {
+			if AwaitsScheduler(pod) {
 				pods = append(pods, pod)
 			}
 		}
@@ -104,7 +88,7 @@ func (s *Session) On(contents *store.Contents) (*Session, error) {
 	return next, nil
 }
 
-// Settle returns what the control plane would make of other objects. Quotas' usage counts origin.
+// Settle returns what the control plane would make of other objects. origin are the objects that the quotas' recorded usage counts.
 func (s *Session) Settle(ctx context.Context, w *Worker, supplied, origin store.Store) (*settle.Cluster, *cluster.State, error) {
 	settled, err := s.settled.Become(ctx, w.Admission, supplied, origin)
 	if err != nil {
@@ -112,16 +96,6 @@ func (s *Session) Settle(ctx context.Context, w *Worker, supplied, origin store.
 	}
 	return settled, s.state.Become(settled.Settled), nil
 }
-
-// Sparing returns the session, told to leave some work out.
-func (s *Session) Sparing(economy Economy) *Session {
-	next := *s
-	next.economy = economy
-	return &next
-}
-
-// Economy is what Sparing asked for.
-func (s *Session) Economy() Economy { return s.economy }
 
 // Shared returns the setup and the workers.
 func (s *Session) Shared() *Shared { return s.shared }
@@ -135,11 +109,40 @@ func (s *Session) Supplied() store.Store { return s.contents.Objects() }
 // State returns them once they have settled.
 func (s *Session) State() *cluster.State { return s.state }
 
-// Past returns the snapshot as it was loaded.
-func (s *Session) Past() *Past { return s.past }
+// Baseline returns the snapshot as it was loaded.
+func (s *Session) Baseline() *Baseline { return s.baseline }
 
-// Waiting returns the pods of State that wait for a node.
-func (s *Session) Waiting() []*v1.Pod { return s.waiting() }
+// Coverage says what the input shows.
+func (s *Session) Coverage() *coverage.Coverage { return s.coverage }
 
-// Gaps returns the result of Setup.Gaps.
+// PendingPods returns the pods of State that wait for a node.
+func (s *Session) PendingPods() []*v1.Pod { return s.pending() }
+
+// AwaitsScheduler reports whether a pod has no node and is still meant to get one.
+func AwaitsScheduler(pod *v1.Pod) bool {
+	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !store.Finished(pod)
+}
+
+// Gaps returns the warnings about the snapshot and the setup, which hold whatever is asked.
 func (s *Session) Gaps() []store.Warning { return s.gaps() }
+
+// HasWhatIf reports whether the snapshot was changed after it was loaded.
+func (s *Session) HasWhatIf() bool { return len(s.contents.WhatIf()) > 0 }
+
+// AsSupplied returns an object as the user gave it, or nil if podfit made it up.
+func (s *Session) AsSupplied(obj store.Object) runtime.Object {
+	if original := s.Supplied().GetByKey(obj); original != nil {
+		return original
+	}
+	return nil
+}
+
+// HasAutoscaler reports, at little cost, whether AutoscalerGroups may find any among some objects.
+func (s *Session) HasAutoscaler(objects store.Store) bool {
+	return s.shared.Autoscalers.Present(objects, s.baseline.Index)
+}
+
+// AutoscalerGroups returns the NodePools and node groups among some objects.
+func (s *Session) AutoscalerGroups(objects store.Store) []*autoscale.Group {
+	return s.shared.Autoscalers.Groups(objects, s.baseline.Index)
+}

@@ -46,12 +46,3 @@ func Compare(a, b Object) int {
 func Finished(pod *v1.Pod) bool {
 	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
 }
-
-// DescribedAt is the annotation of an object that is known only from kubectl describe. It has the time that its ages count back from.
-const DescribedAt = "podfit/described-at"
-
-// IsDescribed reports whether an object has it.
-func IsDescribed(obj Object) bool { return obj.GetAnnotations()[DescribedAt] != "" }
-
-// Unnamed is the namespace of the pods that stand for what a described node's totals have besides its known pods.
-const Unnamed = "unlisted"

@@ -13,6 +13,28 @@ import (
 // Warning is a snapshot.Warning.
 type Warning struct{ Code, Message, Command string }
 
+// Warnings is a list that holds each warning once.
+type Warnings []Warning
+
+// Put adds those that the list lacks.
+func (l *Warnings) Put(warnings ...Warning) {
+	for _, w := range warnings {
+		if !slices.Contains(*l, w) {
+			*l = append(*l, w)
+		}
+	}
+}
+
+// Add puts a warning that has no command.
+func (l *Warnings) Add(code, format string, args ...any) {
+	l.Put(Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+// AddGap puts a warning that a whole snapshot would not get, with the command that saves one.
+func (l *Warnings) AddGap(code, format string, args ...any) {
+	l.Put(Warning{Code: code, Message: fmt.Sprintf(format, args...), Command: SaveCommand(false)})
+}
+
 // The codes of the warnings from reading and capturing.
 const (
 	UnknownField     = "UnknownField"
@@ -26,6 +48,25 @@ const (
 	DuplicateKey     = "DuplicateKey"
 	// PartialNamespaces, among a snapshot's own warnings, means that it surely lacks some of the nodes' pods.
 	PartialNamespaces = "PartialNamespaces"
+)
+
+// The codes of the warnings about what a snapshot lacks.
+const (
+	NoNodes            = "NoNodes"
+	NoPods             = "NoPods"
+	PodsMissing        = "PodsMissing"
+	PodsOnMissingNodes = "PodsOnMissingNodes"
+	KindMissing        = "KindMissing"
+	Unchecked          = "Unchecked"
+)
+
+// The codes of the warnings about what a simulation could not follow.
+const (
+	Unexplained   = "Unexplained"
+	UnknownChange = "UnknownChange"
+	NotModelled   = "NotModelled"
+	NotChecked    = "NotChecked"
+	MayRecur      = "MayRecur"
 )
 
 // The codes of the warnings from admission.

@@ -108,12 +108,12 @@ func Group(nodes, templates []*v1.Node) []*Pool {
 			pool.Models[at] = node
 		}
 	}
-	namesakes := map[ID]int{}
+	sameName := map[ID]int{}
 	for id := range byID {
-		namesakes[ID{label: id.label, name: id.name}]++
+		sameName[ID{label: id.label, name: id.name}]++
 	}
 	for id, pool := range byID {
-		if id.label != "" && id.traits != "" && namesakes[ID{label: id.label, name: id.name}] > 1 {
+		if id.label != "" && id.traits != "" && sameName[ID{label: id.label, name: id.name}] > 1 {
 			pool.Name += " (tainted " + id.traits + ")"
 		}
 	}
@@ -137,8 +137,8 @@ func FreshNames(objects store.Store, pool string, n int) (names []string) {
 }
 
 func betterModel(node, than *v1.Node) bool {
-	ailments := func(n *v1.Node) int { return len(n.Spec.Taints) - len(lasting(n.Spec.Taints)) }
-	return cmp.Or(node.Status.Capacity.Cpu().Cmp(*than.Status.Capacity.Cpu()), ailments(than)-ailments(node)) > 0
+	transient := func(n *v1.Node) int { return len(n.Spec.Taints) - len(lasting(n.Spec.Taints)) }
+	return cmp.Or(node.Status.Capacity.Cpu().Cmp(*than.Status.Capacity.Cpu()), transient(than)-transient(node)) > 0
 }
 
 func lasting(taints []v1.Taint) []v1.Taint {
@@ -172,18 +172,18 @@ func NewNode(objects store.Store, model *v1.Node, name string) (*v1.Node, []stor
 	}
 	for slice := range store.All[*resourcev1.ResourceSlice](objects) {
 		if ptr.Equal(slice.Spec.NodeName, &model.Name) {
-			twin := &resourcev1.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: name + "-" + slice.Name}, Spec: *slice.Spec.DeepCopy()}
-			twin.Spec.NodeName, twin.Spec.Pool.Name = &name, name+"-"+slice.Spec.Pool.Name
-			published = append(published, twin)
+			copied := &resourcev1.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: name + "-" + slice.Name}, Spec: *slice.Spec.DeepCopy()}
+			copied.Spec.NodeName, copied.Spec.Pool.Name = &name, name+"-"+slice.Spec.Pool.Name
+			published = append(published, copied)
 		}
 	}
 	return node, published
 }
 
-// Daemons returns the pods that would run on a new node from its start. neighbours are the model's pods.
-func Daemons(objects store.Store, neighbours []*v1.Pod, node *v1.Node) []store.Object {
+// Daemons returns the pods that would run on a new node from its start. modelPods run on the node that it is a copy of.
+func Daemons(objects store.Store, modelPods []*v1.Pod, node *v1.Node) []store.Object {
 	var daemons []store.Object
-	for _, pod := range workload.Daemons(objects, neighbours, node) {
+	for _, pod := range workload.Daemons(objects, modelPods, node) {
 		pod.ObjectMeta = metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: workload.OwnerOf(pod).Name + "-" + node.Name,
 			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences,

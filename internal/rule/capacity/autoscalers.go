@@ -44,12 +44,12 @@ func noNodeAdded(s *diagnose.PodContext, could string) diagnose.Diagnosis {
 	if said := s.RecordOf(simulate.StageScaleUp, "", ""); said != nil {
 		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but the autoscaler adds none.", lead).Cite(said).
 			AdviseRepair("go by the autoscaler's message, and read its log")
-	} else if waited := s.Session().Past().Overdue(s.Pod); waited > 0 {
+	} else if waited := s.Session().Baseline().Overdue(s.Pod); waited > 0 {
 		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but none has come in %s.", lead, prose.Age(waited)).
 			AdviseRepair("check that the autoscaler runs, and read its log")
-	} else if corehelpers.PodPriority(s.Pod) < autoscale.LeastPriority {
+	} else if corehelpers.PodPriority(s.Pod) < autoscale.ClusterAutoscalerLeastPriority {
 		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but cluster-autoscaler adds none for a priority below %d.", lead,
-			autoscale.LeastPriority)
+			autoscale.ClusterAutoscalerLeastPriority)
 	}
 	return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s for it alone, but not once the other waiting pods have had theirs.", lead).
 		Advise("raise the limits of that pool")
@@ -62,7 +62,7 @@ func halted(s *diagnose.PodContext, g *autoscale.Group) diagnose.Diagnosis {
 		said := &simulate.Record{
 			Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(), Reason: f.Reason, Message: f.Message,
 		}
-		said.AgeSeconds = s.Session().Past().AgeOf(f)
+		said.AgeSeconds = s.Session().Baseline().AgeOf(f)
 		return d.Cite(said).AdviseRepair("find out why %s %s, starting from that message", g, g.HaltReason)
 	}
 	return d
@@ -70,7 +70,7 @@ func halted(s *diagnose.PodContext, g *autoscale.Group) diagnose.Diagnosis {
 
 // atLimit explains a group whose limits would have to be higher for a node, whose type may be unknown.
 func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) diagnose.Diagnosis {
-	if g.NodePool == nil {
+	if g.Autoscaler.Traits().LimitsField == nil {
 		return diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s is at its maximum size of %s.", prose.Sentence(g.String()),
 			prose.Amount(g.Limits[autoscale.Nodes]))
 	}
@@ -81,7 +81,7 @@ func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) di
 	if used.Cmp(limit) < 0 && instanceType != "" {
 		d = diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s, which leaves too little for the %s that it takes.", text, instanceType)
 	}
-	return d.SharedAs("%s, and Karpenter launches no node past that.", text)
+	return d.SharedAs("%s, and %s launches no node past that.", text, g.Autoscaler.Traits().Name)
 }
 
 // raisingLimits proposes what a NodePool's limits have to be.
@@ -98,7 +98,7 @@ func raisingLimits(g *autoscale.Group, needed v1.ResourceList) fix.Step {
 	return fix.ToCapacity("raise-pool-limit", fix.CostNode, texts...).In("limits", g.Name).Saying("raise %s", prose.List(texts)).
 		Doing(fix.Changing(g.Object, func(pool store.Object) {
 			for name := range needed {
-				thirdparty.Set(pool, raised[name], "spec", "limits", string(name))
+				thirdparty.Set(pool, raised[name], append(g.Autoscaler.Traits().LimitsField, string(name))...)
 			}
 		}))
 }
@@ -122,7 +122,7 @@ func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolA
 	}
 	if len(groups) == 0 {
 		return o
-	} else if o.Autoscaler = groups[0].Autoscaler(); !o.Helps {
+	} else if o.Autoscaler = groups[0].Autoscaler.Traits().Name; !o.Helps {
 		return o
 	}
 	// Of a pool with a group in each zone, only those count whose node would take the pod.
@@ -135,7 +135,7 @@ func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolA
 		switch needed := g.Needed(pool.Models[0]); {
 		case g.HaltReason != "":
 			o.Reason, o.Diagnosis = PoolHalted, halted(s, g)
-		case len(needed) > 0 && g.NodePool != nil:
+		case len(needed) > 0 && g.Autoscaler.Traits().LimitsField != nil:
 			o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, needed, "")
 			o.WholePlans = func() []fix.Plan {
 				nodes := slices.Repeat(pool.Models[:1], nodesNeeded(s, pool.Models[0], nil))
@@ -163,10 +163,10 @@ func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolA
 func unknownGroupAnswers(s *diagnose.PodContext) (offers []poolAnswer) {
 	groups := xslices.Filter(s.Groups(), func(g *autoscale.Group) bool {
 		modelled := func(template *v1.Node) bool { return autoscale.Mentions(g.Name, pools.NameOf(template)) }
-		return (g.NodePool == nil || s.Session().Shared().Launcher == nil) && len(g.Pools) == 0 && !slices.ContainsFunc(s.NodeTemplates, modelled)
+		return g.Autoscaler.Launcher() == nil && len(g.Pools) == 0 && !slices.ContainsFunc(s.NodeTemplates, modelled)
 	})
 	for _, g := range groups {
-		o := poolAnswer{Pool: Pool{Name: g.Name, Nodes: g.Size(), Autoscaler: g.Autoscaler()}, obstacles: 1}
+		o := poolAnswer{Pool: Pool{Name: g.Name, Nodes: g.Size(), Autoscaler: g.Autoscaler.Traits().Name}, obstacles: 1}
 		o.Reason, o.Detail = PoolUnknown, "the snapshot shows none of its nodes"
 		switch needed := g.Needed(&v1.Node{}); {
 		case g.HaltReason != "":
@@ -186,7 +186,7 @@ func unknownGroupAnswers(s *diagnose.PodContext) (offers []poolAnswer) {
 func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.Diagnosis {
 	var names, empty []string
 	for _, g := range groups {
-		if names = append(names, g.String()); g.Size() == 0 && g.NodePool == nil {
+		if names = append(names, g.String()); g.Size() == 0 && g.Autoscaler.Traits().NeedsTemplate {
 			empty = append(empty, path.Base(g.Name))
 		}
 	}
@@ -202,7 +202,7 @@ func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.D
 		}
 	}
 	d := diagnose.Found("PoolUnseen", diagnose.RankSecondary, "The snapshot shows no node of %s, so podfit cannot tell whether %s would add one for it.",
-		prose.Few(names), groups[0].Autoscaler())
+		prose.Few(names), groups[0].Autoscaler.Traits().Name)
 	if said != nil {
 		return d
 	}

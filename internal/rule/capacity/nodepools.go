@@ -24,7 +24,6 @@ import (
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
-	"github.com/podfit/podfit/simulate"
 )
 
 // This file words what Karpenter's scheduler makes of a pod in each NodePool, and proposes what would change that.
@@ -40,36 +39,40 @@ type poolAnswer struct {
 	could string
 }
 
-// nodePoolAnswers is empty unless Karpenter's scheduler is at hand.
-func nodePoolAnswers(ctx context.Context, s *diagnose.PodContext) (offers []poolAnswer, err error) {
-	launcher, demand := s.Session().Shared().Launcher, autoscale.Demand{Objects: s.Objects, Pools: autoscale.NodePools(s.Groups())}
-	if launcher == nil || len(demand.Pools) == 0 || s.Traits().PerNode {
+// nodePoolAnswers has an answer for each group whose autoscaler's own scheduler is at hand.
+func nodePoolAnswers(ctx context.Context, s *diagnose.PodContext) (answers []poolAnswer, err error) {
+	if s.Traits().PerNode {
 		return nil, nil
 	}
-	if s.Outcome.Question == simulate.QuestionLoseZone {
-		demand.LostZone = s.Outcome.Scope.Targets[0]
+	for launcher, groups := range autoscale.Launchers(s.Groups()) {
+		demand := autoscale.Demand{Objects: s.Objects, Pools: groups, Pods: waitingPods(s), LostZone: s.Scope.LostZone}
+		for _, g := range groups {
+			verdict, err := launcher.Judge(ctx, demand, g)
+			if err != nil {
+				return nil, fmt.Errorf("asking %s about %s in %s: %w", g.Autoscaler.Traits().Name, store.Describe(s.Pod), g, err)
+			}
+			answers = append(answers, nodePoolAnswer(s, g, verdict))
+		}
 	}
+	return answers, nil
+}
+
+// waitingPods returns a copy of the stuck pod for each that waits for the same cause.
+func waitingPods(s *diagnose.PodContext) (pods []*v1.Pod) {
 	// Past so many, a limit is raised in several steps.
 	const mostPods = 500
-	for _, scene := range s.WithSameCause() {
-		for range min(scene.Unplaced(), mostPods-len(demand.Pods)) {
-			twin := *scene.Pod
-			twin.UID = types.UID(fmt.Sprintf("%s-%04d", twin.UID, len(demand.Pods)))
-			demand.Pods = append(demand.Pods, &twin)
+	for _, other := range s.WithSameCause() {
+		for range min(other.Unplaced(), mostPods-len(pods)) {
+			replica := *other.Pod
+			replica.UID = types.UID(fmt.Sprintf("%s-%04d", replica.UID, len(pods)))
+			pods = append(pods, &replica)
 		}
 	}
-	for _, g := range demand.Pools {
-		verdict, err := launcher.Judge(ctx, demand, g)
-		if err != nil {
-			return nil, fmt.Errorf("asking Karpenter about %s in %s: %w", store.Describe(s.Pod), g, err)
-		}
-		offers = append(offers, nodePoolAnswer(s, g, verdict))
-	}
-	return offers, nil
+	return pods
 }
 
 func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verdict) poolAnswer {
-	o := poolAnswer{Pool: Pool{Name: g.Name, Label: thirdparty.NodePoolLabel, Nodes: g.Size(), Autoscaler: g.Autoscaler()}}
+	o := poolAnswer{Pool: Pool{Name: g.Name, Label: thirdparty.NodePoolLabel, Nodes: g.Size(), Autoscaler: g.Autoscaler.Traits().Name}}
 	var clauses []string
 	var choices []func() fix.Choice
 	stop := func(reason, clause string, choice func() fix.Choice) {

@@ -11,15 +11,12 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
@@ -93,8 +90,7 @@ func trialMatrix(ctx context.Context, s *diagnose.PodContext) ([]simulate.Row, e
 		return nil, err
 	}
 	pod := simulate.Ref{Kind: "Pod", Namespace: s.Pod.Namespace, Name: s.Pod.Name}
-	economy := session.Economy{Options: engine.Options{OnlyNodes: trialNodePrefix}, NoRecords: true, NoGangs: true}
-	outcome, err := fix.Sparing(sim, economy).Inspect(ctx, pod)
+	outcome, err := fix.InMode(sim, session.Mode{OnlyNodes: trialNodePrefix, IgnoreRecords: true, IgnoreGangs: true}).Inspect(ctx, pod)
 	if err != nil {
 		return nil, err
 	}
@@ -198,9 +194,9 @@ func poolReason(b diagnose.Rejection) string {
 // findPools leaves out the NodePools for which Karpenter answers, and adds the groups that only a template shows.
 func findPools(s *diagnose.ClusterContext) []*pools.Pool {
 	nodes, templates := s.Nodes, slices.Clip(s.NodeTemplates)
-	for _, g := range autoscale.Read((*store.Contents)(s.Outcome.Subjects[0].After).Objects(), s.Session().Past().Index) {
-		if g.NodePool != nil && s.Session().Shared().Launcher != nil {
-			nodes = xslices.Filter(nodes, func(node *v1.Node) bool { return node.Labels[thirdparty.NodePoolLabel] != g.Name })
+	for _, g := range s.Session().AutoscalerGroups((*store.Contents)(s.Outcome.Subjects[0].After).Objects()) {
+		if g.Autoscaler.Launcher() != nil {
+			nodes = xslices.Filter(nodes, func(node *v1.Node) bool { return node.Labels[g.Autoscaler.Traits().GroupLabel] != g.Name })
 		} else if len(g.Pools) > 0 && g.Pools[0].Size == 0 {
 			templates = append(templates, g.Pools[0].Models...)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
@@ -147,7 +148,7 @@ func (p supplier) diagnosis(ctx context.Context, lead string) (diagnose.Diagnosi
 		AdviseRepair("get %s running where it is needed", name)
 	d = d.CausedBy(root.Key)
 	if !scene.HasNoFix() {
-		bench := fix.Verifier{Sim: p.Sim, Question: simulate.QuestionInspect, Manifests: []runtime.Object{p.daemon.Object}}
+		bench := fix.Verifier{Sim: p.Sim, Question: question.Inspect{}, Manifests: []runtime.Object{p.daemon.Object}}
 		d.DependencySearch = p.SearchFrom(bench, c.Templates, c.Pods[:1], p.absent)
 		d.DependencySearch.For = name
 	}

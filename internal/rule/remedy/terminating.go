@@ -11,7 +11,6 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -19,7 +18,7 @@ import (
 func DescribeTerminating(s *diagnose.PodContext, pod *v1.Pod) (state, advice string) {
 	name := pod.Spec.NodeName
 	state = "is Terminating"
-	if overdue := (*session.Session)(s.Sim).Past().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
+	if overdue := s.Session().Baseline().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
 		state += fmt.Sprintf(", %s past its grace period,", prose.Age(overdue))
 	}
 	if name == "" {

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
@@ -8,8 +10,7 @@ import (
 
 // NoNodes has a finding only for a pod that gets as far as the scheduler.
 func NoNodes(s *diagnose.PodContext) []diagnose.Diagnosis {
-	if s.Result == nil || !s.SeesNoNodes() || s.Autoscaled() || s.Warns(store.Described) ||
-		s.Warns(store.CaptureForbidden) && !s.HasVerdict(simulate.Unschedulable) {
+	if s.Result == nil || !s.SeesNoNodes() || s.Autoscaled() || s.Coverage().Hides(store.KindFor[*v1.Node]()) && !s.HasVerdict(simulate.Unschedulable) {
 		return nil
 	}
 	var d diagnose.Diagnosis

@@ -121,7 +121,7 @@ func RolloutUnderWay(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Di
 
 // AfterFullRollout says what a new template would meet, where the strategy lets no pod or only some try it.
 func AfterFullRollout(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
-	if !s.Subject.OK || s.Subject.Running == 0 || s.Outcome.Question != simulate.QuestionApply || s.Controls().RollAll == nil {
+	if !s.Subject.OK || s.Subject.Running == 0 || !s.Scope.RollsOut || s.Controls().RollAll == nil {
 		return nil, nil
 	}
 	step := s.EditWorkload(fix.ToWorkload("roll-all", fix.CostAdjust), func(obj store.Object) { workload.ControlsOf(obj).RollAll() })

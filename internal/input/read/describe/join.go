@@ -17,6 +17,7 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
@@ -88,7 +89,7 @@ func (j *joining) stamp(obj store.Object) store.Object {
 	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	obj.SetUID(uidOf(kind.Kind, obj.GetNamespace(), obj.GetName()))
 	obj.SetCreationTimestamp(metav1.NewTime(j.now.Add(-oldest - time.Hour)))
-	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{store.DescribedAt: j.now.Format(time.RFC3339)}))
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{coverage.DescribedAt: j.now.Format(time.RFC3339)}))
 	if obj.GetDeletionTimestamp() != nil {
 		obj.SetDeletionTimestamp(&metav1.Time{Time: j.now})
 	}
@@ -170,7 +171,7 @@ func (j *joining) occupy(node *v1.Node, o *occupancy) {
 		if slots := node.Status.Allocatable.Pods(); len(pods) >= o.count && int64(len(pods))+1 >= slots.Value() && !slots.IsZero() {
 			node.Status.Allocatable[v1.ResourcePods] = *resource.NewQuantity(slots.Value()+1, resource.DecimalSI)
 		}
-		pods = append(pods, j.standIn(node, occupant{store.Unnamed, name, rest}))
+		pods = append(pods, j.standIn(node, occupant{coverage.StandInNamespace, name, rest}))
 	}
 	for _, pod := range pods[known:] {
 		j.objects = j.objects.With(j.stamp(pod))

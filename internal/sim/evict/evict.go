@@ -1,0 +1,183 @@
+// Package evict takes nodes out of a run, and has the controllers replace the pods that must leave them.
+package evict
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/control/quota"
+	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/sim"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// Evacuation is a run in which some nodes take no more pods.
+type Evacuation struct {
+	*sim.Run
+	closed sets.Set[string]
+	// leaving are the pods that have yet to go from those nodes.
+	leaving []*v1.Pod
+	// victims are the pods that preemption has removed, and that have no replacement yet.
+	victims []*v1.Pod
+	owners  map[string]*workload.Owners
+	// displaced has each workload that loses pods, by the name of the controller that creates them and by the workload.
+	displaced  map[sim.Ref]*displacement
+	byWorkload map[*sim.Workload]*displacement
+}
+
+// Close keeps new pods off some nodes. takeOut must append a NoSchedule taint to the node that it is given.
+func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, error) {
+	if len(names) == 0 {
+		return nil, errors.New("no node is named")
+	} else if err := cmp.Or(r.Session.Coverage().RequireWholeNodes(), r.Session.Coverage().RequireOwners()); err != nil {
+		return nil, err
+	}
+	e := &Evacuation{
+		Run: r, closed: sets.New(names...), owners: map[string]*workload.Owners{},
+		displaced: map[sim.Ref]*displacement{}, byWorkload: map[*sim.Workload]*displacement{},
+	}
+	var closed []*v1.Node
+	for _, name := range sets.List(e.closed) {
+		info := r.State.Node(name)
+		if info == nil {
+			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no node named %q", name)
+		}
+		closed = append(closed, info.Node().DeepCopy())
+		for _, occupant := range info.GetPods() {
+			if pod := occupant.GetPod(); workload.Moves(pod) {
+				e.leaving = append(e.leaving, pod)
+			}
+		}
+	}
+	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int { return store.Compare(a, b) })
+	var changed []store.Object
+	for _, node := range closed {
+		takeOut(node)
+		// A pod that tolerates the new taint must not count as placed there.
+		taintOnly := &v1.Node{Spec: v1.NodeSpec{Taints: node.Spec.Taints[len(node.Spec.Taints)-1:]}}
+		tolerates := func(pod *v1.Pod) bool { return len(match.Untolerated(pod.Spec.Tolerations, taintOnly)) == 0 }
+		if slices.ContainsFunc(e.leaving, tolerates) && node.Status.Allocatable != nil {
+			node.Status.Allocatable[v1.ResourcePods] = resource.Quantity{}
+		}
+		changed = append(changed, node)
+	}
+	r.State = r.State.With(changed...)
+	r.OnPreempt = func(victim *v1.Pod) {
+		if workload.Moves(victim) {
+			e.victims = append(e.victims, victim)
+		}
+	}
+	r.Scheduler().EnqueueOthers()
+	return e, nil
+}
+
+// Drain evicts what the budgets allow, lets the replacements start, and tries again, as kubectl does.
+func (e *Evacuation) Drain() ([]sim.Subject, error) {
+	for evicted := true; evicted; {
+		evicted = false
+		var staying []*v1.Pod
+		for _, pod := range e.leaving {
+			d, err := e.displacementOf(pod)
+			if err != nil {
+				return nil, err
+			} else if e.Objects().GetByKey(pod) != nil && len(e.evictionRefusal(pod).budgets) > 0 {
+				staying = append(staying, pod)
+				continue
+			}
+			evicted = true
+			e.DeletePod(pod)
+			if err := e.replace(d, pod); err != nil {
+				return nil, err
+			}
+		}
+		if e.leaving = staying; evicted {
+			if err := e.settleAll(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, pod := range e.leaving {
+		d, err := e.displacementOf(pod)
+		if err != nil {
+			return nil, err
+		}
+		refusal := e.evictionRefusal(pod)
+		d.addFate(pod, sim.Unevictable, refusal.why).Budgets = refusal.budgets
+		e.Warnings.Add(store.DrainBlocked, "PodDisruptionBudget %s/%s holds up the drain.", pod.Namespace, refusal.budgets[0])
+	}
+	return e.subjects()
+}
+
+// Abandon does what the taint eviction controller does once the nodes are unreachable. No kubelet confirms that a pod has gone.
+func (e *Evacuation) Abandon() ([]sim.Subject, error) {
+	unreachable := v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoExecute}
+	for _, pod := range e.leaving {
+		left := sim.WithReadiness(pod, v1.ConditionFalse)
+		if !workload.Outlasts(pod, unreachable) {
+			// A quota stops counting it once its grace period is over.
+			left.DeletionTimestamp = &left.CreationTimestamp
+			e.State = e.State.With(quota.Release(e.Objects(), pod)...)
+		}
+		e.State = e.State.With(left)
+	}
+	for _, pod := range e.leaving {
+		d, err := e.displacementOf(pod)
+		if err != nil {
+			return nil, err
+		}
+		if workload.Outlasts(pod, unreachable) {
+			d.addFate(pod, sim.Stranded, "it tolerates "+v1.TaintNodeUnreachable+" for good")
+		} else if err := e.replace(d, pod); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.settleAll(); err != nil {
+		return nil, err
+	}
+	return e.subjects()
+}
+
+// settleAll also replaces the pods that the replacements preempt.
+func (e *Evacuation) settleAll() error {
+	for {
+		if err := e.Settle(); err != nil || len(e.victims) == 0 {
+			return err
+		}
+		victims := e.victims
+		e.victims = nil
+		for _, pod := range victims {
+			d, err := e.displacementOf(pod)
+			if err == nil {
+				err = e.replace(d, pod)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// subjects joins the workloads under their top owners.
+func (e *Evacuation) subjects() ([]sim.Subject, error) {
+	parts, err := e.Conclude()
+	if err != nil {
+		return nil, err
+	}
+	subjects, position := []sim.Subject{}, map[sim.Ref]int{}
+	for i := range parts {
+		part := e.byWorkload[e.Workloads[i]].complete(parts[i], e.closed)
+		if at, seen := position[part.Ref]; seen {
+			subjects[at] = sim.Merge(subjects[at], part)
+		} else {
+			position[part.Ref], subjects = len(subjects), append(subjects, part)
+		}
+	}
+	return subjects, nil
+}

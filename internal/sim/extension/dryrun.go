@@ -1,0 +1,175 @@
+package extension
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/podfit/podfit/internal/control/admit"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/input/slim"
+	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sim"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
+)
+
+// dryRuns asks a real API server, if the caller has one, what its webhooks make of a workload's pods.
+type dryRuns struct{}
+
+var _ sim.PostStarter = dryRuns{}
+
+func (d dryRuns) Fork() sim.Extension { return d }
+
+// dryRun is the server's answer for one pod set: a refusal, or else a patch.
+type dryRun struct {
+	refusal string
+	// patch leads from the pod as podfit admits it to the server's. mutation says what that adds, and may be nil.
+	patch    []byte
+	mutation *predicates.Mutation
+}
+
+type dryRunKey struct {
+	sim.Ref
+	set string
+	// sent is the pod as text. A trial of a fix changes the pod, and so takes the latest answer, which is filed without it.
+	sent string
+}
+
+func (dryRuns) PostStart(r *sim.Run, w *sim.Workload, obj store.Object, owners *workload.Owners) error {
+	if r.Session.Shared().DryRun == nil || r.ReadOnly || w.Refused() {
+		return nil
+	}
+	models, err := workload.Models(obj, owners)
+	if err != nil {
+		return err
+	}
+	w.Webhooks = map[string]func(store.Store, admit.Result) (admit.Result, error){}
+	for _, model := range models {
+		answer, err := cachedDryRun(r, w, model)
+		if err != nil {
+			return fmt.Errorf("the dry run of a pod of %s: %w", store.Describe(obj), err)
+		} else if answer != nil {
+			answer.applyTo(r, w, obj, model.Set)
+		}
+	}
+	return nil
+}
+
+// refusesTheRequester matches the refusals that are about who asks, or about dry runs, and not about the pod.
+var refusesTheRequester = regexp.MustCompile(`cannot create resource|does not support dry run|Unauthorized`)
+
+// applyTo puts the server's answer in place of what the cluster's records suggest.
+func (d *dryRun) applyTo(r *sim.Run, w *sim.Workload, obj store.Object, set string) {
+	f, records := &observed.Failure{Stage: observed.Create, About: obj, Condition: observed.DryRun, Message: d.refusal}, &w.Records
+	switch {
+	case d.refusal == "":
+		if d.mutation != nil {
+			w.Subject.AddMutations(*d.mutation)
+		}
+		if earlier := records.Refusal; earlier != nil && earlier.Condition != observed.DryRun &&
+			observed.WebhookOf(r.Objects(), earlier.Message) != nil {
+			records.Refusal = nil // the webhook has just let it in
+		}
+		w.Webhooks[set] = d.patched
+		delete(records.Injections, set)
+	// The server has not seen the namespace, account or quota that comes with the manifests.
+	case refusesTheRequester.MatchString(d.refusal) || r.Session.Baseline().IsResolved(f, r.Objects(), r.Supplied, 1):
+		r.Warnings.Add(store.AdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.Describe(obj), prose.Quote("", d.refusal))
+	default:
+		records.Refusal, records.RefusalReproduced, w.Webhooks[set] = f, false, d.patched
+	}
+}
+
+// cachedDryRun sends no pod twice. It returns nil if there is no answer.
+func cachedDryRun(r *sim.Run, w *sim.Workload, model workload.Creation) (*dryRun, error) {
+	answers := &r.Session.Shared().DryRuns
+	latest := dryRunKey{Ref: w.Subject.Ref, set: model.Set}
+	exact := latest
+	if !r.Session.Mode().Trial {
+		exact.sent = model.Pod.String()
+	}
+	if known, _ := answers.Load(exact); known != nil || exact == latest {
+		answer, _ := known.(*dryRun)
+		answers.Store(latest, answer)
+		return answer, nil
+	}
+	answer, err := send(r, w.Mutated(model.Set, model.Pod).DeepCopy())
+	if answer != nil && err == nil {
+		answers.Store(exact, answer)
+		answers.Store(latest, answer)
+	}
+	return answer, err
+}
+
+// send changes pod. It returns nil for a pod that podfit's own admission refuses.
+func send(r *sim.Run, pod *v1.Pod) (*dryRun, error) {
+	named := *pod
+	named.Name = cmp.Or(pod.Name, apiserver.GenerateName(pod.GenerateName, 0))
+	own, err := r.API().DryRun(&named)
+	if err != nil || len(own.Refusals) > 0 {
+		return nil, err
+	}
+	if r.Objects().GetByKey(pod) != nil {
+		pod.GenerateName, pod.Name = pod.Name+"-", ""
+	}
+	// Setting this takes a right on the owner, which does not exist yet.
+	for i := range pod.OwnerReferences {
+		pod.OwnerReferences[i].BlockOwnerDeletion = nil
+	}
+	pod.ResourceVersion, pod.UID = "", ""
+	returned, err := r.Session.Shared().DryRun(r.Ctx, pod)
+	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
+		return &dryRun{refusal: cmp.Or(status.Status().Message, err.Error())}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return differenceOf(own.Object.(*v1.Pod), returned)
+}
+
+// differenceOf looks only at what bears on scheduling, and so not at the token volume with its random name.
+func differenceOf(own, returned *v1.Pod) (*dryRun, error) {
+	var texts [2][]byte
+	for i, pod := range []*v1.Pod{own, returned} {
+		slimmed := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: *pod.Spec.DeepCopy()}
+		slim.PodSpec(&slimmed.Spec)
+		var err error
+		if texts[i], err = json.Marshal(slimmed); err != nil {
+			return nil, err
+		}
+	}
+	patch, err := strategicpatch.CreateTwoWayMergePatch(texts[0], texts[1], own)
+	if err != nil {
+		return nil, err
+	}
+	mutation, err := admit.MutationBetween(predicates.DryRun, own, returned)
+	return &dryRun{patch: patch, mutation: mutation}, err
+}
+
+// patched returns an admitted pod as the server would have left it, and checks the quotas again.
+func (d *dryRun) patched(objects store.Store, result admit.Result) (admit.Result, error) {
+	if d.patch == nil {
+		return result, nil
+	}
+	text, err := json.Marshal(result.Object)
+	if err == nil {
+		text, err = strategicpatch.StrategicMergePatch(text, d.patch, result.Object)
+	}
+	pod := &v1.Pod{}
+	if err = cmp.Or(err, json.Unmarshal(text, pod)); err != nil {
+		return result, err
+	}
+	others := slices.DeleteFunc(result.Refusals, func(refusal admit.Refusal) bool { return refusal.Step == predicates.ResourceQuota })
+	result.Object, result.Refusals = pod, append(others, admit.CheckQuotas(objects, result, pod)...)
+	return result, nil
+}

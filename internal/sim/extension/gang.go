@@ -1,0 +1,250 @@
+package extension
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/podfit/podfit/internal/queue"
+	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/sched/gang"
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/sim"
+	"github.com/podfit/podfit/internal/store"
+)
+
+// gangs binds the pods of a PodGroup together, or not at all.
+type gangs struct {
+	// attempts has a func() (*gangAttempt, error) for each gangKey. The runs of a question share it.
+	attempts sync.Map
+}
+
+type gangKey struct {
+	session *session.Session
+	state   *cluster.State
+	gang.Ref
+}
+
+var (
+	_ sim.GangScheduler = &gangs{}
+	_ sim.Concluder     = &gangs{}
+)
+
+func (g *gangs) Fork() sim.Extension { return g }
+
+func (g *gangs) TryGang(r *sim.Run, p *sim.Pod) (sim.GangAttempt, error) {
+	ref, inGang := gang.Of(r.Objects(), p.Object)
+	if !inGang || r.Session.Mode().IgnoreGangs {
+		return nil, nil
+	}
+	attempt, _ := g.attempts.LoadOrStore(gangKey{r.Session, r.State, ref}, sync.OnceValues(func() (*gangAttempt, error) {
+		return attemptGang(r.Fork(), gang.Read(r.Objects(), ref))
+	}))
+	return attempt.(func() (*gangAttempt, error))()
+}
+
+// Conclude gives a subject the gang of a pod that cannot run, or else of any pod.
+func (*gangs) Conclude(_ *sim.Run, w *sim.Workload, subject *sim.Subject) error {
+	var chosen *sim.Pod
+	for _, p := range w.Pods {
+		if a, has := p.Gang.(*gangAttempt); has && !a.group.Alone && (chosen == nil || chosen.Result.Placed() && !p.Result.Placed()) {
+			chosen = p
+		}
+	}
+	if chosen != nil {
+		a := chosen.Gang.(*gangAttempt)
+		subject.Gang, subject.Queue = new(a.Gang), cmp.Or(subject.Queue, a.wait)
+	}
+	return nil
+}
+
+// gangAttempt is one attempt to bind a group's waiting pods. It never changes once it is made.
+type gangAttempt struct {
+	sim.Gang
+	group *gang.Group
+	wait  *queue.Wait
+	// results and bound are by pod name. bound is empty unless the gang starts.
+	results map[string]*sim.PodResult
+	bound   map[string]*v1.Pod
+	// after is the state with the bound pods.
+	after    *cluster.State
+	warnings store.Warnings
+}
+
+func (a *gangAttempt) Report(r *sim.Run, p *sim.Pod) {
+	p.Result, p.JudgedIn, p.Gang = new(*a.results[p.Object.Name]), r.State, a
+	if p.Workload != r.Queue.Others {
+		r.Warnings.Put(a.warnings...)
+	}
+}
+
+func (a *gangAttempt) Commit(r *sim.Run) {
+	r.State = a.after
+	others := map[string]*sim.Pod{}
+	if r.Queue.Others != nil {
+		for _, p := range r.Queue.Others.Pods {
+			others[store.Name(p.Object)] = p
+		}
+	}
+	for _, pod := range a.group.Waiting {
+		p := cmp.Or(r.Tracked(pod), others[store.Name(pod)])
+		if p == nil {
+			continue
+		}
+		if a.Report(r, p); a.bound[pod.Name] != nil {
+			r.Scheduler().MarkBound(p, a.bound[pod.Name])
+		}
+	}
+}
+
+func (a *gangAttempt) Key() string { return fmt.Sprint(a.group.Ref) }
+
+func (a *gangAttempt) FailsIn(r *sim.Run) (bool, error) {
+	group := gang.Read(r.Objects(), a.group.Ref)
+	if len(group.Waiting) == 0 {
+		return false, nil
+	}
+	again, err := attemptGang(r.Fork(), group)
+	return err == nil && len(again.bound) < len(group.Waiting), err
+}
+
+// attemptGang takes a fork, which it changes.
+func attemptGang(fork *sim.Run, g *gang.Group) (*gangAttempt, error) {
+	a := &gangAttempt{
+		Gang:  sim.Gang{Name: g.Name, Missing: g.Missing, Minimum: g.Minimum, Pods: g.Size(), Fit: len(g.Placed) + g.Succeeded},
+		group: g, wait: queue.OfGroup(fork.Objects(), g), results: map[string]*sim.PodResult{}, bound: map[string]*v1.Pod{},
+	}
+	judge, err := g.Judge(fork.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	warnOfGang(fork, g)
+	switch held, mixed := judge.Held(fork.Ctx), g.Mixed(); {
+	case a.wait != nil:
+		err = a.holdAll(fork, engine.Gated, "their queue has not admitted them")
+	case held != "":
+		err = a.holdAll(fork, engine.Gated, held)
+	case mixed != "":
+		err = a.holdAll(fork, engine.Failed, mixed)
+	default:
+		err = a.bindInTurn(fork, judge)
+	}
+	a.after, a.warnings = fork.State, fork.Warnings
+	return a, err
+}
+
+// holdAll gives all the pods one verdict, and each the matrix that it would meet afterwards.
+func (a *gangAttempt) holdAll(r *sim.Run, outcome engine.Outcome, message string) (err error) {
+	for i, pod := range a.group.Waiting {
+		var decision engine.Decision
+		if i < sim.MaxUncreatedMatrices {
+			if decision, err = r.Worker.Engine.Matrix(r.Ctx, r.State, pod); err != nil {
+				return err
+			}
+		}
+		decision.Outcome, decision.Message = outcome, message
+		a.results[pod.Name] = new(r.ResultOf(pod, decision))
+	}
+	return nil
+}
+
+// bindInTurn follows the scheduler's cycle for a group. Where that gives up, this goes on, to count the pods that fit.
+func (a *gangAttempt) bindInTurn(r *sim.Run, judge *gang.Judge) error {
+	before, waiting := r.State, a.group.Waiting
+	failure, tried := "", len(waiting)
+	failed := map[engine.PodSignature]*sim.PodResult{} // since the last pod was bound
+	for i, pod := range waiting {
+		result, err := a.bindOne(r, pod, failed)
+		if err != nil {
+			return err
+		}
+		if a.results[pod.Name] = result; result.Verdict == sim.Schedulable {
+			a.Fit++
+		} else {
+			a.Blocker = cmp.Or(a.Blocker, pod.Name)
+		}
+		if failure == "" {
+			failure, tried = judge.Hopeless(r.Ctx, a.Fit, len(waiting)-i-1), i+1
+		}
+	}
+	if a.Blocker != "" && outranksSome(r.State, waiting[0]) {
+		r.Warnings.Add(store.NotModelled, "PodGroup %s/%s may preempt pods of lower priority, which podfit does not simulate for a group.",
+			a.group.Namespace, a.Name)
+	} else if failure != "" {
+		failure += ", pod group preemption: No preemption victims found for incoming preemptor"
+	}
+	if failure != "" {
+		r.State, a.bound = before, nil
+		a.failAll(failure, tried)
+	}
+	return nil
+}
+
+func (a *gangAttempt) bindOne(r *sim.Run, pod *v1.Pod, failed map[engine.PodSignature]*sim.PodResult) (*sim.PodResult, error) {
+	signature := r.Session.Shared().Config.SignatureOf(pod)
+	if equal := failed[signature]; equal != nil && signature.Known() {
+		return new(equal.For(pod)), nil
+	}
+	request := engine.Request{Thorough: len(a.bound) == 0, Signature: signature, InGang: true, Options: r.Session.Mode().EngineOptions()}
+	decision, err := r.Scheduler().Decide(pod, request)
+	if err != nil {
+		return nil, err
+	}
+	result := r.ResultOf(pod, decision)
+	if failed[signature] = new(result); decision.Outcome == engine.Fits {
+		clear(failed)
+		a.bound[pod.Name] = r.Scheduler().Bind(pod, decision)
+	}
+	return &result, nil
+}
+
+// failAll rewrites the results of a gang that does not start. The scheduler gave up after it had tried so many pods.
+func (a *gangAttempt) failAll(failure string, tried int) {
+	seen := sets.New[string]()
+	untried, _, _ := strings.Cut(failure, ", pod group preemption")
+	for i, pod := range a.group.Waiting {
+		result := a.results[pod.Name]
+		fits, own := result.Verdict == sim.Schedulable, result.Message
+		if fits || i >= tried && seen.Has(own) {
+			result.Verdict, result.WaitsForGang, result.Matrix, result.Message = sim.Unschedulable, true, nil, ""
+		}
+		switch seen.Insert(own); {
+		case !a.group.Native() || result.Verdict != sim.Unschedulable:
+		case i >= tried:
+			result.Message = untried
+		case fits:
+			result.Message = "pod group is unschedulable, " + failure
+		}
+	}
+}
+
+// outranksSome reports whether any pod that has a node is of lower priority than pod.
+func outranksSome(state *cluster.State, pod *v1.Pod) bool {
+	for i := range state.Nodes() {
+		if slices.ContainsFunc(state.Summaries(i), func(s cluster.PodSummary) bool { return s.Priority < corehelpers.PodPriority(pod) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func warnOfGang(r *sim.Run, g *gang.Group) {
+	if g.Object == nil && !g.Alone && r.Session.Coverage().Lacks(g.Kind) && r.Objects().Len(g.Kind) == 0 {
+		r.Warnings.Add(store.KindMissing, "The snapshot holds no PodGroup at all. If the cluster has some, add to it the output of: "+
+			"kubectl get %s -A -o yaml", g.Kind.GroupResource())
+	}
+	if g.Unchecked != "" {
+		r.Warnings.Add(store.NotModelled, "PodGroup %s/%s was checked only in part: %s.", g.Namespace, g.Name, g.Unchecked)
+	}
+	if name := g.Waiting[0].Spec.SchedulerName; !slices.Contains(r.Session.Shared().Config.Schedulers(), name) {
+		r.Warnings.Add(store.NotModelled, "The pods of scheduler %s were judged by the default filters and their groups' minimum. "+
+			"Its own plugins were not run.", name)
+	}
+}

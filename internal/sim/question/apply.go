@@ -1,0 +1,39 @@
+package question
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/sim"
+	"github.com/podfit/podfit/internal/sim/manifest"
+)
+
+// Apply asks what would become of some manifests.
+type Apply struct{ Manifests []runtime.Object }
+
+func (Apply) Name() string              { return "Apply" }
+func (Apply) Scope() Scope              { return Scope{RollsOut: true} }
+func (Apply) Restore([]string) Question { return Apply{} }
+
+func (q Apply) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
+	return inOneRun(ctx, runner, func(r *sim.Run, answer *Answer) error {
+		release, err := manifest.Prepare(r, q.Manifests)
+		if err != nil {
+			return err
+		}
+		subjects, err := release.Install()
+		answer.setRelease(release, subjects)
+		return err
+	})
+}
+
+func (Apply) Verify(ctx context.Context, s *session.Session, trial Trial) (*Answer, error) {
+	return Ask(ctx, s, Apply{trial.Manifests})
+}
+
+// setRelease takes the subjects of the release's workloads.
+func (a *Answer) setRelease(release *manifest.Release, subjects []sim.Subject) {
+	a.Subjects, a.Manifests, a.PassedOver = append(subjects, release.Refused...), release.Manifests, release.PassedOver
+}

@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/coverage"
+	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/sched/engine"
+	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file asks whether a simulation of the baseline has a failure that the cluster has recorded.
+
+// runOn starts a run on another session, with r's worker.
+func (r reconciler) runOn(s *session.Session) *Run {
+	return Runner{s, r.extensions}.newRun(r.Ctx, r.Worker)
+}
+
+// reproducesRefusal reports whether podfit's admission refuses the baseline's workload in the recorded way.
+func (r reconciler) reproducesRefusal(obj store.Object, refusal *observed.Failure) (bool, error) {
+	return r.baseline().Reproduces(store.Describe(obj), func(loaded *session.Session) (bool, error) {
+		again := r.runOn(loaded.InMode(session.Mode{Trial: true, NoPreemption: true, IgnoreRecords: true}))
+		again.ReadOnly = true
+		was := again.Objects().GetByKey(obj)
+		controller, err := workload.For(was, workload.OwnersIn(again.Objects(), obj.GetNamespace()))
+		if err != nil {
+			return false, err
+		}
+		w, err := again.StartController(Subject{}, controller)
+		if err != nil {
+			return false, err
+		}
+		if err := (reconciler{again, w}).loadInjections(was); err != nil {
+			return false, err
+		}
+		err = again.sync(w)
+		return slices.ContainsFunc(slices.Concat(w.ownRefusals, w.Subject.Refusals), func(own Refusal) bool {
+			return strings.Contains(refusal.Message, firstWords(own)) || refusal.Message == ""
+		}), err
+	})
+}
+
+// firstWords returns how a refusal's cause begins. The later words hold numbers, and lists in map order.
+func firstWords(refusal Refusal) string {
+	words := strings.Fields(strings.TrimPrefix(refusal.Cause.Error(), "["))
+	return strings.Join(words[:min(3, len(words))], " ")
+}
+
+// reproducesUnschedulable reports whether a pod that now fits did not in the baseline.
+func (r reconciler) reproducesUnschedulable(p *Pod) (bool, error) {
+	if r.ReadOnly && !r.Session.HasWhatIf() {
+		return false, nil
+	} else if p.Gang != nil {
+		return r.baseline().Reproduces(p.Gang.Key(), func(loaded *session.Session) (bool, error) { return p.Gang.FailsIn(r.runOn(loaded)) })
+	}
+	key := cmp.Or(p.Signature.Spec+p.Signature.Storage+p.Signature.AffinityKey, store.Describe(p.Object))
+	return r.baseline().Reproduces(key, func(loaded *session.Session) (bool, error) {
+		again := r.runOn(loaded)
+		pod := again.Objects().GetByKey(p.Object).(*v1.Pod)
+		decision, err := again.Scheduler().Decide(pod, engine.Request{Options: engine.Options{NoMatrixIfFits: true}})
+		if !r.Session.Coverage().Shows(coverage.Specs) {
+			return r.accountsFor(new(again.ResultOf(pod, decision)), r.baseline().SchedulingFailure(pod)), err
+		}
+		return decision.Outcome != engine.Fits && decision.Outcome != engine.Preempts, err
+	})
+}
+
+// accountsFor reports whether a result has the recorded failure. Where the input shows specs only in part, the words
+// need not be equal: each recorded reason must reject as many of the known nodes as it could.
+func (r reconciler) accountsFor(result *PodResult, f *observed.Failure) bool {
+	if same := f.Message == result.Message || f.Message == ""; same || r.Session.Coverage().Shows(coverage.Specs) {
+		return same
+	}
+	reasons, nodes := observed.ParseSchedulerMessage(f.Message)
+	unknownNodes := max(0, nodes-result.Matrix.count(func(Row) bool { return true }))
+	return result.Verdict == Unschedulable && !slices.ContainsFunc(reasons, func(reason observed.Reason) bool {
+		rejected := result.Matrix.count(func(row Row) bool {
+			return slices.ContainsFunc(row.Rejections, func(r Rejection) bool { return r.Predicate == reason.Rule })
+		})
+		return rejected < max(1, reason.Nodes)-unknownNodes
+	})
+}
