@@ -1,45 +1,81 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/sched/cluster"
 )
 
-// PodSignature is equal for pods that every in-tree plugin treats alike. The zero value is for a pod that is like no other.
-// Each part is an encoding of all that some plugins read.
+// PodSignature is a cache key: every in-tree plugin gives the same answer for pods with equal signatures.
+// The zero value means that no answer for the pod may be shared.
 type PodSignature struct {
-	// Spec is the spec, less its volumes and what only a kubelet reads.
+	// Spec encodes the spec, without its volumes, its images and the fields that only a kubelet reads.
 	Spec string
-	// Storage is the namespace and the volumes.
+	// Storage encodes the namespace and the volumes.
 	Storage string
-	// AffinityKey is the labels, owners and images, by which a pod is drawn to others or kept from them.
+	// AffinityKey encodes the labels, owners and images. Pod affinity, topology spread and image locality read them.
 	AffinityKey string
 }
 
-// Known is false for the zero value.
-func (l PodSignature) Known() bool { return l.Spec != "" }
-
-// WithoutAffinityKey is equal for pods that the filters treat alike, if Engine.Aloof holds of each.
-func (l PodSignature) WithoutAffinityKey() PodSignature {
-	return PodSignature{Spec: l.Spec, Storage: l.Storage}
+// SignatureOf returns a pod's signature. It is zero if an out-of-tree plugin is registered, since that may read any field.
+// It is also zero if the pod's identity matters, which it does for a pod with claims of its own or a nominated node.
+func (c *Config) SignatureOf(pod *v1.Pod) PodSignature {
+	if c.HasOutOfTree() || len(pod.Spec.ResourceClaims) > 0 || pod.Status.NominatedNodeName != "" ||
+		pod.Status.ExtendedResourceClaimStatus != nil ||
+		slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
+		return PodSignature{}
+	}
+	spec := pod.Spec
+	spec.Containers, spec.InitContainers = slices.Clone(spec.Containers), slices.Clone(spec.InitContainers)
+	slim.PodSpec(&spec)
+	storage := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: v1.PodSpec{Volumes: spec.Volumes}}
+	meta := metav1.ObjectMeta{Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}
+	spec.Volumes, spec.Hostname, spec.Subdomain = nil, "", ""
+	images := ""
+	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			images, containers[i].Image = images+" "+containers[i].Image, ""
+		}
+	}
+	// Encoding a quantity writes its cached text, so only copies are encoded.
+	encodedSpec, specErr := spec.DeepCopy().Marshal()
+	encodedStorage, storageErr := storage.DeepCopy().Marshal()
+	encodedMeta, metaErr := meta.Marshal()
+	if cmp.Or(specErr, storageErr, metaErr) != nil {
+		return PodSignature{}
+	}
+	return PodSignature{Spec: string(encodedSpec), Storage: string(encodedStorage), AffinityKey: string(encodedMeta) + images}
 }
 
-// LabelIndependent reports whether no filter reads a pod's labels or owner in a state: the two that might both skip it.
-func (e *Engine) LabelIndependent(ctx context.Context, state *cluster.State, pod *v1.Pod, likeness PodSignature) (aloof bool, err error) {
+// Known is false for the zero value.
+func (s PodSignature) Known() bool { return s.Spec != "" }
+
+// WithoutAffinityKey returns a coarser key. The filters treat two pods with that key alike if Engine.LabelIndependent holds for both.
+func (s PodSignature) WithoutAffinityKey() PodSignature {
+	return PodSignature{Spec: s.Spec, Storage: s.Storage}
+}
+
+// LabelIndependent reports whether no filter reads the pod's labels or owner in this state. Only InterPodAffinity and
+// PodTopologySpread can read them, so it holds if both skip the pod.
+func (e *Engine) LabelIndependent(ctx context.Context, state *cluster.State, pod *v1.Pod, signature PodSignature) (bool, error) {
 	a := ptr.Deref(pod.Spec.Affinity, v1.Affinity{})
-	if !likeness.Known() || a.PodAffinity != nil || a.PodAntiAffinity != nil || len(pod.Spec.TopologySpreadConstraints) > 0 {
+	if !signature.Known() || a.PodAffinity != nil || a.PodAntiAffinity != nil || len(pod.Spec.TopologySpreadConstraints) > 0 {
 		return false, nil
 	}
-	_, err = e.run(ctx, state, pod, likeness, func(c *cycle, _ bool) Decision {
-		aloof = c.skips(ctx, names.InterPodAffinity) && c.skips(ctx, names.PodTopologySpread)
+	independent := false
+	_, err := e.run(ctx, state, pod, signature, func(c *cycle, _ bool) Decision {
+		independent = c.skips(ctx, names.InterPodAffinity) && c.skips(ctx, names.PodTopologySpread)
 		return Decision{}
 	})
-	return aloof, err
+	return independent, err
 }
 
 func (c *cycle) skips(ctx context.Context, plugin string) bool {
