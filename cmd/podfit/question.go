@@ -82,7 +82,7 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	}
 
 	// A misspelt namespace would otherwise read as one in which all is well.
-	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) && !hidesPods(sim.Snapshot()) {
+	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) && !coverageOf(sim.Snapshot()).HidesAllPods() {
 		return nil, fmt.Errorf("the snapshot has nothing in namespace %q", q.namespace)
 	}
 	outcome, err := q.askOfCluster(ctx, sim)

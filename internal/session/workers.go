@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"k8s.io/klog/v2"
+
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/sched/engine"
