@@ -2,13 +2,10 @@ package observed
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/store"
@@ -82,29 +79,8 @@ var reasonsRead = sync.OnceValue(func() sets.Set[string] {
 	return reasons
 })
 
-// Slim reports whether an Event can bear on an answer, and if so leaves it only who said what
-// about which object, and when it last did.
-func Slim(e *v1.Event) (matters bool) {
-	if !reasonsRead().Has(e.Reason) {
-		return false
-	}
-	last := slices.MaxFunc([]time.Time{e.FirstTimestamp.Time, e.LastTimestamp.Time, e.EventTime.Time}, time.Time.Compare)
-	if e.Series != nil && e.Series.LastObservedTime.After(last) {
-		last = e.Series.LastObservedTime.Time
-	} else if last.IsZero() {
-		last = e.CreationTimestamp.Time
-	}
-	about := e.InvolvedObject
-	about.Namespace, about.ResourceVersion, about.FieldPath = cmp.Or(about.Namespace, e.Namespace), "", ""
-	*e = v1.Event{
-		TypeMeta:       e.TypeMeta,
-		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, UID: e.UID, CreationTimestamp: e.CreationTimestamp},
-		InvolvedObject: about, Type: e.Type, Reason: e.Reason, Message: e.Message,
-		Source:        v1.EventSource{Component: cmp.Or(e.Source.Component, e.ReportingController)},
-		LastTimestamp: metav1.NewTime(last.Truncate(time.Second)),
-	}
-	return true
-}
+// IsRelevant reports whether podfit reads Events with e's reason. A snapshot keeps no others.
+func IsRelevant(e *v1.Event) bool { return reasonsRead().Has(e.Reason) }
 
 // Topic is equal for slimmed Events of which only the latest matters.
 func Topic(e *v1.Event) string {

@@ -17,8 +17,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/store/redact"
 )
 
 const hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
@@ -213,7 +213,7 @@ func MarkOutdatedTemplates(objects []store.Object) {
 			continue
 		}
 		if !equality.Semantic.DeepEqual(unhashed(wanted[owner.UID]), unhashed(&set.Spec.Template)) {
-			metav1.SetMetaDataAnnotation(&set.Spec.Template.ObjectMeta, redact.OutdatedTemplate, "true")
+			metav1.SetMetaDataAnnotation(&set.Spec.Template.ObjectMeta, slim.OutdatedTemplate, "true")
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 )
@@ -209,13 +210,15 @@ func CheckFields(obj store.Object, decode func(whole bool) Decode) error {
 	return cmp.Or(sets.err, rest.err)
 }
 
-// Trim leaves a custom workload, in place, its metadata and the fields that are read. The rest may hold anything.
-func Trim(obj store.Object) {
+// DropUnreadFields removes, in place, the fields of a custom workload that podfit does not read, except for slim.CommonFields.
+func DropUnreadFields(obj store.Object) {
 	if k, isDescribed := Of(obj).(*described); isDescribed {
 		root := fieldsOf(obj, leniently)
 		k.podSets(root)
 		k.settings(root)
-		root.read["apiVersion"], root.read["kind"], root.read["metadata"] = true, true, true
+		for _, field := range slim.CommonFields {
+			root.read[field] = true
+		}
 		root.prune(root.fields, "")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -24,9 +25,9 @@ func Immutable(old, next store.Object) string {
 	case *v1.PersistentVolume:
 		return changed(was.Spec.NodeAffinity, next.(*v1.PersistentVolume).Spec.NodeAffinity, "spec.nodeAffinity")
 	case *resourcev1.ResourceClaim:
-		return immutableInDevices(was.Spec, defaulted(next).(*resourcev1.ResourceClaim).Spec)
+		return changed(redacted(was).Spec, redacted(next.(*resourcev1.ResourceClaim)).Spec, "spec")
 	case *resourcev1.ResourceClaimTemplate:
-		return immutableInDevices(was.Spec.Spec, defaulted(next).(*resourcev1.ResourceClaimTemplate).Spec.Spec)
+		return changed(redacted(was).Spec.Spec, redacted(next.(*resourcev1.ResourceClaimTemplate)).Spec.Spec, "spec")
 	}
 	return ""
 }
@@ -54,7 +55,9 @@ func immutableInClaim(old, next *v1.PersistentVolumeClaim) string {
 	)
 }
 
-func immutableInDevices(was, is resourcev1.ResourceClaimSpec) string {
-	was.Devices.Config, is.Devices.Config = nil, nil
-	return changed(was, is, "spec")
+// redacted returns a copy of obj with its defaults, and without the fields that a capture blanks.
+func redacted[T store.Object](obj T) T {
+	obj = defaulted(obj)
+	slim.Redact(obj)
+	return obj
 }

@@ -13,8 +13,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/store/redact"
 )
 
 // PodSet is one template of a workload. Its pointers lead into the object, so change them only in Edit.
@@ -159,8 +159,7 @@ func Containers(spec *v1.PodSpec) []*v1.Container {
 func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
 	var templates []v1.PodTemplateSpec
 	for _, set := range PodSets(defaulted(obj)) {
-		redact.Annotations(set.Meta)
-		redact.PodSpec(set.Spec)
+		redactSet(set)
 		maps.DeleteFunc(set.Meta.Labels, func(key, _ string) bool { return slices.Contains(generatedLabels, key) })
 		for _, c := range Containers(set.Spec) {
 			if !images {
@@ -172,7 +171,7 @@ func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
 	return templates
 }
 
-// Redact removes from a workload's templates, in place, what a capture does not keep.
+// Redact applies slim.RedactTemplate to a pod, or to each template of a workload, in place.
 func Redact(obj store.Object) {
 	for _, set := range PodSets(obj) {
 		Edit(obj, set.Name, redactSet)
@@ -180,12 +179,5 @@ func Redact(obj store.Object) {
 }
 
 func redactSet(set PodSet) {
-	redact.Annotations(set.Meta)
-	redact.PodSpec(set.Spec)
-	if set.Outer != nil {
-		redact.Annotations(set.Outer)
-	}
-	for i := range ptr.Deref(set.Claims, nil) {
-		redact.Annotations(&(*set.Claims)[i])
-	}
+	slim.RedactTemplate(slim.Template{Meta: set.Meta, Spec: set.Spec, Outer: set.Outer, Claims: ptr.Deref(set.Claims, nil)})
 }

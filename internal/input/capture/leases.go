@@ -1,52 +1,37 @@
 package capture
 
 import (
-	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 )
 
-// settleLeases takes the heartbeats out of a healthy cluster, so that it gives the same
-// bytes each time. The nodes' go, and the control plane's leases are dated to the cluster's
-// last change, beside which they are still fresh. If one of those has lapsed, the real
-// times are the evidence, and all stay.
-func settleLeases(objects store.Store) store.Store {
+// withoutHeartbeats removes the heartbeats of a healthy cluster. If a lease of the control plane
+// has lapsed, the real times are the evidence for that, so they all stay.
+func withoutHeartbeats(objects store.Store) store.Store {
 	changed := lastChange(objects)
 	now := changed
-	var controlPlane []*coordinationv1.Lease
-	var ofNodes []store.Object
 	for lease := range store.All[*coordinationv1.Lease](objects) {
 		if lease.Spec.RenewTime != nil {
 			now = observed.Later(now, lease.Spec.RenewTime.Time)
 		}
-		if lease.Namespace == v1.NamespaceNodeLease {
-			ofNodes = append(ofNodes, lease)
-		} else {
-			controlPlane = append(controlPlane, lease)
+	}
+	for lease := range store.All[*coordinationv1.Lease](objects) {
+		if lease.Namespace != v1.NamespaceNodeLease && lapsed(lease.Spec, now) {
+			return objects
 		}
 	}
-	if slices.ContainsFunc(controlPlane, func(lease *coordinationv1.Lease) bool { return lapsed(lease.Spec, now) }) {
-		return objects
-	}
-	for _, lease := range controlPlane {
-		lease.Spec.RenewTime = new(metav1.NewMicroTime(changed))
-	}
-	for node := range store.All[*v1.Node](objects) {
-		for i := range node.Status.Conditions {
-			node.Status.Conditions[i].LastHeartbeatTime = metav1.Time{}
-		}
-	}
-	return objects.Without(ofNodes...)
+	return slim.Heartbeats(objects, changed)
 }
 
-// lastChange must see every time, heartbeats aside, by which package record dates a snapshot.
+// lastChange returns the latest time in the objects, other than a heartbeat. It must read every such time
+// that package observed dates a snapshot by.
 func lastChange(objects store.Store) (last time.Time) {
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {

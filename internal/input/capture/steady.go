@@ -34,7 +34,7 @@ func steady(objects store.Store) (store.Store, error) {
 	for configMap := range objects.Objects(thirdparty.ConfigMaps.Kind, "") {
 		kept = kept.With(book.Timeless(configMap))
 	}
-	return settleLeases(kept), nil
+	return withoutHeartbeats(kept), nil
 }
 
 // inTransit reports whether a kubelet is at work on a pod, so that it matters for how long.

@@ -15,8 +15,8 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -125,11 +125,11 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 			return nil
 		}
 		if event, ok := obj.(*v1.Event); ok {
-			if found.Events = true; !observed.Slim(event) {
+			if found.Events = true; !observed.IsRelevant(event) {
 				return nil
 			}
 		}
-		slim.Object(obj)
+		slim.Load(obj)
 	}
 	if err := Check(obj); err != nil {
 		return err

@@ -47,6 +47,7 @@ func sharing() json.Options {
 	return json.JoinOptions(plain, json.WithUnmarshalers(json.JoinUnmarshalers(
 		quantities,
 		json.UnmarshalFunc(unmarshalTime),
+		// slim.Load drops managedFields, so decoding them would only cost time.
 		json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *metav1.FieldsV1) error { return in.SkipValue() }),
 		shared[map[string]string](),
 		shared[[]metav1.OwnerReference](),

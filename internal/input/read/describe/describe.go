@@ -20,8 +20,8 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/store/redact"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -175,7 +175,7 @@ func annotationsOf(root *entry) labels.Set {
 			meta.Annotations[found[1]] = found[2]
 		}
 	}
-	redact.Annotations(meta)
+	slim.RedactAnnotations(meta)
 	return meta.Annotations
 }
 

@@ -17,9 +17,9 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -92,7 +92,7 @@ func (j *joining) stamp(obj store.Object) store.Object {
 	if obj.GetDeletionTimestamp() != nil {
 		obj.SetDeletionTimestamp(&metav1.Time{Time: j.now})
 	}
-	slim.Object(obj)
+	slim.Load(obj)
 	return obj
 }
 
@@ -123,7 +123,8 @@ func (j *joining) addEvents(d *Description) {
 			InvolvedObject: about, Type: e.kind, Reason: e.reason, Message: e.message,
 			Source: v1.EventSource{Component: e.from}, LastTimestamp: metav1.NewTime(j.now.Add(-e.age)),
 		}
-		if earlier := byTopic[observed.Topic(next)]; observed.Slim(next) && (earlier == nil || observed.Compare(next, earlier) > 0) {
+		slim.Load(next)
+		if earlier := byTopic[observed.Topic(next)]; observed.IsRelevant(next) && (earlier == nil || observed.Compare(next, earlier) > 0) {
 			byTopic[observed.Topic(next)] = next
 		}
 	}

@@ -1,0 +1,24 @@
+package capture
+
+import (
+	"github.com/podfit/podfit/internal/slim"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// sanitize applies package slim's capture and redact rules to the objects, in place.
+func sanitize(objects []store.Object) []store.Object {
+	workload.MarkOutdatedTemplates(objects)
+	for _, obj := range objects {
+		slim.Capture(obj)
+		RedactFields(obj)
+	}
+	return objects
+}
+
+// RedactFields applies all of package slim's redaction to an object, in place, including the parts that package workload must find.
+func RedactFields(obj store.Object) {
+	workload.Redact(obj)
+	workload.DropUnreadFields(obj)
+	slim.Redact(obj)
+}
