@@ -15,9 +15,9 @@ import (
 
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"

@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/session"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 )
 

@@ -18,8 +18,8 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/store/redact"
 	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/predicates"
 )
@@ -127,9 +127,9 @@ func (p *policies[P, B, E]) hook(r *request, attrs admission.Attributes, policy 
 		}
 		found, _ := generic.CollectParams(paramKind, held, held.scope, p.binding(binding).GetParamRef(), attrs.GetNamespace(), nil, nil)
 		switch {
-		case policy.GetAnnotations()[redact.Incomplete] != "":
+		case policy.GetAnnotations()[slim.Incomplete] != "":
 			notRun("the capture left out its mutations, which may hold secrets")
-		case r.setup.Redacted && redact.Mentioned(p.expressions(policy)):
+		case r.setup.Redacted && slim.MentionsRedacted(p.expressions(policy)):
 			notRun("it reads what a capture leaves out, such as annotations or the environment")
 		// A snapshot keeps only the parameters of the bindings that it has.
 		case len(found) == 0 && (!r.setup.Listed[held.kind] || apiserver.Simulated(binding)):
