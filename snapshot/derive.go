@@ -18,9 +18,9 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// With returns a snapshot that also holds copies of the objects, each in place of its
-// namesake. It takes what [New] takes, but what would be a warning there, such as an unknown
-// field in an unstructured object, is an error.
+// With returns a snapshot that also holds copies of the objects, each replacing any object of the same
+// kind, namespace and name. It takes what [New] takes, but what would be a warning there, such as an
+// unknown field in an unstructured object, is an error.
 func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	adopted, err := s.adopt(objects)
@@ -30,7 +30,7 @@ func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 	return s.deriveBy(adopted, s.objects().With(adopted...), "added or changed"), nil
 }
 
-// Without returns a snapshot that lacks the namesakes of the objects. Only their kinds,
+// Without returns a snapshot that lacks the objects. Only their kinds,
 // namespaces and names are read. It is an error if the snapshot does not hold one of them.
 func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
@@ -102,7 +102,8 @@ func (s *Snapshot) WithoutNode(name string) (_ *Snapshot, err error) {
 	return s.derive(s.objects().Without(gone...), "Node "+name+" removed, with its pods"), nil
 }
 
-// adopt turns a warning into an error, as a derived snapshot has its original's warnings.
+// adopt copies objects for a derived snapshot. A warning becomes an error, because a derived snapshot has only the warnings of its
+// original.
 func (s *Snapshot) adopt(objects []runtime.Object) ([]store.Object, error) {
 	found, err := decode.AdoptBeside(s.objects(), objects...)
 	if err == nil && len(found.Warnings) > 0 {
@@ -115,7 +116,7 @@ func (s *Snapshot) derive(objects store.Store, change string) *Snapshot {
 	return (*Snapshot)(s.contents().Derive(objects, change))
 }
 
-// deriveBy is derive for something that was done to a list of objects, which may be empty.
+// deriveBy is derive for a change to a list of objects, which may be empty.
 func (s *Snapshot) deriveBy(touched []store.Object, objects store.Store, done string) *Snapshot {
 	if len(touched) == 0 {
 		return s

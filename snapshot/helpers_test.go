@@ -55,14 +55,14 @@ func mustLoad(t *testing.T, text string) *snapshot.Snapshot {
 
 func contents(snap *snapshot.Snapshot) *store.Contents { return (*store.Contents)(snap) }
 
-// inventory describes each object, in the order of store.Kinds.
-func inventory(snap *snapshot.Snapshot) (described []string) {
+// inventory names each object, in the order of store.Kinds.
+func inventory(snap *snapshot.Snapshot) (names []string) {
 	for _, kind := range store.Kinds {
 		for obj := range contents(snap).Objects().Objects(kind, "") {
-			described = append(described, store.Describe(obj))
+			names = append(names, store.Describe(obj))
 		}
 	}
-	return described
+	return names
 }
 
 func listed(snap *snapshot.Snapshot) (kinds []string) {

@@ -250,13 +250,13 @@ spec: {nodeName: a, devices: [{name: gpu0, basic: {attributes: {model: {string: 
 	assert.Equal(t, "h100", *slice.Spec.Devices[0].Attributes["model"].StringValue)
 }
 
-func TestTheNewestOfTwinsStaysWhateverTheOrder(t *testing.T) {
-	twin := func(uid, day, version, label string) string {
+func TestTheNewestDuplicateStaysWhateverTheOrder(t *testing.T) {
+	duplicate := func(uid, day, version, label string) string {
 		return "---\n{apiVersion: v1, kind: Node, metadata: {name: a, uid: " + uid + ", creationTimestamp: '2026-01-" + day +
 			"T00:00:00Z', resourceVersion: '" + version + "', labels: {age: " + label + "}}}\n"
 	}
-	newest := twin("u2", "02", "10", "newest")
-	for _, older := range []string{twin("u2", "02", "9", "updated"), twin("u1", "01", "99", "recreated"), newest} {
+	newest := duplicate("u2", "02", "10", "newest")
+	for _, older := range []string{duplicate("u2", "02", "9", "updated"), duplicate("u1", "01", "99", "recreated"), newest} {
 		for _, text := range []string{older + newest, newest + older} {
 			snap := mustLoad(t, text)
 			assert.Equal(t, "newest", snap.Nodes()[0].Labels["age"])

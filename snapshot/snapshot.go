@@ -33,8 +33,8 @@ type Object interface {
 }
 
 // New returns a snapshot of copies of the objects, which may be typed objects, typed lists
-// or unstructured. A typed object needs no TypeMeta. Of two namesakes the later one stays,
-// and kinds that play no part in scheduling are passed over.
+// or unstructured. A typed object needs no TypeMeta. Of two objects with the same kind, namespace
+// and name the later one stays. Kinds that play no part in scheduling are passed over.
 func New(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
 	found, err := decode.AdoptBeside(store.Store{}, objects...)

@@ -14,7 +14,7 @@ type Warning struct {
 const (
 	WarningUnknownField     = store.UnknownField     // a field was ignored
 	WarningUnsupportedType  = store.UnsupportedType  // an object was left out
-	WarningDuplicateObject  = store.DuplicateObject  // two namesakes differ
+	WarningDuplicateObject  = store.DuplicateObject  // two objects of one name differ
 	WarningPartialList      = store.PartialList      // a list is one page of a longer one
 	WarningEmptyInput       = store.EmptyInput       // a path held nothing to keep
 	WarningDescribed        = store.Described        // some objects are known only from kubectl describe

@@ -20,7 +20,7 @@ var PoolLabels = []string{
 	v1.LabelInstanceTypeStable, v1.LabelInstanceType,
 }
 
-// ownedDomains are those, with their subdomains, whose labels a provider or an operator sets from what a machine is.
+// ownedDomains are the label domains, with their subdomains, that a provider or an operator sets to report facts about a machine.
 var ownedDomains = []string{
 	"karpenter.sh", "k8s.aws", "amazonaws.com", "csi.aws.com", "eksctl.io", "cloud.google.com", "gke.io", "azure.com",
 	"spotinst.io", "cast.ai", "digitalocean.com", "linode.com", "oraclecloud.com", "ibm-cloud.kubernetes.io", "alibabacloud.com",
@@ -28,8 +28,8 @@ var ownedDomains = []string{
 	"feature.node.kubernetes.io", "nvidia.com", "amd.com", "intel.com", "kubevirt.io", "katacontainers.io",
 }
 
-// Settable reports whether a label is a person's to put on a node. Others say something of the
-// machine that setting them would not make true.
+// Settable reports whether a person may set a label on a node. Other labels state a fact about the machine, which setting them
+// would not make true.
 func Settable(node *v1.Node, key string) bool {
 	facts := []string{v1.LabelHostname, v1.LabelOSStable, v1.LabelArchStable, metav1.ObjectNameField, nearmiss.ControlPlane, ""}
 	if node.Spec.ProviderID != "" && !strings.HasPrefix(node.Spec.ProviderID, "k3s:") && !strings.HasPrefix(node.Spec.ProviderID, "kind:") {

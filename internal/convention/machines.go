@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// largest is the most that the large clouds sell in one machine, special orders aside.
+// largest is the most of each resource that the large clouds offer in one ordinary machine.
 var largest = v1.ResourceList{
 	v1.ResourceCPU:              resource.MustParse("448"),
 	v1.ResourceMemory:           resource.MustParse("24Ti"),

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// operated lists, by API group, kinds whose pods only an operator can build. Some need no field that would show it.
+// operated lists, by API group, the kinds whose pods only an operator can build. Some have no field that shows that they run pods.
 var operated = map[string][]string{
 	"acid.zalan.do":                     {"postgresql"},
 	"apps.kruise.io":                    {"DaemonSet", "BroadcastJob", "AdvancedCronJob", "UnitedDeployment"},

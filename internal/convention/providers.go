@@ -10,13 +10,13 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// Provider is a maker of clusters, with what its API servers are documented to run.
+// Provider is a Kubernetes distribution, with the admission plugins that its API servers are documented to run.
 type Provider struct {
 	Name string
-	// Plugins says, of the optional admission plugins for which that is known, whether they are on.
+	// Plugins says whether each optional admission plugin is on. A plugin is absent if that is unknown.
 	Plugins map[predicates.Name]bool
 
-	// version is part of its releases' names, and label one that its nodes have.
+	// version is a substring of the provider's version strings. label is a label that its nodes have.
 	version, label string
 }
 
@@ -37,7 +37,7 @@ var providers = []Provider{
 	}, "", "node.openshift.io/os_id"},
 }
 
-// ProviderOf returns the zero Provider if neither the server's version nor a node tells.
+// ProviderOf infers the provider from the server's version or the nodes. It returns the zero Provider if neither shows it.
 func ProviderOf(serverVersion string, nodes iter.Seq[*v1.Node]) Provider {
 	for _, p := range providers {
 		releases := func(version string) bool { return p.version != "" && strings.Contains(version, p.version) }
@@ -53,5 +53,5 @@ func ProviderOf(serverVersion string, nodes iter.Seq[*v1.Node]) Provider {
 	return Provider{}
 }
 
-// SecondProfiles are the schedulerNames that providers serve with a further profile of kube-scheduler, which scores otherwise.
+// SecondProfiles are the schedulerNames that providers serve with a second profile of kube-scheduler, which differs only in scoring.
 var SecondProfiles = []string{"gke.io/optimize-utilization-scheduler"}

@@ -1,5 +1,4 @@
-// Package convention tables what providers and operators mean by the taints, labels and resources
-// that they put on nodes.
+// Package convention lists what providers and operators mean by the taints, labels and resources that they put on nodes.
 package convention
 
 import (
@@ -20,12 +19,12 @@ func IsForAddons(taint v1.Taint) bool {
 	return taint.Key == "CriticalAddonsOnly" || taint.Key == "components.gke.io/gke-managed-components"
 }
 
-// Stage is what a taint says of a node's life.
+// Stage is the point in a node's lifecycle that a taint marks.
 type Stage int
 
 // The stages.
 const (
-	Chosen    Stage = iota // nothing: someone set the taint to keep the node for certain pods
+	Chosen    Stage = iota // no lifecycle stage: someone set the taint to reserve the node
 	Starting               // it is not ready yet
 	Unhealthy              // it needs repair
 	Leaving                // it is about to go
@@ -34,16 +33,16 @@ const (
 // LifecycleTaint is the meaning of a taint that a controller sets and takes away.
 type LifecycleTaint struct {
 	Stage Stage
-	// Words follow "the node is". For one that is Starting, they name who takes the taint away.
+	// Words complete "the node is …". For Starting, they name who removes the taint instead.
 	Words string
 }
 
-// State follows "the node is".
-func (a LifecycleTaint) State() string {
-	if a.Stage == Starting {
-		return "waiting for " + a.Words
+// State returns the words that complete "the node is …".
+func (t LifecycleTaint) State() string {
+	if t.Stage == Starting {
+		return "waiting for " + t.Words
 	}
-	return a.Words
+	return t.Words
 }
 
 // lifecycleTaints are by key, or by prefix where that ends in a slash.
@@ -81,12 +80,12 @@ var lifecycleTaints = map[string]LifecycleTaint{
 	"weave.works/kured-node-reboot":               {Leaving, "about to reboot"},
 }
 
-// LifecycleOf knows other vendors' taints by how they end.
+// LifecycleOf returns a taint's meaning, which is zero if it is not a lifecycle taint. An unlisted key is judged by its suffix.
 func LifecycleOf(taint v1.Taint) LifecycleTaint {
 	domain, name, _ := strings.Cut(taint.Key, "/")
 	for _, key := range []string{taint.Key, domain + "/"} {
-		if ailment, known := lifecycleTaints[key]; known {
-			return ailment
+		if lifecycle, known := lifecycleTaints[key]; known {
+			return lifecycle
 		}
 	}
 	switch {
@@ -98,5 +97,5 @@ func LifecycleOf(taint v1.Taint) LifecycleTaint {
 	return LifecycleTaint{}
 }
 
-// IsTransient reports whether a taint tells of a stage in its node's life, and so is not on a new node.
+// IsTransient reports whether a taint is a lifecycle taint, which a new node would not have.
 func IsTransient(taint v1.Taint) bool { return LifecycleOf(taint).Stage != Chosen }

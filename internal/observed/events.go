@@ -30,14 +30,15 @@ const FailedAttach = "FailedAttachVolume"
 // meaning is what an Event's reason says.
 type meaning struct {
 	stage Stage
-	// successes are the reasons of the Events that overtake it.
+	// successes are the reasons of the Events that show, if they come later, that the failure is over.
 	successes []string
 }
 
 // An image is pulled only once the volumes are mounted and the sandbox runs.
 var sandboxRuns = []string{"Pulling", "Pulled"}
 
-// failures has every reason that podfit reads. A container that cannot start says so in its status.
+// failures has the reasons of the Events that report a failure of a pod or a workload. A container that cannot start reports that
+// in its status instead.
 var failures = map[string]meaning{
 	"FailedCreate":                  {Create, []string{"SuccessfulCreate"}},
 	"FailedScheduling":              {Schedule, nil},
@@ -82,16 +83,16 @@ var reasonsRead = sync.OnceValue(func() sets.Set[string] {
 // IsRelevant reports whether podfit reads Events with e's reason. A snapshot keeps no others.
 func IsRelevant(e *v1.Event) bool { return reasonsRead().Has(e.Reason) }
 
-// Topic is equal for slimmed Events of which only the latest matters.
+// Topic returns a key for a loaded Event. Of the Events with one key, only the latest matters.
 func Topic(e *v1.Event) string {
 	about := e.InvolvedObject
 	if about.Kind == "ConfigMap" {
-		about.Name += e.Message // only that names the node group
+		about.Name += e.Message // only the message names the node group
 	}
 	return strings.Join([]string{about.Kind, about.Name, string(about.UID), e.Reason, e.Source.Component}, "/")
 }
 
-// Compare orders slimmed Events by when they were last seen.
+// Compare orders loaded Events by when they were last seen.
 func Compare(a, b *v1.Event) int {
 	return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }

@@ -49,14 +49,14 @@ func (w *Wait) about(resources ...v1.ResourceName) *Wait {
 	return w
 }
 
-// Set is some equal pods.
+// Set is a number of pods with the same spec.
 type Set struct {
 	Name  string
 	Spec  *v1.PodSpec
 	Count int
 }
 
-// requests are those of all its pods. A limit stands for a request that is not given.
+// requests returns the total requests of the set's pods. A missing request defaults to the limit.
 func (s Set) requests() v1.ResourceList {
 	pod := &v1.Pod{Spec: *s.Spec.DeepCopy()}
 	apiserver.Default(pod)
@@ -68,7 +68,8 @@ func (s Set) requests() v1.ResourceList {
 	return quotav1.RemoveZeros(total)
 }
 
-// shortage holds a request against a queue's most, and against what is taken of that. where follows the resource's name.
+// shortage returns a Wait if wanted exceeds the queue's limit, most, or what is left of it after taken. Otherwise it returns nil.
+// where is printed after the resource's name.
 func shortage(kind *store.Kind, queue string, name v1.ResourceName, where string, wanted, most, taken resource.Quantity) *Wait {
 	free := most.DeepCopy()
 	if free.Sub(taken); free.Sign() < 0 {

@@ -28,10 +28,10 @@ type account struct {
 	resource      v1.ResourceName
 }
 
-// Flavors are those that each pod set was given, by its name.
+// Flavors maps each pod set's name to the flavors that it was assigned.
 type Flavors map[string][]thirdparty.ResourceFlavor
 
-// Into returns a pod with what Kueue adds for its flavors.
+// Into returns a pod with the node selector and tolerations that Kueue adds for its set's flavors.
 func (f Flavors) Into(set string, pod *v1.Pod) *v1.Pod {
 	for _, flavor := range f[set] {
 		pod = pod.DeepCopy()
@@ -69,7 +69,7 @@ func sum(amounts ...resource.Quantity) (total resource.Quantity) {
 	return total
 }
 
-// clusterQueue is one that is considering a workload.
+// clusterQueue is a ClusterQueue during the admission of one workload.
 type clusterQueue struct {
 	thirdparty.ClusterQueue
 	name         string
@@ -139,10 +139,10 @@ func (q *clusterQueue) assign(set Set) (flavors []thirdparty.ResourceFlavor, _ *
 	return flavors, nil
 }
 
-// nearness orders the reasons for which a flavor does not serve, the most hopeful last.
-var nearness = []Reason{Stopped, Mismatch, TooLarge, Busy}
+// flavorFailures orders the reasons that a flavor is refused, from the hardest to fix to the easiest.
+var flavorFailures = []Reason{Stopped, Mismatch, TooLarge, Busy}
 
-// choose takes the first flavor that serves, or tells of the one that comes nearest.
+// choose assigns the first flavor that fits. If none does, it returns the reason of the one that comes closest.
 func (q *clusterQueue) choose(offered []thirdparty.Flavor, set Set, requests v1.ResourceList) (thirdparty.ResourceFlavor, *Wait) {
 	nearest := q.waiting(Stopped, "the queue has no flavor for %s", prose.List(prose.Names(namesOf(requests))))
 	for _, offer := range offered {
@@ -155,14 +155,15 @@ func (q *clusterQueue) choose(offered []thirdparty.Flavor, set Set, requests v1.
 				q.own.add(account{q.name, offer.Name, name}, amount)
 			}
 			return flavor, nil
-		} else if slices.Index(nearness, wait.Reason) > slices.Index(nearness, nearest.Reason) {
+		} else if slices.Index(flavorFailures, wait.Reason) > slices.Index(flavorFailures, nearest.Reason) {
 			nearest = wait
 		}
 	}
 	return thirdparty.ResourceFlavor{}, nearest
 }
 
-// mismatch looks only at the labels that the flavor gives.
+// mismatch returns a Wait if the flavor's taints or labels rule the pod out. Selectors on labels that the flavor does not set are
+// ignored.
 func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor thirdparty.ResourceFlavor) *Wait {
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Spec.NodeLabels}, Spec: v1.NodeSpec{Taints: flavor.Spec.NodeTaints}}
 	if taints := match.Untolerated(slices.Concat(spec.Tolerations, flavor.Spec.Tolerations), node); len(taints) > 0 {
@@ -186,7 +187,7 @@ func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor thirdparty
 	return nil
 }
 
-// exceeded holds requests against a flavor's quota, with what the queue may borrow from its cohort.
+// exceeded returns a Wait if the requests exceed a flavor's quota plus what the queue may borrow from its cohort.
 func (q *clusterQueue) exceeded(flavor string, requests v1.ResourceList) (busy *Wait) {
 	cohort := cmp.Or(q.Spec.CohortName, q.Spec.Cohort)
 	for _, name := range namesOf(requests) {

@@ -58,11 +58,12 @@ var (
 	tooLarge = regexp.MustCompile(`insufficient quota for (\S+) in flavor ([^\s,;]+)`)
 )
 
-// sayings are the parts of Kueue's messages. A workload needs only one flavor, so one that is merely busy decides.
-var sayings = []struct {
+// messagePatterns match the parts of Kueue's messages, and the first match decides. Busy comes before TooLarge, because a workload
+// needs only one flavor.
+var messagePatterns = []struct {
 	reason  Reason
 	pattern *regexp.Regexp
-	// detail takes the pattern's matches, which are resources if ofResources is set.
+	// detail is a format for the pattern's matches. ofResources is set if those are resource names.
 	detail      string
 	ofResources bool
 }{
@@ -77,7 +78,7 @@ var sayings = []struct {
 	{Busy, regexp.MustCompile(`all admitted workloads to be in (PodsReady)`), "the workloads before it are not %s yet", false},
 }
 
-// Recorded returns why a Workload is not admitted, or nil if it says nothing of the sort.
+// Recorded returns the reason that a Workload's status gives for not being admitted, or nil if it gives none.
 func Recorded(objects store.Store, record store.Object) *Wait {
 	own := thirdparty.KueueWorkloads.Read(record)
 	reserved, admitted := own.Status.Conditions.Of("QuotaReserved"), own.Status.Conditions.Of("Admitted")
@@ -99,7 +100,7 @@ func Recorded(objects store.Store, record store.Object) *Wait {
 	default:
 		return nil
 	}
-	// The queue knows why it is not active.
+	// The ClusterQueue's own condition says why it is not active.
 	if _, queue := thirdparty.ClusterQueues.Get(objects, "", w.Name); w.Reason == Stopped && w.Kind == thirdparty.ClusterQueues.Kind.Kind {
 		if active := queue.Status.Conditions.Of("Active"); active.Status == metav1.ConditionFalse {
 			w.Recorded = active.Message
@@ -110,21 +111,21 @@ func Recorded(objects store.Store, record store.Object) *Wait {
 
 func (w *Wait) interpret() {
 	w.Detail = "it has no quota reserved"
-	for _, saying := range sayings {
+	for _, known := range messagePatterns {
 		found := sets.New[string]()
-		for _, match := range saying.pattern.FindAllStringSubmatch(w.Recorded, -1) {
-			// A flavor that is too small for one resource gains nothing by another coming free.
+		for _, match := range known.pattern.FindAllStringSubmatch(w.Recorded, -1) {
+			// A busy resource is not worth waiting for in a flavor that is too small for another.
 			sameFlavor := func(other []string) bool { return other[2] == match[2] }
-			if saying.pattern != busy || !slices.ContainsFunc(tooLarge.FindAllStringSubmatch(w.Recorded, -1), sameFlavor) {
+			if known.pattern != busy || !slices.ContainsFunc(tooLarge.FindAllStringSubmatch(w.Recorded, -1), sameFlavor) {
 				found.Insert(match[1])
 			}
 		}
 		if found.Len() == 0 {
 			continue
 		}
-		w.Reason, w.Detail = saying.reason, fmt.Sprintf(saying.detail, prose.List(sets.List(found)))
+		w.Reason, w.Detail = known.reason, fmt.Sprintf(known.detail, prose.List(sets.List(found)))
 		for _, name := range sets.List(found) {
-			if saying.ofResources {
+			if known.ofResources {
 				w.Resources = append(w.Resources, v1.ResourceName(name))
 			}
 		}
@@ -132,7 +133,7 @@ func (w *Wait) interpret() {
 	}
 }
 
-// Unexplained is the wait of a workload in a LocalQueue, with no known reason. It names the ClusterQueue if it can.
+// Unexplained returns a Wait with no known reason for a workload in a LocalQueue. It names the ClusterQueue if it can.
 func Unexplained(objects store.Store, namespace, local string) *Wait {
 	kind, name := thirdparty.LocalQueues.Kind, local
 	if obj, own := thirdparty.LocalQueues.Get(objects, namespace, local); obj != nil {

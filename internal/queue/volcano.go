@@ -31,8 +31,8 @@ func OfGroup(objects store.Store, g *gang.Group) *Wait {
 	default:
 		wait = overCapability(objects, g, name, own)
 	}
-	if said := group.Status.Conditions.Of("Unschedulable"); wait != nil && said.Status == metav1.ConditionTrue {
-		wait.Recorded = said.Message
+	if condition := group.Status.Conditions.Of("Unschedulable"); wait != nil && condition.Status == metav1.ConditionTrue {
+		wait.Recorded = condition.Message
 	}
 	return wait
 }

@@ -22,8 +22,8 @@ type journalEntry struct {
 	earlier         *journalEntry
 }
 
-// longestJournal bounds what a long line of derived stores keeps alive. Past it a tree
-// becomes an ancestor itself, and is compared with older ones object by object.
+// longestJournal bounds the memory that a long chain of derived stores keeps alive. Past it a tree starts a new journal, and is
+// compared with older trees object by object.
 const longestJournal = 2048
 
 func (j *journal) record(e entry) {
@@ -42,8 +42,8 @@ func since(a, b journal) (names []entry) {
 	return names
 }
 
-// Same reports whether a and b share a kind's objects. It takes constant time, and
-// may say no of two stores that hold equal objects.
+// Same reports whether a and b share the objects of some kinds. It takes constant time, and may return false for two stores that
+// hold equal objects.
 func Same(a, b Store, kinds ...*Kind) bool {
 	return !slices.ContainsFunc(kinds, func(k *Kind) bool { return a.tree(k) != b.tree(k) })
 }
@@ -51,7 +51,7 @@ func Same(a, b Store, kinds ...*Kind) bool {
 // ID is comparable, and equal for copies of one Store. Like Same, it may differ between two that hold equal objects.
 type ID struct{ trees unsafe.Pointer }
 
-// ID returns that of s, which keeps s alive.
+// ID returns the ID of s. Holding it keeps s in memory.
 func (s Store) ID() ID { return ID{reflect.ValueOf(s.trees).UnsafePointer()} }
 
 // Changes yields, by name, each object of a kind that differs by identity between two stores:

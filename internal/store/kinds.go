@@ -27,8 +27,8 @@ type Kind struct {
 	// Short is kubectl's short name for it, or "".
 	Short string
 
-	// Description is set for a custom kind that runs pods. Package workload reads it.
-	Description string
+	// Definition is the JSON of a workload.Definition. It is set only for a custom kind that runs pods.
+	Definition string
 	// goType is nil if its objects are Untyped.
 	goType reflect.Type
 }

@@ -32,8 +32,8 @@ type tree struct {
 	*btree.BTreeG[entry]
 	journal
 	kind *Kind
-	// places is nil unless the objects are PersistentVolumes.
-	places *btree.BTreeG[place]
+	// places indexes PersistentVolumes. It is nil for other kinds.
+	places *btree.BTreeG[volumeEntry]
 }
 
 type entry struct {
@@ -55,7 +55,7 @@ func compareEntries(a, b entry) int {
 // Each change copies one node on each level, so small nodes make less garbage.
 var treeOptions = btree.Options{NoLocks: true, Degree: 12}
 
-// copying guards btree's Copy, which stamps the original. Readers never look at the stamp.
+// copying guards btree's Copy, which writes a marker to the original tree. Readers never read that marker.
 var copying sync.Mutex
 
 func (s Store) tree(k *Kind) *tree {
@@ -73,8 +73,8 @@ func (s Store) fork() Store {
 	return Store{trees: maps.Clone(s.trees)}
 }
 
-// With returns s with the objects added, each replacing its namesake. Objects for
-// which KindOf is nil are passed over.
+// With returns s with the objects added. Each replaces any object of the same kind, namespace and name. Objects for which KindOf
+// is nil are ignored.
 func (s Store) With(objects ...Object) Store {
 	return s.edit(objects, func(t *tree, e entry) {
 		was, _ := t.Load(e)
@@ -82,7 +82,7 @@ func (s Store) With(objects ...Object) Store {
 	})
 }
 
-// Without returns s without the namesakes of the objects.
+// Without returns s without the objects that have the same kind, namespace and name as the given ones.
 func (s Store) Without(objects ...Object) Store {
 	return s.edit(objects, func(t *tree, e entry) {
 		was, _ := t.Delete(e)
@@ -179,7 +179,7 @@ func (s Store) Prefixed(k *Kind, namespace, prefix string) iter.Seq[Object] {
 	}
 }
 
-// Namespaces yields, in order, those that have an object of a kind.
+// Namespaces yields, in order, the namespaces that have an object of a kind.
 func (s Store) Namespaces(k *Kind) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for t, from, more := s.tree(k), "", true; t != nil && more; {

@@ -10,16 +10,16 @@ import (
 
 // This file indexes PersistentVolumes, since a cluster may have several for each node.
 
-// place files a volume under its claim or, if it has none, under a label that a node needs to reach it.
-type place struct {
+// volumeEntry indexes a volume by its claim or, if it has none, by a label that a node needs to reach it.
+type volumeEntry struct {
 	key, value, name string
 	volume           *v1.PersistentVolume
 }
 
-// No label has one of these keys, and they sort before all that do.
+// claimed and anywhere are index keys that no label can have. They sort before all label keys.
 const claimed, anywhere = "", " "
 
-func (p place) before(other place) bool {
+func (p volumeEntry) before(other volumeEntry) bool {
 	if p.key != other.key {
 		return p.key < other.key
 	} else if p.value != other.value {
@@ -28,16 +28,16 @@ func (p place) before(other place) bool {
 	return p.name < other.name
 }
 
-// placesOf has a place for each way in which the volume's node affinity can be met.
-func placesOf(obj Object) (places []place) {
+// volumeEntriesOf returns a volume's index entries: one for each way in which its node affinity can be met.
+func volumeEntriesOf(obj Object) (places []volumeEntry) {
 	pv, isVolume := obj.(*v1.PersistentVolume)
 	switch {
 	case !isVolume:
 		return nil
 	case pv.Spec.ClaimRef != nil:
-		return []place{{claimed, pv.Spec.ClaimRef.Namespace + "/" + pv.Spec.ClaimRef.Name, pv.Name, pv}}
+		return []volumeEntry{{claimed, pv.Spec.ClaimRef.Namespace + "/" + pv.Spec.ClaimRef.Name, pv.Name, pv}}
 	case pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil:
-		return []place{{anywhere, "", pv.Name, pv}}
+		return []volumeEntry{{anywhere, "", pv.Name, pv}}
 	}
 	for _, term := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms {
 		narrowest := v1.NodeSelectorRequirement{Key: anywhere, Values: []string{""}}
@@ -47,7 +47,7 @@ func placesOf(obj Object) (places []place) {
 			}
 		}
 		for _, value := range narrowest.Values {
-			places = append(places, place{narrowest.Key, value, pv.Name, pv})
+			places = append(places, volumeEntry{narrowest.Key, value, pv.Name, pv})
 		}
 	}
 	return places
@@ -55,26 +55,26 @@ func placesOf(obj Object) (places []place) {
 
 // replace brings the index in line with a change. Either object may be nil.
 func (t *tree) replace(was, is Object) {
-	for _, p := range placesOf(was) {
+	for _, p := range volumeEntriesOf(was) {
 		t.places.Delete(p)
 	}
-	for _, p := range placesOf(is) {
+	for _, p := range volumeEntriesOf(is) {
 		if t.places == nil {
-			t.places = btree.NewBTreeGOptions(place.before, treeOptions)
+			t.places = btree.NewBTreeGOptions(volumeEntry.before, treeOptions)
 		}
 		t.places.Set(p)
 	}
 }
 
-// VolumesFor returns, by name, the volumes that name one of some claims, and at least those unclaimed ones that a
-// node reaches. The node may be nil.
+// VolumesFor returns, sorted by name, the volumes that are reserved for the claims, and all unclaimed volumes that the node can
+// reach. It may include some that the node cannot reach. The node may be nil.
 func (s Store) VolumesFor(node *v1.Node, claims ...*v1.PersistentVolumeClaim) (volumes []*v1.PersistentVolume) {
 	t := s.tree(KindFor[*v1.PersistentVolume]())
 	if t == nil || t.places == nil {
 		return nil
 	}
 	take := func(key, value string) {
-		t.places.Ascend(place{key: key, value: value}, func(p place) bool {
+		t.places.Ascend(volumeEntry{key: key, value: value}, func(p volumeEntry) bool {
 			here := p.key == key && p.value == value
 			if here {
 				volumes = append(volumes, p.volume)
@@ -93,7 +93,7 @@ func (s Store) VolumesFor(node *v1.Node, claims ...*v1.PersistentVolumeClaim) (v
 }
 
 func (t *tree) keyAfter(key string) (next string, found bool) {
-	t.places.Ascend(place{key: key + "\x00"}, func(p place) bool {
+	t.places.Ascend(volumeEntry{key: key + "\x00"}, func(p volumeEntry) bool {
 		next, found = p.key, true
 		return false
 	})

@@ -55,7 +55,7 @@ func WithClaim(pod *v1.Pod, claim *resourcev1.ResourceClaim) *v1.Pod {
 	return &next
 }
 
-// ResourceClaims returns those of a pod that exist, the one behind its extended resources included.
+// ResourceClaims returns a pod's existing ResourceClaims, including the one for its extended resources.
 func ResourceClaims(objects store.Store, pod *v1.Pod) []*resourcev1.ResourceClaim {
 	var names []string
 	for i := range pod.Spec.ResourceClaims {
@@ -75,8 +75,8 @@ func ResourceClaims(objects store.Store, pod *v1.Pod) []*resourcev1.ResourceClai
 	return claims
 }
 
-// Collect returns what goes with a deleted pod: the claims that it owned, and the shared
-// ResourceClaims as they are without it. One with no user left gives up its devices.
+// Collect returns the claims that are deleted with a pod, and the shared ResourceClaims with its reservation removed. A claim with
+// no reservation left is deallocated.
 func Collect(objects store.Store, pod *v1.Pod) (deleted, changed []store.Object) {
 	for _, claim := range volumes.Claims(objects, pod) {
 		if metav1.IsControlledBy(claim, pod) {

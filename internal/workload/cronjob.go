@@ -23,7 +23,7 @@ func (cronJob) PodSets(obj store.Object) []PodSet {
 	return []PodSet{set}
 }
 
-// Status takes no pod to be of the present template: its Job tells.
+// Status counts no pod as current. Only the pod's Job shows which template it came from.
 func (cronJob) Status(store.Object) Status {
 	return Status{Enough: AskController, current: allIf(false)}
 }

@@ -51,16 +51,16 @@ func (daemonSet) Status(obj store.Object) Status {
 	return status
 }
 
-// Daemons returns the pods that would start on a new node: those of the DaemonSets or, where
-// the snapshot lacks the DaemonSet, copies of its pods among those of a node like it.
-func Daemons(objects store.Store, neighbours []*v1.Pod, node *v1.Node) []*v1.Pod {
+// Daemons returns the DaemonSet pods that would start on a new node. peerPods are the pods of a similar node: if one belongs to a
+// DaemonSet that the snapshot lacks, it is copied.
+func Daemons(objects store.Store, peerPods []*v1.Pod, node *v1.Node) []*v1.Pod {
 	var pods []*v1.Pod
 	for ds := range store.All[*appsv1.DaemonSet](objects) {
 		if wanted, _ := daemon.NodeShouldRunDaemonPod(klog.Logger{}, node, ds); wanted {
 			pods = append(pods, pin(unpinned(ds), node.Name))
 		}
 	}
-	for _, pod := range neighbours {
+	for _, pod := range peerPods {
 		if owner := OwnerOf(pod); owner.Traits().PerNode && objects.Get(owner.kind().API(), pod.Namespace, owner.Name) == nil {
 			pods = append(pods, pod.DeepCopy())
 		}
@@ -114,7 +114,7 @@ type daemons struct {
 	*appsv1.DaemonSet
 	model    *v1.Pod
 	eligible []string
-	// evicting has the nodes that get no pod, and whether one that is there must go.
+	// evicting has the nodes that get no new pod. It is true if an existing pod there must go too.
 	evicting map[string]bool
 	// leaving has, by node, the pod that must be gone before the next is created.
 	leaving map[string]string
@@ -160,8 +160,7 @@ func byNode(pods []*v1.Pod) map[string]*v1.Pod {
 	return placed
 }
 
-// batch is how many nodes may be in the middle of an update. On thousands of nodes it is at least
-// a hundredth of them, so that a run takes no more than some hundred rounds.
+// batch is how many nodes may be updating at once. It is at least 1% of the nodes, which bounds a simulation to a few hundred rounds.
 func (d *daemons) batch() int {
 	// A value that does not parse counts as zero.
 	surge, _ := util.SurgeCount(d.DaemonSet, len(d.eligible))
@@ -172,7 +171,7 @@ func (d *daemons) batch() int {
 func (d *daemons) sync(current, old []*v1.Pod) Plan {
 	var plan Plan
 	for i, pod := range slices.Concat(current, old) {
-		// Where a pod may only stay, an update takes it away for good.
+		// On a node that keeps its pod but gets no new one, an update deletes the pod and does not replace it.
 		if mustGo, skipped := d.evicting[PinnedNode(pod)]; mustGo || skipped && i >= len(current) && d.rolls() {
 			plan.Delete = append(plan.Delete, pod)
 		}

@@ -27,7 +27,7 @@ type deployment struct{ plain }
 
 func (deployment) API() *store.Kind { return store.KindFor[*appsv1.Deployment]() }
 
-// Traits has it adopt no pod of a real cluster, where only those with its hash would do.
+// Traits adopts pods only in fixtures. In a real cluster only a ReplicaSet adopts, and only pods with its hash.
 func (deployment) Traits() Traits { return Traits{Adoption: AdoptsInFixtures} }
 
 func (deployment) PodSets(obj store.Object) []PodSet {
@@ -80,7 +80,7 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	matching := slices.IndexFunc(sets, func(rs *appsv1.ReplicaSet) bool {
 		return util.EqualIgnoreHash(&defaulted(rs).Spec.Template, &d.Spec.Template)
 	})
-	// Paused, it still scales what it has, but starts no new template.
+	// A paused Deployment still scales its ReplicaSets, but does not roll out a new template.
 	frozen := d.Spec.Paused && len(sets)+len(pods) > 0
 	allCurrent := frozen || len(sets) == 0 && unchanged(d, owners)
 
@@ -97,7 +97,7 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 		w.Children = append(w.Children, rs)
 	}
 	w.Current, w.Old = partition(pods, func(pod *v1.Pod) bool { return allCurrent || OwnerOf(pod).Name == rs.Name })
-	w.Extra = twins(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
+	w.Extra = replicasOf(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
 	w.Maker = AsOwner(rs)
 	w.Sync = func(current, old []*v1.Pod) Plan { return roll(d, w, current, old) }
 	if len(w.Children) > 0 && len(w.Old) > 0 {
@@ -117,7 +117,7 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	return w, nil
 }
 
-// replicaSets returns those of a Deployment, the latest revision first.
+// replicaSets returns a Deployment's ReplicaSets, the latest revision first.
 func replicaSets(d *appsv1.Deployment, owners *Owners) []*appsv1.ReplicaSet {
 	var sets []*appsv1.ReplicaSet
 	for _, child := range owners.Children(d) {
@@ -169,8 +169,8 @@ func roll(d *appsv1.Deployment, w *Workload, current, old []*v1.Pod) Plan {
 	return plan
 }
 
-// scaleFirst is for an update that changes both the template and the replicas. If one ReplicaSet,
-// which may be nil, has all the pods, the controller scales that before it begins the rollout.
+// scaleFirst handles an update of both the template and the replicas. If one ReplicaSet has all the pods, the controller scales it
+// before it begins the rollout. owner may be nil.
 func scaleFirst(w *Workload, owner store.Object) {
 	earlier, known := owner.(*appsv1.ReplicaSet)
 	if !known || slices.ContainsFunc(w.Old, func(pod *v1.Pod) bool { return OwnerOf(pod) != AsOwner(earlier) }) ||

@@ -15,7 +15,7 @@ import (
 
 // This file is about pods that are made to leave their node.
 
-// Moves reports whether a pod belongs anywhere but on its node.
+// Moves reports whether a pod needs a replacement on another node when it has to leave its own.
 func Moves(pod *v1.Pod) bool {
 	owner := OwnerOf(pod)
 	return !static(pod) && !owner.Traits().PerNode && pod.DeletionTimestamp == nil
@@ -39,12 +39,12 @@ func Unbound(pod *v1.Pod) *v1.Pod {
 	return &again
 }
 
-// Maker returns the workload that would make a pod again, or nil if the snapshot has none.
+// Maker returns the workload that would replace a pod, or nil if the snapshot has none.
 func (o *Owners) Maker(pod *v1.Pod) store.Object {
 	owner := OwnerOf(pod)
 	if owner != (Owner{}) {
-		if maker := o.Find(owner); maker != nil {
-			return maker
+		if controller := o.Find(owner); controller != nil {
+			return controller
 		}
 		return o.Find(impliedOwner(pod))
 	}
@@ -61,11 +61,11 @@ func (o *Owners) Maker(pod *v1.Pod) store.Object {
 // lostReason marks a pod that Evict has ended.
 const lostReason = "EvictedByWhatIf"
 
-// Lost reports whether a what-if has evicted a pod that nothing makes again.
+// Lost reports whether a what-if has evicted a pod that no controller replaces.
 func Lost(pod *v1.Pod) bool { return pod.Status.Reason == lostReason }
 
-// Evict does to the pods of a node what a NoExecute taint does, and counts them. Where the snapshot
-// lacks a pod's controller, the pod itself stands for its replacement.
+// Evict removes the pods that a NoExecute taint would evict from a node, and counts them. If the snapshot lacks a pod's
+// controller, the pod stays, unbound, in place of its replacement.
 func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evicted int) {
 	owners := map[string]*Owners{}
 	for _, pod := range store.List[*v1.Pod](objects, "") {
@@ -89,24 +89,24 @@ func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evi
 	return objects, evicted
 }
 
-// Replicas sums those of the workloads that some pods belong to, as a disruption budget counts them.
-// It is 0 if one of them has no replicas to scale, and unknown if the snapshot lacks one.
+// Replicas sums the replicas of the workloads that own some pods, as a disruption budget does. The total is 0 if one of them
+// cannot be scaled, and unknown if the snapshot lacks one.
 func (o *Owners) Replicas(pods []*v1.Pod) (total int, known bool) {
 	seen := map[store.Object]bool{}
 	for _, pod := range pods {
-		maker := o.Maker(pod)
-		if maker == nil && OwnerOf(pod) == (Owner{}) {
+		controller := o.Maker(pod)
+		if controller == nil && OwnerOf(pod) == (Owner{}) {
 			continue
-		} else if maker == nil {
+		} else if controller == nil {
 			return 0, false
 		}
 		// An operator's object may stand above it and have replicas of its own.
-		if OwnerOf(maker).Kind != "" && o.Find(OwnerOf(maker)) == nil && store.KindOf(maker).Kind == "ReplicaSet" {
+		if OwnerOf(controller).Kind != "" && o.Find(OwnerOf(controller)) == nil && store.KindOf(controller).Kind == "ReplicaSet" {
 			return 0, false
 		}
-		top := cmp.Or(o.Find(OwnerOf(maker)), maker)
+		top := cmp.Or(o.Find(OwnerOf(controller)), controller)
 		count := PodSets(top)[0].Count
-		if count == nil || Of(maker).Traits().Ends {
+		if count == nil || Of(controller).Traits().Ends {
 			return 0, true
 		} else if !seen[top] {
 			total, seen[top] = total+int(ptr.Deref(*count, 1)), true

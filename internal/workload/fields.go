@@ -34,30 +34,30 @@ func (p path) steps() (keys []string) {
 	return keys
 }
 
-// Decode decodes the JSON of one field, whose path its error names.
+// Decode decodes the JSON of one field. field is its path, for use in an error.
 type Decode func(field string, text []byte, into any) error
 
-// leniently is for objects that reading has checked.
-func leniently(_ string, text []byte, into any) error { return utiljson.Unmarshal(text, into) }
+// decodeLeniently is the Decode for objects that were checked when they were loaded.
+func decodeLeniently(_ string, text []byte, into any) error { return utiljson.Unmarshal(text, into) }
 
 // cursor is one mapping within an object.
 type cursor struct {
-	*reading
+	*readState
 	fields map[string]any
 	at     string
 }
 
-// reading is what the cursors of one object share.
-type reading struct {
+// readState is shared by all cursors into one object.
+type readState struct {
 	decode Decode
 	// err is about the first field that has the wrong type.
 	err error
-	// read has the paths that were asked for. One is true if its whole value was.
+	// read has each path that was visited: true if its whole value was decoded, and false if it was only passed through.
 	read map[string]bool
 }
 
 func fieldsOf(obj store.Object, decode Decode) cursor {
-	return cursor{reading: &reading{decode: decode, read: map[string]bool{}}, fields: obj.(*store.Untyped).Object}
+	return cursor{readState: &readState{decode: decode, read: map[string]bool{}}, fields: obj.(*store.Untyped).Object}
 }
 
 func pathTo(parent, key string) string {
@@ -67,7 +67,7 @@ func pathTo(parent, key string) string {
 	return strings.TrimPrefix(parent+"."+key, ".")
 }
 
-// find returns the value at a path, which may be empty, or nil.
+// find returns the value at a path and its full path. The value is nil if the field is absent or the path is empty.
 func (c cursor) find(p path) (value any, at string) {
 	if p == "" {
 		return nil, ""
@@ -86,13 +86,13 @@ func (c cursor) has(p path) bool {
 	return value != nil
 }
 
-// enter takes a value that must be a mapping, if it is there at all.
+// enter returns a cursor into a mapping. A value that is neither nil nor a mapping is recorded as an error.
 func (c cursor) enter(value any, at string) cursor {
 	fields, isMapping := value.(map[string]any)
 	if !isMapping && value != nil {
 		c.convert(value, at, &fields)
 	}
-	return cursor{c.reading, fields, at}
+	return cursor{c.readState, fields, at}
 }
 
 func (c cursor) convert(value any, at string, into any) {
@@ -109,7 +109,7 @@ func get[T any](c cursor, p path) (decoded T, present bool) {
 	return decoded, value != nil
 }
 
-// count reads a number of things. An annotation has it as text.
+// count reads a number that must not be negative. In an annotation it is a string.
 func (c cursor) count(p path) (n int32, present bool) {
 	value, at := c.find(p)
 	if text, isText := value.(string); isText && strings.Contains(at, "annotations") {
@@ -123,7 +123,7 @@ func (c cursor) count(p path) (n int32, present bool) {
 	return max(0, n), present
 }
 
-// items yields those of a list or a mapping, each with its index or key.
+// items yields the items of a list or a mapping, each with its index or key.
 func (c cursor) items(p path) iter.Seq2[string, cursor] {
 	return func(yield func(string, cursor) bool) {
 		value, at := c.find(p)
@@ -145,7 +145,7 @@ func (c cursor) items(p path) iter.Seq2[string, cursor] {
 	}
 }
 
-// update writes to a path what differs between two decoded forms of it. What their type lacks stays as it was written.
+// update writes the difference between was and is to a path. Fields that T does not have stay as they were written.
 func update[T any](c cursor, p path, was, is T) {
 	if equality.Semantic.DeepEqual(was, is) {
 		return
@@ -181,7 +181,7 @@ func overlay(written, was, is any) any {
 }
 
 // prune removes from a value, in place, the fields that were not read.
-func (r *reading) prune(value any, at string) {
+func (r *readState) prune(value any, at string) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {

@@ -104,7 +104,7 @@ func jobEnded(job *batchv1.Job) bool {
 	})
 }
 
-// runJob takes a Job with a changed template to be deleted and created again.
+// runJob returns a Job's controller. If the template has changed, it assumes that the Job is deleted and created again.
 func runJob(job *batchv1.Job, owners *Owners) *Workload {
 	w := &Workload{Desired: int(*job.Spec.Parallelism)}
 	// Only the specs are compared, since a Job's labels hold its UID.
@@ -152,7 +152,7 @@ func runJob(job *batchv1.Job, owners *Owners) *Workload {
 func jobPods(job *batchv1.Job, active []*v1.Pod) iter.Seq[Creation] {
 	model := podOf(job, &job.Spec.Template.ObjectMeta, &job.Spec.Template.Spec)
 	if ptr.Deref(job.Spec.CompletionMode, "") != batchv1.IndexedCompletion {
-		return twins(model, "")
+		return replicasOf(model, "")
 	}
 	busy := sets.New[string]()
 	for _, pod := range active {

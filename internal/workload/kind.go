@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// kinds lists those of Kubernetes' own that run pods. Whatever differs between them is in their own files.
+// kinds lists the built-in kinds that run pods. Each has its own file.
 var kinds = []Kind{
 	barePod{},
 	deployment{},
@@ -27,18 +27,17 @@ var kinds = []Kind{
 	replicationController{},
 }
 
-// Kind is all that podfit knows about one kind of workload. Its methods get objects of that kind.
-// Embed plain for the usual answers.
+// Kind is all that podfit knows about one kind of workload. Its methods get objects of that kind. Embed plain for the defaults.
 type Kind interface {
 	API() *store.Kind
 	Traits() Traits
 	// PodSets returns the templates of an object, of which there may be several.
 	PodSets(store.Object) []PodSet
-	// Controller gets an object with its defaults. Its namesake in owners is the earlier version.
+	// Controller returns the controller for a defaulted object. If owners has an object with the same key, that is the earlier version.
 	Controller(store.Object, *Owners) (*Workload, error)
 	// Immutable names a field that an update changes and may not, or returns "".
 	Immutable(old, next store.Object) string
-	// Updated returns next with whatever of the earlier version's status an update leaves.
+	// Updated returns next, with the parts of the earlier version's status that survive an update.
 	Updated(old, next store.Object) store.Object
 	Status(store.Object) Status
 	Controls(store.Object) Controls
@@ -64,7 +63,7 @@ type Adoption int
 // The zero value adopts none.
 const (
 	AdoptsAlways Adoption = iota + 1
-	// AdoptsInFixtures takes the pods that were written by hand beside it to be meant as its own.
+	// AdoptsInFixtures adopts pods only if the workload is hand-written, since the matching pods beside it are then meant as its own.
 	AdoptsInFixtures
 )
 
@@ -72,7 +71,7 @@ const (
 type Status struct {
 	// Pods is how many it says that it has.
 	Pods int
-	// Enough is a number of pods with which it surely wants no more, or AskController.
+	// Enough is a number of pods at which the controller certainly creates no more, or AskController.
 	Enough int
 	// Unobserved is set if the controller has not seen the present spec.
 	Unobserved bool
@@ -86,11 +85,11 @@ type Status struct {
 	Refusal, Stall *metav1.Condition
 	// Updating is set while it is replacing pods of an earlier template.
 	Updating bool
-	// KeepsDeadline is set if it will say by itself when that takes too long.
+	// KeepsDeadline is set if the controller itself reports a rollout that takes too long.
 	KeepsDeadline bool
-	// Slack is how many pods may be unready without that stopping it.
+	// Slack is how many pods may be unready before the rollout stops.
 	Slack int
-	// current tells the pods that were surely made from the present template. If it is nil, all were.
+	// current reports whether a pod was certainly made from the present template. If it is nil, all pods were.
 	current func(*v1.Pod) bool
 }
 
@@ -123,14 +122,14 @@ type Controls struct {
 	Recreate func()
 	// RollAll has an update replace the pods that its strategy now leaves as they are.
 	RollAll func()
-	// Evicted says what it does once a number of its pods have been evicted, and have ended or are
-	// still Terminating. Nil means Replaces.
+	// Evicted returns the controller's reaction to the eviction of some pods, which have ended or are still Terminating. Nil means
+	// Replaces.
 	Evicted func(pods int, ended bool) Reaction
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }
 
-// plain has the answers of a kind with nothing special.
+// plain provides the default methods of a Kind.
 type plain struct{}
 
 func (plain) Traits() Traits                            { return Traits{} }
@@ -139,7 +138,7 @@ func (plain) Updated(_, next store.Object) store.Object { return next }
 func (plain) Status(store.Object) Status                { return Status{Enough: AskController} }
 func (plain) Controls(store.Object) Controls            { return Controls{} }
 
-// Kinds returns those of Kubernetes' own that run pods, Pod first.
+// Kinds returns the built-in kinds that run pods, Pod first.
 func Kinds() []*store.Kind {
 	all := make([]*store.Kind, len(kinds))
 	for i, kind := range kinds {
@@ -151,23 +150,23 @@ func Kinds() []*store.Kind {
 // Controllers is Kinds without Pod.
 func Controllers() []*store.Kind { return Kinds()[1:] }
 
-var custom = sync.OnceValue(ownKinds)
+var bundledKinds = sync.OnceValue(readBundledKinds)
 
-// Custom returns the other kinds that podfit knows without being told.
+// Custom returns the custom kinds that kinds.yaml defines.
 func Custom() (all []*store.Kind) {
-	for _, kind := range custom() {
+	for _, kind := range bundledKinds() {
 		all = append(all, kind.API())
 	}
 	return all
 }
 
-// ControllersIn is Controllers with the custom workloads that some objects have.
+// ControllersIn returns Controllers, and the custom workload kinds that a store holds.
 func ControllersIn(objects store.Store) []*store.Kind {
-	untyped := slices.DeleteFunc(store.KindsIn(objects), func(k *store.Kind) bool { return k.Description == "" })
+	untyped := slices.DeleteFunc(store.KindsIn(objects), func(k *store.Kind) bool { return k.Definition == "" })
 	return append(Controllers(), untyped...)
 }
 
-// Get returns the pod or workload that is known by the name of its kind alone, or nil.
+// Get returns the named pod or workload, or nil. kind is a name such as "Deployment", without a group.
 func Get(objects store.Store, kind, namespace, name string) store.Object {
 	for _, api := range append(ControllersIn(objects), barePod{}.API()) {
 		if obj := objects.Get(api, namespace, name); api.Kind == kind && obj != nil {
@@ -179,19 +178,19 @@ func Get(objects store.Store, kind, namespace, name string) store.Object {
 
 var byName = sync.OnceValue(func() map[schema.GroupKind]Kind {
 	index := map[schema.GroupKind]Kind{}
-	for _, kind := range slices.Concat(kinds, custom()) {
+	for _, kind := range slices.Concat(kinds, bundledKinds()) {
 		index[kind.API().GroupKind()] = kind
 	}
 	return index
 })
 
-// Named returns the one of Kinds or Custom with a group and a name, or nil.
+// Named returns the built-in or Custom kind with a group and a name, or nil.
 func Named(name schema.GroupKind) Kind { return byName()[name] }
 
 // Of returns the kind of an object, or nil if it is not one that runs pods.
 func Of(obj store.Object) Kind {
-	if api := store.KindOf(obj); api != nil && api.Description != "" {
-		return describedBy(api)
+	if api := store.KindOf(obj); api != nil && api.Definition != "" {
+		return customKindOf(api)
 	} else if api != nil {
 		return Named(api.GroupKind())
 	}
@@ -201,7 +200,7 @@ func Of(obj store.Object) Kind {
 // Is reports whether obj is a pod or has a template for one.
 func Is(obj store.Object) bool { return len(PodSets(obj)) > 0 }
 
-// StatusOf returns the status of a workload. One that podfit made up has no controller to ignore it.
+// StatusOf returns the status of a workload. A simulated workload is never Unobserved, since no real controller could have seen it.
 func StatusOf(obj store.Object) Status {
 	status := Of(obj).Status(obj)
 	status.Unobserved = status.Unobserved && !apiserver.Simulated(obj)
@@ -211,7 +210,8 @@ func StatusOf(obj store.Object) Status {
 // ControlsOf returns the controls of a workload.
 func ControlsOf(obj store.Object) Controls { return Of(obj).Controls(obj) }
 
-// replicated is the Status of a kind that keeps a number of replicas. Zero is worth a word too.
+// replicated is the Status of a kind that keeps a number of replicas. With zero replicas it asks for a simulation, so that the
+// report mentions them.
 func replicated(obj store.Object, replicas *int32, pods int32, observedGeneration int64) Status {
 	return Status{
 		Pods:       int(pods),

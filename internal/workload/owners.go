@@ -36,7 +36,7 @@ func OwnerOf(obj store.Object) Owner {
 
 func (o Owner) kind() Kind { return Named(schema.GroupKind{Group: o.Group, Kind: o.Kind}) }
 
-// Known reports whether the owner is one of Kubernetes' own workloads.
+// Known reports whether the owner is of a built-in workload kind.
 func (o Owner) Known() bool { return o.kind() != nil && o.kind().API().Typed() }
 
 // Custom reports whether it is of one of the Custom kinds.
@@ -52,7 +52,7 @@ func (o Owner) SpeltAs(word string) bool {
 	return (&store.Kind{GroupVersionKind: kind, Resource: plural.Resource}).SpeltAs(word)
 }
 
-// Traits returns those of the owner's kind, which are zero for one that podfit does not know.
+// Traits returns the traits of the owner's kind. They are zero for a kind that podfit does not know.
 func (o Owner) Traits() Traits {
 	if kind := o.kind(); kind != nil {
 		return kind.Traits()
@@ -70,10 +70,10 @@ func AsOwner(obj store.Object) Owner {
 type Owners struct {
 	objects   store.Store
 	namespace string
-	// owned goes over the namespace, when a question first looks down from an owner.
+	// owned indexes the namespace on first use.
 	owned   func() *owned
 	scalers func() map[scalerTarget]*Scaler
-	// expected are about to be applied.
+	// expected holds the workloads that are about to be applied.
 	expected store.Store
 }
 
@@ -84,8 +84,8 @@ type owned struct {
 	children    map[Owner][]store.Object
 }
 
-// deepest bounds a chain of owners, since references in a fixture may form a cycle.
-const deepest = 6
+// maxOwnerDepth bounds a chain of owners, since references in a fixture may form a cycle.
+const maxOwnerDepth = 6
 
 // OwnersIn indexes a namespace.
 func OwnersIn(objects store.Store, namespace string) *Owners {
@@ -107,24 +107,25 @@ func ownedIn(objects store.Store, namespace string) *owned {
 		}
 	}
 	for pod := range store.In[*v1.Pod](objects, namespace) {
-		shelf := o.pods
+		byOwner := o.pods
 		if store.Finished(pod) || pod.DeletionTimestamp != nil {
-			shelf = o.ended
+			byOwner = o.ended
 		}
 		owner := OwnerOf(pod)
-		shelf[owner] = append(shelf[owner], pod)
+		byOwner[owner] = append(byOwner[owner], pod)
 		parent, known := parents[owner]
 		if !known {
 			parent = impliedOwner(pod)
 		}
-		for depth := 0; depth < deepest && parent != (Owner{}) && parent != owner; depth++ {
-			shelf[parent], parent = append(shelf[parent], pod), parents[parent]
+		for depth := 0; depth < maxOwnerDepth && parent != (Owner{}) && parent != owner; depth++ {
+			byOwner[parent], parent = append(byOwner[parent], pod), parents[parent]
 		}
 	}
 	return o
 }
 
-// parentOf returns the controller of a workload. Where that is no workload, a label may name the custom one above it.
+// parentOf returns the controller of a workload. If that is not a workload itself, it returns the custom workload that the
+// object's labels name, if any.
 func parentOf(obj store.Object) Owner {
 	owner := OwnerOf(obj)
 	if owner != (Owner{}) && (owner.kind() == nil || owner.Kind == "Pod") {
@@ -135,8 +136,8 @@ func parentOf(obj store.Object) Owner {
 
 func labelledOwner(obj store.Object) Owner {
 	var candidates []Owner
-	for _, kind := range custom() {
-		if name := obj.GetLabels()[kind.(*described).OwnerLabel]; name != "" {
+	for _, kind := range bundledKinds() {
+		if name := obj.GetLabels()[kind.(*customKind).OwnerLabel]; name != "" {
 			candidates = append(candidates, Owner{kind.API().Group, kind.API().Kind, name})
 		}
 	}
@@ -146,29 +147,29 @@ func labelledOwner(obj store.Object) Owner {
 	return candidates[0]
 }
 
-// impliedOwner returns the workload above a pod's controller, which the snapshot lacks, if the pod's labels tell.
+// impliedOwner infers from a pod's labels which workload owns the pod's controller, for when the snapshot lacks that controller.
 func impliedOwner(pod *v1.Pod) Owner {
 	owner := OwnerOf(pod)
 	if !owner.Known() {
 		return Owner{}
 	}
-	for _, kind := range custom() {
-		if hash := pod.Labels[kind.(*described).HashLabel]; hash != "" && strings.HasSuffix(owner.Name, "-"+hash) {
+	for _, kind := range bundledKinds() {
+		if hash := pod.Labels[kind.(*customKind).HashLabel]; hash != "" && strings.HasSuffix(owner.Name, "-"+hash) {
 			return Owner{kind.API().Group, kind.API().Kind, strings.TrimSuffix(owner.Name, "-"+hash)}
 		}
 	}
 	return cmp.Or(labelledOwner(pod), impliedDeployment(pod, owner))
 }
 
-// Expecting returns the index, told of workloads that are about to be applied.
+// Expecting returns a copy of the index that also knows the workloads that are about to be applied.
 func (o *Owners) Expecting(workloads store.Store) *Owners {
 	next := *o
 	next.expected = workloads
 	return &next
 }
 
-// Lender returns the workload whose template another uses, or nil.
-func (o *Owners) Lender(name Owner) store.Object {
+// TemplateSource returns the workload that a pod set takes its template from, or nil. One that is about to be applied comes first.
+func (o *Owners) TemplateSource(name Owner) store.Object {
 	return cmp.Or((&Owners{objects: o.expected, namespace: o.namespace}).Find(name), o.Find(name))
 }
 
@@ -187,7 +188,7 @@ func (o *Owners) Pods(obj store.Object) []*v1.Pod {
 	return pods
 }
 
-// AllPods returns those that an owner controls, also if they have finished or are terminating.
+// AllPods returns the pods that an owner controls, including finished and terminating ones.
 func (o *Owners) AllPods(owner Owner) []*v1.Pod {
 	return slices.Concat(o.owned().pods[owner], o.owned().ended[owner])
 }
@@ -209,9 +210,9 @@ func (o *Owners) adopts(obj store.Object) labels.Selector {
 	return labels.Nothing()
 }
 
-// Runs returns what stands for a workload in a cluster. That is itself, or else those of its children that want pods:
-// a CronJob's Jobs, and whatever a custom workload's controller has made.
-func (o *Owners) Runs(obj store.Object) []store.Object { return o.runs(obj, deepest) }
+// Runs returns the objects that actually run a workload's pods: the workload itself, or its children that want pods, such as a
+// CronJob's Jobs or what a custom workload's controller has made.
+func (o *Owners) Runs(obj store.Object) []store.Object { return o.runs(obj, maxOwnerDepth) }
 
 func (o *Owners) runs(obj store.Object, depth int) (runs []store.Object) {
 	if Of(obj).Traits().Runs {
@@ -229,8 +230,10 @@ func (o *Owners) runs(obj store.Object, depth int) (runs []store.Object) {
 	return runs
 }
 
-// RunsUnder is Runs for the child of a custom workload, which leaves spent and empty ones behind.
-func (o *Owners) RunsUnder(child store.Object) []store.Object { return o.wantedRuns(child, deepest) }
+// RunsUnder is Runs for the child of a custom workload. It skips children that have ended or want no pods.
+func (o *Owners) RunsUnder(child store.Object) []store.Object {
+	return o.wantedRuns(child, maxOwnerDepth)
+}
 
 func (o *Owners) wantedRuns(child store.Object, depth int) []store.Object {
 	if !Is(child) || StatusOf(child).Ended || !slices.ContainsFunc(PodSets(child), func(set PodSet) bool { return set.Size() > 0 }) {
@@ -239,7 +242,8 @@ func (o *Owners) wantedRuns(child store.Object, depth int) []store.Object {
 	return o.runs(child, depth)
 }
 
-// Absent returns the owner that kubectl would know by a word and a name, if anything here belongs to it.
+// Absent finds an owner that objects here refer to, by its name and a word that kubectl accepts for its kind. The snapshot need
+// not hold the owner.
 func (o *Owners) Absent(word, name string) (Owner, bool) {
 	var all []Owner
 	for _, owner := range slices.AppendSeq(slices.Collect(maps.Keys(o.owned().children)), maps.Keys(o.owned().pods)) {
@@ -253,7 +257,8 @@ func (o *Owners) Absent(word, name string) (Owner, bool) {
 	return slices.MinFunc(all, func(a, b Owner) int { return cmp.Compare(a.Group, b.Group) }), true
 }
 
-// Under returns the runs below an owner that the snapshot lacks, and its active pods that belong to none of them.
+// Under returns the Runs of the children of an owner that the snapshot lacks, and the active pods of that owner that belong to
+// none of them.
 func (o *Owners) Under(owner Owner) (runs []store.Object, pods []*v1.Pod) {
 	covered := sets.New[*v1.Pod]()
 	for _, child := range o.owned().children[owner] {
@@ -271,7 +276,7 @@ func (o *Owners) Children(obj store.Object) []store.Object { return o.owned().ch
 
 // Root follows the controllers of obj as far as the snapshot has them. It also returns the name of the next, if there is one.
 func (o *Owners) Root(obj store.Object) (root store.Object, above Owner) {
-	for range deepest {
+	for range maxOwnerDepth {
 		above = parentOf(obj)
 		parent := o.Find(above)
 		if pod, isPod := obj.(*v1.Pod); isPod && parent == nil {
@@ -288,8 +293,8 @@ func (o *Owners) Root(obj store.Object) (root store.Object, above Owner) {
 	return obj, above
 }
 
-// Top returns the name that obj is reported under, and that object if the snapshot has it. An operator's
-// object gives its name only to pods that it controls itself, since podfit knows nothing else of it.
+// Top returns the owner that obj is reported under, and that owner's object if the snapshot has it. An owner of an unknown kind is
+// used only for the pods that it controls directly.
 func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
 	root, above := o.Root(obj)
 	if _, isPod := root.(*v1.Pod); above.Custom() || isPod && above != (Owner{}) {

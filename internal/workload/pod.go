@@ -26,7 +26,7 @@ func (barePod) Immutable(old, next store.Object) string {
 	return changed(was, is, "spec")
 }
 
-// Controller creates the pod once, in place of its namesake. A dumped pod stays itself.
+// Controller creates the pod once, replacing any pod of the same name. A dumped pod is not created again.
 func (barePod) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	pod := obj.(*v1.Pod)
 	earlier, exists := owners.objects.GetByKey(pod).(*v1.Pod)
@@ -35,7 +35,7 @@ func (barePod) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	if exists {
 		another.Spec.NodeName = "" // the scheduler's choice, not the author's
 	}
-	w := &Workload{Desired: 1, Extra: twins(another, "")}
+	w := &Workload{Desired: 1, Extra: replicasOf(another, "")}
 	if exists && store.Stored(pod) {
 		w.Current = []*v1.Pod{pod}
 	} else if exists {
@@ -51,7 +51,7 @@ func (barePod) Controller(obj store.Object, owners *Owners) (*Workload, error) {
 	return w, nil
 }
 
-// Unmanaged stands in for a controller that does nothing.
+// Unmanaged returns a controller that keeps the given pods and does nothing.
 func Unmanaged(pods []*v1.Pod) *Workload {
 	return &Workload{Desired: len(pods), Current: pods, Sync: func(_, _ []*v1.Pod) Plan { return Plan{} }}
 }

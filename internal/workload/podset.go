@@ -36,18 +36,18 @@ type PodSet struct {
 	// Outer is the metadata of a template that holds this one.
 	Outer *metav1.ObjectMeta
 
-	// Lender is the workload whose template it uses in place of its own, if there is one.
+	// Lender names the workload whose template the set uses instead of its own. It is zero if there is none.
 	Lender Owner
 
-	// size counts its pods where Count does not.
+	// size is the number of pods, if no single field gives it.
 	size *int
-	// marks are the labels by which its controller tells its pods from those of other sets.
-	marks labels.Set
-	// save writes changes back to an untyped object, of which the pointers lead only to a copy.
+	// controllerLabels are the labels that the controller adds to tell this set's pods from those of other sets.
+	controllerLabels labels.Set
+	// save writes changes back to an untyped object, since the pointers above lead to a decoded copy of it.
 	save func()
 }
 
-// Size is the number of its pods that run at once, where that is not one for each node.
+// Size is the number of pods that run at once. It does not apply to a kind with one pod for each node.
 func (s PodSet) Size() int {
 	if s.Count != nil && *s.Count != nil {
 		return int(**s.Count)
@@ -62,7 +62,7 @@ func templateSet(template *v1.PodTemplateSpec, selector *metav1.LabelSelector, c
 	return PodSet{Path: "spec.template", Meta: &template.ObjectMeta, Spec: &template.Spec, Selector: selector, Count: count}
 }
 
-// PodSets returns the templates of any object. One that is no workload has none.
+// PodSets returns an object's pod templates. It returns none if the object is not a pod or a workload.
 func PodSets(obj store.Object) []PodSet {
 	if kind := Of(obj); kind != nil {
 		return kind.PodSets(obj)
@@ -70,15 +70,15 @@ func PodSets(obj store.Object) []PodSet {
 	return nil
 }
 
-// SetOf returns the set that a pod comes from: of those whose labels it has, the one that it is most like.
+// SetOf returns the set that a pod most likely comes from, judging by its labels and its first container.
 func SetOf(sets []PodSet, pod *v1.Pod) PodSet {
-	likeness := func(set PodSet) (n int) {
+	score := func(set PodSet) (n int) {
 		if name, simulated := pod.Annotations[setAnnotation]; simulated && name == set.Name {
 			return math.MaxInt
 		} else if !labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
 			return -1
 		}
-		for key, value := range set.marks {
+		for key, value := range set.controllerLabels {
 			if own, has := pod.Labels[key]; has && own != value {
 				return -1
 			} else if has {
@@ -90,10 +90,10 @@ func SetOf(sets []PodSet, pod *v1.Pod) PodSet {
 		}
 		return n + 2*len(set.Meta.Labels)
 	}
-	return slices.MaxFunc(sets, func(a, b PodSet) int { return cmp.Compare(likeness(a), likeness(b)) })
+	return slices.MaxFunc(sets, func(a, b PodSet) int { return cmp.Compare(score(a), score(b)) })
 }
 
-// Edit changes, in place, the set of an object that has a name.
+// Edit calls change on the named pod set of obj, and so modifies obj in place.
 func Edit(obj store.Object, name string, change func(PodSet)) {
 	for _, set := range PodSets(obj) {
 		if set.Name != name {
@@ -106,8 +106,8 @@ func Edit(obj store.Object, name string, change func(PodSet)) {
 	}
 }
 
-// KeepCounts gives next, in place, the counts of an earlier version where it has none. Applying a
-// manifest without replicas leaves them to whoever set them, such as an autoscaler.
+// KeepCounts copies an earlier version's replica counts into next, in place, where next sets none. Applying a manifest without
+// replicas leaves them to whoever set them, such as an autoscaler.
 func KeepCounts(earlier, next store.Object) {
 	for _, was := range PodSets(earlier) {
 		Edit(next, was.Name, func(set PodSet) {
@@ -118,10 +118,10 @@ func KeepCounts(earlier, next store.Object) {
 	}
 }
 
-// Shape is equal for pods that may well come from one template, so that one change suits them all.
+// Shape is equal for pods that probably come from one template, so that one change suits them all.
 type Shape string
 
-// ShapeOf leaves out what a controller or the API server varies from pod to pod.
+// ShapeOf returns a pod's Shape. It ignores the fields that a controller or the API server varies from pod to pod.
 func ShapeOf(pod *v1.Pod) (Shape, error) {
 	spec := pod.Spec.DeepCopy()
 	spec.NodeName, spec.Hostname, spec.Subdomain = "", "", ""
@@ -143,7 +143,7 @@ func ShapeOf(pod *v1.Pod) (Shape, error) {
 	return Shape(encoded), err
 }
 
-// Containers returns those of a spec, the init containers first.
+// Containers returns all of a spec's containers, the init containers first.
 func Containers(spec *v1.PodSpec) []*v1.Container {
 	var all []*v1.Container
 	for _, list := range [][]v1.Container{spec.InitContainers, spec.Containers} {
@@ -154,8 +154,8 @@ func Containers(spec *v1.PodSpec) []*v1.Container {
 	return all
 }
 
-// Essence returns a workload's templates with their defaults, and without what a capture removes,
-// what the API server generates, and their images unless those are asked for.
+// Essence returns a workload's templates in a form that can be compared: defaulted, redacted, and without the labels that the API
+// server generates. Images are kept only if images is set.
 func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
 	var templates []v1.PodTemplateSpec
 	for _, set := range PodSets(defaulted(obj)) {

@@ -49,7 +49,7 @@ func changedSelector(old, next store.Object) string {
 // keepReplicas keeps the pods at their count, and never replaces one because the template has changed.
 func keepReplicas(obj store.Object, owners *Owners) *Workload {
 	set := PodSets(obj)[0]
-	w := &Workload{Desired: set.Size(), Extra: twins(podOf(obj, set.Meta, set.Spec), "")}
+	w := &Workload{Desired: set.Size(), Extra: replicasOf(podOf(obj, set.Meta, set.Spec), "")}
 	w.splitPods(owners.Pods(obj), unchanged(obj, owners), nil)
 	w.Sync = func(current, old []*v1.Pod) Plan {
 		stuck, _ := partition(old, unscheduled)

@@ -15,7 +15,7 @@ type Scaler struct {
 	Min, Max int
 }
 
-// scalerTarget leaves out the group, of which references often give an old one.
+// scalerTarget has no API group, because references often give an outdated one.
 type scalerTarget struct{ kind, name string }
 
 func scalersIn(objects store.Store, namespace string) map[scalerTarget]*Scaler {
@@ -36,7 +36,7 @@ func scalersIn(objects store.Store, namespace string) map[scalerTarget]*Scaler {
 	return all
 }
 
-// scale puts the count of a workload, in place, within the bounds of its scaler, and returns that or nil.
+// scale clamps a workload's replicas, in place, to the bounds of its scaler. It returns the scaler, or nil if none applies.
 func scale(obj store.Object, owners *Owners) *Scaler {
 	scaler := owners.scalers()[scalerTarget{store.KindOf(obj).Kind, obj.GetName()}]
 	if scaler == nil || Of(obj).Traits().Ends {
@@ -53,7 +53,8 @@ func scale(obj store.Object, owners *Owners) *Scaler {
 	return scaler
 }
 
-// ScalerNamed returns an object that names a scaler, and a function that sets the minimum of such.
+// ScalerNamed returns an object with only a scaler's kind and name, and a function that sets the minimum replicas of that kind of
+// scaler.
 func ScalerNamed(kind, namespace, name string) (store.Object, func(scaler store.Object, least int)) {
 	obj, field := thirdparty.PodAutoscalers.Named(namespace, name), "minReplicas"
 	if kind == thirdparty.ScaledObjects.Kind.Kind {

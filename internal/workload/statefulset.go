@@ -72,11 +72,11 @@ type ordinals struct {
 	*appsv1.StatefulSet
 	revision   string
 	first, end int
-	// terminating has the ordinals whose name a pod on its way out still has.
+	// terminating has the ordinals whose name is still taken by a terminating pod.
 	terminating map[int]bool
 	// earlier is what ordinals below the partition are made from. It is nil if that is the present template.
 	earlier *v1.PodTemplateSpec
-	// earlierRevision goes with it.
+	// earlierRevision is the revision of earlier.
 	earlierRevision string
 }
 
@@ -115,7 +115,7 @@ func (statefulSet) Controller(obj store.Object, owners *Owners) (*Workload, erro
 	return w, nil
 }
 
-// findEarlier goes by the live template or, if an update is under way, by a pod of the revision before it.
+// findEarlier sets earlier from the live template or, if an update is under way, from a pod of the previous revision.
 func (s *ordinals) findEarlier(live *appsv1.StatefulSet, sameTemplate bool, pods []*v1.Pod) {
 	status := live.Status
 	s.earlierRevision = status.CurrentRevision

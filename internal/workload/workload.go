@@ -20,7 +20,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Hold is why a controller creates no pod although nothing refuses one.
+// Hold is the reason that a controller creates no pod, although admission refuses none.
 type Hold string
 
 // The holds.
@@ -38,16 +38,16 @@ const (
 	NotChecked Hold = "NotChecked"
 )
 
-// Workload is one controller at work.
+// Workload is the simulated controller of one object.
 type Workload struct {
 	Desired int
 	Hold    Hold
-	// Unchecked says what podfit could not follow, if anything. Scaler may be nil.
+	// Unchecked says what podfit could not simulate, if anything. Scaler may be nil.
 	Unchecked string
 	Scaler    *Scaler
 	// Children are what the controller must create before any pod: a ReplicaSet, a Job or a PodGroup.
 	Children []store.Object
-	// Maker is the child that creates the pods of the present template, if a child does.
+	// Maker is the child, such as a ReplicaSet, that creates the pods of the present template. It is zero if there is none.
 	Maker Owner
 	// Current are the active pods of the present template at the start, Old those of earlier ones.
 	Current, Old []*v1.Pod
@@ -55,7 +55,7 @@ type Workload struct {
 	Sync func(current, old []*v1.Pod) Plan
 	// Extra yields replicas beyond those desired, without end. It is nil where pods are per node.
 	Extra iter.Seq[Creation]
-	// Unpinned is a DaemonSet's pod before it is tied to a node, and SkippedNodes those that get none.
+	// Unpinned is a DaemonSet's pod before it is tied to a node. SkippedNodes are the nodes that get no pod.
 	Unpinned     *v1.Pod
 	SkippedNodes map[string]bool
 }
@@ -85,8 +85,8 @@ type Creation struct {
 	Outdated bool
 }
 
-// For returns the controller of a workload, given what its namespace holds. The workload
-// is as the API server stores it. Its namesake in owners, if any, is the earlier version.
+// For returns the controller of a workload, which must be as the API server stores it. If owners has an object with the same key,
+// that is the earlier version.
 func For(obj store.Object, owners *Owners) (*Workload, error) {
 	obj = defaulted(obj)
 	scaler := scale(obj, owners)
@@ -149,12 +149,12 @@ func earlierSets(obj store.Object, owners *Owners) []PodSet {
 	return nil
 }
 
-// splitPods makes all of a workload's pods old if its template has changed, and otherwise those that say so.
+// splitPods sorts pods into Old and Current. All are old if the template has changed; otherwise outdated, which may be nil, decides.
 func (w *Workload) splitPods(pods []*v1.Pod, sameTemplate bool, outdated func(*v1.Pod) bool) {
 	w.Old, w.Current = partition(pods, func(pod *v1.Pod) bool { return !sameTemplate || outdated != nil && outdated(pod) })
 }
 
-// Withhold has a workload create none of the pods that it would.
+// Withhold stops a workload from creating pods. Those that it would have created move to Plan.Later.
 func (w *Workload) Withhold(hold Hold) {
 	step := w.Sync
 	w.Hold, w.Children = hold, nil
@@ -194,7 +194,7 @@ func partition(pods []*v1.Pod, first func(*v1.Pod) bool) (yes, no []*v1.Pod) {
 
 func unscheduled(pod *v1.Pod) bool { return pod.Spec.NodeName == "" }
 
-// surplus returns the pods beyond a count, those least missed first.
+// surplus returns the pods to delete so that keep remain, in the order in which a ReplicaSet would delete them.
 func surplus(pods []*v1.Pod, keep int, related ...*v1.Pod) []*v1.Pod {
 	if len(pods) <= keep {
 		return nil
@@ -205,15 +205,15 @@ func surplus(pods []*v1.Pod, keep int, related ...*v1.Pod) []*v1.Pod {
 	for _, pod := range slices.Concat(placed, related) {
 		onNode[pod.Spec.NodeName]++
 	}
-	// As in the ReplicaSet controller: those that share a node with their like or with related pods, and then the newest.
+	// As in the ReplicaSet controller, pods on the nodes with the most related pods go first, and then the newest.
 	slices.SortStableFunc(ready, func(a, b *v1.Pod) int {
-		return cmp.Or(onNode[b.Spec.NodeName]-onNode[a.Spec.NodeName], cmp.Compare(born(b), born(a)))
+		return cmp.Or(onNode[b.Spec.NodeName]-onNode[a.Spec.NodeName], cmp.Compare(creationTime(b), creationTime(a)))
 	})
 	return slices.Concat(pending, unready, ready)[:len(pods)-keep]
 }
 
-// born orders pods by age. A simulated one has only just been created.
-func born(pod *v1.Pod) int64 {
+// creationTime returns when a pod was created. A simulated pod is newer than any other.
+func creationTime(pod *v1.Pod) int64 {
 	if apiserver.Simulated(pod) {
 		return math.MaxInt64
 	}
@@ -279,8 +279,8 @@ func ownedBy(owner store.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, store.KindOf(owner).GroupVersionKind)}
 }
 
-// twins yields copies of a pod without end. They have no name: the API server gives it.
-func twins(pod *v1.Pod, set string) iter.Seq[Creation] {
+// replicasOf yields copies of a pod without end. They have no name: the API server gives it.
+func replicasOf(pod *v1.Pod, set string) iter.Seq[Creation] {
 	return func(yield func(Creation) bool) {
 		for yield(Creation{Pod: pod, Replica: true, Set: set}) {
 		}

@@ -24,7 +24,7 @@ var successors = map[string]string{
 // Successor returns the key that replaced a retired label or taint key, or "".
 func Successor(key string) string { return successors[key] }
 
-// Name reports whether two different names are a slip of the hand apart.
+// Name reports whether one of two different names is probably a typo for the other.
 func Name(a, b string) bool { return a != b && distance(a, b) >= 0 }
 
 // Key is Name for label and taint keys, whose prefix is often left out or misremembered.
@@ -71,7 +71,7 @@ func Closest(name string, candidates []string) string {
 
 var separators = strings.NewReplacer("-", "", "_", "", ".", "")
 
-// distance is the number of edits between two names, or -1 if they are different names.
+// distance is the number of edits between two names, or -1 if neither is likely to be a typo for the other.
 func distance(a, b string) int {
 	a, b = separators.Replace(strings.ToLower(a)), separators.Replace(strings.ToLower(b))
 	allowed := min(2, min(len(a), len(b))/4)
@@ -80,7 +80,7 @@ func distance(a, b string) int {
 	} else if len(a)-len(b) > allowed || len(b)-len(a) > allowed {
 		return -1
 	}
-	// Siblings such as pool-1 and pool-2, or us-east-1a and us-east-1b, are no slips.
+	// Siblings such as pool-1 and pool-2, or us-east-1a and us-east-1b, are not typos.
 	letters := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
 	if letters(a) == letters(b) || len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] {
 		return -1

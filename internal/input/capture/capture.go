@@ -1,4 +1,4 @@
-// Package capture lists a live cluster's objects, and strips them of what is secret or fleeting.
+// Package capture lists a live cluster's objects, and strips what may be secret or transient. Package slim chooses the fields.
 package capture
 
 import (
@@ -24,17 +24,17 @@ import (
 
 const (
 	pageSize = 500
-	// sideBySide is how many lists run at once.
-	sideBySide = 8
-	// restarts is how often a list may start again before it is asked for in one piece.
-	restarts = 2
+	// maxConcurrentLists is how many lists run at once.
+	maxConcurrentLists = 8
+	// maxRestarts is how often an expired list is started again before it is requested without paging.
+	maxRestarts = 2
 )
 
 // Options may be zero.
 type Options struct {
 	// Namespace is where to list a kind that may not be listed in all.
 	Namespace string
-	// Whole keeps what is secret or fleeting, for a snapshot that is not stored.
+	// Whole keeps what may be secret or transient, for a snapshot that is not stored.
 	Whole bool
 	// Progress is called with the number of objects so far. Calls never overlap.
 	Progress func(objects int)
@@ -49,14 +49,14 @@ func Cluster(ctx context.Context, client kubernetes.Interface, options Options) 
 			return store.Store{}, store.Facts{}, err
 		}
 	}
-	if len(c.confined) > 0 {
-		code := map[bool]string{true: store.PartialNamespaces, false: store.CaptureForbidden}[slices.Contains(c.confined, "pods")]
-		c.warn(code, "the capture could list %s only in namespace %s", prose.Few(c.confined), c.Namespace)
+	if len(c.namespaceOnly) > 0 {
+		code := map[bool]string{true: store.PartialNamespaces, false: store.CaptureForbidden}[slices.Contains(c.namespaceOnly, "pods")]
+		c.warn(code, "the capture could list %s only in namespace %s", prose.Few(c.namespaceOnly), c.Namespace)
 	}
 	if options.Whole {
 		return observed.Prune(store.Store{}.With(c.objects...)), c.facts, nil
 	}
-	kept, err := steady(store.Store{}.With(sanitize(c.objects)...))
+	kept, err := dropTransient(store.Store{}.With(sanitize(c.objects)...))
 	return kept, c.facts, err
 }
 
@@ -64,11 +64,11 @@ type capture struct {
 	Options
 	client  kubernetes.Interface
 	objects []store.Object
-	// others wait until it is known which are wanted.
+	// others are objects of unknown kinds, held until decode.Wanted can choose among them.
 	others []*decode.Other
 	facts  store.Facts
-	// confined are the resources that could be listed only in Namespace.
-	confined []string
+	// namespaceOnly names the resources that could be listed only in Namespace.
+	namespaceOnly []string
 	// groups is nil until it is needed.
 	groups *metav1.APIGroupList
 
@@ -96,16 +96,16 @@ func (c *capture) readVersion(ctx context.Context) error {
 
 // listing is one list to ask for.
 type listing struct {
-	// kind is nil if podfit does not describe it. what names the objects for people.
+	// kind is nil for the parameters of a policy, unless they are ConfigMaps. what names the objects in messages.
 	kind *store.Kind
 	what string
 	// versions gives the ways to list them in a namespace, the best first.
 	versions  func(namespace string) []lister
 	namespace string
 
-	found    decode.Found
-	confined bool
-	err      error
+	found         decode.Found
+	namespaceOnly bool
+	err           error
 }
 
 func (c *capture) listKinds(ctx context.Context) error {
@@ -113,7 +113,7 @@ func (c *capture) listKinds(ctx context.Context) error {
 	for _, kind := range store.Kinds {
 		for _, namespace := range namespacesOf(kind) {
 			versions := func(namespace string) []lister { return listers(c.client, namespace)[kind.Kind] }
-			all = append(all, &listing{kind: kind, what: describe(kind, namespace), versions: versions, namespace: namespace})
+			all = append(all, &listing{kind: kind, what: listingName(kind, namespace), versions: versions, namespace: namespace})
 		}
 	}
 	for _, kind := range slices.Concat(thirdparty.Kinds(), workload.Custom()) {
@@ -125,10 +125,10 @@ func (c *capture) listKinds(ctx context.Context) error {
 	return c.listAll(ctx, all)
 }
 
-// listAll lists side by side, and takes the results in order.
+// listAll runs the listings concurrently, and collects their results in order.
 func (c *capture) listAll(ctx context.Context, all []*listing) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(sideBySide)
+	group.SetLimit(maxConcurrentLists)
 	for _, l := range all {
 		if l.kind != nil {
 			c.facts.Listed[l.kind] = true
@@ -152,14 +152,14 @@ func (c *capture) listAll(ctx context.Context, all []*listing) error {
 			c.warn(store.CaptureForbidden, store.NotAllowed, l.what)
 		case l.err != nil:
 			c.warn(store.CaptureNotServed, "the cluster does not serve %s in a version that podfit reads", l.what)
-		case l.confined:
-			c.confined = append(c.confined, l.what)
+		case l.namespaceOnly:
+			c.namespaceOnly = append(c.namespaceOnly, l.what)
 		}
 	}
 	return nil
 }
 
-// list takes a kind in the first of its versions that the server has, and as widely as it may.
+// list lists a kind in the first of its versions that the server has. If it may not list all namespaces, it tries Namespace.
 func (c *capture) list(ctx context.Context, l *listing) {
 	try := func(namespace string) {
 		for _, version := range l.versions(namespace) {
@@ -174,29 +174,29 @@ func (c *capture) list(ctx context.Context, l *listing) {
 	if l.kind == store.KindFor[*v1.Namespace]() {
 		if own, err := c.client.CoreV1().Namespaces().Get(ctx, c.Namespace, metav1.GetOptions{}); err == nil {
 			l.found, l.err = decode.Adopt(own)
-			l.confined = true
+			l.namespaceOnly = true
 		}
 	} else if l.kind.Namespaced && l.kind != thirdparty.ConfigMaps.Kind {
 		try(c.Namespace)
-		l.confined = true
+		l.namespaceOnly = true
 	}
 }
 
-func describe(kind *store.Kind, namespace string) string {
+func listingName(kind *store.Kind, namespace string) string {
 	if namespace == metav1.NamespaceAll {
 		return kind.GroupResource().String()
 	}
 	return kind.GroupResource().String() + " in " + namespace
 }
 
-// listPages slims each page as it comes, so that a large cluster's pods are never all whole.
-// If the server has forgotten where the list was, it starts again.
+// listPages slims each page as it arrives, so that a large cluster's pods are never all in memory whole. If the continue token has
+// expired, it starts again.
 func (c *capture) listPages(ctx context.Context, list lister) (all decode.Found, _ error) {
 	for options, started := (metav1.ListOptions{Limit: pageSize}), 1; ctx.Err() == nil; {
 		page, err := list(ctx, options)
-		if options.Continue != "" && started <= restarts+1 && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
+		if options.Continue != "" && started <= maxRestarts+1 && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
 			c.report(-len(all.Objects))
-			if all, options.Continue, started = (decode.Found{}), "", started+1; started > restarts+1 {
+			if all, options.Continue, started = (decode.Found{}), "", started+1; started > maxRestarts+1 {
 				options.Limit = 0
 			}
 			continue

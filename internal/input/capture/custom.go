@@ -20,7 +20,7 @@ import (
 
 // This file lists the kinds that client-go has no client for, and those of which only some objects play a part.
 
-// selection is some objects of a kind. Its zero value is all.
+// selection narrows a list to some objects of a kind. Its zero value selects all.
 type selection struct{ namespace, name, labels string }
 
 func (s selection) narrow(list lister) lister {
@@ -63,8 +63,8 @@ func (c *capture) listWanted(ctx context.Context) error {
 	return err
 }
 
-// served returns the listing of a custom kind in the newest version that has it, or none if it is not served.
-// kind is nil if podfit does not describe it.
+// served returns the listing of a custom kind in the newest version that has it, or none if it is not served. kind is nil if the
+// objects are listed only as a policy's parameters.
 func (c *capture) served(ctx context.Context, kind *store.Kind, name schema.GroupKind, s selection) ([]*listing, error) {
 	resource, err := c.resourceOf(ctx, name)
 	if apierrors.IsForbidden(err) {
@@ -92,7 +92,7 @@ func (c *capture) served(ctx context.Context, kind *store.Kind, name schema.Grou
 	return []*listing{{kind: kind, what: resource.GroupResource().String(), versions: versions, namespace: s.namespace}}, nil
 }
 
-// resourceOf is empty for a kind that is not served.
+// resourceOf finds a kind's resource through discovery. The result is empty if the kind is not served.
 func (c *capture) resourceOf(ctx context.Context, name schema.GroupKind) (_ schema.GroupVersionResource, err error) {
 	if c.groups == nil {
 		if c.groups, err = c.client.Discovery().ServerGroupsWithContext(ctx); err != nil {

@@ -18,12 +18,12 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// The format rises when a reader of the previous one would misread a file. A file is written in
-// the oldest that holds it.
+// The format number rises when a reader of the previous format would misread a file. A file is written in the oldest format that
+// can hold it.
 const (
 	firstFormat = 1
-	// eventsFormat adds Events, policies' bindings and other projects' objects, which an older reader
-	// would pass over, to call a failing workload well.
+	// eventsFormat adds Events, policies' bindings and other projects' objects. An older reader would ignore them, and so report a
+	// failing workload as healthy.
 	eventsFormat = 2
 )
 
@@ -36,10 +36,10 @@ type Header struct {
 	Warnings []warning `json:"warnings,omitempty"`
 }
 
-// listable are the kinds of which it matters that there are none.
+// listable are the kinds that Header.Listed may name.
 var listable = slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind})
 
-// nameOf adds the group of a custom kind, whose name alone may be another's too.
+// nameOf returns a kind's name in Header.Listed. A custom kind gets its group too, since its name alone may be ambiguous.
 func nameOf(kind *store.Kind) string {
 	if kind.Typed() {
 		return kind.Kind

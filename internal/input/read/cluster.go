@@ -25,10 +25,10 @@ type cluster struct {
 	index   map[identity]int
 	facts   store.Facts
 	warned  map[string]int // by code
-	// others wait until it is known which are wanted.
+	// others are objects of unknown kinds, held until decode.Wanted can choose among them.
 	others []fileOthers
 	wanted int
-	// descriptions wait until all whole objects are known.
+	// descriptions come from kubectl describe. They are held until all complete objects are known.
 	descriptions []*describe.Description
 }
 
@@ -93,7 +93,7 @@ func (c *cluster) add(file string, found decode.Found) {
 	}
 }
 
-func (c *cluster) describe(file string, text describe.Text) {
+func (c *cluster) addDescriptions(file string, text describe.Text) {
 	c.descriptions = append(c.descriptions, text.Descriptions...)
 	for _, warning := range text.Warnings {
 		c.warn(file, warning)
@@ -121,8 +121,8 @@ func (c *cluster) warn(file string, warning store.Warning) {
 	}
 }
 
-// settle returns the objects, with those of the others that they want.
-func (c *cluster) settle() (store.Store, error) {
+// assemble returns all the objects, including the wanted others and those from kubectl describe.
+func (c *cluster) assemble() (store.Store, error) {
 	objects, known := store.Store{}.With(c.objects...), len(c.objects)
 	for _, in := range c.others {
 		wanted, err := decode.Wanted(objects, in.others)

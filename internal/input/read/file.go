@@ -40,8 +40,8 @@ func (f *file) worthReading() bool {
 	return !f.incidental || isData(f.name) || opensWithType.Match(f.start)
 }
 
-// failure returns the error for a file of a dump that holds kubectl's complaint in place of
-// objects, so that what it was to hold is missing.
+// failure returns an error if a file of a dump holds an error message from kubectl instead of objects, since the dump is then
+// incomplete.
 func (f *file) failure() error {
 	if (isData(f.name) || f.guess != nil) && failureText.Match(f.start) && !nothingToList.Match(f.start) {
 		return mistakenInput(f.start)
@@ -51,24 +51,24 @@ func (f *file) failure() error {
 
 var loneCR = regexp.MustCompile(`\r[^\r\n]`)
 
-// describesWithCR reports whether a text would hold descriptions if CR alone ended a line.
-func describesWithCR(text []byte) bool {
+// hasDescriptionsWithCR reports whether a text is kubectl describe output whose lines end in CR alone.
+func hasDescriptionsWithCR(text []byte) bool {
 	return loneCR.Match(text) && describe.In(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")))
 }
 
-// blame returns the error to report for a fault in a piece of the file, or nil if the file
-// merely lies among the objects and holds none.
-func (f *file) blame(err error, piece []byte) error {
+// errorFor returns the error to report for a damaged piece of the file. It returns nil for a file that was only found in a folder
+// or archive, and does not seem to hold objects.
+func (f *file) errorFor(err error, piece []byte) error {
 	if f.kubernetes {
 		return f.wrap(err)
 	}
-	if f.incidental && !f.seemsMeant(piece) && !errors.Is(err, decode.ErrLostItsKind) {
+	if f.incidental && !f.looksLikeObjects(piece) && !errors.Is(err, decode.ErrLostItsKind) {
 		return nil
 	}
 	return f.wrap(cmp.Or(mistakenInput(f.start), err))
 }
 
-func (f *file) seemsMeant(piece []byte) bool {
+func (f *file) looksLikeObjects(piece []byte) bool {
 	start := bytes.ReplaceAll(f.start, []byte{0}, nil) // UTF-16 without its mark
 	return mentionsType.Match(start) || mentionsType.Match(piece) || f.guess != nil && bytes.Contains(start, []byte(`"metadata"`))
 }
@@ -77,11 +77,11 @@ var (
 	tableText   = regexp.MustCompile(`(?m)^(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]`)
 	failureText = regexp.MustCompile(`^\s*(?:(?:Warning:|[EW]\d{4} ).*\s+)*` +
 		`((?:error: \S|Error from server|No resources found|The connection to the server|Unable to connect).*\S)`)
-	// nothingToList is kubectl's word that there are no such objects.
+	// nothingToList matches kubectl's messages that there are no such objects.
 	nothingToList = regexp.MustCompile(`No resources found|server doesn't have a resource type|Error from server \(NotFound\)`)
 )
 
-// mistakenInput recognises what people bring in place of objects.
+// mistakenInput returns an error with advice if the text is a common mistake for objects, such as a table.
 func mistakenInput(start []byte) error {
 	instead := "; save the objects with: " + store.SaveCommand(false)
 	switch failure := failureText.FindSubmatch(start); {

@@ -84,7 +84,7 @@ func locate(piece split.Piece, err error) error {
 	return fmt.Errorf("line %d: %s", piece.Line+line-1, problem)
 }
 
-// causes are slips that the YAML parser reports without naming them.
+// causes are common mistakes that the YAML parser reports without naming them.
 var causes = []struct {
 	sign   *regexp.Regexp
 	advice string

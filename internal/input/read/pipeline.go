@@ -44,17 +44,17 @@ type pipeline struct {
 	err     error
 }
 
-// sinks take what files hold. describes is nil where the text of kubectl describe is not read.
+// sinks receive what the files hold. descriptionSink is nil if kubectl describe text is not accepted.
 type sinks struct {
-	sink      func(file string, found decode.Found)
-	describes func(file string, text describe.Text)
+	sink            func(file string, found decode.Found)
+	descriptionSink func(file string, text describe.Text)
 }
 
 type batch struct {
 	text []byte
 	jobs []job
 	done chan struct{}
-	// panicked is not a job's error, since that may be put down to its file.
+	// panicked is kept apart from the jobs' errors, which errorFor may discard.
 	panicked error
 }
 
@@ -96,10 +96,10 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	}
 	f := &file{entry: e, input: in, start: bytes.Clone(start), guess: guessKind(e.name)}
 	ahead, _ := text.Peek(text.Size())
-	if p.describes != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
+	if p.descriptionSink != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
 		return p.readDescriptions(f, text)
 	}
-	if p.describes != nil && describesWithCR(ahead) {
+	if p.descriptionSink != nil && hasDescriptionsWithCR(ahead) {
 		return errors.New("the lines of this kubectl describe text end in CR alone; save it with LF or CRLF")
 	}
 	if err := f.failure(); err != nil || !f.worthReading() {
@@ -122,7 +122,7 @@ func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
 	})
 	var damage *split.Error
 	if errors.As(err, &damage) && p.drain() == nil {
-		return f.blame(err, nil)
+		return f.errorFor(err, nil)
 	}
 	return err
 }
@@ -139,7 +139,7 @@ func (p *pipeline) readDescriptions(f *file, in io.Reader) error {
 		return err
 	}
 	p.objects, f.input.useful = p.objects+len(text.Descriptions), f.input.useful || len(text.Descriptions) > 0
-	p.describes(f.name, text)
+	p.descriptionSink(f.name, text)
 	return nil
 }
 
@@ -205,7 +205,7 @@ func (p *pipeline) drain() error {
 	return p.err
 }
 
-// wait lets every goroutine end.
+// wait blocks until all running batches have ended.
 func (p *pipeline) wait() {
 	for _, b := range p.running {
 		<-b.done
@@ -235,7 +235,7 @@ func (p *pipeline) collect(j *job) error {
 	}
 	f.kubernetes = f.kubernetes || found.Kubernetes
 	if j.err != nil {
-		return f.blame(j.err, j.piece.Text)
+		return f.errorFor(j.err, j.piece.Text)
 	}
 	if p.objects += len(found.Objects); p.objects > p.options.Limits.Objects {
 		return f.wrap(fault.Errorf(fault.ErrLimit, "the input has more objects than the limit of %d", p.options.Limits.Objects))

@@ -48,11 +48,11 @@ func (l Limits) withDefaults() Limits {
 // Cluster reads the objects of a snapshot.
 func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
 	cluster := newCluster()
-	inputs, err := run(ctx, options, decode.Snapshot, paths, sinks{cluster.add, cluster.describe})
+	inputs, err := run(ctx, options, decode.Snapshot, paths, sinks{cluster.add, cluster.addDescriptions})
 	if err != nil {
 		return store.Store{}, store.Facts{}, err
 	}
-	objects, err := cluster.settle()
+	objects, err := cluster.assemble()
 	if err != nil {
 		return store.Store{}, store.Facts{}, err
 	}
@@ -107,8 +107,8 @@ func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.
 // input is one of the caller's paths.
 type input struct {
 	name string
-	// kubernetes is set once it gave any Kubernetes object, and useful once it gave
-	// something that a snapshot keeps, or a list, if only an empty one.
+	// kubernetes is set once the input gave any Kubernetes object. useful is set once it gave an object that a snapshot keeps, or
+	// a list, even an empty one.
 	kubernetes, useful bool
 	// others is set once it gave something that may turn out to be wanted.
 	others bool
@@ -152,7 +152,7 @@ func (m *meter) count(n int) error {
 	return m.ctx.Err()
 }
 
-// metered remembers its error, which the buffers above it would report only once.
+// metered is a reader that counts its bytes. It repeats its error, which the buffers that wrap it would report only once.
 type metered struct {
 	source io.Reader
 	meter  *meter

@@ -19,7 +19,7 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// AdoptBeside is Adopt for objects that join others. Its result has what is Wanted of them too.
+// AdoptBeside is Adopt for objects that are added to a store. Its result includes the Others that are then Wanted.
 func AdoptBeside(present store.Store, objects ...runtime.Object) (Found, error) {
 	found, err := Adopt(objects...)
 	if err != nil || len(found.Others) == 0 {
@@ -64,24 +64,25 @@ func Flatten(supplied []runtime.Object) ([]runtime.Object, error) {
 	return manifests, nil
 }
 
-// Manifests is Flatten, and also decodes the Others that are workloads, by their shape or by a description among them or in present.
+// Manifests is Flatten, and also decodes the Others that are custom workloads: those shaped like a Deployment, and those that a
+// WorkloadKind in supplied or in present defines.
 func Manifests(present store.Store, supplied []runtime.Object) ([]runtime.Object, error) {
 	manifests, err := Flatten(supplied)
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range manifests {
-		if store.KindOf(m) == workload.Descriptions {
+		if store.KindOf(m) == workload.Definitions {
 			present = present.With(m.(store.Object))
 		}
 	}
-	described := workload.UsersKinds(present)
+	defined := workload.DefinedKinds(present)
 	for i, m := range manifests {
 		other, isOther := m.(*Other)
 		if !isOther {
 			continue
 		}
-		if kind := other.workloadKind(described); kind != nil {
+		if kind := other.workloadKind(defined); kind != nil {
 			if manifests[i], err = other.as(kind, Manifest); err != nil {
 				return nil, err
 			}
@@ -90,8 +91,9 @@ func Manifests(present store.Store, supplied []runtime.Object) ([]runtime.Object
 	return manifests, nil
 }
 
-// kindByGoType is for a typed object with no TypeMeta, of a kind that podfit reads and does not import. Its package's
-// path has the first word of the kind's group, as many of the others as any namesake's, and the version.
+// kindByGoType guesses the kind of a typed object that has no TypeMeta, and whose Go package podfit does not import. The package's
+// path must contain the first word of the kind's group. Among kinds of one name, the one with the most words of its group in the
+// path wins. The path's last element is the version.
 func kindByGoType(obj runtime.Object) (declared schema.GroupVersionKind) {
 	goType, most := reflect.Indirect(reflect.ValueOf(obj)).Type(), 0
 	absent := func(word string) bool { return !strings.Contains(goType.PkgPath(), word) }

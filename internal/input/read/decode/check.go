@@ -25,7 +25,7 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// Check is for an object that was not decoded here. Its error names the object.
+// Check validates an object's selectors, keywords and amounts. Decoding does this itself. The error names the object.
 func Check(obj store.Object) error {
 	if err := check(obj); err != nil {
 		return fmt.Errorf("%s: %w", store.Describe(obj), err)
@@ -33,8 +33,8 @@ func Check(obj store.Object) error {
 	return nil
 }
 
-// check rejects the selectors and keywords that no API server would have stored. The
-// scheduler takes them to match nothing, and says no more.
+// check rejects the selectors and keywords that no API server would have stored. The scheduler would silently treat them as
+// matching nothing.
 func check(obj store.Object) error {
 	c := checker{stored: store.Stored(obj)}
 	spec := field.NewPath("spec")
@@ -83,8 +83,8 @@ func check(obj store.Object) error {
 }
 
 type checker struct {
-	// stored excuses values that are not label values, which earlier releases let in, and
-	// keywords that a later release may have added.
+	// stored is set for a dumped object. It allows invalid label values, which earlier releases accepted, and keywords that a
+	// later release may have added.
 	stored bool
 	errs   field.ErrorList
 }
@@ -140,15 +140,15 @@ func (c *checker) pod(spec *v1.PodSpec, path *field.Path) {
 	}
 }
 
-// requests rejects those that overflow the scheduler's integers, alone or added up. It would take them to fit anywhere.
+// requests rejects requests that overflow the scheduler's integers, alone or in sum. The scheduler would find that they fit anywhere.
 func (c *checker) requests(spec *v1.PodSpec, path *field.Path) {
 	sums := map[v1.ResourceName]float64{}
 	add := func(own v1.ResourceRequirements, path *field.Path) {
 		c.amounts(own.Requests, sums, path.Child("resources", "requests"))
 		if len(own.Limits) > 0 {
-			standing := maps.Clone(own.Limits) // a limit stands for a request that is not given
-			maps.DeleteFunc(standing, func(name v1.ResourceName, _ resource.Quantity) bool { return !own.Requests.Name(name, "").IsZero() })
-			c.amounts(standing, sums, path.Child("resources", "limits"))
+			implied := maps.Clone(own.Limits) // a limit stands for a request that is not given
+			maps.DeleteFunc(implied, func(name v1.ResourceName, _ resource.Quantity) bool { return !own.Requests.Name(name, "").IsZero() })
+			c.amounts(implied, sums, path.Child("resources", "limits"))
 		}
 	}
 	for i := range spec.InitContainers {
@@ -162,7 +162,7 @@ func (c *checker) requests(spec *v1.PodSpec, path *field.Path) {
 	}
 }
 
-// amounts adds to sums, unless that is nil.
+// amounts rejects amounts that overflow when added to sums. It updates sums, unless that is nil.
 func (c *checker) amounts(list v1.ResourceList, sums map[v1.ResourceName]float64, path *field.Path) {
 	for _, name := range slices.Sorted(maps.Keys(list)) {
 		amount := list[name]

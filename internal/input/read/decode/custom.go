@@ -19,10 +19,10 @@ import (
 
 // This file tells which custom objects run pods, and checks the fields that are read of them.
 
-// workloadKind returns the kind by which an object can be judged, or nil.
-func (o *Other) workloadKind(described map[schema.GroupKind]*store.Kind) *store.Kind {
+// workloadKind returns the custom workload kind to read the object as, or nil if there is none.
+func (o *Other) workloadKind(defined map[schema.GroupKind]*store.Kind) *store.Kind {
 	declared := o.GroupVersionKind()
-	if kind := described[declared.GroupKind()]; kind != nil {
+	if kind := defined[declared.GroupKind()]; kind != nil {
 		return kind
 	}
 	if operated, _ := convention.Operated(declared.GroupKind()); operated || !o.isCustom() {
@@ -44,11 +44,11 @@ func (o *Other) RunsPods() bool {
 	if operated, known := convention.Operated(o.GroupVersionKind().GroupKind()); known || !o.isCustom() {
 		return operated || o.workloadKind(nil) != nil
 	}
-	return speaksOfPods(membersOf(o.text)["spec"], 0)
+	return mentionsPods(membersOf(o.text)["spec"], 0)
 }
 
-// speaksOfPods looks for a count or resources near the top of a spec, and for a template further down.
-func speaksOfPods(value jsontext.Value, depth int) bool {
+// mentionsPods reports whether a spec has a count or resources near its top, or a pod template further down.
+func mentionsPods(value jsontext.Value, depth int) bool {
 	const near, deepest = 1, 5
 	members := membersOf(value)
 	resources := membersOf(members["resources"])
@@ -57,7 +57,7 @@ func speaksOfPods(value jsontext.Value, depth int) bool {
 		return true
 	}
 	inner := slices.AppendSeq(loosely[[]jsontext.Value](value), maps.Values(members))
-	return depth < deepest && slices.ContainsFunc(inner, func(v jsontext.Value) bool { return speaksOfPods(v, depth+1) })
+	return depth < deepest && slices.ContainsFunc(inner, func(v jsontext.Value) bool { return mentionsPods(v, depth+1) })
 }
 
 func membersOf(value jsontext.Value) map[string]jsontext.Value {
@@ -68,7 +68,7 @@ func hasContainers(template jsontext.Value) bool {
 	return membersOf(membersOf(template)["spec"])["containers"] != nil
 }
 
-// checkUntyped holds an object that has no Go type against the fields that podfit reads of it.
+// checkUntyped returns an error if a field that podfit reads of an untyped object has the wrong type.
 func (d *Decoder) checkUntyped(obj *store.Untyped) error {
 	text, err := json.Marshal(obj.Object, json.Deterministic(true))
 	for _, fields := range []any{&metav1.PartialObjectMetadata{}, thirdparty.FieldsOf(obj.Of)} {
@@ -76,8 +76,8 @@ func (d *Decoder) checkUntyped(obj *store.Untyped) error {
 			err = fieldError(text, json.Unmarshal(text, fields, plain))
 		}
 	}
-	if err == nil && obj.Of == workload.Descriptions {
-		_, err = workload.ReadDescription(obj, fieldDecoder(true))
+	if err == nil && obj.Of == workload.Definitions {
+		_, err = workload.ReadDefinition(obj, fieldDecoder(true))
 	}
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (d *Decoder) checkUntyped(obj *store.Untyped) error {
 	return workload.CheckFields(obj, func(whole bool) workload.Decode { return fieldDecoder(whole && d.mode == Manifest) })
 }
 
-// fieldDecoder takes an unknown field for an error if it is strict.
+// fieldDecoder returns a decoder whose errors name the field. If strict is set, an unknown field is an error.
 func fieldDecoder(strict bool) workload.Decode {
 	return func(field string, text []byte, into any) error {
 		var misfit *json.SemanticError

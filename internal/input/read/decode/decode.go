@@ -38,7 +38,7 @@ type Place struct {
 	InList bool
 	// AwaitsKind is set while the list may yet say its kind, after its items.
 	AwaitsKind bool
-	// Incidental is set in a file that nobody named, which need not hold objects.
+	// Incidental is set for a file that was found in a folder or archive, and so need not hold objects.
 	Incidental bool
 	// Guess is the kind that the file's name suggests, for objects that give none.
 	Guess *store.Kind
@@ -59,12 +59,12 @@ func (p Place) String() string {
 // ErrAwaitsKind asks for an item to be decoded again once its list's kind is known.
 var ErrAwaitsKind = errors.New("the item's kind depends on its list's")
 
-// Found is what a value held.
+// Found is the result of decoding a value.
 type Found struct {
 	Objects []store.Object
 	// Others are all other manifests, or those other objects of a snapshot that may be Wanted.
 	Others []*Other
-	// Warnings are about the value itself, while Facts are what it records.
+	// Warnings are problems in the value. Facts are what it records about the cluster.
 	Warnings []store.Warning
 	Facts    store.Facts
 	// Kubernetes is set if there was any Kubernetes object, kept or not.
@@ -190,7 +190,7 @@ func (d *Decoder) TypeOf(value []byte) (declared metav1.TypeMeta) {
 	return declared
 }
 
-// loosely decodes a part of a document that may be anybody's. What does not fit is left zero.
+// loosely decodes a value that may have any shape. What does not fit T is left zero.
 func loosely[T any](value jsontext.Value) (decoded T) {
 	_ = json.Unmarshal(value, &decoded, plain)
 	return decoded

@@ -39,7 +39,7 @@ func syntaxError(value []byte, err *jsontext.SyntacticError) error {
 	return &SyntaxError{line, fmt.Sprintf("not valid JSON: %v", err.Err), false}
 }
 
-// Duplicate words the error for a key that a document has twice.
+// Duplicate returns the error for a key that a document has twice.
 func Duplicate(document []byte, path []string) string {
 	if len(path) > 2 && path[0] == "items" {
 		var list struct{ Items []stdjson.RawMessage }
@@ -94,7 +94,7 @@ func fieldPath(tokens []string) string {
 	return path.String()
 }
 
-// fieldError rewords a value's not fitting its field. It returns other errors as they are.
+// fieldError rewords the error for a value of the wrong type, to name its field. It returns other errors as they are.
 func fieldError(document []byte, err error) error {
 	var misfit *json.SemanticError
 	if !errors.As(err, &misfit) {
@@ -114,15 +114,15 @@ func fieldError(document []byte, err error) error {
 	case goType == nil:
 		return fmt.Errorf("%s: %w", field, err)
 	default:
-		wanted = describeType(goType)
+		wanted = typeInWords(goType)
 		if goType.Kind() == reflect.String && value.Kind() != '{' && value.Kind() != '[' {
 			advice = "; put it in quotes"
 		}
 	}
-	return fmt.Errorf("%s: must be %s, not %s%s", field, wanted, describeValue(value), advice)
+	return fmt.Errorf("%s: must be %s, not %s%s", field, wanted, valueInWords(value), advice)
 }
 
-func describeType(t reflect.Type) string {
+func typeInWords(t reflect.Type) string {
 	switch t {
 	case reflect.TypeFor[metav1.Time]():
 		return "a time such as 2026-01-02T15:04:05Z"
@@ -148,7 +148,7 @@ func describeType(t reflect.Type) string {
 	return "a mapping"
 }
 
-func describeValue(value jsontext.Value) string {
+func valueInWords(value jsontext.Value) string {
 	switch value.Kind() {
 	case '{':
 		return "a mapping"

@@ -28,7 +28,7 @@ func (d *Decoder) notObject(value jsontext.Value, place Place, found *Found) err
 	if value.Kind() == 'n' || place.optional() {
 		return nil
 	}
-	return fmt.Errorf("%s is just %s, not a Kubernetes object", place, describeValue(value))
+	return fmt.Errorf("%s is just %s, not a Kubernetes object", place, valueInWords(value))
 }
 
 // optional reports whether the value may well be something other than an object.
@@ -84,7 +84,8 @@ func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Pl
 	return d.object(value, declared, place, found)
 }
 
-// failedRequest takes what the API server sends in place of a list. A kind that it does not serve is no gap.
+// failedRequest returns an error for a Status that the API server sent instead of a list, unless it only says that the kind is not
+// served.
 func failedRequest(status metav1.Status, found *Found) error {
 	if found.Kubernetes = true; status.Status != metav1.StatusFailure || status.Reason == metav1.StatusReasonNotFound {
 		return nil
@@ -121,7 +122,7 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	return d.items(o.Items, place, found)
 }
 
-// ErrLostItsKind is about a value that is surely meant as an object.
+// ErrLostItsKind is the error for a value that is clearly meant as an object, but has no kind.
 var ErrLostItsKind = errors.New("has no kind")
 
 func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.TypeMeta, place Place, found *Found) error {

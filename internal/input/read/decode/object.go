@@ -20,7 +20,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// object takes a value that has a kind, whether or not it is one to keep.
+// object decodes a value that has a kind, or skips it if the kind is not kept.
 func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
 	found.Kubernetes = true
 	kind, unreadable := resolve(declared, d.mode)
@@ -41,7 +41,7 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 	}
 	err := d.objectOf(kind, value, declared, place, found)
 	if err != nil && kind == store.KindFor[*v1.Event]() && value.IsValid(plain) {
-		// Anybody may write one, and a bad one should not cost the whole answer.
+		// Any controller may write an Event, so a malformed one must not fail the whole load.
 		found.warn(store.UnsupportedType, "an Event was left out: %v", err)
 		return nil
 	}
@@ -71,8 +71,8 @@ func (d *Decoder) unmarshal(value jsontext.Value, obj runtime.Object) error {
 	return fieldError(value, json.Unmarshal(value, obj, plain))
 }
 
-// converted takes an object in another version of its API. A field that the version has
-// since lost may change its meaning, so here even a dump's unknown fields are reported.
+// converted decodes an object in another version of its API. Unknown fields are reported even in a dump, because a field that the
+// version has since lost may change the meaning.
 func (d *Decoder) converted(value jsontext.Value, declared metav1.TypeMeta, place Place, found *Found) error {
 	older, err := scheme.New(declared.GroupVersionKind())
 	if err == nil {

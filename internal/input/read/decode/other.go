@@ -17,7 +17,7 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// Other is an object of a kind that plays a part only if another object says so.
+// Other is an object of a kind that podfit reads only if another object calls for it, such as a policy's binding or a WorkloadKind.
 type Other struct {
 	metav1.PartialObjectMetadata
 	// File is where it was read, if anywhere.
@@ -54,20 +54,20 @@ func MayMatter(kind schema.GroupVersionKind) bool {
 		strings.Contains(kind.Group, ".") && !scheme.IsGroupRegistered(kind.Group) && kind.Kind != "CustomResourceDefinition"
 }
 
-// Wanted returns those of the others that play a part beside some objects: custom workloads,
-// cluster-autoscaler's status, and the parameters of admission policies.
+// Wanted decodes the others that a snapshot of objects needs: custom workloads, cluster-autoscaler's status, and the parameters of
+// admission policies.
 func Wanted(objects store.Store, others []*Other) (Found, error) {
 	found := Found{Facts: store.Facts{Listed: map[*store.Kind]bool{}}}
-	parameters, described := thirdparty.Parameters(objects), workload.UsersKinds(objects)
+	parameters, defined := thirdparty.Parameters(objects), workload.DefinedKinds(objects)
 	for _, other := range others {
 		declared := other.GroupVersionKind()
 		isConfigMap := declared == thirdparty.ConfigMaps.GroupVersionKind
-		// Every namespace has this one, so whoever saved it saved them all.
+		// Every namespace has this ConfigMap, so a dump that has it is assumed to have all ConfigMaps.
 		if isConfigMap && other.Name == "kube-root-ca.crt" {
 			found.Facts.Listed[thirdparty.ConfigMaps.Kind] = true
 		}
 		names := func(p thirdparty.Parameter) bool { return p.Kind.GroupKind() == declared.GroupKind() && p.Names(other) }
-		kind := other.workloadKind(described)
+		kind := other.workloadKind(defined)
 		if isConfigMap && other.Name == thirdparty.AutoscalerStatus || MayMatter(declared) && slices.ContainsFunc(parameters, names) {
 			plural, _ := meta.UnsafeGuessKindToResource(declared)
 			kind = cmp.Or(kind, store.UntypedKind(declared, plural.Resource, isConfigMap || other.Namespace != "", ""))

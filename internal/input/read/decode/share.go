@@ -41,8 +41,8 @@ func unmarshalTime(text []byte, t *metav1.Time) error {
 	return nil
 }
 
-// sharing is plain, but for the parts that replicas have in common: text that was seen
-// before gives the value that it gave then. That saves both the decoding and the memory.
+// sharing is like plain, but caches the parts that replicas have in common: equal text gives the same value. That saves both
+// decoding and memory.
 func sharing() json.Options {
 	return json.JoinOptions(plain, json.WithUnmarshalers(json.JoinUnmarshalers(
 		quantities,
@@ -66,8 +66,8 @@ func sharing() json.Options {
 	)))
 }
 
-// maxRemembered bounds the text kept for each shared type. Dumps are sorted by name, so
-// replicas are neighbours and little is lost by forgetting.
+// maxRemembered bounds the text cached for each shared type. Dumps are sorted by name, so replicas are adjacent and clearing the
+// cache costs little.
 const maxRemembered = 256 << 10
 
 func shared[T any]() *json.Unmarshalers {

@@ -35,8 +35,8 @@ func resolve(declared metav1.TypeMeta, mode Mode) (*store.Kind, error) {
 		return custom.API(), nil
 	} else if custom := thirdparty.Named(given.GroupKind()); custom != nil {
 		return custom, nil
-	} else if given == workload.Descriptions.GroupVersionKind {
-		return workload.Descriptions, nil
+	} else if given == workload.Definitions.GroupVersionKind {
+		return workload.Definitions, nil
 	}
 	if kind == nil {
 		if slices.Contains(workloadAPIs, declared.APIVersion) && !scheme.Recognizes(given) {

@@ -29,8 +29,8 @@ import (
 type Description struct {
 	Object store.Object
 	events []event
-	// occupancy is a node's. It is nil if the text has no table of its pods.
-	occupancy *occupancy
+	// podTable is set for a node whose description has a table of its pods.
+	podTable *podTable
 	// oldTemplate is set for a workload whose template shows no node selector or tolerations, as before kubectl 1.30.
 	oldTemplate bool
 }
@@ -63,7 +63,8 @@ var kinds = []struct {
 	{[]string{"Containers"}, (*reader).pod},
 }
 
-// Read takes descriptions of at most maxBytes each, and at most maxObjects of them and their stand-ins.
+// Read parses the descriptions in a text. Each may have at most maxBytes. They and their placeholder pods may number at most
+// maxObjects.
 func Read(in io.Reader, maxBytes, maxObjects int) (Text, error) {
 	var text Text
 	yamlLines, err := scan(in, maxBytes, func(root *entry) error {
@@ -75,8 +76,8 @@ func Read(in io.Reader, maxBytes, maxObjects int) (Text, error) {
 			}
 			d := r.Description
 			d.Object, d.events = obj, eventsOf(root.field("Events"))
-			if text.Descriptions, maxObjects = append(text.Descriptions, &d), maxObjects-1; d.occupancy != nil {
-				maxObjects -= max(d.occupancy.count, len(d.occupancy.rows))
+			if text.Descriptions, maxObjects = append(text.Descriptions, &d), maxObjects-1; d.podTable != nil {
+				maxObjects -= max(d.podTable.count, len(d.podTable.rows))
 			}
 		}
 		if maxObjects < 0 {
@@ -150,7 +151,7 @@ func uidOf(kind, namespace, name string) types.UID {
 	return types.UID(path.Join("described", kind, namespace, name))
 }
 
-// labelsOf also takes the list with commas of older releases.
+// labelsOf parses labels, one on each line or separated by commas as in older releases.
 func labelsOf(e *entry) (all labels.Set) {
 	for _, line := range e.lines() {
 		for pair := range strings.SplitSeq(line, ",") {
@@ -167,7 +168,7 @@ func labelsOf(e *entry) (all labels.Set) {
 
 var annotation = regexp.MustCompile(`^([\w./-]+)(?:: |=)(.*)`)
 
-// annotationsOf leaves out what a capture would. Long values, which kubectl cuts short, are among those.
+// annotationsOf returns only the annotations that a capture keeps. That leaves out the long values, which kubectl cuts short.
 func annotationsOf(root *entry) labels.Set {
 	meta := &metav1.ObjectMeta{Annotations: labels.Set{}}
 	for _, line := range root.field("Annotations").lines() {
@@ -201,7 +202,8 @@ func (r *reader) resources(e *entry) (list v1.ResourceList) {
 
 var counted = regexp.MustCompile(`(-?\d+) ?([A-Za-z]*)`)
 
-// number returns the one before a word, as in "3 desired | 2 updated", or with no word the first. It is nil if there is none.
+// number returns the number before one of the words, as in "3 desired | 2 updated". With no words it returns the first number. It
+// returns nil if there is none.
 func (r *reader) number(e *entry, words ...string) *int32 {
 	for _, found := range counted.FindAllStringSubmatch(e.value(), -1) {
 		if len(words) == 0 || slices.Contains(words, found[2]) {
@@ -231,7 +233,7 @@ func rowsOf(entries []*entry) iter.Seq2[*entry, []string] {
 
 func isNumber(word string) bool { return word[0] >= '0' && word[0] <= '9' }
 
-// conditionsOf returns the type, status and any further words of each.
+// conditionsOf returns the type, status and any further words of each condition.
 func conditionsOf(root *entry) (rows [][]string) {
 	for _, words := range rowsOf(root.field("Conditions").items()) {
 		if slices.Contains([]string{"True", "False", "Unknown"}, words[1]) {

@@ -49,17 +49,17 @@ var (
 	ageUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "y": 365 * 24 * time.Hour}
 )
 
-// oldest bounds an age. All described objects are older.
-const oldest = 20 * 365 * 24 * time.Hour
+// maxAge bounds an Event's age. Described objects get a creation time before that.
+const maxAge = 20 * 365 * 24 * time.Hour
 
-// ageOf takes "<unknown>" for just now.
+// ageOf parses an age such as "2m30s". "<unknown>" gives zero.
 func ageOf(text string) (age time.Duration) {
 	for _, part := range agePart.FindAllStringSubmatch(text, 2) {
 		n, _ := strconv.Atoi(part[1])
 		unit := ageUnits[part[2]]
-		age += time.Duration(min(int64(n), int64(oldest/unit))) * unit
+		age += time.Duration(min(int64(n), int64(maxAge/unit))) * unit
 	}
-	return min(age, oldest)
+	return min(age, maxAge)
 }
 
 // latest returns the last Event with one of some reasons, from anybody but an autoscaler, or nil.

@@ -26,10 +26,10 @@ import (
 
 // This file puts descriptions together with each other, and with whole objects.
 
-// Join adds descriptions to some objects, but for those that the objects have whole. Of two of one object, the later stands.
-// It also returns a warning if it has added any, and one if a node does not show its pods.
+// Join adds descriptions to a store, except where the store has the complete object. If an object is described twice, the later
+// description wins. It returns a warning if it has added any, and another if a node's description does not show its pods.
 func Join(objects store.Store, descriptions []*Description) (store.Store, []store.Warning) {
-	j := &joining{objects: objects, now: observed.NewIndex(objects).Clock().Now, of: map[store.Object]*Description{}}
+	j := &joiner{objects: objects, now: observed.NewIndex(objects).Clock().Now, of: map[store.Object]*Description{}}
 	if j.now.IsZero() {
 		j.now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
@@ -38,56 +38,56 @@ func Join(objects store.Store, descriptions []*Description) (store.Store, []stor
 			d.Object.SetNamespace(cmp.Or(d.Object.GetNamespace(), metav1.NamespaceDefault))
 		}
 		if objects.GetByKey(d.Object) == nil {
-			j.of[d.Object], j.objects = d, j.objects.With(j.stamp(d.Object))
+			j.of[d.Object], j.objects = d, j.objects.With(j.markStored(d.Object))
 		}
 	}
 	if len(j.of) == 0 {
 		return objects, nil
 	}
-	j.survey()
-	var unseen []string
+	j.indexPods()
+	var withoutPods []string
 	for _, d := range descriptions {
 		if j.objects.GetByKey(d.Object) != d.Object {
 			continue
 		}
 		j.addEvents(d)
-		if node, isNode := d.Object.(*v1.Node); isNode && d.occupancy == nil {
-			unseen = append(unseen, node.Name)
+		if node, isNode := d.Object.(*v1.Node); isNode && d.podTable == nil {
+			withoutPods = append(withoutPods, node.Name)
 		} else if isNode {
-			j.occupy(node, d.occupancy)
+			j.addPlaceholders(node, d.podTable)
 		} else if d.oldTemplate {
 			j.completeTemplate(d.Object)
 		}
 	}
 	warnings := []store.Warning{{Code: store.Described, Message: "kubectl describe does not show affinity, scheduling gates, " +
 		"the scheduler's name, sidecars, security contexts or an unbound claim's size, so those went unchecked, as did all that was not described."}}
-	if len(unseen) > 0 {
+	if len(withoutPods) > 0 {
 		warnings = append(warnings, store.Warning{
-			Code: store.PartialNamespaces, Message: "The text does not show what runs on " + prose.Few(unseen) + ".",
+			Code: store.PartialNamespaces, Message: "The text does not show what runs on " + prose.Few(withoutPods) + ".",
 		})
 	}
 	return j.objects, warnings
 }
 
-type joining struct {
+type joiner struct {
 	objects store.Store
 	// now is when the text is taken to have been printed.
 	now time.Time
 	of  map[store.Object]*Description
-	// onNode has the known pods of each node, and models one of each controller's, by its namespace and name.
+	// onNode has the known pods of each node. models has one pod of each controller, by the controller's namespace and name.
 	onNode map[string][]*v1.Pod
 	models map[types.NamespacedName]*v1.Pod
-	// priority is the highest of a pod that waits.
+	// priority is the highest priority of any unscheduled pod.
 	priority int32
 }
 
-// stamp makes an object, in place, one that a cluster has stored.
-func (j *joining) stamp(obj store.Object) store.Object {
+// markStored gives an object, in place, the defaults and metadata that it would have in a cluster, and marks it as described.
+func (j *joiner) markStored(obj store.Object) store.Object {
 	kind := store.KindOf(obj)
 	apiserver.Default(obj)
 	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	obj.SetUID(uidOf(kind.Kind, obj.GetNamespace(), obj.GetName()))
-	obj.SetCreationTimestamp(metav1.NewTime(j.now.Add(-oldest - time.Hour)))
+	obj.SetCreationTimestamp(metav1.NewTime(j.now.Add(-maxAge - time.Hour)))
 	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{store.DescribedAt: j.now.Format(time.RFC3339)}))
 	if obj.GetDeletionTimestamp() != nil {
 		obj.SetDeletionTimestamp(&metav1.Time{Time: j.now})
@@ -96,7 +96,7 @@ func (j *joining) stamp(obj store.Object) store.Object {
 	return obj
 }
 
-func (j *joining) survey() {
+func (j *joiner) indexPods() {
 	j.onNode, j.models = map[string][]*v1.Pod{}, map[types.NamespacedName]*v1.Pod{}
 	for pod := range store.All[*v1.Pod](j.objects) {
 		if owner := workload.OwnerOf(pod); owner.Name != "" {
@@ -110,7 +110,7 @@ func (j *joining) survey() {
 	}
 }
 
-func (j *joining) addEvents(d *Description) {
+func (j *joiner) addEvents(d *Description) {
 	obj := d.Object
 	about := v1.ObjectReference{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
 	byTopic := map[string]*v1.Event{}
@@ -134,7 +134,7 @@ func (j *joining) addEvents(d *Description) {
 }
 
 // completeTemplate gives a workload, in place, the node selector and tolerations of one of its pods.
-func (j *joining) completeTemplate(obj store.Object) {
+func (j *joiner) completeTemplate(obj store.Object) {
 	workload.Edit(obj, "", func(set workload.PodSet) {
 		for pod := range store.In[*v1.Pod](j.objects, obj.GetNamespace()) {
 			if len(set.Meta.Labels) > 0 && labels.SelectorFromValidatedSet(set.Meta.Labels).Matches(labels.Set(pod.Labels)) {
@@ -152,13 +152,14 @@ func requestsOf(pod *v1.Pod) v1.ResourceList {
 	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
 }
 
-// occupy adds a stand-in for each pod of a node that is not known otherwise, and one for what its totals have besides.
-func (j *joining) occupy(node *v1.Node, o *occupancy) {
+// addPlaceholders adds a pod for each row of a node's table that is not known otherwise, and further pods for what remains of the
+// node's totals.
+func (j *joiner) addPlaceholders(node *v1.Node, o *podTable) {
 	pods := slices.Clone(j.onNode[node.Name])
 	known := len(pods)
 	for _, row := range o.rows {
 		if store.Get[*v1.Pod](j.objects, row.namespace, row.name) == nil {
-			pods = append(pods, j.standIn(node, row))
+			pods = append(pods, j.placeholder(node, row))
 		}
 	}
 	rest := o.total
@@ -167,20 +168,20 @@ func (j *joining) occupy(node *v1.Node, o *occupancy) {
 	}
 	for rest = quotav1.RemoveZeros(rest); len(pods) < o.count || len(rest) > 0; rest = nil {
 		name := fmt.Sprintf("pods-on-%s-%d", node.Name, len(pods))
-		// One that the node does not have must not take its last slot.
+		// A placeholder beyond the node's real pod count must not take its last pod slot.
 		if slots := node.Status.Allocatable.Pods(); len(pods) >= o.count && int64(len(pods))+1 >= slots.Value() && !slots.IsZero() {
 			node.Status.Allocatable[v1.ResourcePods] = *resource.NewQuantity(slots.Value()+1, resource.DecimalSI)
 		}
-		pods = append(pods, j.standIn(node, occupant{store.Unnamed, name, rest}))
+		pods = append(pods, j.placeholder(node, podRow{store.Unnamed, name, rest}))
 	}
 	for _, pod := range pods[known:] {
-		j.objects = j.objects.With(j.stamp(pod))
+		j.objects = j.objects.With(j.markStored(pod))
 	}
 }
 
-// standIn is like a known sibling, if its name and its requests suggest one, or else belongs to the workload that its
-// name suggests. No waiting pod outranks one whose priority is unknown.
-func (j *joining) standIn(node *v1.Node, row occupant) *v1.Pod {
+// placeholder returns a pod for a row of a node's table. It copies a known sibling, if the name and requests suggest one.
+// Otherwise it belongs to the workload that its name suggests, and has a priority that no unscheduled pod can preempt.
+func (j *joiner) placeholder(node *v1.Node, row podRow) *v1.Pod {
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: row.namespace, Name: row.name}, Spec: v1.PodSpec{Priority: new(j.priority)}}
 	requests := quotav1.RemoveZeros(row.requests)
 	pod.Spec.Containers = []v1.Container{{Name: "all", Image: "unknown", Resources: v1.ResourceRequirements{Requests: requests}}}
@@ -189,10 +190,10 @@ func (j *joining) standIn(node *v1.Node, row occupant) *v1.Pod {
 		quotav1.Equals(quotav1.RemoveZeros(quotav1.Mask(requestsOf(model), quotav1.ResourceNames(row.requests))), requests) {
 		pod.Labels, pod.OwnerReferences, pod.Spec = model.Labels, model.OwnerReferences, *model.Spec.DeepCopy()
 		pod.Spec.Volumes, pod.Spec.ResourceClaims = nil, nil
-	} else if maker := j.makerNamed(owner); maker != nil {
-		template := workload.PodSets(maker)[0]
+	} else if controller := j.controllerNamed(owner); controller != nil {
+		template := workload.PodSets(controller)[0]
 		pod.Labels = template.Meta.Labels
-		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(maker, store.KindOf(maker).GroupVersionKind)}
+		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(controller, store.KindOf(controller).GroupVersionKind)}
 		if own := template.Spec.Containers; len(own) > 0 {
 			pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = own[0].Name, own[0].Image
 		}
@@ -202,11 +203,11 @@ func (j *joining) standIn(node *v1.Node, row occupant) *v1.Pod {
 	return pod
 }
 
-// makerNamed returns a workload that names its pods after itself, or nil.
-func (j *joining) makerNamed(name types.NamespacedName) store.Object {
+// controllerNamed returns the named workload, of a kind that names its pods after itself, or nil.
+func (j *joiner) controllerNamed(name types.NamespacedName) store.Object {
 	for _, kind := range store.KindsNamed("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController") {
-		if maker := j.objects.Get(kind, name.Namespace, name.Name); maker != nil {
-			return maker
+		if controller := j.objects.Get(kind, name.Namespace, name.Name); controller != nil {
+			return controller
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (r *reader) limits(root *entry) (objects []store.Object) {
 			objects, quotas = append(objects, r.quota(root.text, quotas[end-1].value(), quotas[end:])...), quotas[:end-1]
 		}
 	}
-	// Not nil, as a namespace with neither has been read too.
+	// The result is not nil, because a namespace with no quota or LimitRange was still read successfully.
 	return append(append([]store.Object{}, objects...), r.limitRange(root.text, "limits", root.field("Resource Limits").items())...)
 }
 

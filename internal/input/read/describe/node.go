@@ -9,14 +9,14 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// occupancy is what a node's description says of its pods.
-type occupancy struct {
+// podTable is what a node's description says of its pods.
+type podTable struct {
 	count int
-	rows  []occupant
+	rows  []podRow
 	total v1.ResourceList
 }
 
-type occupant struct {
+type podRow struct {
 	namespace, name string
 	requests        v1.ResourceList
 }
@@ -65,23 +65,23 @@ func (r *reader) node(root *entry) []store.Object {
 		}
 		node.Status.Conditions = append(node.Status.Conditions, c)
 	}
-	r.readOccupancy(root.field("Non-terminated Pods"), root.field("Allocated resources"))
+	r.readPodTable(root.field("Non-terminated Pods"), root.field("Allocated resources"))
 	return []store.Object{node}
 }
 
-func (r *reader) readOccupancy(pods, allocated *entry) {
+func (r *reader) readPodTable(pods, allocated *entry) {
 	if pods == nil && allocated == nil {
 		return
 	}
-	// No node takes more, so a larger count is no reason to make as many stand-ins.
+	// No node runs more pods than this, so it bounds the number of placeholders.
 	const mostPods = 2000
-	o := &occupancy{count: min(mostPods, int(r.count(pods))), total: v1.ResourceList{}}
+	o := &podTable{count: min(mostPods, int(r.count(pods))), total: v1.ResourceList{}}
 	requests := func(e *entry, words []string) v1.ResourceList {
 		return v1.ResourceList{v1.ResourceCPU: r.quantity(e, words[0]), v1.ResourceMemory: r.quantity(e, words[2])}
 	}
 	for e, words := range rowsOf(pods.items()) {
 		if len(words) >= 6 && isNumber(words[2]) {
-			o.rows = append(o.rows, occupant{words[0], words[1], requests(e, words[2:])})
+			o.rows = append(o.rows, podRow{words[0], words[1], requests(e, words[2:])})
 		}
 	}
 	for e, words := range rowsOf(allocated.items()) {
@@ -93,6 +93,6 @@ func (r *reader) readOccupancy(pods, allocated *entry) {
 	}
 	// A table with rows cut out, and no totals, hides what those pods take.
 	if len(o.total) > 0 || len(o.rows) >= o.count {
-		r.occupancy = o
+		r.podTable = o
 	}
 }

@@ -34,7 +34,7 @@ func (r *reader) pod(root *entry) []store.Object {
 	}
 	for _, words := range conditionsOf(root) {
 		c := v1.PodCondition{Type: v1.PodConditionType(words[0]), Status: v1.ConditionStatus(words[1])}
-		// The text has no message for this one, so the Event speaks for it.
+		// The description has no message for this condition, so the Event's is used.
 		if c.Type != v1.PodScheduled || c.Status == v1.ConditionTrue {
 			pod.Status.Conditions = append(pod.Status.Conditions, c)
 		}
@@ -92,7 +92,7 @@ func (r *reader) requirements(e *entry) v1.ResourceRequirements {
 	return v1.ResourceRequirements{Requests: r.resources(e.field("Requests")), Limits: r.resources(e.field("Limits"))}
 }
 
-// volumes keeps those that bear on scheduling.
+// volumes reads only the volumes that affect scheduling.
 func (r *reader) volumes(list *entry) (volumes []v1.Volume) {
 	for _, e := range list.items() {
 		volume := v1.Volume{Name: e.key()}

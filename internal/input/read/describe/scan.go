@@ -1,5 +1,5 @@
-// Package describe reads what kubectl describe prints, also from within a ticket. That leaves much out, so
-// its objects are marked as described, and Join makes up for the pods that only a node's table shows.
+// Package describe reads what kubectl describe prints, also from within a ticket. The text leaves much out, so its objects are
+// marked as described. Join adds placeholders for the pods that only a node's table shows.
 package describe
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/fault"
 )
 
-// This file finds the descriptions in a text, and takes their indentation for a tree.
+// This file finds the descriptions in a text, and parses their indentation into a tree.
 
 var (
 	// header is how every description begins. The second line tells it from a field called Name.

@@ -31,7 +31,7 @@ func volumeModeOf(e *entry) *v1.PersistentVolumeMode {
 	return new(cmp.Or(v1.PersistentVolumeMode(e.get("VolumeMode")), v1.PersistentVolumeFilesystem))
 }
 
-// claimSpec asks for as little as can be where the text shows no size or mode, as for any claim that is not bound.
+// claimSpec reads the spec of a claim. If the text shows no size or mode, as for an unbound claim, it requests as little as possible.
 func (r *reader) claimSpec(e *entry) v1.PersistentVolumeClaimSpec {
 	spec := v1.PersistentVolumeClaimSpec{AccessModes: modesOf(e), VolumeMode: volumeModeOf(e), VolumeName: e.get("Volume")}
 	size := r.quantity(cmp.Or(e.field("Capacity"), e), cmp.Or(e.get("Capacity"), "0"))

@@ -32,12 +32,12 @@ func (s *splitter) jsonDocument() error {
 	return &Error{s.line, fmt.Sprintf("not valid JSON: %v", syntax.Err)}
 }
 
-// jsonSplitter lends the decoder the stream's bytes, and takes from the stream only those that it
-// has used. What follows the value, which may be YAML or a log, is thus left to be read.
+// jsonSplitter gives the decoder a copy of the stream's bytes, and consumes only those that the decoder has used. What follows the
+// value, which may be YAML or a log, stays in the stream.
 type jsonSplitter struct {
 	*splitter
-	// lent is what the decoder has and the stream still holds, and offset is where that begins.
-	lent   []byte
+	// peeked is what the decoder has been given and the stream still holds. offset is where that begins.
+	peeked []byte
 	offset int64
 	// outline is the document so far, less its items.
 	outline []byte
@@ -48,9 +48,9 @@ type jsonSplitter struct {
 	err error
 }
 
-// Read is called only once the decoder needs more than all that it was lent.
+// Read is called only once the decoder needs more than the peeked bytes.
 func (j *jsonSplitter) Read(p []byte) (int, error) {
-	j.advance(len(j.lent))
+	j.advance(len(j.peeked))
 	if max(int(j.offset-j.pieceStart), len(j.outline)) > j.maxPieceBytes {
 		j.err = j.tooLarge(j.line)
 		return 0, j.err
@@ -61,23 +61,23 @@ func (j *jsonSplitter) Read(p []byte) (int, error) {
 		}
 		return 0, err
 	}
-	j.lent, j.err = j.in.Peek(min(len(p), j.in.Buffered()))
-	return copy(p, j.lent), j.err
+	j.peeked, j.err = j.in.Peek(min(len(p), j.in.Buffered()))
+	return copy(p, j.peeked), j.err
 }
 
-// advance takes up to n of the lent bytes from the stream.
+// advance consumes up to n of the peeked bytes from the stream.
 func (j *jsonSplitter) advance(n int) {
-	n = max(0, min(n, len(j.lent)))
-	if j.line += bytes.Count(j.lent[:n], newline); !j.inItems {
-		j.outline = append(j.outline, j.lent[:n]...)
+	n = max(0, min(n, len(j.peeked)))
+	if j.line += bytes.Count(j.peeked[:n], newline); !j.inItems {
+		j.outline = append(j.outline, j.peeked[:n]...)
 	}
-	j.lent, j.offset = j.lent[n:], j.offset+int64(n)
+	j.peeked, j.offset = j.peeked[n:], j.offset+int64(n)
 	_, _ = j.in.Discard(n) // they are buffered
 }
 
 var newline = []byte("\n")
 
-// token reads one, and catches up with the decoder.
+// token reads a token, and consumes the stream up to its end.
 func (j *jsonSplitter) token() (jsontext.Token, error) {
 	token, err := j.tokens.ReadToken()
 	j.catchUp()

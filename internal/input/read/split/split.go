@@ -62,7 +62,7 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 			return nil
 		case bytes.HasPrefix(ahead, logsStart):
 			err = s.skipLogs()
-		case filler.Match(ahead) || chatter.Match(ahead):
+		case filler.Match(ahead) || toolOutput.Match(ahead):
 			err = s.skipLine()
 		case jsonStart.Match(ahead):
 			err = s.jsonDocument()
@@ -80,8 +80,8 @@ const lookahead = 256
 var (
 	// filler matches a line between documents that says nothing.
 	filler = regexp.MustCompile(`^(%YAML |(---|\.\.\.)?[ \t\r]*\n|(---[ \t]|\.\.\.[ \t])?[ \t]*#|(---|\.\.\.)$)`)
-	// chatter matches what helm and kubectl print ahead of their output.
-	chatter = regexp.MustCompile(`^((Pulled|Digest|Warning|WARNING): \S|[IW]\d{4} \d\d:\d\d:\d\d|\w+\.go:\d+: )`)
+	// toolOutput matches what helm and kubectl print ahead of their output.
+	toolOutput = regexp.MustCompile(`^((Pulled|Digest|Warning|WARNING): \S|[IW]\d{4} \d\d:\d\d:\d\d|\w+\.go:\d+: )`)
 	// jsonStart leaves YAML's flow style, whose keys are rarely quoted, to the YAML parser.
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|["\]]))`)
 

@@ -18,13 +18,14 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// This file makes kinds out of descriptions: podfit's own, its users', and one for whatever is shaped like a Deployment.
+// This file builds custom kinds from definitions: those in kinds.yaml, a user's, and a default for objects shaped like a Deployment.
 
-// Descriptions are the objects by which a user adds a kind. Their spec is a Description.
-var Descriptions = store.UntypedKind(schema.GroupVersionKind{Group: "podfit", Version: "v1", Kind: "WorkloadKind"}, "workloadkinds", false, "")
+// Definitions is the kind WorkloadKind, by which a user adds a custom kind. The spec of each object is a Definition.
+var Definitions = store.UntypedKind(schema.GroupVersionKind{Group: "podfit", Version: "v1", Kind: "WorkloadKind"},
+	"workloadkinds", false, "")
 
-// Description says where a custom kind keeps what matters about its pods. docs/workloads.md explains each field.
-type Description struct {
+// Definition says where a custom kind keeps its pod templates, counts and settings. docs/workloads.md explains each field.
+type Definition struct {
 	APIVersion string      `json:"apiVersion"`
 	Kind       string      `json:"kind"`
 	ShortName  string      `json:"shortName"`
@@ -40,7 +41,7 @@ type Description struct {
 	Gang       *gangFields `json:"gang"`
 }
 
-// setFields describes one pod set or, with Each, one for each item of a list or a mapping. The other paths then start at the item.
+// setFields locates one pod set or, with Each, one for each item of a list or a mapping. The other paths then start at the item.
 type setFields struct {
 	Each         path       `json:"each"`
 	Name         string     `json:"name"`
@@ -54,7 +55,7 @@ type setFields struct {
 	Count        []factor   `json:"count"`
 }
 
-// factor is one of the numbers whose product counts a set's pods.
+// factor is one of the numbers that are multiplied to give a set's number of pods.
 type factor struct {
 	Field     path   `json:"field"`
 	Default   *int32 `json:"default"`
@@ -72,44 +73,44 @@ type gangFields struct {
 }
 
 //go:embed kinds.yaml
-var ownDescriptions []byte
+var bundledDefinitions []byte
 
-func ownKinds() (all []Kind) {
-	var descriptions []Description
-	text, err := yaml.YAMLToJSON(ownDescriptions)
+func readBundledKinds() (all []Kind) {
+	var definitions []Definition
+	text, err := yaml.YAMLToJSON(bundledDefinitions)
 	utilruntime.Must(err)
-	utilruntime.Must(json.Unmarshal(text, &descriptions, json.RejectUnknownMembers(true)))
-	for _, d := range descriptions {
-		all = append(all, &described{Description: d, api: d.api()})
+	utilruntime.Must(json.Unmarshal(text, &definitions, json.RejectUnknownMembers(true)))
+	for _, d := range definitions {
+		all = append(all, &customKind{Definition: d, api: d.api()})
 	}
 	return all
 }
 
-// api returns a kind that carries the description, so that its objects need no registry.
-func (d Description) api() *store.Kind {
+// api returns a store.Kind that carries the definition, so that an object can be read without a registry.
+func (d Definition) api() *store.Kind {
 	text, err := json.Marshal(d, json.Deterministic(true))
 	utilruntime.Must(err)
 	gvk := schema.FromAPIVersionAndKind(d.APIVersion, d.Kind)
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
-	return store.UntypedKind(gvk, plural.Resource, true, d.ShortName).DescribedBy(string(text))
+	return store.UntypedKind(gvk, plural.Resource, true, d.ShortName).WithDefinition(string(text))
 }
 
-var describedKinds sync.Map
+var customKinds sync.Map
 
-func describedBy(api *store.Kind) Kind {
-	kind, known := describedKinds.Load(api)
+func customKindOf(api *store.Kind) Kind {
+	kind, known := customKinds.Load(api)
 	if !known {
-		own := &described{api: api}
-		utilruntime.Must(json.Unmarshal([]byte(api.Description), &own.Description))
-		kind, _ = describedKinds.LoadOrStore(api, own)
+		own := &customKind{api: api}
+		utilruntime.Must(json.Unmarshal([]byte(api.Definition), &own.Definition))
+		kind, _ = customKinds.LoadOrStore(api, own)
 	}
 	return kind.(Kind)
 }
 
-// ReadDescription returns the kind that one of Descriptions adds. decode must refuse unknown fields.
-func ReadDescription(obj store.Object, decode Decode) (*store.Kind, error) {
+// ReadDefinition returns the kind that a WorkloadKind object defines. decode must refuse unknown fields.
+func ReadDefinition(obj store.Object, decode Decode) (*store.Kind, error) {
 	root := fieldsOf(obj, decode)
-	d, _ := get[Description](root, "spec")
+	d, _ := get[Definition](root, "spec")
 	name := schema.FromAPIVersionAndKind(d.APIVersion, d.Kind).GroupKind()
 	switch {
 	case root.err != nil:
@@ -124,11 +125,11 @@ func ReadDescription(obj store.Object, decode Decode) (*store.Kind, error) {
 	return d.api(), nil
 }
 
-// UsersKinds returns those that some objects describe.
-func UsersKinds(objects store.Store) map[schema.GroupKind]*store.Kind {
+// DefinedKinds returns the kinds that the WorkloadKind objects in a store define.
+func DefinedKinds(objects store.Store) map[schema.GroupKind]*store.Kind {
 	all := map[schema.GroupKind]*store.Kind{}
-	for obj := range objects.Objects(Descriptions, "") {
-		kind, err := ReadDescription(obj, leniently)
+	for obj := range objects.Objects(Definitions, "") {
+		kind, err := ReadDefinition(obj, decodeLeniently)
 		utilruntime.Must(err) // reading has checked it
 		all[kind.GroupKind()] = kind
 	}
@@ -137,7 +138,7 @@ func UsersKinds(objects store.Store) map[schema.GroupKind]*store.Kind {
 
 // LikeDeployment returns the kind for an object that has a pod template and either replicas or a selector.
 func LikeDeployment(kind schema.GroupVersionKind) *store.Kind {
-	return Description{
+	return Definition{
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Partial: true,
 		Rolling: []path{"spec.strategy.rollingUpdate", "spec.updateStrategy.rollingUpdate"},
 		PodSets: []setFields{{Template: "spec.template", Claims: "spec.volumeClaimTemplates", Count: []factor{{Field: "spec.replicas"}}}},

@@ -18,31 +18,30 @@ import (
 	"github.com/podfit/podfit/internal/thirdparty"
 )
 
-// This file stands in for the controller of a described kind. It makes pods directly, where the real one may go
-// through ReplicaSets or Jobs.
+// This file simulates the controller of a custom kind. It makes pods directly, where the real one may go through ReplicaSets or Jobs.
 
 // setAnnotation tells which of several sets a simulated pod comes from.
 const setAnnotation = "podfit/pod-set"
 
-func (k *described) Controller(obj store.Object, owners *Owners) (*Workload, error) {
-	sets, s, same := k.PodSets(obj), k.settings(fieldsOf(obj, leniently)), unchanged(obj, owners)
+func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, error) {
+	sets, s, same := k.PodSets(obj), k.settings(fieldsOf(obj, decodeLeniently)), unchanged(obj, owners)
 	var outdated func(*v1.Pod) bool
 	for i, set := range sets {
 		if set.Lender == (Owner{}) {
 			continue
 		}
-		lender := owners.Lender(set.Lender)
-		if lender == nil {
+		source := owners.TemplateSource(set.Lender)
+		if source == nil {
 			w := Unmanaged(owners.Pods(obj))
 			w.Hold, w.Unchecked = NotChecked, fmt.Sprintf("its template is that of %s %s, which podfit was not given", set.Lender.Kind,
 				set.Lender.Name)
 			return w, nil
 		}
-		lent := PodSets(defaulted(lender))[0]
-		sets[i].Meta, sets[i].Spec = lent.Meta, lent.Spec
+		shared := PodSets(defaulted(source))[0]
+		sets[i].Meta, sets[i].Spec = shared.Meta, shared.Spec
 		outdated = func(pod *v1.Pod) bool {
-			maker := owners.Find(OwnerOf(pod))
-			return maker == nil || !equality.Semantic.DeepEqual(PodSets(defaulted(maker))[0].Spec, lent.Spec)
+			controller := owners.Find(OwnerOf(pod))
+			return controller == nil || !equality.Semantic.DeepEqual(PodSets(defaulted(controller))[0].Spec, shared.Spec)
 		}
 	}
 	w, models := &Workload{}, make([]*v1.Pod, len(sets))
@@ -51,7 +50,7 @@ func (k *described) Controller(obj store.Object, owners *Owners) (*Workload, err
 	}
 	w.splitPods(owners.Pods(obj), same, outdated)
 	if runs := owners.Runs(obj); same && outdated == nil && len(runs) == 1 && AsOwner(runs[0]) != AsOwner(obj) {
-		w.Maker = AsOwner(runs[0]) // its records are this one's
+		w.Maker = AsOwner(runs[0]) // so that the child's Events and conditions count for this workload
 	}
 	var succeeded []*v1.Pod
 	if k.Ends && same {
@@ -59,7 +58,7 @@ func (k *described) Controller(obj store.Object, owners *Owners) (*Workload, err
 	}
 	parts, done := make([]*Workload, len(sets)), bySet(sets, succeeded)
 	for i, set := range sets {
-		parts[i] = &Workload{Desired: max(0, set.Size()-len(done[set.Name])), Extra: twins(models[i], set.Name)}
+		parts[i] = &Workload{Desired: max(0, set.Size()-len(done[set.Name])), Extra: replicasOf(models[i], set.Name)}
 		if w.Desired += parts[i].Desired; w.Extra == nil || set.Count != nil {
 			w.Extra = parts[i].Extra
 		}
@@ -92,9 +91,9 @@ func bySet(sets []PodSet, pods []*v1.Pod) map[string][]*v1.Pod {
 	return own
 }
 
-func (k *described) model(obj store.Object, set PodSet, amongOthers bool) *v1.Pod {
+func (k *customKind) model(obj store.Object, set PodSet, amongOthers bool) *v1.Pod {
 	pod := podOf(obj, set.Meta, set.Spec)
-	if pod.Labels = labels.Merge(pod.Labels, set.marks); k.OwnerLabel != "" {
+	if pod.Labels = labels.Merge(pod.Labels, set.controllerLabels); k.OwnerLabel != "" {
 		pod.Labels[k.OwnerLabel] = obj.GetName()
 	}
 	if amongOthers {
@@ -115,8 +114,8 @@ func (k *described) model(obj store.Object, set PodSet, amongOthers bool) *v1.Po
 	return pod
 }
 
-// formGang puts the pods into the PodGroup that the controller would make, if it would.
-func (k *described) formGang(w *Workload, obj store.Object, s settings, owners *Owners, models []*v1.Pod) {
+// formGang puts the pods into a Volcano PodGroup, if the kind's controller makes one.
+func (k *customKind) formGang(w *Workload, obj store.Object, s settings, owners *Owners, models []*v1.Pod) {
 	if k.Gang == nil || !k.Gang.Always && models[0].Spec.SchedulerName != thirdparty.VolcanoScheduler {
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
-// agents has, for the domain of a label or a start-up taint, parts of the names of the DaemonSets that see to it.
+// agents maps the domain of a label or a start-up taint to substrings of the names of the DaemonSets that manage it.
 var agents = map[string][]string{
 	"feature.node.kubernetes.io":  {"node-feature-discovery", "nfd-worker"},
 	"nvidia.com":                  {"gpu-feature-discovery"},

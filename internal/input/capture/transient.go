@@ -11,11 +11,11 @@ import (
 	"github.com/podfit/podfit/internal/thirdparty"
 )
 
-// steady drops what changes while a cluster does not: the Events that tell of no current failure or
-// coming node and, if all is well, the heartbeats. Otherwise those date the failures.
-func steady(objects store.Store) (store.Store, error) {
-	book := observed.NewIndex(objects)
-	failures, err := book.Current()
+// dropTransient drops what changes while a cluster does not. It keeps only the Events about a current failure or a coming node.
+// Heartbeats go too, unless they are needed to date a failure.
+func dropTransient(objects store.Store) (store.Store, error) {
+	index := observed.NewIndex(objects)
+	failures, err := index.Current()
 	if err != nil {
 		return store.Store{}, err
 	}
@@ -25,19 +25,19 @@ func steady(objects store.Store) (store.Store, error) {
 			kept = kept.With(failure.Event)
 		}
 	}
-	for _, promise := range book.Promises() {
-		kept = kept.With(promise)
+	for _, event := range index.Promises() {
+		kept = kept.With(event)
 	}
 	if len(failures) > 0 || slices.ContainsFunc(store.List[*v1.Pod](objects, ""), inTransit) {
 		return kept, nil
 	}
 	for configMap := range objects.Objects(thirdparty.ConfigMaps.Kind, "") {
-		kept = kept.With(book.Timeless(configMap))
+		kept = kept.With(index.Timeless(configMap))
 	}
 	return withoutHeartbeats(kept), nil
 }
 
-// inTransit reports whether a kubelet is at work on a pod, so that it matters for how long.
+// inTransit reports whether a pod is starting, unready or terminating. How long that has lasted then matters.
 func inTransit(pod *v1.Pod) bool {
 	return pod.DeletionTimestamp != nil || pod.Status.StartTime != nil && !store.Finished(pod) && !podutil.IsPodReady(pod)
 }

@@ -20,20 +20,22 @@ import (
 	"github.com/podfit/podfit/internal/thirdparty"
 )
 
-// described is a custom kind. This file reads its objects, and operate.go acts on them.
-type described struct {
+// customKind is a workload kind that a Definition specifies. This file reads its objects, and customcontroller.go makes their pods.
+type customKind struct {
 	plain
-	Description
+	Definition
 	api *store.Kind
 }
 
-func (k *described) API() *store.Kind { return k.api }
+func (k *customKind) API() *store.Kind { return k.api }
 
-func (k *described) Traits() Traits { return Traits{Ends: k.Ends} }
+func (k *customKind) Traits() Traits { return Traits{Ends: k.Ends} }
 
-func (k *described) PodSets(obj store.Object) []PodSet { return k.podSets(fieldsOf(obj, leniently)) }
+func (k *customKind) PodSets(obj store.Object) []PodSet {
+	return k.podSets(fieldsOf(obj, decodeLeniently))
+}
 
-func (k *described) podSets(root cursor) (sets []PodSet) {
+func (k *customKind) podSets(root cursor) (sets []PodSet) {
 	add := func(c cursor, f setFields, name string) {
 		if skip, _ := get[bool](c, f.SkipIf); skip {
 			return
@@ -46,7 +48,7 @@ func (k *described) podSets(root cursor) (sets []PodSet) {
 		}
 		sets = append(sets, k.podSet(c, f, name))
 	}
-	for _, f := range k.Description.PodSets {
+	for _, f := range k.Definition.PodSets {
 		if f.Each == "" && (root.has(f.Template) || root.has(f.TemplateFrom)) {
 			add(root, f, f.Name)
 		}
@@ -60,7 +62,7 @@ func (k *described) podSets(root cursor) (sets []PodSet) {
 	return sets
 }
 
-func (k *described) podSet(c cursor, f setFields, name string) PodSet {
+func (k *customKind) podSet(c cursor, f setFields, name string) PodSet {
 	template, _ := get[v1.PodTemplateSpec](c, f.Template)
 	for i, container := range Containers(&template.Spec) {
 		if k.Partial {
@@ -68,12 +70,12 @@ func (k *described) podSet(c cursor, f setFields, name string) PodSet {
 			container.Image = cmp.Or(strings.TrimSpace(container.Image), "unknown")
 		}
 	}
-	set := PodSet{Name: name, Meta: &template.ObjectMeta, Spec: &template.Spec, marks: labels.Merge(f.Labels, nil)}
+	set := PodSet{Name: name, Meta: &template.ObjectMeta, Spec: &template.Spec, controllerLabels: labels.Merge(f.Labels, nil)}
 	_, set.Path = c.find(f.Template)
 	if f.NameLabel != "" {
-		set.marks[f.NameLabel] = name
+		set.controllerLabels[f.NameLabel] = name
 	}
-	if ref, borrows := get[v1.ObjectReference](c, f.TemplateFrom); borrows {
+	if ref, isRef := get[v1.ObjectReference](c, f.TemplateFrom); isRef {
 		set.Lender = Owner{ref.GroupVersionKind().Group, ref.Kind, ref.Name}
 	}
 	claims, hasClaims := get[[]v1.PersistentVolumeClaim](c, f.Claims)
@@ -96,7 +98,8 @@ func (k *described) podSet(c cursor, f setFields, name string) PodSet {
 	return set
 }
 
-// countOf multiplies some factors. If the first one's field alone gives the product, it also returns that field and its value.
+// countOf returns the product of the factors, and the first one's value if it is set. It returns that factor's field only if the
+// field alone gives the product, so that a fix can edit it.
 func countOf(c cursor, factors []factor) (size int, value *int32, field path) {
 	size = 1
 	for i, f := range factors {
@@ -127,7 +130,7 @@ func countOf(c cursor, factors []factor) (size int, value *int32, field path) {
 	return size, value, field
 }
 
-// settings are what an object says besides its pod sets.
+// settings are the fields of a custom workload outside its pod sets.
 type settings struct {
 	suspended, ended bool
 	failure          string
@@ -136,15 +139,15 @@ type settings struct {
 	queue            string
 }
 
-var endings = []string{"Succeeded", "Complete", "Completed", "Failed", "Terminated", "Aborted"}
+var endConditions = []string{"Succeeded", "Complete", "Completed", "Failed", "Terminated", "Aborted"}
 
-func (k *described) settings(root cursor) (s settings) {
+func (k *customKind) settings(root cursor) (s settings) {
 	s.suspended, _ = get[bool](root, k.Suspend)
 	if k.Ends {
 		conditions, _ := get[thirdparty.Conditions](root, "status.conditions")
 		phase, _ := get[string](root, k.Phase)
 		for _, c := range append(conditions, metav1.Condition{Type: phase, Status: metav1.ConditionTrue}) {
-			if c.Status == metav1.ConditionTrue && slices.Contains(endings, c.Type) {
+			if c.Status == metav1.ConditionTrue && slices.Contains(endConditions, c.Type) {
 				if s.ended = true; c.Type == "Failed" {
 					s.failure = cmp.Or(c.Message, c.Reason, "it has failed")
 				}
@@ -177,8 +180,8 @@ func (k *described) settings(root cursor) (s settings) {
 	return s
 }
 
-func (k *described) Status(obj store.Object) Status {
-	s := k.settings(fieldsOf(obj, leniently))
+func (k *customKind) Status(obj store.Object) Status {
+	s := k.settings(fieldsOf(obj, decodeLeniently))
 	status := Status{Ended: s.ended, Failure: s.failure, current: allIf(obj.GetGeneration() <= 1)}
 	for _, set := range k.PodSets(obj) {
 		if !s.ended {
@@ -188,8 +191,8 @@ func (k *described) Status(obj store.Object) Status {
 	return status
 }
 
-func (k *described) Controls(obj store.Object) Controls {
-	root := fieldsOf(obj, leniently)
+func (k *customKind) Controls(obj store.Object) Controls {
+	root := fieldsOf(obj, decodeLeniently)
 	if suspended, _ := get[bool](root, k.Suspend); suspended {
 		resume := func() { update(root, k.Suspend, true, false) }
 		return Controls{Resume: resume, Admit: resume, SuspendField: string(k.Suspend)}
@@ -197,11 +200,11 @@ func (k *described) Controls(obj store.Object) Controls {
 	return Controls{Resume: func() {}}
 }
 
-// CheckFields returns an error for the first field of a custom workload that has the wrong type. decode is told whether
-// the templates are whole, so that a field which a pod does not have is a mistake.
+// CheckFields returns an error for the first field of a custom workload that has the wrong type. decode gets true if the templates
+// are complete pod templates, in which an unknown field is a mistake.
 func CheckFields(obj store.Object, decode func(whole bool) Decode) error {
-	k, isDescribed := Of(obj).(*described)
-	if !isDescribed {
+	k, isCustom := Of(obj).(*customKind)
+	if !isCustom {
 		return nil
 	}
 	sets, rest := fieldsOf(obj, decode(!k.Partial)), fieldsOf(obj, decode(false))
@@ -212,8 +215,8 @@ func CheckFields(obj store.Object, decode func(whole bool) Decode) error {
 
 // DropUnreadFields removes, in place, the fields of a custom workload that podfit does not read, except for slim.CommonFields.
 func DropUnreadFields(obj store.Object) {
-	if k, isDescribed := Of(obj).(*described); isDescribed {
-		root := fieldsOf(obj, leniently)
+	if k, isCustom := Of(obj).(*customKind); isCustom {
+		root := fieldsOf(obj, decodeLeniently)
 		k.podSets(root)
 		k.settings(root)
 		for _, field := range slim.CommonFields {

@@ -97,7 +97,7 @@ func TestAMalformedCustomObjectIsAnErrorThatNamesFileObjectAndField(t *testing.T
 	}
 }
 
-func TestADescriptionIsChecked(t *testing.T) {
+func TestADefinitionIsChecked(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ old, next, want string }{
 		{"nameFrom:", "nameFor:", `unknown field "spec.podSets[0].nameFor"`},
