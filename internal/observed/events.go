@@ -2,13 +2,10 @@ package observed
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/store"
@@ -33,14 +30,15 @@ const FailedAttach = "FailedAttachVolume"
 // meaning is what an Event's reason says.
 type meaning struct {
 	stage Stage
-	// successes are the reasons of the Events that overtake it.
+	// successes are the reasons of the Events that show, if they come later, that the failure is over.
 	successes []string
 }
 
 // An image is pulled only once the volumes are mounted and the sandbox runs.
 var sandboxRuns = []string{"Pulling", "Pulled"}
 
-// failures has every reason that podfit reads. A container that cannot start says so in its status.
+// failures has the reasons of the Events that report a failure of a pod or a workload. A container that cannot start reports that
+// in its status instead.
 var failures = map[string]meaning{
 	"FailedCreate":                  {Create, []string{"SuccessfulCreate"}},
 	"FailedScheduling":              {Schedule, nil},
@@ -82,40 +80,19 @@ var reasonsRead = sync.OnceValue(func() sets.Set[string] {
 	return reasons
 })
 
-// Slim reports whether an Event can bear on an answer, and if so leaves it only who said what
-// about which object, and when it last did.
-func Slim(e *v1.Event) (matters bool) {
-	if !reasonsRead().Has(e.Reason) {
-		return false
-	}
-	last := slices.MaxFunc([]time.Time{e.FirstTimestamp.Time, e.LastTimestamp.Time, e.EventTime.Time}, time.Time.Compare)
-	if e.Series != nil && e.Series.LastObservedTime.After(last) {
-		last = e.Series.LastObservedTime.Time
-	} else if last.IsZero() {
-		last = e.CreationTimestamp.Time
-	}
-	about := e.InvolvedObject
-	about.Namespace, about.ResourceVersion, about.FieldPath = cmp.Or(about.Namespace, e.Namespace), "", ""
-	*e = v1.Event{
-		TypeMeta:       e.TypeMeta,
-		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, UID: e.UID, CreationTimestamp: e.CreationTimestamp},
-		InvolvedObject: about, Type: e.Type, Reason: e.Reason, Message: e.Message,
-		Source:        v1.EventSource{Component: cmp.Or(e.Source.Component, e.ReportingController)},
-		LastTimestamp: metav1.NewTime(last.Truncate(time.Second)),
-	}
-	return true
-}
+// IsRelevant reports whether podfit reads Events with e's reason. A snapshot keeps no others.
+func IsRelevant(e *v1.Event) bool { return reasonsRead().Has(e.Reason) }
 
-// Topic is equal for slimmed Events of which only the latest matters.
+// Topic returns a key for a loaded Event. Of the Events with one key, only the latest matters.
 func Topic(e *v1.Event) string {
 	about := e.InvolvedObject
 	if about.Kind == "ConfigMap" {
-		about.Name += e.Message // only that names the node group
+		about.Name += e.Message // only the message names the node group
 	}
 	return strings.Join([]string{about.Kind, about.Name, string(about.UID), e.Reason, e.Source.Component}, "/")
 }
 
-// Compare orders slimmed Events by when they were last seen.
+// Compare orders loaded Events by when they were last seen.
 func Compare(a, b *v1.Event) int {
 	return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }

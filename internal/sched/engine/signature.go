@@ -10,8 +10,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/input/slim"
 	"github.com/podfit/podfit/internal/sched/cluster"
+	"github.com/podfit/podfit/internal/slim"
 )
 
 // PodSignature is a cache key: every in-tree plugin gives the same answer for pods with equal signatures.

@@ -42,7 +42,7 @@ func runningPod() *v1.Pod {
 func TestARunningPodKeepsWhatSchedulingReads(t *testing.T) {
 	pod := runningPod()
 	shared := pod.Annotations
-	Object(pod)
+	Load(pod)
 	assert.Equal(t, map[string]string{v1.MirrorPodAnnotationKey: "x"}, pod.Annotations)
 	assert.Len(t, shared, 2, "other pods may share the map")
 	assert.Nil(t, pod.ManagedFields)
@@ -56,7 +56,7 @@ func TestUnscheduledAndHandWrittenPodsStayWhole(t *testing.T) {
 	unscheduled.Spec.NodeName, handWritten.UID = "", ""
 	for _, pod := range []*v1.Pod{unscheduled, handWritten} {
 		before := pod.DeepCopy()
-		Object(pod)
+		Load(pod)
 		assert.Equal(t, before.Spec, pod.Spec)
 		assert.Equal(t, before.Status, pod.Status)
 	}
@@ -66,7 +66,7 @@ func TestAPodThatIsNotReadyKeepsWhyItWaits(t *testing.T) {
 	for _, phase := range []v1.PodPhase{v1.PodPending, v1.PodRunning} {
 		pod := runningPod()
 		pod.Status.Phase, pod.Status.Conditions = phase, nil
-		Object(pod)
+		Load(pod)
 		assert.Equal(t, "ErrImagePull", pod.Status.ContainerStatuses[0].State.Waiting.Reason)
 	}
 }
@@ -74,7 +74,7 @@ func TestAPodThatIsNotReadyKeepsWhyItWaits(t *testing.T) {
 func TestMountsStayIfTheyNeedANodeFeature(t *testing.T) {
 	pod := runningPod()
 	pod.Spec.Containers[0].VolumeMounts[0].BindMountOptions = []string{"noexec"}
-	Object(pod)
+	Load(pod)
 	assert.Len(t, pod.Spec.Containers[0].VolumeMounts, 1)
 	assert.Len(t, pod.Spec.Volumes, 3)
 }
@@ -103,7 +103,7 @@ func TestAResizedPodTakesTheSameRoom(t *testing.T) {
 			pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodResizePending, Reason: v1.PodReasonInfeasible}}
 		}
 		whole := pod.DeepCopy()
-		Object(pod)
+		Load(pod)
 		require.True(t,
 			equality.Semantic.DeepEqual(resourcehelper.PodRequests(whole, options), resourcehelper.PodRequests(pod, options)), whole)
 		require.True(t, equality.Semantic.DeepEqual(resourcehelper.PodLimits(whole, options), resourcehelper.PodLimits(pod, options)),

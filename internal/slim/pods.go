@@ -1,7 +1,3 @@
-// Package slim drops what no answer depends on from the objects of a snapshot.
-//
-// It sets an object's own fields and those of its containers and conditions. Maps and other
-// values, which the decoder shares between objects, are replaced and never written to.
 package slim
 
 import (
@@ -13,28 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
-
-	"github.com/podfit/podfit/internal/store"
 )
 
-// Object drops the records of who applied what, but for the one that a later apply is merged by. A pod that a cluster stored and bound to a
-// node also loses what neither its share of that node nor scheduling it again depends on.
-func Object(obj store.Object) {
-	obj.SetManagedFields(nil)
-	_, isPod := obj.(*v1.Pod)
-	if _, ok := obj.GetAnnotations()[v1.LastAppliedConfigAnnotation]; ok && (isPod || metav1.GetControllerOfNoCopy(obj) != nil) {
-		// The map stays, even if empty, so that a patch that adds to it fits the original.
-		annotations := maps.Clone(obj.GetAnnotations())
-		delete(annotations, v1.LastAppliedConfigAnnotation)
-		obj.SetAnnotations(annotations)
-	}
-	if pod, ok := obj.(*v1.Pod); ok && pod.Spec.NodeName != "" && store.Stored(pod) {
-		podStatus(pod)
-		PodSpec(&pod.Spec)
-	}
-}
+// This file says what a pod loses on load, once a cluster has bound it to a node.
 
-// PodSpec drops, in place, what scheduling does not read.
+// PodSpec drops the fields that scheduling does not read. It writes only to the spec and to its containers.
 func PodSpec(spec *v1.PodSpec) {
 	spec.EphemeralContainers, spec.ImagePullSecrets, spec.HostAliases = nil, nil, nil
 	mountsMatter := slices.ContainsFunc(spec.InitContainers, hasMountOptions) ||
@@ -55,8 +34,8 @@ func PodSpec(spec *v1.PodSpec) {
 	}
 }
 
-// hasMountOptions finds the one use that the scheduler has for mounts: bind mount options
-// need a feature that the node must declare.
+// hasMountOptions reports whether a container has bind mount options. They need a feature that the node
+// must declare, which is the only reason for the scheduler to read mounts.
 func hasMountOptions(c v1.Container) bool {
 	return slices.ContainsFunc(c.VolumeMounts, func(m v1.VolumeMount) bool { return len(m.BindMountOptions) > 0 })
 }
@@ -65,7 +44,7 @@ func madeByKubelet(v v1.Volume) bool {
 	return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil || v.EmptyDir != nil
 }
 
-// without returns a new slice, so that the dropped elements' memory goes too.
+// without returns a new slice, so that the memory of the dropped elements is freed.
 func without[T any](all []T, drop func(T) bool) (kept []T) {
 	for _, element := range all {
 		if !drop(element) {
@@ -75,6 +54,7 @@ func without[T any](all []T, drop func(T) bool) (kept []T) {
 	return kept
 }
 
+// podStatus drops addresses and probe times. Container statuses stay only while the pod is not ready or is being resized.
 func podStatus(pod *v1.Pod) {
 	status := &pod.Status
 	status.HostIP, status.HostIPs, status.PodIP, status.PodIPs = "", nil, "", nil
@@ -82,9 +62,7 @@ func podStatus(pod *v1.Pod) {
 	if len(status.Conditions) > 0 {
 		status.Conditions = slices.Clone(status.Conditions) // sheds spare capacity
 	}
-	for i := range status.Conditions {
-		status.Conditions[i].LastProbeTime = metav1.Time{}
-	}
+	dropProbeTimes(status.Conditions)
 	resizing := resourcehelper.IsPodResizeInfeasible(pod) ||
 		differFromSpec(status.InitContainerStatuses, pod.Spec.InitContainers) ||
 		differFromSpec(status.ContainerStatuses, pod.Spec.Containers)
@@ -92,6 +70,12 @@ func podStatus(pod *v1.Pod) {
 	unready := status.Phase == v1.PodPending || status.Phase == v1.PodRunning && !podutil.IsPodReady(pod)
 	status.InitContainerStatuses = containerStatuses(status.InitContainerStatuses, resizing, unready)
 	status.ContainerStatuses = containerStatuses(status.ContainerStatuses, resizing, unready)
+}
+
+func dropProbeTimes(conditions []v1.PodCondition) {
+	for i := range conditions {
+		conditions[i].LastProbeTime = metav1.Time{}
+	}
 }
 
 func containerStatuses(statuses []v1.ContainerStatus, resizing, unready bool) (kept []v1.ContainerStatus) {
