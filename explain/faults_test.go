@@ -24,7 +24,7 @@ func TestAPanicOnAWorkerIsAnErrorWithItsStack(t *testing.T) {
 
 	_, err := explain.Explain(t.Context(), sim, outcome)
 	assert.ErrorContains(t, err, "internal error")
-	assert.ErrorContains(t, err, "internal/rule.")
+	assert.ErrorContains(t, err, "internal/diagnose.")
 	assert.NotContains(t, err.Error(), "plugin")
 }
 

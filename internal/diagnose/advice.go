@@ -13,17 +13,17 @@ type Advice struct {
 	Repairs bool
 }
 
-// Advice returns each piece once.
+// Advice returns the advice of all the rules, each once.
 func (c *SubjectContext) Advice() []Advice { return c.adviceFor(c.Pods...) }
 
-func (c *SubjectContext) adviceFor(scenes ...*PodContext) []Advice {
+func (c *SubjectContext) adviceFor(contexts ...*PodContext) []Advice {
 	var diagnoses []Diagnosis
-	for _, scene := range scenes {
-		diagnoses = slices.Concat(diagnoses, scene.simulated, scene.diagnoses())
-		// What a supplier needs is more to the point than what the nodes lack.
-		if own := scene.cause(); !own.Indirect {
+	for _, pc := range contexts {
+		diagnoses = slices.Concat(diagnoses, pc.simulated, pc.diagnoses())
+		// If the cause is a DaemonSet on which the pod depends, the advice about the nodes is left out.
+		if own := pc.cause(); !own.Indirect {
 			autoscaled := own.Code == "AwaitingNodes" || own.Code == "PoolRefuses" || own.Code == "PoolLimitReached"
-			diagnoses = append(diagnoses, xslices.Filter(advisedOnNodes(scene), func(d Diagnosis) bool { return d.NeedsRepair || !autoscaled })...)
+			diagnoses = append(diagnoses, xslices.Filter(advisedOnNodes(pc), func(d Diagnosis) bool { return d.NeedsRepair || !autoscaled })...)
 		}
 	}
 	var all []Advice
@@ -37,17 +37,17 @@ func (c *SubjectContext) adviceFor(scenes ...*PodContext) []Advice {
 	return all
 }
 
-// advisedOnNodes takes a fault of a node for one to repair first only if the node would then take
-// the pod, or if every node in focus has such a fault.
+// advisedOnNodes returns the diagnoses of the candidate nodes, one with advice for each code. A fault of a node counts as
+// one to repair first only if the node would then take the pod, or if every candidate has such a fault.
 func advisedOnNodes(s *PodContext) (all []Diagnosis) {
-	sound := func(c *NodeSet) bool {
+	healthy := func(c *NodeSet) bool {
 		return !slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.NeedsRepair })
 	}
-	someSound := slices.ContainsFunc(s.Candidates, sound)
+	someHealthy := slices.ContainsFunc(s.Candidates, healthy)
 	for _, c := range s.Candidates {
 		also := slices.ContainsFunc(s.diagnosesOn(c), func(d Diagnosis) bool { return d.Severity == SeverityCause && !d.NeedsRepair })
 		for _, d := range s.diagnosesOn(c) {
-			d.NeedsRepair = d.NeedsRepair && (!also || !someSound)
+			d.NeedsRepair = d.NeedsRepair && (!also || !someHealthy)
 			// Nodes that fail for the same kind of reason need the same done.
 			if !slices.ContainsFunc(all, func(earlier Diagnosis) bool { return earlier.Code == d.Code && earlier.advice != "" }) {
 				all = append(all, d)

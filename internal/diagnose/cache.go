@@ -20,7 +20,7 @@ func askOnce[K comparable](s *ClusterContext, key K, ask func() (*simulate.Outco
 	return Once(s, key, func() func() (*simulate.Outcome, error) { return sync.OnceValues(ask) })()
 }
 
-// Cached is like once for values that are about one simulation. Only the latest are kept, since a search makes many.
+// Cached is like Once for values that are about one simulation. Only the latest are kept, since a search makes many.
 func Cached[K comparable, V any](s *ClusterContext, key K, compute func() V) V {
 	known, ok := s.recent.Get(key)
 	if !ok {

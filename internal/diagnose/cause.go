@@ -11,10 +11,10 @@ import (
 
 // Cause is why some of a subject's pods cannot run, in a form that other subjects may share.
 type Cause struct {
-	// Key is equal for causes that are one.
+	// Key is equal for the subjects that share the cause.
 	Key  Key
 	Code Code
-	// Own is about this subject, and Common about all that have the cause.
+	// Own is the sentence about this subject, and Common the one about all that share the cause.
 	Own, Common string
 	// Indirect is set if it lies with another workload.
 	Indirect bool
@@ -22,8 +22,8 @@ type Cause struct {
 
 // Causes returns those of a subject that is not OK, each once. There is at least one.
 func (c *SubjectContext) Causes() (causes []Cause) {
-	for _, scene := range c.Pods {
-		own := scene.cause()
+	for _, pc := range c.Pods {
+		own := pc.cause()
 		if own.Key != "" && !slices.ContainsFunc(causes, func(other Cause) bool { return other.Key == own.Key }) {
 			causes = append(causes, own)
 		}
@@ -36,7 +36,7 @@ func (c *SubjectContext) Causes() (causes []Cause) {
 	return []Cause{own}
 }
 
-// cause is the zero Cause if the scene has none.
+// cause returns the main one, or the zero Cause.
 func (s *PodContext) cause() Cause { return causeIn(s.Subject, s.Findings()) }
 
 func causeIn(subject *simulate.Subject, findings []Diagnosis) Cause {
@@ -54,12 +54,12 @@ func causeIn(subject *simulate.Subject, findings []Diagnosis) Cause {
 // CausesKey is equal for subjects that have all their causes in common, and not only the first.
 func (c *SubjectContext) CausesKey() string {
 	var keys []string
-	for _, scene := range c.Pods {
-		if first := scene.cause(); first.Indirect {
+	for _, pc := range c.Pods {
+		if first := pc.cause(); first.Indirect {
 			keys = append(keys, string(first.Key))
 			continue
 		}
-		for _, d := range xslices.Filter(scene.Findings(), func(d Diagnosis) bool { return d.Severity == SeverityCause && !d.Symptom }) {
+		for _, d := range xslices.Filter(pc.Findings(), func(d Diagnosis) bool { return d.Severity == SeverityCause && !d.Symptom }) {
 			keys = append(keys, string(d.keyFor(c.subject)))
 		}
 	}
@@ -88,8 +88,16 @@ func (d Diagnosis) Keyed(kind string, facts ...string) Diagnosis {
 	return d
 }
 
+// AlsoKeyed adds facts to the key, for a rule that adds to the shared sentence.
+func (d Diagnosis) AlsoKeyed(facts ...string) Diagnosis {
+	if d.key != "" {
+		d.key = NewKey(string(d.key), facts...)
+	}
+	return d
+}
+
 func (d Diagnosis) keyFor(subject *simulate.Subject) Key {
-	return cmp.Or(d.key, Key(cmp.Or(d.Common, d.Summary)), ownKey(subject)) // TEMPORARY: the sentence
+	return cmp.Or(d.key, Key(cmp.Or(d.Common, d.Summary)), ownKey(subject)) // TEMPORARY
 }
 
 func ownKey(subject *simulate.Subject) Key {

@@ -25,16 +25,17 @@ type Options struct {
 	Rules []Rule
 	// NoPools leaves out what new nodes would do.
 	NoPools bool
-	// Templates stand for pools that have no node.
+	// NodeTemplates stand for pools that have no node.
 	NodeTemplates []*v1.Node
 }
 
-// ClusterContext is what all the subjects of a report share: the nodes, looked over once. It is safe
-// for concurrent use.
+// ClusterContext is what the rules know of the cluster and the question. All the subjects of a report share one.
+// It is safe for concurrent use.
 type ClusterContext struct {
 	Options
-	Sim      *simulate.Simulator
-	Outcome  *simulate.Outcome
+	Sim     *simulate.Simulator
+	Outcome *simulate.Outcome
+	// Supplied and Nodes are those of the snapshot, before the simulation.
 	Supplied store.Store
 	Nodes    []*v1.Node
 	// Scope says what the question is about.
@@ -47,13 +48,13 @@ type ClusterContext struct {
 	NodeResources func() map[v1.ResourceName]bool
 	// nodeGroups numbers the nodes so that those of one pool, zone and set of taints share a number.
 	nodeGroups func() map[string]int
-	// recent is for remembered.
+	// recent is for Cached.
 	recent *lru.Cache
 	// SubjectsByName has the outcome's subjects, of whatever kind.
 	SubjectsByName func() map[types.NamespacedName][]*simulate.Subject
-	// PodsOn has the supplied pods of each node.
+	// PodsOn has the supplied pods of each node. Those that have no node are under "".
 	PodsOn func() map[string][]*v1.Pod
-	// computed is for once.
+	// computed is for Once.
 	computed sync.Map
 }
 
@@ -100,7 +101,7 @@ func (s *ClusterContext) groupSubjects() map[types.NamespacedName][]*simulate.Su
 	return byName
 }
 
-// subjectNamed returns one of the outcome's, or nil.
+// subjectNamed returns one of the outcome's subjects, or nil.
 func (s *ClusterContext) subjectNamed(ref simulate.Ref) *simulate.Subject {
 	for _, subject := range s.SubjectsByName()[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] {
 		if subject.Kind == ref.Kind {
@@ -129,9 +130,9 @@ func (s *ClusterContext) numberNodeGroups() map[string]int {
 		pool         pools.ID
 		zone, taints string
 	}
-	numbers, families := map[traits]int{}, make(map[string]int, len(s.Nodes))
+	numbers, groups := map[traits]int{}, make(map[string]int, len(s.Nodes))
 	for i, node := range s.Nodes {
-		families[node.Name] = i + 1
+		groups[node.Name] = i + 1
 		drained := slices.Contains(s.Scope.Drained, node.Name)
 		if len(s.Nodes) > fix.SmallCluster && !drained {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
@@ -141,10 +142,10 @@ func (s *ClusterContext) numberNodeGroups() map[string]int {
 			if numbers[key] == 0 {
 				numbers[key] = i + 1
 			}
-			families[node.Name] = numbers[key]
+			groups[node.Name] = numbers[key]
 		}
 	}
-	return families
+	return groups
 }
 
 func (s *ClusterContext) groupPods() map[string][]*v1.Pod {
@@ -157,7 +158,7 @@ func (s *ClusterContext) groupPods() map[string][]*v1.Pod {
 	return pods
 }
 
-// FirstPod returns the first supplied pod that passes a test, or nil. Each named test is run once.
+// FirstPod returns the first supplied pod that passes a test, or nil. The test of each name is run once.
 func (s *ClusterContext) FirstPod(name string, passes func(*v1.Pod) bool) *v1.Pod {
 	type key string
 	return Once(s, key(name), func() *v1.Pod {
@@ -180,8 +181,6 @@ func (s *ClusterContext) Inspect(ctx context.Context, obj store.Object) (*simula
 	}
 	return &outcome.Subjects[0], nil
 }
-
-// This file explains a pod of which the input hides too much, by what the scheduler has recorded.
 
 // Session returns the simulator's.
 func (s *ClusterContext) Session() *session.Session { return fix.Asker(s.Sim).Session() }

@@ -15,6 +15,7 @@ type Code string
 // Severity is an explain.Severity.
 type Severity string
 
+// The severities.
 const (
 	SeverityCause Severity = "cause"
 	SeverityTrap  Severity = "trap"
@@ -31,20 +32,21 @@ type Finding struct {
 // Rank orders findings: what stops a pod first, and what is most surely a mistake, leads.
 type Rank int
 
+// The ranks. All but the last two are those of causes.
 const (
-	RankOutage Rank = iota
-	RankHold
-	RankRefusal
-	RankQueue
-	RankContradiction
-	RankSupply
-	rankOverview
-	RankMistake
-	RankFilter
-	RankSecondary
-	RankSymptom
-	RankTrap
-	RankNote
+	RankOutage        Rank = iota // the control plane is down
+	RankHold                      // a controller, a queue or a kubelet holds the pod
+	RankRefusal                   // the API server refuses it
+	RankQueue                     // the scheduler does not try it
+	RankContradiction             // no node could ever take it
+	RankSupply                    // an autoscaler should add a node
+	RankOverview                  // it sums up several findings
+	RankMistake                   // a filter rejects it, and someone has plainly made a mistake
+	RankFilter                    // a filter rejects it
+	RankSecondary                 // it is in the way, but another cause matters more
+	RankSymptom                   // it follows from another cause
+	RankTrap                      // nothing is stopped yet
+	RankNote                      // it only informs
 )
 
 // Diagnosis is a finding with what can be done about it. One with no code only offers remedies.
@@ -56,9 +58,9 @@ type Diagnosis struct {
 	reportLast bool
 	// key is empty unless other subjects can share the cause.
 	key Key
-	// Common says what the finding has in common with other workloads', where that is not all of it.
+	// Common is the sentence for all the subjects that share the cause, if that is not the Summary.
 	Common string
-	// Symptom is set if a later finding tells why.
+	// Symptom is set if a later finding gives the reason for it.
 	Symptom bool
 	// Root is the cause of another workload, of which this is an effect.
 	Root *Cause
@@ -69,19 +71,20 @@ type Diagnosis struct {
 	choices []func() fix.Choice
 	// ApplyFirst is set if the other remedies make no sense until this one is applied.
 	ApplyFirst bool
-	// WholePlans get round all obstacles at once.
+	// WholePlans get round all obstacles at once, as running fewer replicas does.
 	WholePlans func() []fix.Plan
 
-	// DependencySearch is a search that mends another workload, on which this one depends.
+	// DependencySearch is a search that fixes another workload, on which this one depends.
 	DependencySearch *Search
 
-	// advice is what only a person can do. With lastAdvice it is given only if there is no other.
+	// advice is what only a person can do. With FallbackAdvice it is given only if there is no other.
 	advice         string
 	FallbackAdvice bool
-	// NeedsRepair is set if a change would only work around the fault, and hopeless if none could help.
+	// NeedsRepair is set if something is broken, so that a change would only work around it. NoFix is set if no change could help.
 	NeedsRepair, NoFix bool
 }
 
+// Found returns a finding. Its rank decides its severity.
 func Found(code Code, r Rank, format string, args ...any) Diagnosis {
 	severity := SeverityCause
 	switch r {
@@ -93,23 +96,25 @@ func Found(code Code, r Rank, format string, args ...any) Diagnosis {
 	return Diagnosis{Finding: Finding{Code: code, Severity: severity, Summary: fmt.Sprintf(format, args...)}, Rank: r}
 }
 
+// At names the field that the finding is about, by its path within the subject.
 func (d Diagnosis) At(field string) Diagnosis {
 	d.Field = field
 	return d
 }
 
+// WithBrief gives a noun phrase for the finding, such as "the taint gpu:NoSchedule".
 func (d Diagnosis) WithBrief(format string, args ...any) Diagnosis {
 	d.brief = fmt.Sprintf(format, args...)
 	return d
 }
 
-// SharedAs takes a sentence about "them", which holds for every workload with this cause.
+// SharedAs gives the sentence about "them" that stands for every subject with the same key.
 func (d Diagnosis) SharedAs(format string, args ...any) Diagnosis {
 	d.Common = fmt.Sprintf(format, args...)
 	return d
 }
 
-// WithRemedy adds an obstacle, and the ways round it.
+// WithRemedy adds an obstacle. choice returns the steps that each get round it, and is called only if a fix is searched for.
 func (d Diagnosis) WithRemedy(choice func() fix.Choice) Diagnosis {
 	d.choices = append(slices.Clip(d.choices), choice)
 	return d
@@ -118,23 +123,25 @@ func (d Diagnosis) WithRemedy(choice func() fix.Choice) Diagnosis {
 // WithoutRemedy adds an obstacle with no way round it.
 func (d Diagnosis) WithoutRemedy() Diagnosis { return d.WithRemedy(func() fix.Choice { return nil }) }
 
+// Advise adds a step that only a person can take, in words that begin with a verb in lower case.
 func (d Diagnosis) Advise(format string, args ...any) Diagnosis {
 	d.advice = fmt.Sprintf(format, args...)
 	return d
 }
 
-// AdviseRepair is advising where something is broken.
+// AdviseRepair is Advise where something is broken. The advice then comes before any fix.
 func (d Diagnosis) AdviseRepair(format string, args ...any) Diagnosis {
 	d.NeedsRepair = true
 	return d.Advise(format, args...)
 }
 
-// AdviseOnly is advising where no change to an object could help.
+// AdviseOnly is Advise where no change to an object could help. No fix is then searched for.
 func (d Diagnosis) AdviseOnly(format string, args ...any) Diagnosis {
 	d.NoFix = true
 	return d.Advise(format, args...)
 }
 
+// AsList is for a rule that has one diagnosis to return.
 func (d Diagnosis) AsList() []Diagnosis { return []Diagnosis{d} }
 
 func ranked(diagnoses []Diagnosis) []Diagnosis {

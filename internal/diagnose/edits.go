@@ -10,10 +10,10 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// This file has what the remedies of several topics are made of.
+// This file lets a step of a fix change the subject.
 
-// EditWorkload makes a step change the subject itself. The step does nothing, and so is never
-// offered, if the subject is generated from an object in which it could not be said.
+// EditWorkload makes a step change the subject itself. If the subject is generated from an object that has no pod template,
+// the step does nothing, and so is never offered.
 func (s *PodContext) EditWorkload(step fix.Step, change func(store.Object)) fix.Step {
 	step = step.For(s.Owner.Kind, s.Owner.Namespace, s.Owner.Name, s.Title)
 	if s.Title != "" {
@@ -28,13 +28,13 @@ func (s *PodContext) EditWorkload(step fix.Step, change func(store.Object)) fix.
 		step = step.At(s.Owner.Kind + " " + s.Owner.Name)
 	}
 	edits := make([]fix.Edit, len(s.holders))
-	for i, carrier := range s.holders {
-		edits[i] = fix.Changing(carrier, change)
+	for i, holder := range s.holders {
+		edits[i] = fix.Changing(holder, change)
 	}
 	return step.Doing(edits...)
 }
 
-// Manager returns nil if the subject is its owner's to edit.
+// Manager returns the operator or tool that would undo a direct change to the subject, or nil.
 func (s *PodContext) Manager() *manager.Manager {
 	if len(s.holders) == 0 {
 		return nil
@@ -42,12 +42,12 @@ func (s *PodContext) Manager() *manager.Manager {
 	return manager.Of(s.holders[0])
 }
 
-// EditPodSet makes a step change the template of the scene's pods, as the user wrote it.
+// EditPodSet makes a step change the pods' template, as the user wrote it.
 func (s *PodContext) EditPodSet(step fix.Step, change func(workload.PodSet)) fix.Step {
 	return s.EditWorkload(step, func(obj store.Object) { workload.Edit(obj, s.Set.Name, change) })
 }
 
-// EditPodSpec is onSet for the pod spec. That may lack what admission, or an earlier template, gave the stuck pod.
+// EditPodSpec is EditPodSet for the pod spec. That may lack what admission, or an earlier template, gave the stuck pod.
 func (s *PodContext) EditPodSpec(step fix.Step, change func(*v1.PodSpec)) fix.Step {
 	return s.EditPodSet(step, func(set workload.PodSet) { change(set.Spec) })
 }
@@ -57,6 +57,7 @@ func (s *PodContext) ObjectMeta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: s.Subject.Namespace, Name: name}
 }
 
+// ContainerNamed returns a container or an init container, or nil.
 func ContainerNamed(spec *v1.PodSpec, name string) *v1.Container {
 	for _, c := range workload.Containers(spec) {
 		if c.Name == name {

@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// NodeSet is nodes that are alike and fail alike. One of them stands for the others.
+// NodeSet is nodes that are made alike and reject the pod for the same reasons. Node stands for them all.
 type NodeSet struct {
 	Node       *v1.Node
 	Rows       []*simulate.Row
@@ -22,7 +22,7 @@ type NodeSet struct {
 	diagnoses  []Diagnosis
 }
 
-// Rejection is a rejection whose evidence has been gathered.
+// Rejection is a simulate.Rejection whose evidence has been gathered.
 type Rejection struct {
 	Predicate            predicates.Name
 	Reason               string
@@ -30,62 +30,63 @@ type Rejection struct {
 	predicates.Evidence
 }
 
+// RejectionsOf gathers the evidence for a row.
 func RejectionsOf(row *simulate.Row) []Rejection {
-	blockers := make([]Rejection, len(row.Rejections))
+	rejections := make([]Rejection, len(row.Rejections))
 	for i, r := range row.Rejections {
-		blockers[i] = Rejection{r.Predicate, r.Reason, r.Counted, r.Preemptible, r.Evidence()}
+		rejections[i] = Rejection{r.Predicate, r.Reason, r.Counted, r.Preemptible, r.Evidence()}
 	}
-	return blockers
+	return rejections
 }
 
 var signatureSeed = maphash.MakeSeed()
 
-// matrixID is equal for scenes that share a matrix.
+// matrixID is equal for contexts that share a matrix.
 type matrixID struct {
 	first *simulate.Row
 	rows  int
 }
 
 func (s *PodContext) groupNodes() {
-	type classesOf matrixID
+	type setsOf matrixID
 	if len(s.matrix) > 0 {
-		for _, c := range Cached(s.ClusterContext, classesOf{&s.matrix[0], len(s.matrix)}, s.groupRows) {
+		for _, c := range Cached(s.ClusterContext, setsOf{&s.matrix[0], len(s.matrix)}, s.groupRows) {
 			s.NodeSets = append(s.NodeSets, &NodeSet{Node: s.NodeNamed(c.Rows[0].Node), Rows: c.Rows, Rejections: RejectionsOf(c.Rows[0])})
 		}
 	}
 	s.chooseCandidates()
 }
 
-// groupRows returns classes that have only their rows.
-func (s *PodContext) groupRows() (classes []*NodeSet) {
-	// Gathering evidence for more would cost time and add only nodes that are further off.
-	const mostClasses = 200
+// groupRows returns node sets that have only their rows, those with the fewest rejections first.
+func (s *PodContext) groupRows() (sets []*NodeSet) {
+	// Gathering evidence for more would take time, and add only nodes that are further from fitting.
+	const maxSets = 200
 	type key struct {
-		family    int
+		group     int
 		signature uint64
 	}
-	families, byKey := s.nodeGroups(), map[key]*NodeSet{}
+	groups, byKey := s.nodeGroups(), map[key]*NodeSet{}
 	for i := range s.matrix {
 		row := &s.matrix[i]
-		k := key{family: cmp.Or(families[row.Node], -i-1)}
+		k := key{group: cmp.Or(groups[row.Node], -i-1)}
 		for j := range row.Rejections {
 			k.signature = k.signature*31 + maphash.String(signatureSeed, row.Rejections[j].Reason)
 		}
 		if byKey[k] == nil {
 			byKey[k] = &NodeSet{}
-			classes = append(classes, byKey[k])
+			sets = append(sets, byKey[k])
 		}
 		byKey[k].Rows = append(byKey[k].Rows, row)
 	}
-	slices.SortStableFunc(classes, func(x, y *NodeSet) int {
+	slices.SortStableFunc(sets, func(x, y *NodeSet) int {
 		return cmp.Compare(len(x.Rows[0].Rejections), len(y.Rows[0].Rejections))
 	})
-	return classes[:min(mostClasses, len(classes))]
+	return sets[:min(maxSets, len(sets))]
 }
 
-// chooseCandidates sets aside the nodes that the pod was never meant for: those that its volumes cannot
-// reach, those least like its selector, those without its hardware, those that are going, then
-// other pools' and the control plane's.
+// chooseCandidates keeps the nodes that the pod was meant for. It drops, in turn, those that its volumes cannot reach,
+// those least like its selector, those without its hardware, those that are going away, and those kept for other pods.
+// Of the rest it keeps those with the fewest obstacles.
 func (s *PodContext) chooseCandidates() {
 	s.Candidates = s.NodeSets
 	unlike := func(c *NodeSet) int { return SelectorDistance(s.ClusterContext, c) }
@@ -107,6 +108,7 @@ func (s *PodContext) chooseCandidates() {
 	slices.SortStableFunc(s.Candidates, func(x, y *NodeSet) int { return cmp.Compare(x.volumeGap(), y.volumeGap()) })
 }
 
+// ClaimProblems returns what keeps the pod's claims from these nodes, each once.
 func (c *NodeSet) ClaimProblems() []predicates.ClaimProblem {
 	var problems []predicates.ClaimProblem
 	for _, b := range c.Rejections {
@@ -120,7 +122,7 @@ func (c *NodeSet) ClaimProblems() []predicates.ClaimProblem {
 	return problems
 }
 
-// volumeGap counts what keeps the nearest volumes from binding.
+// volumeGap counts the differences between the claims and their nearest volumes.
 func (c *NodeSet) volumeGap() (n int) {
 	for _, problem := range c.ClaimProblems() {
 		if len(problem.Nearest) > 0 {
@@ -157,6 +159,7 @@ func (c *NodeSet) tooSmall() int {
 	return len(xslices.Filter(c.Rejections, func(b Rejection) bool { return b.Shortage != nil && ExceedsAllocatable(b.Shortage) }))
 }
 
+// ExceedsAllocatable reports whether even the empty node would have too little.
 func ExceedsAllocatable(short *predicates.Shortage) bool {
 	return short.Allocatable.Cmp(short.Requested) < 0
 }
@@ -170,9 +173,10 @@ func (s *ClusterContext) leaving(c *NodeSet) int {
 	return 0
 }
 
+// IsCordon reports whether a taint is the one that a cordoned node gets.
 func IsCordon(t v1.Taint) bool { return t.Key == v1.TaintNodeUnschedulable }
 
-// Taints returns the untolerated ones, without the cordon's.
+// Taints returns those that the pod does not tolerate, without a cordon's.
 func (c *NodeSet) Taints() []v1.Taint {
 	for _, b := range c.Rejections {
 		if b.Predicate == predicates.TaintToleration {
@@ -182,6 +186,7 @@ func (c *NodeSet) Taints() []v1.Taint {
 	return nil
 }
 
+// Cordoned reports whether a cordon keeps the pod off.
 func (c *NodeSet) Cordoned() bool {
 	return slices.ContainsFunc(c.Rejections, func(b Rejection) bool { return slices.ContainsFunc(b.Taints, IsCordon) })
 }
@@ -206,19 +211,20 @@ func (c *NodeSet) obstacles() int {
 	return len(c.Rejections)
 }
 
+// BreaksAffinity reports whether a pod affinity or anti-affinity keeps the pod off.
 func (c *NodeSet) BreaksAffinity() bool {
 	return slices.ContainsFunc(c.Rejections, func(b Rejection) bool { return len(b.Affinity) > 0 })
 }
 
-// failsLike reports whether two classes are rejected for the same reasons.
+// failsLike reports whether two sets reject the pod for the same reasons.
 func (c *NodeSet) failsLike(other *NodeSet) bool {
 	return slices.EqualFunc(c.Rejections, other.Rejections, func(x, y Rejection) bool { return x.Reason == y.Reason })
 }
 
-// NodeNames lists the nodes of some classes.
-func NodeNames(classes []*NodeSet) []string {
+// NodeNames lists the nodes of some sets, in order.
+func NodeNames(sets []*NodeSet) []string {
 	var nodes []string
-	for _, c := range classes {
+	for _, c := range sets {
 		nodes = slices.Grow(nodes, len(c.Rows))
 		for _, row := range c.Rows {
 			nodes = append(nodes, row.Node)

@@ -14,7 +14,7 @@ import (
 
 // This file chooses, of all that the rules say about nodes, what a person should read.
 
-// Findings returns each once, ranked. They include those of further simulations once these have run.
+// Findings returns the diagnoses that have a code, ranked and each once. Those of Rule.Simulated are there once they have run.
 func (s *PodContext) Findings() []Diagnosis {
 	findings := slices.Clone(s.diagnoses())
 	if len(ContradictionsOf(s)) == 0 {
@@ -23,12 +23,12 @@ func (s *PodContext) Findings() []Diagnosis {
 	return distinct(append(findings, s.simulated...))
 }
 
-// ContradictionsOf returns the faults that hold whatever nodes there are, and so make the nodes' own beside the point.
+// ContradictionsOf returns the faults that hold whatever nodes there are. If there are any, the nodes are not discussed.
 func ContradictionsOf(s *PodContext) []Diagnosis {
 	return xslices.Filter(s.diagnoses(), func(d Diagnosis) bool { return d.Rank == RankContradiction })
 }
 
-// inReportOrder returns a class's diagnoses in the order of telling.
+// inReportOrder returns a node set's diagnoses in the order in which the report gives them.
 func inReportOrder(s *PodContext, c *NodeSet) []Diagnosis {
 	all := s.diagnosesOn(c)
 	return append(xslices.Filter(all, func(d Diagnosis) bool { return !d.reportLast }), xslices.Filter(all, func(d Diagnosis) bool { return d.reportLast })...)
@@ -52,7 +52,7 @@ func nodeFindings(s *PodContext) []Diagnosis {
 	return s.ofNodes
 }
 
-// nearestFirst lists the nodes in focus, beginning with the one that the first finding names.
+// nearestFirst lists the candidate nodes, beginning with the one that the first finding names.
 func nearestFirst(s *PodContext) []string {
 	first := s.Candidates[0]
 	nodes := NodeNames(xslices.Filter(s.Candidates, first.failsLike))
@@ -63,7 +63,7 @@ func nearestFirst(s *PodContext) []string {
 	return append(nodes, NodeNames(xslices.Filter(s.Candidates, func(c *NodeSet) bool { return !first.failsLike(c) }))...)
 }
 
-// nearestNodes names them and all that blocks them, unless one cause says it all.
+// nearestNodes names the candidate nodes and all that keeps the pod off them, unless one finding says it all.
 func nearestNodes(s *PodContext) []Diagnosis {
 	var briefs []string
 	for _, d := range inReportOrder(s, s.Candidates[0]) {
@@ -89,12 +89,12 @@ func nearestNodes(s *PodContext) []Diagnosis {
 		text = fmt.Sprintf("%s it off %s, the nearest %s: %s",
 			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
 	}
-	d := Found("NearestNodes", rankOverview, "%s.", text)
+	d := Found("NearestNodes", RankOverview, "%s.", text)
 	d.Symptom = true
 	return d.AsList()
 }
 
-// volumeTie begins a sentence about the volume that leaves the pod only the nodes in focus, if one does.
+// volumeTie begins a sentence about the volume that leaves the pod only the candidate nodes. It returns "" if none does.
 func volumeTie(s *PodContext) string {
 	reachable := xslices.Filter(s.NodeSets, func(c *NodeSet) bool { return c.unreachableClaims() == 0 })
 	if s.Candidates[0].unreachableClaims() > 0 || len(reachable) != len(s.Candidates) {
@@ -115,7 +115,7 @@ func volumeTie(s *PodContext) string {
 
 // rulesConflict finds the smallest set of rules that each leave nodes, and leave none together.
 func rulesConflict(s *PodContext) []Diagnosis {
-	// That the control plane is tainted is no news.
+	// The control plane's taint is expected, so its nodes are left out.
 	controlPlane := sets.New(NodeNames(xslices.Filter(s.NodeSets, func(c *NodeSet) bool {
 		return c.ReservedLevel() == 2 && len(c.Taints()) == 1 && !slices.Contains(s.Candidates, c)
 	}))...)
@@ -128,7 +128,7 @@ func rulesConflict(s *PodContext) []Diagnosis {
 	if len(columns) < 2 || volumeTie(s) != "" {
 		return nil
 	}
-	var parts []string
+	var templates []string
 	for _, column := range columns {
 		var left []string
 		for _, row := range table.Rows {
@@ -137,9 +137,9 @@ func rulesConflict(s *PodContext) []Diagnosis {
 			}
 		}
 		slices.Sort(left)
-		parts = append(parts, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
+		templates = append(templates, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
 	}
-	return Found("RulesConflict", RankNote, "These rules each leave nodes, but none together: %s.", prose.List(parts)).AsList()
+	return Found("RulesConflict", RankNote, "These rules each leave nodes, but none together: %s.", prose.List(templates)).AsList()
 }
 
 func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {

@@ -18,32 +18,32 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// PodContext is pods of one subject that come from one template, in one simulation, with the first of
-// them that cannot run. It is not safe for concurrent use.
+// PodContext is what a rule is given: the pods of one subject that come from one template and are stuck in the same way.
+// One of them stands for all. It is not safe for concurrent use.
 type PodContext struct {
 	*ClusterContext
 	PodTemplate
 	// Objects is the cluster once all that can be placed is.
 	Objects store.Store
 
-	// Result is nil if no pod is stuck. pod is then any of the subject's pods, or its template.
+	// Result and Pod are those of the stuck pod. If none is stuck, Result is nil and Pod is any of the subject's, or its template.
 	Result *simulate.PodResult
 	Pod    *v1.Pod
 	matrix []simulate.Row
-	// NodeSets are the rejected nodes, or none if a node fits. Candidates are those that the pod
-	// was meant for and that come nearest to taking it.
+	// NodeSets are the nodes that reject the pod. There are none if any node fits.
+	// Candidates are those among them that the pod was meant for, and that come nearest to taking it.
 	NodeSets, Candidates []*NodeSet
 
-	// podNames are those that are stuck as this one is. sibling is set unless it is its part's first scene.
+	// podNames are the pods that Pod stands for. secondary is set unless this is the template's first context.
 	podNames  []string
 	secondary bool
 	// nameWorkload is set where a step must say which workload it changes.
 	nameWorkload bool
 	// peers are the other workloads that a search must make run. It may be nil.
 	peers func() []*PodContext
-	// Start is the scene from which the search set out, if this is one of its trials.
+	// Start is the context from which the search set out, if this is one of its trials.
 	Start *PodContext
-	// scaled is set if the autoscalers have had their turn. Otherwise grown, if it is set, is the subject once they have.
+	// scaled is set if the autoscalers have had their turn. Otherwise AfterScaling, if it is set, is the subject once they have.
 	scaled       bool
 	AfterScaling *simulate.Subject
 	// Dependents are the workloads that wait for this one, where it was reached through them.
@@ -60,48 +60,48 @@ type PodContext struct {
 
 func (s *ClusterContext) podContextOf(p PodTemplate) *PodContext {
 	subject := p.Subject
-	scene := &PodContext{ClusterContext: s, PodTemplate: p, Objects: (*store.Contents)(subject.After).Objects(), Pod: &v1.Pod{}}
+	pc := &PodContext{ClusterContext: s, PodTemplate: p, Objects: (*store.Contents)(subject.After).Objects(), Pod: &v1.Pod{}}
 	if result := firstStuck(subject); result != nil {
-		return scene.forPod(result)
+		return pc.forPod(result)
 	}
 	if len(subject.Pods) > 0 {
-		scene.Pod = subject.Pods[0].Pod
+		pc.Pod = subject.Pods[0].Pod
 	} else if p.Set.Spec != nil {
-		scene.Pod = &v1.Pod{ObjectMeta: *p.Set.Meta, Spec: *p.Set.Spec}
-		scene.Pod.Namespace = subject.Namespace
+		pc.Pod = &v1.Pod{ObjectMeta: *p.Set.Meta, Spec: *p.Set.Spec}
+		pc.Pod.Namespace = subject.Namespace
 	}
 	if subject.Hold == simulate.NoMatchingNode {
-		scene.matrix = subject.SkippedNodes
-		scene.groupNodes()
+		pc.matrix = subject.SkippedNodes
+		pc.groupNodes()
 	}
-	return scene
+	return pc
 }
 
-// firstStuck prefers a pod that exists, which says more than one that waits for it. Least is said by one that only
-// its gang holds up, or that cannot be judged.
+// firstStuck returns the stuck pod that explains most, or nil. That is one that exists, or else one that is not created,
+// or else one that waits for its gang or cannot be judged.
 func firstStuck(subject *simulate.Subject) *simulate.PodResult {
-	var uncreated, innocent *simulate.PodResult
+	var uncreated, undecided *simulate.PodResult
 	for i := range subject.Pods {
 		switch result := &subject.Pods[i]; {
 		case result.Placed():
 		case result.WaitsForGang || result.Verdict == simulate.Unknown:
-			innocent = cmp.Or(innocent, result)
+			undecided = cmp.Or(undecided, result)
 		case result.Verdict == simulate.NotCreated:
 			uncreated = cmp.Or(uncreated, result)
 		default:
 			return result
 		}
 	}
-	return cmp.Or(uncreated, innocent)
+	return cmp.Or(uncreated, undecided)
 }
 
-// isStuck reports whether a part has a pod that cannot run for a reason of its own.
+// isStuck reports whether a template has a pod that cannot run for a reason of its own.
 func isStuck(p PodTemplate) bool {
 	first := firstStuck(p.Subject)
 	return first != nil && !first.WaitsForGang
 }
 
-// forPod returns the scene of another of its pods.
+// forPod returns the context of another pod of the same template.
 func (s *PodContext) forPod(result *simulate.PodResult) *PodContext {
 	next := &PodContext{
 		ClusterContext: s.ClusterContext, PodTemplate: s.PodTemplate, Objects: s.Objects,
@@ -115,7 +115,7 @@ func (s *PodContext) forPod(result *simulate.PodResult) *PodContext {
 	return next
 }
 
-// WithSameCause returns the scene and those of its peers that have the same cause.
+// WithSameCause returns the context, followed by those of the other workloads in its search that have the same cause.
 func (s *PodContext) WithSameCause() []*PodContext {
 	if s.peers == nil {
 		return []*PodContext{s}
@@ -129,12 +129,15 @@ func (s *PodContext) HasVerdict(verdict simulate.Verdict) bool {
 	return s.Result != nil && s.Result.Verdict == verdict && !s.Result.WaitsForGang
 }
 
+// Refusals returns those of the subject and of its generated claims.
 func (s *PodContext) Refusals() []simulate.Refusal {
 	return slices.Concat(s.Subject.Refusals, s.Subject.ClaimRefusals)
 }
 
+// NodeNamed returns a node of the simulated cluster, or nil.
 func (s *PodContext) NodeNamed(name string) *v1.Node { return store.Get[*v1.Node](s.Objects, "", name) }
 
+// ClaimNamed returns a PersistentVolumeClaim in the subject's namespace, or nil.
 func (s *PodContext) ClaimNamed(name string) *v1.PersistentVolumeClaim {
 	return store.Get[*v1.PersistentVolumeClaim](s.Objects, s.Subject.Namespace, name)
 }
@@ -164,7 +167,7 @@ func (s *PodContext) Traits() workload.Traits {
 	return workload.OwnerOf(s.Pod).Traits()
 }
 
-// Controls are those of the subject as it was supplied, and so only to be read.
+// Controls are those of the subject as it was supplied. Do not call the ones that change it.
 func (s *PodContext) Controls() workload.Controls {
 	if obj := WorkloadOf(s.Subject); obj != nil {
 		return workload.ControlsOf(obj)
@@ -193,7 +196,7 @@ func (s *PodContext) IsInjected(container string) bool {
 		slices.ContainsFunc(s.Subject.Mutations, func(m predicates.Mutation) bool { return slices.Contains(m.Containers, container) })
 }
 
-// IsUndecided reports whether podfit has no verdict, or has one from descriptions that the scheduler's word goes beyond.
+// IsUndecided reports whether podfit has no verdict, or has one from partial specs that does not account for the scheduler's message.
 func (s *PodContext) IsUndecided() bool {
 	if s.Result == nil {
 		return false
@@ -202,9 +205,10 @@ func (s *PodContext) IsUndecided() bool {
 	return s.HasVerdict(simulate.Unknown) || s.HasVerdict(simulate.Unschedulable) && !s.Coverage().Shows(coverage.Specs) && said != nil && !said.Reproduced
 }
 
-// SchedulerRecord is about the stuck pod, or else about one of its like. It may be nil.
+// SchedulerRecord returns the scheduler's recorded failure for the stuck pod, or else for any of the subject's. It may be nil.
 func (s *PodContext) SchedulerRecord() *simulate.Record {
 	return cmp.Or(s.RecordOf(simulate.StageSchedule, "Pod", s.Pod.Name), s.RecordOf(simulate.StageSchedule, "", ""))
 }
 
+// SeesNoNodes reports whether the simulated cluster has no node.
 func (s *PodContext) SeesNoNodes() bool { return s.Objects.Len(store.KindFor[*v1.Node]()) == 0 }

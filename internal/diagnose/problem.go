@@ -15,11 +15,11 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// problem shows a scene's diagnoses to the search.
+// problem shows a context's diagnoses to the search for fixes.
 type problem struct{ *PodContext }
 
-// mostConsidered bounds the classes of nodes for which steps are made.
-const mostConsidered = 24
+// maxNodeSets bounds the node sets for which steps are made.
+const maxNodeSets = 24
 
 func choicesOf(diagnoses []Diagnosis) []fix.Choice {
 	var choices []fix.Choice
@@ -51,14 +51,14 @@ func (p problem) Preconditions() []fix.Choice {
 
 func (p problem) NodeChoices() [][]fix.Choice {
 	considered := slices.Concat(p.Candidates, xslices.Filter(p.NodeSets, func(c *NodeSet) bool { return !slices.Contains(p.Candidates, c) }))
-	var routes [][]fix.Choice
-	for _, c := range considered[:min(mostConsidered, len(considered))] {
-		routes = append(routes, p.forPeersToo(choicesOf(p.diagnosesOn(c))))
+	var perNode [][]fix.Choice
+	for _, c := range considered[:min(maxNodeSets, len(considered))] {
+		perNode = append(perNode, p.forPeersToo(choicesOf(p.diagnosesOn(c))))
 	}
-	return routes
+	return perNode
 }
 
-// WholePlans all need less room or quota, which opens no other gate.
+// WholePlans only make the workload need less room or quota, so there are none while something else must be done first.
 func (p problem) WholePlans() []fix.Plan {
 	if len(p.Refusals()) == 0 && slices.ContainsFunc(p.diagnoses(), func(d Diagnosis) bool { return d.choices != nil }) {
 		return nil
@@ -97,11 +97,11 @@ func (p problem) forPeersToo(choices []fix.Choice) []fix.Choice {
 	return choices
 }
 
-// steps are all that the rules propose for the subject and for the nodes in focus.
+// steps returns all that the rules propose for the subject and for the candidate nodes.
 func (s *PodContext) steps() []fix.Step {
 	if s.proposed == nil {
 		diagnoses := slices.Clone(s.diagnoses())
-		for _, c := range s.Candidates[:min(mostConsidered, len(s.Candidates))] {
+		for _, c := range s.Candidates[:min(maxNodeSets, len(s.Candidates))] {
 			diagnoses = append(diagnoses, s.diagnosesOn(c)...)
 		}
 		s.proposed = append([]fix.Step{}, slices.Concat(choicesOf(diagnoses)...)...)

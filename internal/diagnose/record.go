@@ -12,11 +12,11 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// This file quotes what the cluster has recorded. A rule that knows more about a record cites
-// it; those that none cites are told here, so that no failure goes unquoted.
+// This file quotes what the cluster has recorded. A rule that knows more about a record cites it.
+// The others go to Rule.Record, so that every failure is quoted.
 
-// RecordOf returns the subject's first at a stage that is about an object, or about any if kind is
-// empty. It is nil if there is none.
+// RecordOf returns the subject's first record of a stage that is about an object, or about any if kind is empty.
+// It returns nil if there is none.
 func (s *PodContext) RecordOf(stage simulate.Stage, kind, name string) *simulate.Record {
 	for i, r := range s.Subject.Records {
 		if r.Stage == stage && (kind == "" || r.Kind == kind && r.Name == name) {
@@ -36,14 +36,14 @@ func (d Diagnosis) Cite(r *simulate.Record) Diagnosis {
 	return d
 }
 
-// uncited tells of the records that podfit neither reproduces nor has cited, one of each sort.
-func (s *ClusterContext) uncited(subject *simulate.Subject, told []Diagnosis) []Diagnosis {
+// uncited diagnoses the records that podfit has neither reproduced nor cited, one for each stage, kind and reason.
+func (s *ClusterContext) uncited(subject *simulate.Subject, reported []Diagnosis) []Diagnosis {
 	type sort struct {
 		stage        simulate.Stage
 		kind, reason string
 	}
 	seen := sets.New[sort]()
-	for _, d := range told {
+	for _, d := range reported {
 		for _, r := range d.Cites {
 			seen.Insert(sort{r.Stage, r.Kind, r.Reason})
 		}

@@ -16,12 +16,14 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// This file holds requirements on node labels against the labels that nodes have.
+// This file compares requirements on node labels with the labels that nodes have.
 
+// RequirementOf returns the requirement that a node has failed.
 func RequirementOf(m predicates.LabelMismatch) v1.NodeSelectorRequirement {
 	return v1.NodeSelectorRequirement{Key: m.Key, Operator: m.Operator, Values: m.Wanted}
 }
 
+// DescribeRequirement words a requirement, as in "zone=a".
 func DescribeRequirement(r v1.NodeSelectorRequirement) string {
 	return predicates.LabelMismatch{Key: r.Key, Operator: r.Operator, Wanted: r.Values}.Requirement()
 }
@@ -31,6 +33,7 @@ func DetailsOf(m predicates.LabelMismatch) []string {
 	return append([]string{m.Key, string(m.Operator)}, m.Wanted...)
 }
 
+// ValueMeets reports whether a label's value meets a requirement.
 func ValueMeets(value string, r v1.NodeSelectorRequirement) bool {
 	return match.Meets(&v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{r.Key: value}}}, r)
 }
@@ -54,6 +57,7 @@ func MetByAnyNode(s *ClusterContext, m predicates.LabelMismatch) bool {
 // Mistake is a kind of mistake in a requirement.
 type Mistake int
 
+// The mistakes.
 const (
 	NoMistake Mistake = iota
 	misspelt
@@ -90,6 +94,7 @@ func Correction(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) (p
 	return meant, kind
 }
 
+// IsMistake reports whether Correction finds one.
 func IsMistake(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) bool {
 	_, kind := Correction(s, m, node)
 	return kind != NoMistake
@@ -126,7 +131,7 @@ func satisfyingDecimals(s *ClusterContext, m predicates.LabelMismatch) []string 
 	})
 }
 
-// LabelMismatches returns what a class fails of the selector and of the affinity term nearest to it.
+// LabelMismatches returns what a node set fails of the pod's selector, and of the affinity term that it comes nearest to meeting.
 func LabelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 	var all []predicates.LabelMismatch
 	perTerm := map[int]int{}
@@ -151,7 +156,7 @@ func LabelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 	})
 }
 
-// SelectorDistance is how unlike a class is to what the pod selects.
+// SelectorDistance measures how far a node set is from what the pod selects.
 func SelectorDistance(s *ClusterContext, c *NodeSet) (n int) {
 	for _, m := range LabelMismatches(s, c) {
 		switch {
@@ -194,26 +199,26 @@ func PodTerms(spec *v1.PodSpec, rule predicates.AffinityRule) *[]v1.PodAffinityT
 	return new([]v1.PodAffinityTerm)
 }
 
-// Selects takes a selector that does not parse to match nothing, as the scheduler does.
+// Selects reports whether a term matches a pod's labels. As in the scheduler, a selector that does not parse matches nothing.
 func Selects(term v1.PodAffinityTerm, pod *v1.Pod) bool {
 	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 	return err == nil && selector.Matches(labels.Set(pod.Labels))
 }
 
 // VolumeRequirements returns what every node that reaches a volume must meet. The volume may be nil.
-func VolumeRequirements(pv *v1.PersistentVolume) (anchors []v1.NodeSelectorRequirement) {
+func VolumeRequirements(pv *v1.PersistentVolume) (required []v1.NodeSelectorRequirement) {
 	if pv == nil {
 		return nil
 	}
 	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil && len(a.Required.NodeSelectorTerms) == 1 {
-		anchors = slices.Clone(a.Required.NodeSelectorTerms[0].MatchExpressions)
+		required = slices.Clone(a.Required.NodeSelectorTerms[0].MatchExpressions)
 	}
 	for _, key := range []string{v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone} {
 		if zone := pv.Labels[key]; zone != "" {
-			anchors = append(anchors, v1.NodeSelectorRequirement{
+			required = append(required, v1.NodeSelectorRequirement{
 				Key: v1.LabelTopologyZone, Operator: v1.NodeSelectorOpIn, Values: volumes.Zones(zone),
 			})
 		}
 	}
-	return anchors
+	return required
 }

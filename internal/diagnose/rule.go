@@ -8,14 +8,16 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// rule has exactly one of its functions set, which says what it looks at.
+// Rule is one entry in the list of rules. Exactly one of its functions is set, which says what it is asked about.
+// A rule that has nothing to say returns nil.
 type Rule struct {
-	// Refusal returns nil to leave the refusal to a later rule.
+	// Refusal is asked about each of the API server's refusals. The first rule to return anything has it.
 	Refusal func(*PodContext, simulate.Refusal) []Diagnosis
+	// Subject is asked once about each context, also if its subject is OK.
 	Subject func(*PodContext) []Diagnosis
-	// Node is asked about each class of nodes that matters.
+	// Node is asked about each set of nodes that rejects the pod, as far as the report or the search needs it.
 	Node func(*PodContext, *NodeSet) []Diagnosis
-	// Simulated asks the simulator a further question.
+	// Simulated is like Subject, but may run further simulations.
 	Simulated func(context.Context, *PodContext) ([]Diagnosis, error)
 	// Record is asked about a failure that the cluster has recorded, and that no other rule has cited.
 	// It returns nil to leave the record to a later rule.
@@ -23,7 +25,7 @@ type Rule struct {
 
 	// ReportLast puts the findings of a node rule after those of the commoner causes.
 	ReportLast bool
-	// OncePerTemplate spares a simulation for each further pod that is stuck in a way of its own.
+	// OncePerTemplate asks a Simulated rule only about a template's first stuck pod.
 	OncePerTemplate bool
 }
 
@@ -52,7 +54,7 @@ func (s *PodContext) diagnoses() []Diagnosis {
 	return s.ofSubject
 }
 
-// diagnosesOn returns what the rules say of one class of nodes.
+// diagnosesOn returns what the rules say of one set of nodes.
 func (s *PodContext) diagnosesOn(c *NodeSet) []Diagnosis {
 	if c.diagnoses == nil {
 		for _, r := range s.Rules {
@@ -68,7 +70,7 @@ func (s *PodContext) diagnosesOn(c *NodeSet) []Diagnosis {
 	return c.diagnoses
 }
 
-// simulatedDiagnoses returns what the rules say that take a simulation.
+// simulatedDiagnoses returns what the Simulated rules say.
 func (s *PodContext) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error) {
 	if s.simulated != nil {
 		return s.simulated, nil

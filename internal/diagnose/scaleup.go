@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// This file follows a pod that no node takes to the autoscaler that should add one.
+// This file works out what is left of a problem once the autoscalers have acted.
 
 // Autoscaled reports whether an autoscaler's nodes count for the question.
 func (s *ClusterContext) Autoscaled() bool {
@@ -23,7 +23,7 @@ func (s *ClusterContext) Autoscaled() bool {
 		s.Session().HasAutoscaler((*store.Contents)(s.Outcome.Subjects[0].After).Objects())
 }
 
-// askScaledUp asks the survey's question again, with the autoscalers at work.
+// askScaledUp asks the question again, with the autoscalers at work.
 func (s *ClusterContext) askScaledUp(ctx context.Context) (*simulate.Outcome, error) {
 	type key struct{}
 	return askOnce(s, key{}, func() (*simulate.Outcome, error) {
@@ -38,7 +38,7 @@ func (s *ClusterContext) askScaledUp(ctx context.Context) (*simulate.Outcome, er
 	})
 }
 
-// SimulateScaleUp sets the scene's subject as it is once the autoscalers have added all that they would.
+// SimulateScaleUp sets AfterScaling, unless the autoscalers have had their turn already.
 func (s *PodContext) SimulateScaleUp(ctx context.Context) error {
 	if s.AfterScaling != nil || s.scaled || s.Session().Shared().ScaleUp || !s.Autoscaled() {
 		return nil
@@ -52,7 +52,7 @@ func (s *PodContext) SimulateScaleUp(ctx context.Context) error {
 	return err
 }
 
-// AfterScaleUp returns the scene of the same pods once the new nodes have come, or nil if all of them then run.
+// AfterScaleUp returns the context of the same pods once the new nodes have come, or nil if all of them then run.
 func (s *PodContext) AfterScaleUp() *PodContext {
 	if s.AfterScaling == nil || len(s.AfterScaling.NewNodes) == 0 && !s.AfterScaling.OK {
 		return s
@@ -71,7 +71,7 @@ func (s *PodContext) AfterScaleUp() *PodContext {
 	return next
 }
 
-// isOwn reports whether a pod of the subject belongs to the scene's part.
+// isOwn reports whether a pod of the subject comes from the context's template.
 func (s *PodContext) isOwn(pod *v1.Pod) bool {
 	if obj := WorkloadOf(s.Subject); obj != nil {
 		return workload.SetOf(workload.PodSets(obj), pod).Name == s.Set.Name
@@ -79,7 +79,7 @@ func (s *PodContext) isOwn(pod *v1.Pod) bool {
 	return slices.ContainsFunc(s.Subject.Pods, func(r simulate.PodResult) bool { return r.Name == pod.Name })
 }
 
-// Groups returns the autoscalers' groups as they are in the scene.
+// Groups returns the autoscalers' groups in the simulated cluster.
 func (s *PodContext) Groups() []*autoscale.Group {
 	if s.ownGroups == nil {
 		s.ownGroups = append([]*autoscale.Group{}, s.Session().AutoscalerGroups(s.Objects)...)

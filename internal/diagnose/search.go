@@ -23,16 +23,17 @@ import (
 type Search struct {
 	fix.Search
 	Start fix.Problem
-	// For names the workload that it mends, if that is not the subject.
+	// For names the workload that it fixes, if that is not the subject.
 	For string
 }
 
+// RefOf returns a subject's name.
 func RefOf(subject *simulate.Subject) simulate.Ref {
 	return simulate.Ref{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}
 }
 
-// OfOwner returns the case of the workload that a change would affect. That is another if the user
-// named one of its pods, ReplicaSets or Jobs.
+// OfOwner returns the context of the workload that a change would affect. That is c itself, unless the user
+// named one of a workload's pods, ReplicaSets or Jobs.
 func (c *SubjectContext) OfOwner(ctx context.Context) (*SubjectContext, error) {
 	obj, _ := c.subject.Object.(store.Object)
 	if obj == nil || !c.Scope.ReadOnly || workload.OwnerOf(obj).Kind == "" {
@@ -69,39 +70,39 @@ func (c *SubjectContext) OfOwner(ctx context.Context) (*SubjectContext, error) {
 	return c.ContextOf(&whole)
 }
 
-// Verifier returns where to try a change to some parts. It has no manifests if that cannot be done.
-func (s *ClusterContext) Verifier(parts ...PodTemplate) fix.Verifier {
-	bench := fix.Verifier{Sim: s.Sim, Question: s.question, Manifests: s.Outcome.Manifests}
-	bench.ScaleUp = s.Autoscaled()
-	if bench.Manifests != nil {
-		return bench
+// Verifier returns the one that tries changes to some templates. It has no manifests if that cannot be done.
+func (s *ClusterContext) Verifier(templates ...PodTemplate) fix.Verifier {
+	verifier := fix.Verifier{Sim: s.Sim, Question: s.question, Manifests: s.Outcome.Manifests}
+	verifier.ScaleUp = s.Autoscaled()
+	if verifier.Manifests != nil {
+		return verifier
 	}
-	// The sets of one object share it.
+	// The pod sets of one object have the same holder.
 	seen := map[runtime.Object]bool{}
-	for _, p := range parts {
-		// The subject is not among the carriers if it borrows its template.
-		for _, carrier := range append(slices.Clip(p.holders), WorkloadOf(p.Subject)) {
-			if carrier != nil && !seen[carrier] {
-				bench.Manifests, seen[carrier] = append(bench.Manifests, carrier), true
+	for _, p := range templates {
+		// The subject is not among the holders if it refers to another object's template.
+		for _, holder := range append(slices.Clip(p.holders), WorkloadOf(p.Subject)) {
+			if holder != nil && !seen[holder] {
+				verifier.Manifests, seen[holder] = append(verifier.Manifests, holder), true
 			}
 		}
 	}
-	return bench
+	return verifier
 }
 
-// Search returns the search that makes every pod of some cases run at once, or nil if no change could.
-func (s *ClusterContext) Search(cases ...*SubjectContext) *Search {
-	var parts []PodTemplate
+// Search returns the search that makes every pod of some subjects run at once, or nil if no change could.
+func (s *ClusterContext) Search(subjects ...*SubjectContext) *Search {
+	var templates []PodTemplate
 	var starts []*PodContext
-	members, unanswered := map[simulate.Ref]bool{}, false
-	for _, c := range cases {
+	members, refused := map[simulate.Ref]bool{}, false
+	for _, c := range subjects {
 		if slices.ContainsFunc(c.Pods, (*PodContext).HasNoFix) {
 			return nil
 		} else if ref := RefOf(c.subject); !members[ref] {
 			members[ref] = true
-			parts, starts = append(parts, c.Templates...), append(starts, c.start())
+			templates, starts = append(templates, c.Templates...), append(starts, c.start())
 			// A trial must not count on nodes that the cluster shows not to come.
-			unanswered = unanswered || slices.ContainsFunc(c.Pods[0].simulated, func(d Diagnosis) bool {
+			refused = refused || slices.ContainsFunc(c.Pods[0].simulated, func(d Diagnosis) bool {
 				return d.Code == "ScaleUpRefused" && d.NeedsRepair
 			})
 		}
@@ -115,9 +116,9 @@ func (s *ClusterContext) Search(cases ...*SubjectContext) *Search {
 		within := s.Outcome.Scope.Namespaces
 		return len(within) == 0 || slices.Contains(within, namespace) || s.Outcome.Manifests != nil
 	}
-	bench := s.Verifier(parts...)
-	bench.ScaleUp = bench.ScaleUp && !unanswered
-	return s.SearchFrom(bench, parts, starts, func(subject *simulate.Subject) *simulate.Subject {
+	verifier := s.Verifier(templates...)
+	verifier.ScaleUp = verifier.ScaleUp && !refused
+	return s.SearchFrom(verifier, templates, starts, func(subject *simulate.Subject) *simulate.Subject {
 		if subject.OK || undecided(subject) || excused(RefOf(subject)) || !inScope(subject.Namespace) {
 			return nil
 		}
@@ -132,17 +133,17 @@ func undecided(subject *simulate.Subject) bool {
 		slices.ContainsFunc(subject.Pods, func(r simulate.PodResult) bool { return r.Verdict == simulate.Unknown })
 }
 
-// start returns the first scene that is still stuck once the autoscalers have acted.
+// start returns the first context that is still stuck once the autoscalers have acted.
 func (c *SubjectContext) start() *PodContext {
-	for _, scene := range c.Pods {
-		if left := scene.AfterScaleUp(); left != nil {
+	for _, pc := range c.Pods {
+		if left := pc.AfterScaleUp(); left != nil {
 			return left
 		}
 	}
 	return c.Pods[0]
 }
 
-// Subset is those pods of a subject that are stuck in one way, to be helped without the others.
+// Subset is those pods of a subject that are stuck in one way. It gets a fix of its own.
 type Subset struct {
 	Pods   string
 	Advice []Advice
@@ -151,32 +152,32 @@ type Subset struct {
 }
 
 // Subsets returns none if all the stuck pods are alike.
-func (c *SubjectContext) Subsets() (pieces []Subset) {
-	for _, scene := range c.Pods {
+func (c *SubjectContext) Subsets() (subsets []Subset) {
+	for _, pc := range c.Pods {
 		if len(c.Pods) == 1 {
 			break
 		}
-		piece := Subset{Pods: prose.Few(scene.podNames), Advice: c.adviceFor(scene)}
-		// A pod must be known again in a trial: by its name, or by its node.
-		isIt := func(pod *v1.Pod) bool { return slices.Contains(scene.podNames, pod.Name) }
-		if node := workload.PinnedNode(scene.Pod); scene.Traits().PerNode {
-			piece.Pods = "the pod on " + node
-			isIt = func(pod *v1.Pod) bool {
-				return workload.OwnerOf(pod) == workload.OwnerOf(scene.Pod) && workload.PinnedNode(pod) == node
+		subset := Subset{Pods: prose.Few(pc.podNames), Advice: c.adviceFor(pc)}
+		// A trial must recognise the pod, by its name or by its node.
+		matches := func(pod *v1.Pod) bool { return slices.Contains(pc.podNames, pod.Name) }
+		if node := workload.PinnedNode(pc.Pod); pc.Traits().PerNode {
+			subset.Pods = "the pod on " + node
+			matches = func(pod *v1.Pod) bool {
+				return workload.OwnerOf(pod) == workload.OwnerOf(pc.Pod) && workload.PinnedNode(pod) == node
 			}
 		}
-		if !scene.HasNoFix() && (c.subject.Object == nil || scene.Traits().Identity || scene.Traits().PerNode) {
-			piece.Search = c.SearchFrom(c.Verifier(scene.PodTemplate), []PodTemplate{scene.PodTemplate}, []*PodContext{scene}, only(scene.Pod.Namespace, isIt))
+		if !pc.HasNoFix() && (c.subject.Object == nil || pc.Traits().Identity || pc.Traits().PerNode) {
+			subset.Search = c.SearchFrom(c.Verifier(pc.PodTemplate), []PodTemplate{pc.PodTemplate}, []*PodContext{pc}, only(pc.Pod.Namespace, matches))
 		}
-		pieces = append(pieces, piece)
+		subsets = append(subsets, subset)
 	}
-	return pieces
+	return subsets
 }
 
 // only narrows a subject to some stuck pods, or to nil if it has none of them.
-func only(namespace string, isIt func(*v1.Pod) bool) func(*simulate.Subject) *simulate.Subject {
+func only(namespace string, matches func(*v1.Pod) bool) func(*simulate.Subject) *simulate.Subject {
 	return func(subject *simulate.Subject) *simulate.Subject {
-		own := xslices.Filter(subject.Pods, func(r simulate.PodResult) bool { return !r.Placed() && r.Namespace == namespace && isIt(r.Pod) })
+		own := xslices.Filter(subject.Pods, func(r simulate.PodResult) bool { return !r.Placed() && r.Namespace == namespace && matches(r.Pod) })
 		if len(own) == 0 {
 			return nil
 		}
@@ -184,7 +185,7 @@ func only(namespace string, isIt func(*v1.Pod) bool) func(*simulate.Subject) *si
 	}
 }
 
-// DependencySearch returns the search that mends a workload on which this one depends, or nil.
+// DependencySearch returns the search that fixes a workload on which this one depends, or nil.
 func (c *SubjectContext) DependencySearch() *Search {
 	for _, d := range c.Pods[0].simulated {
 		if d.DependencySearch != nil {
@@ -194,17 +195,20 @@ func (c *SubjectContext) DependencySearch() *Search {
 	return nil
 }
 
-// SearchFrom takes a function that returns as much of a trial's subject as must run and does not, or nil.
-func (s *ClusterContext) SearchFrom(bench fix.Verifier, parts []PodTemplate, starts []*PodContext, stuck func(*simulate.Subject) *simulate.Subject) *Search {
-	if len(bench.Manifests) == 0 {
+// SearchFrom returns a search that sets out from some contexts, or nil if the verifier has nothing to apply.
+// stuck returns as much of a trial's subject as must run and does not, or nil.
+func (s *ClusterContext) SearchFrom(
+	verifier fix.Verifier, templates []PodTemplate, starts []*PodContext, stuck func(*simulate.Subject) *simulate.Subject,
+) *Search {
+	if len(verifier.Manifests) == 0 {
 		return nil
 	}
-	// A step needs no address only if it changes the one workload that the reader has before them.
-	amongOthers := len(starts) > 1 || len(s.Outcome.Subjects) > 1 && !s.Scope.ReadOnly ||
+	// A step names its workload, unless that is the only one that the report is about.
+	nameWorkload := len(starts) > 1 || len(s.Outcome.Subjects) > 1 && !s.Scope.ReadOnly ||
 		s.subjectNamed(starts[0].Owner) == nil
 	problemOf := func(first PodContext, others func() []*PodContext) problem {
 		first.Start, first.scaled = starts[0], true
-		first.nameWorkload, first.peers = amongOthers, sync.OnceValue(func() (peers []*PodContext) {
+		first.nameWorkload, first.peers = nameWorkload, sync.OnceValue(func() (peers []*PodContext) {
 			for _, other := range others() {
 				peers = append(peers, other.undiagnosed(true))
 			}
@@ -212,8 +216,8 @@ func (s *ClusterContext) SearchFrom(bench fix.Verifier, parts []PodTemplate, sta
 		})
 		return problem{&first}
 	}
-	search := &Search{Start: problemOf(*starts[0].undiagnosed(amongOthers), func() []*PodContext { return starts[1:] })}
-	search.Verifier = bench
+	search := &Search{Start: problemOf(*starts[0].undiagnosed(nameWorkload), func() []*PodContext { return starts[1:] })}
+	search.Verifier = verifier
 	search.Stuck = func(outcome *simulate.Outcome) (subjects []*simulate.Subject) {
 		for i := range outcome.Subjects {
 			if subject := stuck(&outcome.Subjects[i]); subject != nil {
@@ -223,7 +227,7 @@ func (s *ClusterContext) SearchFrom(bench fix.Verifier, parts []PodTemplate, sta
 		return subjects
 	}
 	search.Diagnose = func(subjects []*simulate.Subject) (fix.Problem, error) {
-		firsts, err := s.firstStuckTemplates(subjects, parts)
+		firsts, err := s.firstStuckTemplates(subjects, templates)
 		if err != nil {
 			return nil, err
 		}
@@ -237,24 +241,24 @@ func (s *ClusterContext) SearchFrom(bench fix.Verifier, parts []PodTemplate, sta
 	return search
 }
 
-// firstStuckTemplates returns the first stuck part of each of a trial's subjects. Pods whose owner the
-// snapshot lacks are applied one by one, and are put together again under their known part.
+// firstStuckTemplates returns the first stuck template of each of a trial's subjects. A trial applies the pods of an absent
+// owner one by one, so they are put together again under the template that they had.
 func (s *ClusterContext) firstStuckTemplates(subjects []*simulate.Subject, known []PodTemplate) ([]PodTemplate, error) {
 	scopes, position := map[string]*changeTarget{}, map[*changeTarget]int{}
 	for i := range known {
-		for _, carrier := range known[i].holders {
-			if _, isPod := carrier.(*v1.Pod); isPod {
-				scopes[store.Name(carrier)] = &known[i].changeTarget
+		for _, holder := range known[i].holders {
+			if _, isPod := holder.(*v1.Pod); isPod {
+				scopes[store.Name(holder)] = &known[i].changeTarget
 			}
 		}
 	}
 	var firsts []PodTemplate
 	for _, subject := range subjects {
-		parts, err := s.templatesOf(subject)
+		templates, err := s.templatesOf(subject)
 		if err != nil {
 			return nil, err
 		}
-		first := parts[max(0, slices.IndexFunc(parts, isStuck))]
+		first := templates[max(0, slices.IndexFunc(templates, isStuck))]
 		if own := scopes[subject.Namespace+"/"+subject.Name]; own != nil && subject.Kind == "Pod" {
 			if at, seen := position[own]; seen {
 				together := slices.Concat(firsts[at].Subject.Pods, subject.Pods)
@@ -268,16 +272,17 @@ func (s *ClusterContext) firstStuckTemplates(subjects []*simulate.Subject, known
 	return firsts, nil
 }
 
-// undiagnosed returns the scene with nothing diagnosed, since remedies keep the scene that they were read off.
-func (s *PodContext) undiagnosed(amongOthers bool) *PodContext {
+// undiagnosed returns a copy with no diagnoses yet. A search needs one, since remedies are bound to the context that made them.
+func (s *PodContext) undiagnosed(nameWorkload bool) *PodContext {
 	next := s.podContextOf(s.PodTemplate)
 	if s.Result != nil && s.Result != next.Result {
 		next = next.forPod(s.Result)
 	}
-	next.nameWorkload, next.values = amongOthers, maps.Clone(s.values)
+	next.nameWorkload, next.values = nameWorkload, maps.Clone(s.values)
 	return next
 }
 
+// HasNoFix reports whether a search would be pointless: nothing is stuck, or only a person can help.
 func (s *PodContext) HasNoFix() bool {
 	if s.Result == nil && s.Subject.Hold != simulate.NoMatchingNode && len(s.Refusals())+len(s.Subject.MustDelete) == 0 {
 		return true

@@ -14,9 +14,9 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// ShortageSummary is one resource on all the nodes that fail for the same reasons as some class.
+// ShortageSummary is one resource on all the nodes that reject the pod for the same reasons.
 type ShortageSummary struct {
-	// Roomiest is the node with the most free, and best its shortage.
+	// Roomiest is the node with the most free, and Best is its shortage.
 	Roomiest string
 	Best     *predicates.Shortage
 	Nodes    []string
@@ -26,23 +26,23 @@ type ShortageSummary struct {
 	Largest resource.Quantity
 }
 
-// shortageKey is the first row that fails in some way, and the index of one of its blockers.
+// shortageKey is the first row that fails in some way, and the index of one of its rejections.
 type shortageKey struct {
 	row *simulate.Row
 	// rows tells a whole matrix from the one row of a pod that has its node.
-	rows    int
-	blocker int
+	rows      int
+	rejection int
 }
 
-// SummarizeShortage measures the resource of a class's blocker.
-func SummarizeShortage(s *PodContext, like *NodeSet, blocker int) *ShortageSummary {
+// SummarizeShortage sums up the resource of one of a node set's rejections, given by its index.
+func SummarizeShortage(s *PodContext, like *NodeSet, rejection int) *ShortageSummary {
 	alike := xslices.Filter(s.NodeSets, func(c *NodeSet) bool { return like.failsLike(c) && c.MissingDevices() == like.MissingDevices() })
-	own := *Cached(s.ClusterContext, shortageKey{alike[0].Rows[0], len(s.matrix), blocker}, func() *ShortageSummary { return measure(alike, blocker) })
+	own := *Cached(s.ClusterContext, shortageKey{alike[0].Rows[0], len(s.matrix), rejection}, func() *ShortageSummary { return measure(alike, rejection) })
 	own.Best = new(*own.Best) // printing a quantity writes to it
 	return &own
 }
 
-func measure(alike []*NodeSet, blocker int) *ShortageSummary {
+func measure(alike []*NodeSet, rejection int) *ShortageSummary {
 	r := &ShortageSummary{Free: map[string]int64{}}
 	type short struct {
 		node string
@@ -51,10 +51,10 @@ func measure(alike []*NodeSet, blocker int) *ShortageSummary {
 	var all []short
 	for _, c := range alike {
 		for _, row := range c.Rows {
-			all = append(all, short{row.Node, row.Rejections[blocker].Evidence().Shortage})
+			all = append(all, short{row.Node, row.Rejections[rejection].Evidence().Shortage})
 		}
 	}
-	// Nodes that could never hold the pod are beside the point while others could.
+	// Nodes that could never hold the pod are left out if others could.
 	if large := xslices.Filter(all, func(on short) bool { return !ExceedsAllocatable(on.Shortage) }); len(large) > 0 {
 		all = large
 	}
@@ -107,7 +107,7 @@ func IsPinned(s *PodContext) bool {
 	return s.Traits().PerNode || s.Traits().Identity && volumeTie(s) != ""
 }
 
-// DescribeNodes names the room's nodes.
+// DescribeNodes names the nodes for a sentence.
 func (r *ShortageSummary) DescribeNodes(s *PodContext) string {
 	switch {
 	case len(r.Free) == len(s.Nodes):

@@ -26,11 +26,11 @@ func situationOf(s *PodContext, result *simulate.PodResult) situation {
 	return own
 }
 
-// splitBySituation returns a part's first scene, and one for each other situation that its pods are in.
+// splitBySituation returns a template's first context, and one for each other situation that its pods are in.
 func splitBySituation(first *PodContext) []*PodContext {
-	// Each scene reads a matrix. Past so many rows, further pods appear in the matrices only.
-	const mostRows, fewestScenes = 20_000, 8
-	scenes, rows := []*PodContext{first}, len(first.matrix)
+	// Each context reads a matrix. Past so many rows, further pods appear in the matrices only.
+	const maxRows, minContexts = 20_000, 8
+	contexts, rows := []*PodContext{first}, len(first.matrix)
 	first.podNames = []string{first.Result.Name}
 	known := map[situation]*PodContext{situationOf(first, first.Result): first}
 	for i := range first.Subject.Pods {
@@ -39,32 +39,32 @@ func splitBySituation(first *PodContext) []*PodContext {
 			continue
 		}
 		own := situationOf(first, result)
-		if known[own] == nil && (rows < mostRows || len(scenes) < fewestScenes) {
-			scene := first.forPod(result)
-			scene.secondary, rows = true, rows+len(scene.matrix)
-			known[own], scenes = scene, append(scenes, scene)
+		if known[own] == nil && (rows < maxRows || len(contexts) < minContexts) {
+			pc := first.forPod(result)
+			pc.secondary, rows = true, rows+len(pc.matrix)
+			known[own], contexts = pc, append(contexts, pc)
 		}
 		if known[own] != nil {
 			known[own].podNames = append(known[own].podNames, result.Name)
 		}
 	}
-	return scenes
+	return contexts
 }
 
-// namePods names the pods of some scenes, which are all that have a finding.
-func namePods(scenes []*PodContext, all []*PodContext) string {
+// namePods names the pods of those contexts that have a finding.
+func namePods(contexts []*PodContext, all []*PodContext) string {
 	var names []string
 	onNodes := true
-	for _, scene := range scenes {
-		inPart := func(other *PodContext) bool { return other.Subject == scene.Subject }
-		switch wholePart := len(xslices.Filter(scenes, inPart)) == len(xslices.Filter(all, inPart)); {
-		case wholePart && scene.secondary:
-		case wholePart:
-			names, onNodes = append(names, scene.Title), false
-		case scene.Traits().PerNode:
-			names = append(names, workload.PinnedNode(scene.Pod))
+	for _, pc := range contexts {
+		sameTemplate := func(other *PodContext) bool { return other.Subject == pc.Subject }
+		switch wholeTemplate := len(xslices.Filter(contexts, sameTemplate)) == len(xslices.Filter(all, sameTemplate)); {
+		case wholeTemplate && pc.secondary:
+		case wholeTemplate:
+			names, onNodes = append(names, pc.Title), false
+		case pc.Traits().PerNode:
+			names = append(names, workload.PinnedNode(pc.Pod))
 		default:
-			names, onNodes = append(names, scene.podNames...), false
+			names, onNodes = append(names, pc.podNames...), false
 		}
 	}
 	if onNodes {

@@ -11,7 +11,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// SubjectContext is one subject: a scene for each of its parts that is stuck, or else for the first.
+// SubjectContext is one subject. It has a PodContext for each way in which its pods are stuck, or else one for its first template.
 type SubjectContext struct {
 	*ClusterContext
 	subject   *simulate.Subject
@@ -19,20 +19,20 @@ type SubjectContext struct {
 	Pods      []*PodContext
 }
 
-// ContextOf looks at a subject of the survey's outcome, or of a trial.
+// ContextOf looks at a subject of the outcome, or of a trial.
 func (s *ClusterContext) ContextOf(subject *simulate.Subject) (*SubjectContext, error) {
-	parts, err := s.templatesOf(subject)
+	templates, err := s.templatesOf(subject)
 	if err != nil {
 		return nil, err
 	}
-	c := &SubjectContext{ClusterContext: s, subject: subject, Templates: parts}
-	for _, p := range parts {
+	c := &SubjectContext{ClusterContext: s, subject: subject, Templates: templates}
+	for _, p := range templates {
 		if isStuck(p) {
 			c.Pods = append(c.Pods, splitBySituation(s.podContextOf(p))...)
 		}
 	}
 	if len(c.Pods) == 0 {
-		first := parts[0]
+		first := templates[0]
 		first.Subject = subject
 		c.Pods = []*PodContext{s.podContextOf(first)}
 	}
@@ -40,10 +40,10 @@ func (s *ClusterContext) ContextOf(subject *simulate.Subject) (*SubjectContext, 
 }
 
 // Findings returns the one that matters most first. One that holds for only some of the pods names them.
-// It must be called before Causes, Advice and Upstream.
+// Call it before Causes, Advice and DependencySearch.
 func (c *SubjectContext) Findings(ctx context.Context) ([]Finding, error) {
-	for _, scene := range c.Pods {
-		if _, err := scene.simulatedDiagnoses(ctx); err != nil {
+	for _, pc := range c.Pods {
+		if _, err := pc.simulatedDiagnoses(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -52,30 +52,30 @@ func (c *SubjectContext) Findings(ctx context.Context) ([]Finding, error) {
 
 // PlainFindings is Findings without any further simulation.
 func (c *SubjectContext) PlainFindings() []Finding {
-	perScene, scenesWith := make([][]Diagnosis, len(c.Pods)), map[Finding][]*PodContext{}
-	for i, scene := range c.Pods {
-		perScene[i] = scene.Findings()
-		for _, d := range perScene[i] {
-			scenesWith[d.Finding] = append(scenesWith[d.Finding], scene)
+	perContext, contextsWith := make([][]Diagnosis, len(c.Pods)), map[Finding][]*PodContext{}
+	for i, pc := range c.Pods {
+		perContext[i] = pc.Findings()
+		for _, d := range perContext[i] {
+			contextsWith[d.Finding] = append(contextsWith[d.Finding], pc)
 		}
 	}
 	var all []Diagnosis
-	for _, diagnoses := range perScene {
-		told := false
+	for _, diagnoses := range perContext {
+		reported := false
 		for _, d := range diagnoses {
 			if only := c.Pods[0]; len(c.Pods) == 1 && only.Title != "" && only.Set.Name != "" && only.Subject != c.subject {
-				if !told && d.Rank >= RankContradiction && d.Rank <= RankSecondary {
-					d.Summary, told = only.Title+": "+d.Summary, true
+				if !reported && d.Rank >= RankContradiction && d.Rank <= RankSecondary {
+					d.Summary, reported = only.Title+": "+d.Summary, true
 				}
-			} else if scenes := scenesWith[d.Finding]; len(scenes) < len(c.Pods) {
-				// A DaemonSet's pod goes by its node, which the finding may name already.
-				if !scenes[0].Traits().PerNode || len(scenes) > 1 || !strings.Contains(d.Summary, workload.PinnedNode(scenes[0].Pod)) {
-					d.Summary = namePods(scenes, c.Pods) + ": " + d.Summary
+			} else if contexts := contextsWith[d.Finding]; len(contexts) < len(c.Pods) {
+				// A DaemonSet's pod is named by its node, which the finding may name already.
+				if !contexts[0].Traits().PerNode || len(contexts) > 1 || !strings.Contains(d.Summary, workload.PinnedNode(contexts[0].Pod)) {
+					d.Summary = namePods(contexts, c.Pods) + ": " + d.Summary
 				}
-				// Each scene's first word comes before any scene's second.
+				// Each context's first finding comes before any context's second.
 				if d.Rank >= RankContradiction && d.Rank <= RankSecondary {
-					d.Rank = map[bool]Rank{false: rankOverview, true: RankSecondary}[told]
-					told = true
+					d.Rank = map[bool]Rank{false: RankOverview, true: RankSecondary}[reported]
+					reported = true
 				}
 			}
 			all = append(all, d)
@@ -103,9 +103,9 @@ type Nearest struct{ Pods, Nodes []string }
 
 // Nearest returns the nodes that the findings speak of.
 func (c *SubjectContext) Nearest() (all []Nearest) {
-	for _, scene := range c.Pods {
-		if len(scene.Candidates) > 0 && len(scene.matrix) > 1 {
-			all = append(all, Nearest{scene.podNames, nearestFirst(scene)})
+	for _, pc := range c.Pods {
+		if len(pc.Candidates) > 0 && len(pc.matrix) > 1 {
+			all = append(all, Nearest{pc.podNames, nearestFirst(pc)})
 		}
 	}
 	return all

@@ -24,34 +24,34 @@ type PodTemplate struct {
 	changeTarget
 }
 
-// changeTarget is what a change to a part's template changes.
+// changeTarget is the objects that a change to a template is made in.
 type changeTarget struct {
 	// Owner is the kind, namespace and name of the subject.
 	Owner simulate.Ref
 	// holders are the supplied objects that hold the pod spec: the workload, or else the pods.
 	holders []store.Object
-	// Title names the part if the subject has others.
+	// Title names the template if the subject has others.
 	Title string
 }
 
-func (s *ClusterContext) templatesOf(subject *simulate.Subject) (parts []PodTemplate, err error) {
+func (s *ClusterContext) templatesOf(subject *simulate.Subject) (templates []PodTemplate, err error) {
 	if obj := WorkloadOf(subject); obj != nil {
-		parts = templatesBySet(subject, s.templateSource(obj, subject.Namespace))
+		templates = templatesBySet(subject, s.templateSource(obj, subject.Namespace))
 	} else if s.hasControllers(subject) {
-		parts = s.templatesByController(subject)
-	} else if parts, err = s.templatesByShape(subject); err != nil {
+		templates = s.templatesByController(subject)
+	} else if templates, err = s.templatesByShape(subject); err != nil {
 		return nil, err
 	}
-	for i := range parts {
-		parts[i].Owner = RefOf(subject)
+	for i := range templates {
+		templates[i].Owner = RefOf(subject)
 	}
-	if obj := WorkloadOf(subject); obj != nil && parts[0].holders[0] != obj {
-		parts[0].Set.Count = nil // the count is not the lender's
+	if obj := WorkloadOf(subject); obj != nil && templates[0].holders[0] != obj {
+		templates[0].Set.Count = nil // the count is not in the template's source
 	}
-	if len(parts) == 1 {
-		parts[0].Subject, parts[0].Title = subject, ""
+	if len(templates) == 1 {
+		templates[0].Subject, templates[0].Title = subject, ""
 	}
-	return parts, nil
+	return templates, nil
 }
 
 // WorkloadOf returns the subject as it was supplied, or nil if it is missing or runs no pods.
@@ -63,17 +63,17 @@ func WorkloadOf(subject *simulate.Subject) store.Object {
 }
 
 func templatesBySet(subject *simulate.Subject, obj store.Object) []PodTemplate {
-	var parts []PodTemplate
+	var templates []PodTemplate
 	all := workload.PodSets(obj)
 	for _, set := range all {
 		pods := xslices.Filter(subject.Pods, func(r simulate.PodResult) bool { return workload.SetOf(all, r.Pod).Name == set.Name })
 		own := changeTarget{holders: []store.Object{obj}, Title: "pod set " + set.Name}
-		parts = append(parts, PodTemplate{withPods(subject, pods, set.Size()), set, own})
+		templates = append(templates, PodTemplate{withPods(subject, pods, set.Size()), set, own})
 	}
-	return parts
+	return templates
 }
 
-// templateSource returns the workload whose template another uses, or else that other itself.
+// templateSource returns the workload whose template obj refers to, or else obj.
 func (s *ClusterContext) templateSource(obj store.Object, namespace string) store.Object {
 	name := workload.PodSets(obj)[0].Lender
 	for _, m := range s.Outcome.Manifests {
@@ -96,16 +96,16 @@ func (s *ClusterContext) hasControllers(subject *simulate.Subject) bool {
 }
 
 // templatesByController is for a custom workload of which the snapshot has only the ReplicaSets, Jobs and the like.
-func (s *ClusterContext) templatesByController(subject *simulate.Subject) (parts []PodTemplate) {
-	byMaker := map[store.Object][]simulate.PodResult{}
+func (s *ClusterContext) templatesByController(subject *simulate.Subject) (templates []PodTemplate) {
+	byController := map[store.Object][]simulate.PodResult{}
 	for _, result := range subject.Pods {
-		byMaker[s.controllerOf(result.Pod)] = append(byMaker[s.controllerOf(result.Pod)], result)
+		byController[s.controllerOf(result.Pod)] = append(byController[s.controllerOf(result.Pod)], result)
 	}
-	for _, maker := range slices.SortedFunc(maps.Keys(byMaker), store.Compare) {
-		set, own := workload.PodSets(maker)[0], changeTarget{holders: []store.Object{maker}, Title: store.KindOf(maker).Kind + " " + maker.GetName()}
-		parts = append(parts, PodTemplate{withPods(subject, byMaker[maker], max(set.Size(), len(byMaker[maker]))), set, own})
+	for _, controller := range slices.SortedFunc(maps.Keys(byController), store.Compare) {
+		set, own := workload.PodSets(controller)[0], changeTarget{holders: []store.Object{controller}, Title: store.KindOf(controller).Kind + " " + controller.GetName()}
+		templates = append(templates, PodTemplate{withPods(subject, byController[controller], max(set.Size(), len(byController[controller]))), set, own})
 	}
-	return parts
+	return templates
 }
 
 // templatesByShape is for pods whose owner the snapshot lacks. An operator's may be quite unlike.
@@ -122,9 +122,9 @@ func (s *ClusterContext) templatesByShape(subject *simulate.Subject) ([]PodTempl
 		}
 		byShape[shape] = append(byShape[shape], result)
 	}
-	parts := make([]PodTemplate, max(1, len(shapes)))
+	templates := make([]PodTemplate, max(1, len(shapes)))
 	for i, shape := range shapes {
-		pods, p := byShape[shape], &parts[i]
+		pods, p := byShape[shape], &templates[i]
 		p.Subject, p.Title = withPods(subject, pods, len(pods)), pods[0].Name
 		if len(pods) > 1 {
 			p.Title += fmt.Sprintf(" and %d like it", len(pods)-1)
@@ -138,7 +138,7 @@ func (s *ClusterContext) templatesByShape(subject *simulate.Subject) ([]PodTempl
 			p.Set = workload.PodSets(p.holders[0])[0]
 		}
 	}
-	return parts, nil
+	return templates, nil
 }
 
 func withPods(subject *simulate.Subject, pods []simulate.PodResult, desired int) *simulate.Subject {

@@ -21,7 +21,7 @@ func (a *Allowance) Spent() bool {
 }
 
 func workOf(outcome *simulate.Outcome) int {
-	// Creating a pod costs about as much as so many nodes, and setting a trial up and reading it as so many pods.
+	// Creating a pod costs about as much as filtering perPod nodes. Setting up a trial costs about as much as perTrial pods.
 	const perPod, perTrial = 200, 10
 	pods := perTrial
 	for i := range outcome.Subjects {

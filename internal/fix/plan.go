@@ -69,20 +69,20 @@ func (p Plan) costliest() Step {
 
 func (p Plan) tier() tier { return p.costliest().Cost.tier() }
 
-// preference makes a search favour one kind of step.
+// preference makes a search prefer one kind of step.
 type preference Kind
 
 const noPreference preference = ""
 
 func (t preference) of(s Step) Cost {
-	const distaste = 100
+	const penalty = 100
 	switch {
 	case t == noPreference || t == preference(Capacity) && s.Cost <= CostTolerate:
 		return s.Cost
 	case t == preference(s.kind):
 		return s.Cost / 2
 	}
-	return s.Cost + distaste
+	return s.Cost + penalty
 }
 
 func (t preference) total(p Plan) (sum Cost) {

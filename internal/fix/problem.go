@@ -26,24 +26,24 @@ type Problem interface {
 
 // moves proposes ways past the first stage at which a problem is stuck.
 func (t preference) moves(ctx context.Context, problem Problem) ([]Plan, error) {
-	if gates := problem.Preconditions(); len(gates) > 0 {
-		return append(t.combine(gates), problem.WholePlans()...), nil
+	if preconditions := problem.Preconditions(); len(preconditions) > 0 {
+		return append(t.combine(preconditions), problem.WholePlans()...), nil
 	}
 	// Trying more nodes than these spends the budget on ever less likely plans.
 	const mostNodes = 4
 	var perNode [][]Plan
 	seen := sets.New[string]()
-	routes := problem.NodeChoices()
-	for _, route := range routes {
-		if plans := t.combine(route); len(plans) > 0 && !seen.Has(plans[0].key()) {
+	nodeChoices := problem.NodeChoices()
+	for _, choices := range nodeChoices {
+		if plans := t.combine(choices); len(plans) > 0 && !seen.Has(plans[0].key()) {
 			perNode = append(perNode, plans)
 			seen.Insert(plans[0].key())
 		}
 	}
 	slices.SortStableFunc(perNode, func(x, y []Plan) int { return cmp.Compare(t.total(x[0]), t.total(y[0])) })
 	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.WholePlans()...)
-	if len(routes) > 0 {
-		moves = append(moves, corrections(routes[0])...)
+	if len(nodeChoices) > 0 {
+		moves = append(moves, corrections(nodeChoices[0])...)
 	}
 	if t != noPreference && t != preference(Capacity) {
 		return moves, nil

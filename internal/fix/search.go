@@ -163,9 +163,9 @@ func (s *searchState) options(ctx context.Context, p pass, from Plan, problem Pr
 	moves, err := p.preference.moves(ctx, problem)
 	var options []option
 	for _, move := range moves {
-		offTaste := p.preference != noPreference && len(from) == 0 && !move.has(Kind(p.preference))
+		otherKind := p.preference != noPreference && len(from) == 0 && !move.has(Kind(p.preference))
 		switch {
-		case offTaste && s.nodes() > SmallCluster:
+		case otherKind && s.nodes() > SmallCluster:
 		case p.excluded != nil && slices.ContainsFunc(move, p.excluded):
 		default:
 			// Steps that made a difference count for less, so that a chain is followed to its end.
@@ -189,12 +189,12 @@ func (s *searchState) trim(ctx context.Context, p Plan) (Plan, error) {
 	// Nor is it worth much to spare one new node of hundreds.
 	const mostWorkOnNodes = 1_000_000
 	floor := s.Work.Left - mostWorkOnNodes + workOf(s.trials[p.key()].outcome)
-	type twin struct{ model, zone string }
-	needed := sets.New[twin]()
+	type nodeKind struct{ model, zone string }
+	needed := sets.New[nodeKind]()
 	for i := len(p) - 1; i >= 0 && len(p) > 1; i-- {
-		// If one new node cannot be spared, neither can its twins.
+		// If one new node cannot be spared, neither can the others like it.
 		growth := p[i].Growth
-		if growth != nil && (needed.Has(twin{growth.Model, growth.Zone}) || s.Work.Left < floor) {
+		if growth != nil && (needed.Has(nodeKind{growth.Model, growth.Zone}) || s.Work.Left < floor) {
 			continue
 		}
 		shorter := slices.Delete(slices.Clone(p), i, i+1)
@@ -203,7 +203,7 @@ func (s *searchState) trim(ctx context.Context, p Plan) (Plan, error) {
 		} else if result.works() {
 			p = shorter
 		} else if growth != nil {
-			needed.Insert(twin{growth.Model, growth.Zone})
+			needed.Insert(nodeKind{growth.Model, growth.Zone})
 		}
 	}
 	return p, nil
@@ -238,7 +238,7 @@ func (s *searchState) alternatives(ctx context.Context, start Problem) ([]Plan, 
 	small := s.nodes() <= SmallCluster
 	needless := func(step Step) bool {
 		// Nobody gives anything up, or starts a pool, for a mistake that can be undone. In a large cluster, where
-		// simulations are dear, a second fix must be a gentle one.
+		// simulations are costly, a second fix must be a gentle one.
 		return len(plans) > 0 && (step.Cost >= CostNewPool && plans[0].tier() == undoes || !small && step.Cost >= CostLoosen)
 	}
 	for i, kind := range []Kind{Workload, Cluster, Capacity} {

@@ -159,7 +159,7 @@ type Edit struct {
 	reported bool
 }
 
-// Changing modifies a copy of the namesake of obj, as the user supplied it.
+// Changing modifies a copy of the supplied object that has obj's kind and name.
 func Changing[T store.Object](obj T, change func(T)) Edit {
 	return Edit{object: obj, change: func(own store.Object) { change(own.(T)) }}
 }
@@ -177,5 +177,5 @@ func Creating(obj store.Object) Edit { return Edit{object: obj} }
 // Implying is Creating for an object that arrives by itself.
 func Implying(obj store.Object) Edit { return Edit{object: obj, implied: true} }
 
-// Deleting deletes the namesake of an object.
+// Deleting deletes the supplied object that has obj's kind and name.
 func Deleting(obj store.Object) Edit { return Edit{object: obj, delete: true} }

@@ -1,8 +1,8 @@
-// Package observed reads what a cluster has recorded about itself: its conditions, its Events,
-// and what its running pods have gained.
+// Package observed reads what a cluster has recorded about itself: its conditions, its Events, its leases,
+// and what its running pods have beyond their templates.
 //
-// A failure is current until something in the same snapshot overtakes it. Age alone never does:
-// an object that still waits, and whose last word is a failure, has not recovered.
+// A failure is current until something later in the same snapshot overtakes it. Age alone never does:
+// an object that still waits, and whose latest record is a failure, has not recovered.
 package observed
 
 import (
@@ -47,7 +47,7 @@ func (b *Index) AgeOf(f *Failure) *int64 {
 	return new(int64(b.Clock().Since(f.At).Seconds()))
 }
 
-// Index is the records of one snapshot, as it was loaded. It is safe for concurrent use.
+// Index finds the records of one snapshot, as it was loaded. It is safe for concurrent use.
 type Index struct {
 	objects store.Store
 	events  func() map[subject][]*v1.Event
@@ -89,7 +89,7 @@ func (b *Index) ownersIn(namespace string) *workload.Owners {
 	return owners.(func() *workload.Owners)()
 }
 
-// eventsOf returns an object's own, the latest last. Those of an earlier namesake are not.
+// eventsOf returns an object's Events, the latest last. It leaves out those of an earlier object of the same name.
 func (b *Index) eventsOf(obj store.Object) (own []*v1.Event) {
 	for _, e := range b.events()[subject{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}] {
 		if uid := e.InvolvedObject.UID; uid != "" && obj.GetUID() != "" {

@@ -27,7 +27,7 @@ type Injection struct {
 	Tolerations                []v1.Toleration
 }
 
-// Injections returns, by pod set, what the newest pods of the namesake of a workload have gained.
+// Injections returns, by pod set, what the newest pods of a workload have beyond their template.
 func (b *Index) Injections(obj store.Object) map[string]*Injection {
 	if obj = b.objects.GetByKey(obj); obj == nil || !store.Stored(obj) || !workload.Is(obj) {
 		return nil

@@ -95,7 +95,7 @@ func toleratesMemoryPressure(_ *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tell
 	return tolerates(spec, v1.TaintNodeMemoryPressure), tells
 }
 
-// hasSelectorOf learns nothing from a pod that lacks the selector, which may be the younger of the two.
+// hasSelectorOf learns nothing from a pod that lacks the selector, since the selector may be newer than the pod.
 func hasSelectorOf(plugin predicates.Name) sign {
 	return func(b *Index, pod *v1.Pod, spec *v1.PodSpec) (has, tells bool) {
 		if len(spec.NodeSelector) == 0 {

@@ -21,7 +21,7 @@ import (
 // default progress deadline.
 const StartDeadline = 10 * time.Minute
 
-// waiting returns the namesake of a pod as it was loaded, if that has not started.
+// waiting returns the snapshot's pod of the same name, if that has not started.
 func (b *Index) waiting(pod *v1.Pod) *v1.Pod {
 	if own, _ := b.objects.GetByKey(pod).(*v1.Pod); own != nil && pending(own) {
 		return own
@@ -29,9 +29,9 @@ func (b *Index) waiting(pod *v1.Pod) *v1.Pod {
 	return nil
 }
 
-// SchedulingFailure returns the scheduler's last word on a pod that has no node, or nil.
+// SchedulingFailure returns the scheduler's latest message for a pod that has no node, or nil.
 func (b *Index) SchedulingFailure(pod *v1.Pod) *Failure {
-	// A nominee is on its way to a node.
+	// A pod with a nominated node is on its way there.
 	if pod = b.waiting(pod); pod == nil || pod.Spec.NodeName != "" || pod.Status.NominatedNodeName != "" {
 		return nil
 	}

@@ -17,6 +17,8 @@ type Reason struct {
 	// Rule is "" for words that podfit does not know. Nodes is 0 if the reason is about no node in particular.
 	Rule  predicates.Name
 	Nodes int
+	// ID is equal for reasons that mean the same, in the words of any release.
+	ID string
 	// Meaning is a clause for people.
 	Meaning string
 	// Needs is the input that it takes to check the reason.
@@ -25,29 +27,41 @@ type Reason struct {
 
 var knownReasons = []struct {
 	pattern *regexp.Regexp
-	Reason
+	rule    predicates.Name
+	// id and meaning may refer to what the pattern has captured.
+	id, meaning string
+	needs       coverage.Need
 }{
-	{regexp.MustCompile(`Insufficient ([\w./-]*\w)`), Reason{Rule: predicates.NodeResourcesFit, Meaning: "too little $1 is unrequested"}},
-	{regexp.MustCompile(`Too many pods`), Reason{Rule: predicates.NodeResourcesFit, Meaning: "no pod slot is free"}},
-	{regexp.MustCompile(`(?i)taint`), Reason{Rule: predicates.TaintToleration, Meaning: "it does not tolerate a taint"}},
-	{regexp.MustCompile(`were unschedulable|NodeUnschedulable`), Reason{Rule: predicates.NodeUnschedulable, Meaning: "a cordon keeps it off"}},
-	{regexp.MustCompile(`max volume count`), Reason{predicates.NodeVolumeLimits, 0, "no more volumes can be attached", coverage.NeedsAll}},
-	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), Reason{predicates.VolumeRestrictions, 0, "another pod has its volume", coverage.NeedsAll}},
-	{regexp.MustCompile(`volume zone|VolumeZone`), Reason{predicates.VolumeZone, 0, "its volume is in another zone", coverage.NeedsStorage}},
-	{regexp.MustCompile(`volume node affinity|Volume's node affinity`),
-		Reason{predicates.VolumeBinding, 0, "its volume is out of reach", coverage.NeedsStorage}},
-	{regexp.MustCompile(`(?i)volume|free storage`), Reason{
-		predicates.VolumeBinding, 0, "one of its claims is missing or has no volume", coverage.NeedsStorage,
-	}},
-	{regexp.MustCompile(`node affinity|node ?selector|NodeAffinity|NodeSelector`),
-		Reason{predicates.NodeAffinity, 0, "its node selector or node affinity does not match", coverage.NeedsPod}},
-	{regexp.MustCompile(`existing pods anti`), Reason{predicates.InterPodAffinity, 0, "another pod's anti-affinity repels it", coverage.NeedsOtherPods}},
-	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`),
-		Reason{predicates.InterPodAffinity, 0, "its pod ${1}affinity is not met", coverage.NeedsOtherPods}},
-	{regexp.MustCompile(`topology spread`), Reason{predicates.PodTopologySpread, 0, "its topology spread would be broken", coverage.NeedsOtherPods}},
-	{regexp.MustCompile(`free ports|HostPorts`), Reason{predicates.NodePorts, 0, "one of its host ports is taken", coverage.NeedsOtherPods}},
-	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`),
-		Reason{predicates.DynamicResources, 0, "its devices cannot be had", coverage.NeedsAll}},
+	{regexp.MustCompile(`Insufficient ([\w./-]*\w)`), predicates.NodeResourcesFit,
+		"insufficient $1", "too little $1 is unrequested", coverage.NeedsNodes},
+	{regexp.MustCompile(`Too many pods`), predicates.NodeResourcesFit,
+		"pod-slots", "no pod slot is free", coverage.NeedsNodes},
+	{regexp.MustCompile(`(?i)taint`), predicates.TaintToleration,
+		"taint", "it does not tolerate a taint", coverage.NeedsNodes},
+	{regexp.MustCompile(`were unschedulable|NodeUnschedulable`), predicates.NodeUnschedulable,
+		"cordon", "a cordon keeps it off", coverage.NeedsNodes},
+	{regexp.MustCompile(`max volume count`), predicates.NodeVolumeLimits,
+		"attach-limit", "no more volumes can be attached", coverage.NeedsAll},
+	{regexp.MustCompile(`ReadWriteOncePod|no available disk`), predicates.VolumeRestrictions,
+		"volume-in-use", "another pod has its volume", coverage.NeedsAll},
+	{regexp.MustCompile(`volume zone|VolumeZone`), predicates.VolumeZone,
+		"volume-zone", "its volume is in another zone", coverage.NeedsStorage},
+	{regexp.MustCompile(`volume node affinity|Volume's node affinity`), predicates.VolumeBinding,
+		"volume-affinity", "its volume is out of reach", coverage.NeedsStorage},
+	{regexp.MustCompile(`(?i)volume|free storage`), predicates.VolumeBinding,
+		"claim", "one of its claims is missing or has no volume", coverage.NeedsStorage},
+	{regexp.MustCompile(`node affinity|node ?selector|NodeAffinity|NodeSelector`), predicates.NodeAffinity,
+		"node-affinity", "its node selector or node affinity does not match", coverage.NeedsPod},
+	{regexp.MustCompile(`existing pods anti`), predicates.InterPodAffinity,
+		"repelled", "another pod's anti-affinity repels it", coverage.NeedsOtherPods},
+	{regexp.MustCompile(`pod (affinity/anti-|anti-)?affinity`), predicates.InterPodAffinity,
+		"pod-${1}affinity", "its pod ${1}affinity is not met", coverage.NeedsOtherPods},
+	{regexp.MustCompile(`topology spread`), predicates.PodTopologySpread,
+		"spread", "its topology spread would be broken", coverage.NeedsOtherPods},
+	{regexp.MustCompile(`free ports|HostPorts`), predicates.NodePorts,
+		"host-port", "one of its host ports is taken", coverage.NeedsOtherPods},
+	{regexp.MustCompile(`(?i)allocate all claims|resourceclaim|device`), predicates.DynamicResources,
+		"devices", "its devices cannot be had", coverage.NeedsAll},
 }
 
 var (
@@ -67,11 +81,12 @@ func ParseSchedulerMessage(message string) (all []Reason, nodes int) {
 	message = reasonStart.ReplaceAllString(messageTail.ReplaceAllString(message, ""), "\n$1")
 	for reason := range strings.Lines(message) {
 		reason = strings.TrimSpace(reason)
-		parsed := Reason{Meaning: prose.Quote("", reasonCount.ReplaceAllString(reason, "")), Needs: coverage.NeedsAll}
+		words := reasonCount.ReplaceAllString(reason, "")
+		parsed := Reason{ID: words, Meaning: prose.Quote("", words), Needs: coverage.NeedsAll}
 		for _, known := range knownReasons {
 			if at := known.pattern.FindStringSubmatchIndex(reason); at != nil {
-				parsed = known.Reason
-				parsed.Meaning = string(known.pattern.ExpandString(nil, parsed.Meaning, reason, at))
+				expand := func(template string) string { return string(known.pattern.ExpandString(nil, template, reason, at)) }
+				parsed = Reason{Rule: known.rule, ID: expand(known.id), Meaning: expand(known.meaning), Needs: known.needs}
 				break
 			}
 		}

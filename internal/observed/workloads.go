@@ -20,7 +20,7 @@ type History struct {
 	Refusal *Failure
 	// Rejection is a kubelet's, of a pod that nothing has replaced.
 	Rejection *Failure
-	// Stall is its own word that a rollout has stopped, and Unready that of a pod that holds one up.
+	// Stall is the controller's record that a rollout has stopped, and Unready is about a pod that holds one up.
 	Stall, Unready *Failure
 }
 
@@ -34,7 +34,7 @@ func (b *Index) HasRecordsOf(obj store.Object, owners *workload.Owners) bool {
 	return slices.ContainsFunc(owners.AllPods(workload.AsOwner(obj)), rejected)
 }
 
-// OfWorkload returns the history of the namesake of a workload.
+// OfWorkload returns the history of the snapshot's workload of the same kind and name.
 func (b *Index) OfWorkload(obj store.Object) (History, error) {
 	if obj = b.objects.GetByKey(obj); obj == nil || !workload.Is(obj) {
 		return History{}, nil
@@ -48,7 +48,7 @@ func (b *Index) OfWorkload(obj store.Object) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	w := &reading{Index: b, obj: obj, status: status, owners: owners, controller: controller}
+	w := &historyReader{Index: b, obj: obj, status: status, owners: owners, controller: controller}
 	history := History{Refusal: w.refusal(), Rejection: w.rejection(), Unready: w.unready()}
 	if status.Stall != nil {
 		history.Stall = noted(Rollout, obj, status.Stall)
@@ -60,8 +60,8 @@ func noted(stage Stage, obj store.Object, c *metav1.Condition) *Failure {
 	return &Failure{Stage: stage, About: obj, Condition: c.Type, Reason: c.Reason, Message: c.Message, At: c.LastTransitionTime.Time}
 }
 
-// reading is one workload with its controller.
-type reading struct {
+// historyReader is one workload with its controller.
+type historyReader struct {
 	*Index
 	obj        store.Object
 	status     workload.Status
@@ -69,27 +69,27 @@ type reading struct {
 	controller *workload.Workload
 }
 
-// maker returns what creates the pods of the present template, or nil if the snapshot lacks it.
-func (w *reading) maker() store.Object {
+// podOwner returns what creates the pods of the present template, or nil if the snapshot lacks it.
+func (w *historyReader) podOwner() store.Object {
 	if w.controller.Maker == (workload.Owner{}) {
 		return w.obj
 	}
 	return w.owners.Find(w.controller.Maker)
 }
 
-func (w *reading) isCurrent(pod *v1.Pod) bool {
-	if maker := w.controller.Maker; maker != (workload.Owner{}) {
-		return workload.OwnerOf(pod) == maker
+func (w *historyReader) isCurrent(pod *v1.Pod) bool {
+	if podOwner := w.controller.Maker; podOwner != (workload.Owner{}) {
+		return workload.OwnerOf(pod) == podOwner
 	}
 	return w.status.IsCurrent(pod)
 }
 
-func (w *reading) refusal() *Failure {
+func (w *historyReader) refusal() *Failure {
 	if len(w.controller.Current) >= w.controller.Desired {
 		return nil
 	}
-	// A child's word is about the present template, which its owner's copy of it need not be.
-	source := cmp.Or(w.maker(), w.obj)
+	// The ReplicaSet's or Job's own condition is about the present template. Its owner's copy may be older.
+	source := cmp.Or(w.podOwner(), w.obj)
 	var condition *Failure
 	if status := workload.StatusOf(source); status.Refusal != nil {
 		condition = noted(Create, source, status.Refusal)
@@ -107,13 +107,13 @@ func (w *reading) refusal() *Failure {
 }
 
 // createdSince reports whether a controller has made a pod, or a child, since a time.
-func (w *reading) createdSince(source store.Object, at time.Time) bool {
+func (w *historyReader) createdSince(source store.Object, at time.Time) bool {
 	later := func(obj store.Object) bool { return !at.IsZero() && obj.GetCreationTimestamp().After(at) }
 	return slices.ContainsFunc(w.owners.Children(source), later) ||
 		slices.ContainsFunc(w.owners.AllPods(workload.AsOwner(source)), func(pod *v1.Pod) bool { return later(pod) })
 }
 
-func (w *reading) rejection() *Failure {
+func (w *historyReader) rejection() *Failure {
 	running := 0
 	for _, pod := range w.controller.Current {
 		if pod.Status.Phase == v1.PodRunning {
@@ -128,8 +128,8 @@ func (w *reading) rejection() *Failure {
 	return nil
 }
 
-// unready finds the running pod that an update waits for in vain.
-func (w *reading) unready() *Failure {
+// unready finds the running pod that holds up a rollout by not becoming ready.
+func (w *historyReader) unready() *Failure {
 	if !w.status.Updating && w.status.Stall == nil {
 		return nil
 	}

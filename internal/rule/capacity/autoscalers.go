@@ -28,7 +28,7 @@ import (
 // awaitingNodes is for pods that all run once the autoscalers have acted.
 func awaitingNodes(s *diagnose.PodContext) diagnose.Diagnosis {
 	d := diagnose.Found("AwaitingNodes", diagnose.RankSupply, "It needs nodes that are not there yet: %s.", layout.NewNodes(s.AfterScaling.NewNodes)).
-		SharedAs("They need nodes that are not there yet, and that the autoscaler would add.")
+		SharedAs("They need nodes that are not there yet, and that the autoscaler would add.").Keyed("awaiting-nodes")
 	for _, g := range s.Groups() {
 		if len(g.UnderWay) > 0 && slices.ContainsFunc(s.AfterScaling.NewNodes, func(n simulate.NewNode) bool { return n.Group == g.Name }) {
 			d.Summary += fmt.Sprintf(" NodeClaim %s %s on its way.", prose.Few(g.UnderWay), prose.Pick(len(g.UnderWay), "is", "are each"))
@@ -38,32 +38,49 @@ func awaitingNodes(s *diagnose.PodContext) diagnose.Diagnosis {
 	return d.Advise("wait for the autoscaler; --allow-scale-up counts that as a pass")
 }
 
+// possibleNode is one that a group could add for the pod. instanceType is empty if it would be like those that the group has.
+type possibleNode struct {
+	group        *autoscale.Group
+	instanceType string
+}
+
+func (n *possibleNode) String() string {
+	if n.group.Autoscaler.Launcher() == nil {
+		return n.group.String() + " could add a node"
+	}
+	return fmt.Sprintf("%s could launch a %s", n.group, n.instanceType)
+}
+
 // noNodeAdded is for a pod that a group could give a node, and has not.
-func noNodeAdded(s *diagnose.PodContext, could string) diagnose.Diagnosis {
-	lead := "As far as podfit sees, " + could
-	if said := s.RecordOf(simulate.StageScaleUp, "", ""); said != nil {
-		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but the autoscaler adds none.", lead).Cite(said).
+func noNodeAdded(s *diagnose.PodContext, node *possibleNode) diagnose.Diagnosis {
+	found := func(kind, ending string) diagnose.Diagnosis {
+		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "As far as podfit sees, %s%s.", node, ending).
+			Keyed(kind, node.group.String(), node.instanceType)
+	}
+	const least = autoscale.ClusterAutoscalerLeastPriority
+	if record := s.RecordOf(simulate.StageScaleUp, "", ""); record != nil {
+		return found("scale-up-refused", ", but the autoscaler adds none").Cite(record).
 			AdviseRepair("go by the autoscaler's message, and read its log")
 	} else if waited := s.Session().Baseline().Overdue(s.Pod); waited > 0 {
-		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but none has come in %s.", lead, prose.Age(waited)).
+		return found("scale-up-overdue", ", but none has come in "+prose.Age(waited)).AlsoKeyed(prose.Age(waited)).
 			AdviseRepair("check that the autoscaler runs, and read its log")
-	} else if corehelpers.PodPriority(s.Pod) < autoscale.ClusterAutoscalerLeastPriority {
-		return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s, but cluster-autoscaler adds none for a priority below %d.", lead,
-			autoscale.ClusterAutoscalerLeastPriority)
+	} else if corehelpers.PodPriority(s.Pod) < least {
+		return found("scale-up-low-priority", fmt.Sprintf(", but cluster-autoscaler adds none for a priority below %d", least))
 	}
-	return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "%s for it alone, but not once the other waiting pods have had theirs.", lead).
+	return found("scale-up-used-up", " for it alone, but not once the other waiting pods have had theirs").
 		Advise("raise the limits of that pool")
 }
 
 // halted explains a group that would take the pod if it grew at all.
 func halted(s *diagnose.PodContext, g *autoscale.Group) diagnose.Diagnosis {
-	d := diagnose.Found("PoolNotGrowing", diagnose.RankSupply, "%s %s.", prose.Sentence(g.String()), g.HaltReason)
+	d := diagnose.Found("PoolNotGrowing", diagnose.RankSupply, "%s %s.", prose.Sentence(g.String()), g.HaltReason).
+		Keyed("group-halted", g.String(), g.HaltReason)
 	if f := g.Failure; f != nil {
-		said := &simulate.Record{
+		record := &simulate.Record{
 			Kind: store.KindOf(f.About).Kind, Name: f.About.GetName(), Source: f.Source(), Reason: f.Reason, Message: f.Message,
 		}
-		said.AgeSeconds = s.Session().Baseline().AgeOf(f)
-		return d.Cite(said).AdviseRepair("find out why %s %s, starting from that message", g, g.HaltReason)
+		record.AgeSeconds = s.Session().Baseline().AgeOf(f)
+		return d.Cite(record).AdviseRepair("find out why %s %s, starting from that message", g, g.HaltReason)
 	}
 	return d
 }
@@ -72,7 +89,7 @@ func halted(s *diagnose.PodContext, g *autoscale.Group) diagnose.Diagnosis {
 func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) diagnose.Diagnosis {
 	if g.Autoscaler.Traits().LimitsField == nil {
 		return diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s is at its maximum size of %s.", prose.Sentence(g.String()),
-			prose.Amount(g.Limits[autoscale.Nodes]))
+			prose.Amount(g.Limits[autoscale.Nodes])).Keyed("group-at-max-size", g.String())
 	}
 	name := slices.Min(slices.Collect(maps.Keys(needed)))
 	limit, used := g.Limits[name], g.Used[name]
@@ -81,11 +98,12 @@ func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) di
 	if used.Cmp(limit) < 0 && instanceType != "" {
 		d = diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s, which leaves too little for the %s that it takes.", text, instanceType)
 	}
-	return d.SharedAs("%s, and %s launches no node past that.", text, g.Autoscaler.Traits().Name)
+	return d.SharedAs("%s, and %s launches no node past that.", text, g.Autoscaler.Traits().Name).
+		Keyed("group-at-limit", g.String(), string(name), prose.Amount(used))
 }
 
-// raisingLimits proposes what a NodePool's limits have to be.
-func raisingLimits(g *autoscale.Group, needed v1.ResourceList) fix.Step {
+// raiseLimits proposes what a group's limits have to be.
+func raiseLimits(g *autoscale.Group, needed v1.ResourceList) fix.Step {
 	var texts []string
 	raised := maps.Clone(g.Limits)
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
@@ -111,14 +129,14 @@ func groupsOf(s *diagnose.PodContext, pool *pools.Pool) []*autoscale.Group {
 	})
 }
 
-// underAutoscaler corrects what a probe says of a pool by what is known of its autoscaler.
-func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolAnswer {
+// withAutoscaler corrects what the trial nodes say of a pool by what is known of its autoscaler.
+func withAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolAnswer {
 	o, groups := poolAnswer{Pool: entry}, groupsOf(s, pool)
 	if pool.Label == thirdparty.NodePoolLabel && !o.Helps && o.Reason != PoolTainted && o.Reason != PoolDaemonSetPod {
 		o.Reason, o.Detail = PoolUnknown, "Karpenter may launch another kind of node than those that the pool has"
 		o.Diagnosis = diagnose.Found("PoolUnseen", diagnose.RankSecondary,
 			"No node like those of NodePool %s would take it, but Karpenter may launch another kind.", pool.Name).
-			Advise("if NodePool %s allows a node that suits it, nothing need change", pool.Name)
+			Keyed("node-pool-may-differ", pool.Name).Advise("if NodePool %s allows a node that suits it, nothing need change", pool.Name)
 	}
 	if len(groups) == 0 {
 		return o
@@ -139,18 +157,18 @@ func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolA
 			o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, needed, "")
 			o.WholePlans = func() []fix.Plan {
 				nodes := slices.Repeat(pool.Models[:1], nodesNeeded(s, pool.Models[0], nil))
-				return []fix.Plan{{raisingLimits(g, g.Needed(nodes...))}}
+				return []fix.Plan{{raiseLimits(g, g.Needed(nodes...))}}
 			}
 		case len(needed) > 0:
 			o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, needed, "")
 			o.WholePlans = func() []fix.Plan {
-				return growingPools(s, []*pools.Pool{pool}, ", by raising the maximum size of "+g.String())
+				return growPools(s, []*pools.Pool{pool}, ", by raising the maximum size of "+g.String())
 			}
 		case len(g.Pools) == 0:
 			return poolAnswer{Pool: entry} // only Explain has the template, so no trial's autoscaler could add that node
 		default:
 			o.Reason = "" // an earlier group's
-			return poolAnswer{Pool: o.Pool, could: g.String() + " could add a node"}
+			return poolAnswer{Pool: o.Pool, possible: &possibleNode{group: g}}
 		}
 	}
 	if o.Code != "" {
@@ -159,8 +177,9 @@ func underAutoscaler(s *diagnose.PodContext, pool *pools.Pool, entry Pool) poolA
 	return o
 }
 
-// unknownGroupAnswers are those of the groups of which podfit knows no node. cluster-autoscaler's status gives no labels, taints or sizes.
-func unknownGroupAnswers(s *diagnose.PodContext) (offers []poolAnswer) {
+// unknownGroupAnswers answers for the groups of which podfit knows no node.
+// cluster-autoscaler's status gives no labels, taints or sizes.
+func unknownGroupAnswers(s *diagnose.PodContext) (answers []poolAnswer) {
 	groups := xslices.Filter(s.Groups(), func(g *autoscale.Group) bool {
 		modelled := func(template *v1.Node) bool { return autoscale.Mentions(g.Name, pools.NameOf(template)) }
 		return g.Autoscaler.Launcher() == nil && len(g.Pools) == 0 && !slices.ContainsFunc(s.NodeTemplates, modelled)
@@ -174,15 +193,15 @@ func unknownGroupAnswers(s *diagnose.PodContext) (offers []poolAnswer) {
 			o.NeedsRepair = false // it may not be the group that the pod is meant for
 		case len(needed) > 0:
 			o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, needed, "").Advise("if %s is meant for it, raise its maximum size", g)
-		case !slices.ContainsFunc(offers, func(earlier poolAnswer) bool { return earlier.Reason == PoolUnknown }):
+		case !slices.ContainsFunc(answers, func(earlier poolAnswer) bool { return earlier.Reason == PoolUnknown }):
 			o.Diagnosis = unknownGroups(s, xslices.Filter(groups, func(g *autoscale.Group) bool { return g.HaltReason == "" && len(g.Needed(&v1.Node{})) == 0 }))
 		}
-		offers = append(offers, o)
+		answers = append(answers, o)
 	}
-	return offers
+	return answers
 }
 
-// unknownGroups explains why such groups may or may not help. The autoscaler itself knows a group at zero only by its tags.
+// unknownGroups explains why such groups may or may not help. The autoscaler itself knows an empty group only by its template.
 func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.Diagnosis {
 	var names, empty []string
 	for _, g := range groups {
@@ -190,20 +209,21 @@ func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.D
 			empty = append(empty, path.Base(g.Name))
 		}
 	}
-	said := s.RecordOf(simulate.StageScaleUp, "", "")
-	if said != nil && strings.Contains(said.Message, "affinity/selector") && len(empty) > 0 && len(s.Candidates) > 0 {
+	record := s.RecordOf(simulate.StageScaleUp, "", "")
+	if record != nil && strings.Contains(record.Message, "affinity/selector") && len(empty) > 0 && len(s.Candidates) > 0 {
 		for _, m := range diagnose.LabelMismatches(s.ClusterContext, s.Candidates[0]) {
 			if !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) && m.Operator == v1.NodeSelectorOpIn {
 				return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "Node group %s is at zero, so cluster-autoscaler knows its labels only from its "+
-					"node template, and finds %s in none.", prose.AnyOf(empty), m.Requirement()).Cite(said).
+					"node template, and finds %s in none.", prose.AnyOf(empty), m.Requirement()).Cite(record).
+					Keyed("label-not-in-node-template", append(empty, m.Requirement())...).
 					AdviseRepair("if node group %s is meant for it, put the label in that group's node template; on AWS that is the tag "+
 						"k8s.io/cluster-autoscaler/node-template/label/%s=%s", prose.AnyOf(empty), m.Key, m.Wanted[0])
 			}
 		}
 	}
 	d := diagnose.Found("PoolUnseen", diagnose.RankSecondary, "The snapshot shows no node of %s, so podfit cannot tell whether %s would add one for it.",
-		prose.Few(names), groups[0].Autoscaler.Traits().Name)
-	if said != nil {
+		prose.Few(names), groups[0].Autoscaler.Traits().Name).Keyed("groups-unknown", names...)
+	if record != nil {
 		return d
 	}
 	return d.Advise("if %s is meant for it, nothing need change; describe its nodes with --node-template to check", prose.AnyOf(names))
@@ -214,5 +234,6 @@ func ScaleUpRecord(r *simulate.Record) []diagnose.Diagnosis {
 	if r.Stage != simulate.StageScaleUp {
 		return nil
 	}
-	return diagnose.Found("ScaleUpRefused", diagnose.RankSymptom, "The autoscaler adds no node for it.").AsList()
+	return diagnose.Found("ScaleUpRefused", diagnose.RankSymptom, "The autoscaler adds no node for it.").
+		Keyed("scale-up-recorded").AsList()
 }

@@ -25,7 +25,7 @@ import (
 
 // This file proposes nodes of a kind that the cluster does not have.
 
-// newPoolPlans takes the new node that comes nearest, and gives it what it lacks.
+// newPoolPlans takes the trial node that comes nearest to fitting, and gives it what it lacks.
 func newPoolPlans(s *diagnose.PodContext) []fix.Plan {
 	nearestFirst := slices.SortedStableFunc(slices.Values(triedNodes(s)), func(x, y *trialNode) int {
 		return cmp.Or(
@@ -40,7 +40,7 @@ func newPoolPlans(s *diagnose.PodContext) []fix.Plan {
 			m.applyTo(node)
 			var plan fix.Plan
 			for _, name := range pools.FreshNames(s.Objects, p.pool.Name, nodesNeeded(s, node, p.daemons)) {
-				plan = append(plan, addingNode(s, p, name, fix.CostNewPool, m.growth(p), m.applyTo))
+				plan = append(plan, addNode(s, p, name, fix.CostNewPool, m.growth(p), m.applyTo))
 			}
 			return []fix.Plan{plan}
 		}
@@ -48,7 +48,7 @@ func newPoolPlans(s *diagnose.PodContext) []fix.Plan {
 	return nil
 }
 
-// nodeNeeds are what a new node needs beyond its pool's.
+// nodeNeeds are what a new node needs beyond what its pool's nodes have.
 type nodeNeeds struct {
 	sizes    v1.ResourceList
 	labels   []predicates.LabelMismatch
@@ -57,7 +57,7 @@ type nodeNeeds struct {
 	taints []v1.Taint
 }
 
-// nodeNeedsOf returns nil if no size, label or kubelet would make a probe's node do.
+// nodeNeedsOf returns nil if no size, label or kubelet would make a trial node fit.
 func nodeNeedsOf(s *diagnose.PodContext, p *trialNode) *nodeNeeds {
 	m := &nodeNeeds{sizes: v1.ResourceList{}, labels: diagnose.LabelMismatches(s.ClusterContext, &p.NodeSet)}
 	for _, b := range p.Rejections {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -31,12 +32,12 @@ import (
 // poolAnswer is one pool's answer to the stuck pod.
 type poolAnswer struct {
 	Pool
-	// Diagnosis has no code for a pool that helps, and for one that only a scheduler's rule keeps from it.
+	// Diagnosis has no code for a pool that helps, and for one whose new node only a filter of the scheduler would reject.
 	diagnose.Diagnosis
 	// obstacles counts what is in the way.
 	obstacles int
-	// could says what an autoscaler would add, if it would.
-	could string
+	// possible is the node that an autoscaler could add, if there is one.
+	possible *possibleNode
 }
 
 // nodePoolAnswers has an answer for each group whose autoscaler's own scheduler is at hand.
@@ -80,7 +81,7 @@ func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verd
 	}
 	for _, taint := range v.Taints {
 		stop(PoolTainted, "has the taint "+taint.ToString()+", which the pod does not tolerate", func() fix.Choice {
-			return joining(s, g, taint, v)
+			return tolerateGroupTaint(s, g, taint, v)
 		})
 	}
 	for _, c := range v.Conflicts {
@@ -88,19 +89,20 @@ func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verd
 		if strings.HasSuffix(c.Wanted.Key, "zone") {
 			reason = PoolWrongZone
 		}
-		stop(reason, conflictClause(c), func() fix.Choice { return agreeing(s, g, c, v.Allow) })
+		stop(reason, conflictClause(c), func() fix.Choice { return resolveConflict(s, g, c, v.Allow) })
 	}
 	if short := v.Shortage; short != nil {
-		stop(PoolTooSmall, shortageClause(short), func() fix.Choice { return append(allowing(g, v.Allow), shrinking(s, short)...) })
+		stop(PoolTooSmall, shortageClause(short), func() fix.Choice { return append(allowInGroup(g, v.Allow), fitLargestType(s, short)...) })
 	}
 	if v.Refusal != "" {
 		stop(PoolOtherRule, "launches none, in Karpenter's words: "+prose.Quote("", v.Refusal), func() fix.Choice {
-			return allowing(g, v.Allow)
+			return allowInGroup(g, v.Allow)
 		})
 	}
 	switch {
 	case len(clauses) > 0:
-		o.Diagnosis = diagnose.Found("PoolRefuses", diagnose.RankSupply, "%s %s.", g, strings.Join(clauses, "; and it "))
+		o.Diagnosis = diagnose.Found("PoolRefuses", diagnose.RankSupply, "%s %s.", g, strings.Join(clauses, "; and it ")).
+			Keyed("node-pool-refuses", factsOf(g, v)...)
 	case g.HaltReason != "":
 		o.Reason, o.Diagnosis = PoolHalted, halted(s, g)
 	case len(v.Limits) > 0:
@@ -108,17 +110,18 @@ func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verd
 	case v.Node == nil:
 		o.Reason, o.Diagnosis = PoolUnknown, diagnose.Found("PoolUnseen", diagnose.RankSecondary,
 			"Nothing that podfit can check stops %s, but its size is unknown: "+
-				"the snapshot does not say %s.", g, v.Unknown).Advise("if %s has a type for it, nothing need change; check with --instance-types", g)
+				"the snapshot does not say %s.", g, v.Unknown).Keyed("instance-types-unknown", g.Name, v.Unknown).
+			Advise("if %s has a type for it, nothing need change; check with --instance-types", g)
 	default:
 		o.Helps, o.InstanceType = true, v.Node.Labels[v1.LabelInstanceTypeStable]
-		o.could = fmt.Sprintf("%s could launch a %s", g, o.InstanceType)
+		o.possible = &possibleNode{g, o.InstanceType}
 		if zone := pools.Zone(v.Node); zone != "" {
 			o.Zones = []string{zone}
 		}
 		return o
 	}
 	if len(v.Limits) > 0 {
-		choices = append(choices, func() fix.Choice { return fix.Choice{raisingLimits(g, v.Limits)} })
+		choices = append(choices, func() fix.Choice { return fix.Choice{raiseLimits(g, v.Limits)} })
 	}
 	o.Detail, o.obstacles = strings.TrimSuffix(cmp.Or(o.Common, o.Summary), "."), 2*len(clauses)+min(1, len(v.Limits))
 	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(evidence.Parts(&s.Pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
@@ -128,6 +131,23 @@ func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verd
 		o.Diagnosis = withPoolRemedies(o.Diagnosis, choices, v.Unknown == "")
 	}
 	return o
+}
+
+// factsOf identifies what stands in the way of a node.
+func factsOf(g *autoscale.Group, v autoscale.Verdict) []string {
+	facts := []string{g.Name, v.Refusal}
+	for _, taint := range v.Taints {
+		facts = append(facts, taint.ToString())
+	}
+	for _, c := range v.Conflicts {
+		facts = append(facts, c.Wanted.Requirement(), c.Offered, strconv.FormatBool(c.Wanted.Source == ""))
+	}
+	if short := v.Shortage; short != nil && short.Allocatable.IsZero() {
+		facts = append(facts, string(short.Resource))
+	} else if short != nil {
+		facts = append(facts, string(short.Resource), short.Type, prose.Amount(short.Requested), prose.Amount(short.Overhead))
+	}
+	return facts
 }
 
 // withPoolRemedies offers the steps as plans, or as advice where no known instance type could verify them.
@@ -175,8 +195,8 @@ func shortageClause(short *autoscale.Shortage) string {
 	return text
 }
 
-// joining proposes to tolerate a pool's taint. The pod belongs there if it selects the pool or asks for hardware that the pool has.
-func joining(s *diagnose.PodContext, g *autoscale.Group, taint v1.Taint, v autoscale.Verdict) fix.Choice {
+// tolerateGroupTaint proposes to tolerate a pool's taint. That is cheap if the pod selects the pool, or asks for its hardware.
+func tolerateGroupTaint(s *diagnose.PodContext, g *autoscale.Group, taint v1.Taint, v autoscale.Verdict) fix.Choice {
 	belongs := false
 	for name := range resourcehelpers.PodRequests(s.Pod, resourcehelpers.PodResourcesOptions{}) {
 		belongs = belongs || helper.IsExtendedResourceName(name) && v.Shortage == nil
@@ -194,8 +214,8 @@ func joining(s *diagnose.PodContext, g *autoscale.Group, taint v1.Taint, v autos
 	return fix.Choice{remedy.Tolerate(s, taint, fix.CostLoosen+10).Warning("That taint keeps %s for other pods.", g)}
 }
 
-// agreeing proposes that the pool allow what the pod wants, or that the pod want less.
-func agreeing(s *diagnose.PodContext, g *autoscale.Group, c autoscale.Conflict, allow labels.Set) fix.Choice {
+// resolveConflict proposes that the pool allow what the pod wants, or that the pod want less.
+func resolveConflict(s *diagnose.PodContext, g *autoscale.Group, c autoscale.Conflict, allow labels.Set) fix.Choice {
 	m := c.Wanted
 	var choice fix.Choice
 	if remedy.InPodSpec(m) && len(s.Candidates) > 0 {
@@ -209,11 +229,11 @@ func agreeing(s *diagnose.PodContext, g *autoscale.Group, c autoscale.Conflict, 
 		(c.Offered != "" || convention.Settable(&v1.Node{}, m.Key)) {
 		allow = labels.Set{m.Key: m.Wanted[0]}
 	}
-	return append(allowing(g, allow), choice...)
+	return append(allowInGroup(g, allow), choice...)
 }
 
-// allowing proposes that a pool's requirements admit some labels, of which there may be none.
-func allowing(g *autoscale.Group, allow labels.Set) fix.Choice {
+// allowInGroup proposes that a pool's requirements allow some labels, of which there may be none.
+func allowInGroup(g *autoscale.Group, allow labels.Set) fix.Choice {
 	if len(allow) == 0 {
 		return nil
 	}
@@ -223,14 +243,14 @@ func allowing(g *autoscale.Group, allow labels.Set) fix.Choice {
 	return fix.Choice{step.Doing(fix.Changing(g.Object, func(pool store.Object) {
 		requirements := thirdparty.NodePools.Read(pool).Spec.Template.Spec.Requirements
 		for _, key := range slices.Sorted(maps.Keys(allow)) {
-			requirements = admitting(requirements, key, allow[key])
+			requirements = widenRequirements(requirements, key, allow[key])
 		}
 		thirdparty.Set(pool, requirements, "spec", "template", "spec", "requirements")
 	}))}
 }
 
-// admitting returns requirements that a label meets.
-func admitting(requirements []thirdparty.Requirement, key, value string) (next []thirdparty.Requirement) {
+// widenRequirements returns requirements that a label meets.
+func widenRequirements(requirements []thirdparty.Requirement, key, value string) (next []thirdparty.Requirement) {
 	if !slices.ContainsFunc(requirements, func(r thirdparty.Requirement) bool { return r.Key == key }) {
 		return append(requirements, thirdparty.Requirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
 	}
@@ -250,8 +270,8 @@ func admitting(requirements []thirdparty.Requirement, key, value string) (next [
 	return next
 }
 
-// shrinking proposes a request that the largest type has room for.
-func shrinking(s *diagnose.PodContext, short *autoscale.Shortage) fix.Choice {
+// fitLargestType proposes a request that the largest instance type has room for.
+func fitLargestType(s *diagnose.PodContext, short *autoscale.Shortage) fix.Choice {
 	name := short.Resource
 	room := evidence.Units(name, short.Allocatable) - evidence.Units(name, short.Overhead)
 	if room <= 0 {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -47,53 +48,58 @@ func ScaleUp(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis,
 	if left == nil {
 		return awaitingNodes(s).AsList(), nil
 	}
-	offers, err := poolAnswers(ctx, left)
-	if len(offers) == 0 {
+	answers, err := poolAnswers(ctx, left)
+	if len(answers) == 0 {
 		return nil, err
 	}
-	told := fromAutoscalers(left, offers)
-	if plain := xslices.Filter(offers, func(o poolAnswer) bool { return o.Code == "" && o.could == "" && o.Reason != PoolUnknown }); len(plain) > 0 &&
+	diagnoses := fromAutoscalers(left, answers)
+	if plain := xslices.Filter(answers, func(o poolAnswer) bool { return o.Code == "" && o.possible == nil && o.Reason != PoolUnknown }); len(plain) > 0 &&
 		!s.NoPools {
-		told = append(told, fromPlainPools(left, plain, len(plain) == len(offers)))
+		diagnoses = append(diagnoses, fromPlainPools(left, plain, len(plain) == len(answers)))
 	}
-	if left != s && len(told) > 0 && told[0].Rank == diagnose.RankSupply {
-		told[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.AfterScaling.NewNodes)),
-			prose.Count(left.Unplaced(), "pod"), prose.Pick(left.Unplaced(), "is", "are"), told[0].Summary)
+	if left != s && len(diagnoses) > 0 && diagnoses[0].Rank == diagnose.RankSupply {
+		diagnoses[0].Summary = fmt.Sprintf("%s, and %s %s then left. %s", prose.Sentence(layout.NewNodes(s.AfterScaling.NewNodes)),
+			prose.Count(left.Unplaced(), "pod"), prose.Pick(left.Unplaced(), "is", "are"), diagnoses[0].Summary)
+		if diagnoses[0].Common == "" {
+			// The subjects that share the cause share that whole sentence.
+			added := xslices.Map(s.AfterScaling.NewNodes, func(n simulate.NewNode) string { return n.Group + " " + n.InstanceType })
+			diagnoses[0] = diagnoses[0].AlsoKeyed(append(added, strconv.Itoa(left.Unplaced()))...)
+		}
 	}
-	return told, nil
+	return diagnoses, nil
 }
 
-// fromAutoscalers tells of the groups that come nearest to adding a node. The others only lend their remedies.
-func fromAutoscalers(s *diagnose.PodContext, offers []poolAnswer) (told []diagnose.Diagnosis) {
-	const mostTold = 3
-	if i := slices.IndexFunc(offers, func(o poolAnswer) bool { return o.could != "" }); i >= 0 && s.Autoscaled() {
-		return noNodeAdded(s, offers[i].could).AsList()
+// fromAutoscalers reports the groups that come nearest to adding a node. Of the others it keeps only the remedies.
+func fromAutoscalers(s *diagnose.PodContext, answers []poolAnswer) (diagnoses []diagnose.Diagnosis) {
+	const maxReported = 3
+	if i := slices.IndexFunc(answers, func(o poolAnswer) bool { return o.possible != nil }); i >= 0 && s.Autoscaled() {
+		return noNodeAdded(s, answers[i].possible).AsList()
 	} else if i >= 0 {
-		return diagnose.Found("ScaleUpHelps", diagnose.RankNote, "%s for it.", prose.Sentence(offers[i].could)).AsList()
+		return diagnose.Found("ScaleUpHelps", diagnose.RankNote, "%s for it.", prose.Sentence(answers[i].possible.String())).AsList()
 	}
-	// A slip in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
-	slipped := slices.ContainsFunc(s.Findings(), func(d diagnose.Diagnosis) bool {
+	// A mistake in the pod, or a claim that cannot bind, is the cause whatever the pools allow.
+	mistaken := slices.ContainsFunc(s.Findings(), func(d diagnose.Diagnosis) bool {
 		return d.Severity == diagnose.SeverityCause && d.Rank <= diagnose.RankMistake && d.Code != "LabelOnNoNode" && d.Code != "NearestNodes" &&
 			d.Code != "VolumeUnreachable" &&
 			d.Code != "SpreadHeldDown"
 	})
-	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
+	for _, o := range slices.SortedStableFunc(slices.Values(answers), func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
 		switch d := o.Diagnosis; {
 		case d.Code == "":
-		case len(told) >= mostTold:
-			told = append(told, diagnose.Diagnosis{WholePlans: d.WholePlans})
+		case len(diagnoses) >= maxReported:
+			diagnoses = append(diagnoses, diagnose.Diagnosis{WholePlans: d.WholePlans})
 		default:
-			if slipped || len(told) > 0 && told[0].Code == "PoolUnseen" {
+			if mistaken || len(diagnoses) > 0 && diagnoses[0].Code == "PoolUnseen" {
 				d.Rank = diagnose.RankSecondary
 			}
-			d.NeedsRepair = d.NeedsRepair && len(told) == 0
-			told = append(told, d)
+			d.NeedsRepair = d.NeedsRepair && len(diagnoses) == 0
+			diagnoses = append(diagnoses, d)
 		}
 	}
-	return told
+	return diagnoses
 }
 
-// fromPlainPools speaks of the pools that a person scales. all is set if there are no others.
+// fromPlainPools reports the pools that a person scales. all is set if there are no others.
 func fromPlainPools(s *diagnose.PodContext, report []poolAnswer, all bool) diagnose.Diagnosis {
 	var helpful, useless []string
 	byReason, explained := map[string][]string{}, 0
@@ -113,7 +119,7 @@ func fromPlainPools(s *diagnose.PodContext, report []poolAnswer, all bool) diagn
 	case len(helpful) > 0:
 		d = diagnose.Found("ScaleUpHelps", diagnose.RankNote, "A new node %s would take it.", prose.AnyOf(helpful))
 		d.WholePlans = func() []fix.Plan {
-			return growingPools(s, xslices.Filter(poolsOf(s.ClusterContext), func(p *pools.Pool) bool { return len(groupsOf(s, p)) == 0 }), "")
+			return growPools(s, xslices.Filter(poolsOf(s.ClusterContext), func(p *pools.Pool) bool { return len(groupsOf(s, p)) == 0 }), "")
 		}
 		return d
 	case !all:
@@ -127,8 +133,8 @@ func fromPlainPools(s *diagnose.PodContext, report []poolAnswer, all bool) diagn
 	return d
 }
 
-// growingPools proposes to grow each of some pools that helps. how follows the pool's name.
-func growingPools(s *diagnose.PodContext, candidates []*pools.Pool, how string) []fix.Plan {
+// growPools proposes to grow each of some pools that helps. how follows the pool's name.
+func growPools(s *diagnose.PodContext, candidates []*pools.Pool, how string) []fix.Plan {
 	const mostPools = 3
 	var plans []fix.Plan
 	for _, pool := range candidates {
@@ -144,24 +150,24 @@ func growingPools(s *diagnose.PodContext, candidates []*pools.Pool, how string) 
 				growth = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}
 			}
 			growth.Place += how
-			plan = append(plan, addingNode(s, p, name, fix.CostNode, growth, func(*v1.Node) {}))
+			plan = append(plan, addNode(s, p, name, fix.CostNode, growth, func(*v1.Node) {}))
 		}
 		plans = append(plans, plan)
 	}
 	return plans
 }
 
-// nodesNeeded estimates how many new nodes of a kind take all the pods that wait for the scene's cause.
+// nodesNeeded estimates how many new nodes of a kind take all the pods that wait for the same cause.
 func nodesNeeded(s *diagnose.PodContext, node *v1.Node, daemons []store.Object) int {
 	const mostNodes = 5000 // which is as many as Kubernetes supports
-	// Replicas that shun each other need a node each, and may share those with other workloads.
+	// Replicas that must be apart need a node each, and may share those with other workloads.
 	apart, shares := 1, 0.0
-	for _, scene := range s.WithSameCause() {
-		repelsItself := func(t v1.PodAffinityTerm) bool { return diagnose.Selects(t, scene.Pod) }
-		if scene.Pod.Spec.HostNetwork || slices.ContainsFunc(*diagnose.PodTerms(&scene.Pod.Spec, predicates.OwnAntiAffinity), repelsItself) {
-			apart = max(apart, scene.Unplaced())
+	for _, other := range s.WithSameCause() {
+		repelsItself := func(t v1.PodAffinityTerm) bool { return diagnose.Selects(t, other.Pod) }
+		if other.Pod.Spec.HostNetwork || slices.ContainsFunc(*diagnose.PodTerms(&other.Pod.Spec, predicates.OwnAntiAffinity), repelsItself) {
+			apart = max(apart, other.Unplaced())
 		}
-		shares += float64(scene.Unplaced()) / float64(replicasPerNode(scene.Pod, node, daemons))
+		shares += float64(other.Unplaced()) / float64(replicasPerNode(other.Pod, node, daemons))
 	}
 	return min(mostNodes, max(apart, int(math.Ceil(shares-1e-9))))
 }
@@ -183,14 +189,14 @@ func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
 	return max(1, perNode)
 }
 
-// addingNode returns the step for a further node like a probe's.
-func addingNode(s *diagnose.PodContext, p *trialNode, name string, cost fix.Cost, growth fix.Growth, tailor func(*v1.Node)) fix.Step {
+// addNode returns the step that adds a node like a trial node.
+func addNode(s *diagnose.PodContext, p *trialNode, name string, cost fix.Cost, growth fix.Growth, adjust func(*v1.Node)) fix.Step {
 	node, published := pools.NewNode(s.Objects, p.model, name)
-	tailor(node)
+	adjust(node)
 	growth.Zone = pools.Zone(node)
 	step := fix.AddNode(cost, node.Name, growth).Doing(fix.Creating(node))
-	if sick := xslices.Filter(p.model.Spec.Taints, failing); len(sick) > 0 {
-		step = step.Warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, convention.LifecycleOf(sick[0]).State())
+	if faults := xslices.Filter(p.model.Spec.Taints, isNodeFault); len(faults) > 0 {
+		step = step.Warning("%s is %s. This takes a new node to come up healthy.", p.model.Name, convention.LifecycleOf(faults[0]).State())
 	}
 	for _, obj := range slices.Concat(published, pools.Daemons(s.Objects, s.PodsOn()[p.model.Name], node)) {
 		// What the pod cannot run without is listed. The rest arrives by itself and only takes room away.
@@ -203,8 +209,8 @@ func addingNode(s *diagnose.PodContext, p *trialNode, name string, cost fix.Cost
 	return step
 }
 
-// failing reports whether a taint tells of a fault that the next node may have too.
-func failing(taint v1.Taint) bool {
+// isNodeFault reports whether a taint stands for a fault that the next node may have too.
+func isNodeFault(taint v1.Taint) bool {
 	stage := convention.LifecycleOf(taint).Stage
 	return stage == convention.Unhealthy || stage == convention.Starting
 }

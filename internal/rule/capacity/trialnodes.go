@@ -35,15 +35,15 @@ const trialNodePrefix = "podfit-probe-"
 // newTrialNodes makes the new nodes, which are the same for every subject.
 func newTrialNodes(s *diagnose.ClusterContext) []trialNode {
 	objects := (*store.Contents)(s.Outcome.Subjects[0].After).Objects()
-	var probes []trialNode
+	var trials []trialNode
 	for _, pool := range poolsOf(s) {
 		for _, model := range xslices.Filter(pool.Models, func(model *v1.Node) bool { return !s.InLostZone(model) }) {
-			node, published := pools.NewNode(objects, model, trialNodePrefix+strconv.Itoa(len(probes)))
+			node, published := pools.NewNode(objects, model, trialNodePrefix+strconv.Itoa(len(trials)))
 			daemons := pools.Daemons(objects, s.PodsOn()[model.Name], node)
-			probes = append(probes, trialNode{pool, model, diagnose.NodeSet{Node: node}, published, daemons})
+			trials = append(trials, trialNode{pool, model, diagnose.NodeSet{Node: node}, published, daemons})
 		}
 	}
-	return probes
+	return trials
 }
 
 // trialNodesOf adds a node to every pool in every zone at once, and judges the stuck pod again.
@@ -51,25 +51,25 @@ func trialNodesOf(ctx context.Context, s *diagnose.PodContext) ([]*trialNode, er
 	if triedNodes(s) != nil || len(blankTrialNodes(s.ClusterContext)) == 0 || s.Traits().PerNode || remedy.AwaitsVictims(s) {
 		return triedNodes(s), nil
 	}
-	var probes []*trialNode
+	var trials []*trialNode
 	for _, blank := range blankTrialNodes(s.ClusterContext) {
-		probes = append(probes, &blank)
+		trials = append(trials, &blank)
 	}
 	matrix, err := trialMatrix(ctx, s)
 	if err != nil {
 		return nil, fmt.Errorf("trying new nodes for %s: %w", store.Describe(s.Pod), err)
 	}
-	for _, p := range probes {
+	for _, p := range trials {
 		i, _ := slices.BinarySearchFunc(matrix, p.Node.Name, func(row simulate.Row, name string) int {
 			return strings.Compare(row.Node, name)
 		})
 		p.Rejections = diagnose.RejectionsOf(&matrix[i])
 	}
-	diagnose.Save(s, probes)
-	return probes, nil
+	diagnose.Save(s, trials)
+	return trials, nil
 }
 
-// withTrialNodes returns a simulator for the scene's cluster with the probes added.
+// withTrialNodes returns a simulator for the simulated cluster with the trial nodes added.
 func withTrialNodes(s *diagnose.PodContext) (*simulate.Simulator, error) {
 	return diagnose.Cached(s.ClusterContext, s.Objects.ID(), func() func() (*simulate.Simulator, error) {
 		var added []runtime.Object
@@ -83,7 +83,7 @@ func withTrialNodes(s *diagnose.PodContext) (*simulate.Simulator, error) {
 	})()
 }
 
-// trialMatrix has rejections only in the rows of the probes.
+// trialMatrix has rejections only in the rows of the trial nodes.
 func trialMatrix(ctx context.Context, s *diagnose.PodContext) ([]simulate.Row, error) {
 	sim, err := withTrialNodes(s)
 	if err != nil {
@@ -125,19 +125,19 @@ func Pools(ctx context.Context, s *diagnose.PodContext) (report []Pool, err erro
 	if s.NoPools {
 		return nil, nil
 	}
-	offers, err := poolAnswers(ctx, cmp.Or(s.AfterScaleUp(), s))
-	for _, o := range offers {
+	answers, err := poolAnswers(ctx, cmp.Or(s.AfterScaleUp(), s))
+	for _, o := range answers {
 		report = append(report, o.Pool)
 	}
 	return report, err
 }
 
-// poolAnswers has the NodePools, the pools of which a node or a template shows what they are like, and the rest.
+// poolAnswers answers for the groups that have a launcher, then for the pools that have a node or a template, then for the rest.
 func poolAnswers(ctx context.Context, s *diagnose.PodContext) ([]poolAnswer, error) {
 	if known := diagnose.Load[knownAnswers](s); known.to == s || !s.HasVerdict(simulate.Unschedulable) {
 		return known.answers, nil
 	}
-	probes, err := trialNodesOf(ctx, s)
+	trials, err := trialNodesOf(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func poolAnswers(ctx context.Context, s *diagnose.PodContext) ([]poolAnswer, err
 	}
 	for _, pool := range poolsOf(s.ClusterContext) {
 		entry := Pool{Name: pool.Name, Label: pool.Label, Nodes: pool.Size}
-		own := xslices.Filter(probes, func(p *trialNode) bool { return p.pool == pool })
+		own := xslices.Filter(trials, func(p *trialNode) bool { return p.pool == pool })
 		if s.Traits().PerNode {
 			entry.Reason, entry.Detail = PoolDaemonSetPod, "a "+s.Subject.Kind+" pod can run only on its own node"
 		} else if len(own) == 0 {
@@ -164,7 +164,7 @@ func poolAnswers(ctx context.Context, s *diagnose.PodContext) ([]poolAnswer, err
 			entry.Reason = poolReason(nearest.Rejections[0])
 			entry.Detail = strings.ReplaceAll(nearest.Rejections[0].String(), nearest.Node.Name, "a new name")
 		}
-		report = append(report, underAutoscaler(s, pool, entry))
+		report = append(report, withAutoscaler(s, pool, entry))
 	}
 	if !s.Traits().PerNode {
 		report = append(report, unknownGroupAnswers(s)...)

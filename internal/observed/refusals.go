@@ -23,7 +23,7 @@ import (
 // Webhook is one that a refusal names.
 type Webhook struct {
 	Name string
-	// Unreachable is set if calling it failed, as against its saying no.
+	// Unreachable is set if calling it failed, as opposed to its denying the request.
 	Unreachable bool
 	// The rest is zero if the snapshot lacks it.
 	Configuration store.Object
@@ -119,8 +119,8 @@ func Needed(quota *v1.ResourceQuota, each v1.ResourceList, pods int) v1.Resource
 	return needed
 }
 
-// IsResolved reports whether what a refusal blames is no longer so among some objects, for a number
-// of further pods. supplied are the same as the user gave them.
+// IsResolved reports whether what a refusal blames has changed enough to admit a number of further pods.
+// objects is the simulated cluster, and supplied is the same as the user gave it.
 func (b *Index) IsResolved(refusal *Failure, objects, supplied store.Store, pods int) bool {
 	namespace, message := refusal.About.GetNamespace(), refusal.Message
 	changed := func(culprit store.Object) bool { return !sameRules(culprit, supplied.GetByKey(culprit)) }
@@ -148,9 +148,8 @@ func (b *Index) IsResolved(refusal *Failure, objects, supplied store.Store, pods
 	return false
 }
 
-// TemplateChanged reports whether a workload's templates differ from the loaded ones in a way that may
-// answer a failure. A new image answers only one that speaks of images, and no template reaches
-// a webhook that is down.
+// TemplateChanged reports whether a workload's templates differ from the loaded ones in a way that may end a failure.
+// A new image counts only for a message about images, and no change counts for a webhook that is down.
 func (b *Index) TemplateChanged(obj store.Object, failure *Failure) bool {
 	was := b.objects.GetByKey(obj)
 	if hook := WebhookOf(b.objects, failure.Message); was == nil || hook != nil && hook.Unreachable {
