@@ -23,14 +23,13 @@ func Devices(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, b := range xslices.Filter(c.Rejections, func(b diagnose.Rejection) bool { return len(b.Devices) > 0 }) {
 		want := deviceWant{s, b.Devices[0]}
-		text, remedies := want.diagnosis(c)
-		d := diagnose.Found("DevicesUnavailable", diagnose.RankFilter, "%s.", text).At(s.FieldPath("resourceClaims")).WithBrief("its device request")
+		d := want.diagnosis(c).At(s.FieldPath("resourceClaims")).WithBrief("its device request")
 		if want.Class != "" && want.InClass == 0 && !store.Has[*resourcev1.ResourceSlice](s.Objects) {
 			d = d.AdviseRepair("install or start the DRA driver behind DeviceClass %s", want.Class)
 		} else if len(want.Taints) > 0 {
 			d = d.Advise("find out why the devices of class %s on %s have the taint %s", want.Class, c.Node.Name, want.Taints[0].Key)
 		}
-		all = append(all, d.WithRemedy(remedies))
+		all = append(all, d.WithRemedy(want.remedies))
 	}
 	return all
 }
@@ -41,33 +40,59 @@ type deviceWant struct {
 	predicates.DeviceShortage
 }
 
-func (w deviceWant) diagnosis(c *diagnose.NodeSet) (text string, remedies func() fix.Choice) {
-	text = prose.Sentence(w.String())
+func (w deviceWant) diagnosis(c *diagnose.NodeSet) diagnose.Diagnosis {
+	text, node := prose.Sentence(w.String()), ""
 	if w.Fault == predicates.DeviceClassMissing {
-		return text + remedy.SimilarObjectHint(w.PodContext, "DeviceClass", w.Class), w.supplyingClass
+		hint := similarObject(w.PodContext, "DeviceClass", w.Class)
+		return devicesUnavailable(text+hint.text).Keyed("device-class-missing", w.Class, hint.id)
 	}
 	if w.Request != "" || w.Fault == predicates.DeviceElsewhere || w.Fault == predicates.DeviceNotServed {
-		text = fmt.Sprintf("On %s, %s", c.Node.Name, w.String())
+		text, node = fmt.Sprintf("On %s, %s", c.Node.Name, w.String()), c.Node.Name
 	}
+	switch {
+	case w.Fault == predicates.DeviceTooFew && len(w.Taints) == 0:
+		return w.tally()
+	case w.Fault == predicates.DeviceTemplateMissing:
+		hint := similarObject(w.PodContext, "ResourceClaimTemplate", w.Claim)
+		return devicesUnavailable(text+hint.text+", so no claim is made and the scheduler holds the pod back").
+			Keyed("claim-template-missing", node, w.Claim, hint.id)
+	}
+	return devicesUnavailable(text).Keyed("device-request-unmet", node, w.String())
+}
+
+func devicesUnavailable(text string) diagnose.Diagnosis {
+	return diagnose.Found("DevicesUnavailable", diagnose.RankFilter, "%s.", text)
+}
+
+// similarObject points out an object with nearly the name of a missing one, or with that name in another namespace.
+func similarObject(s *diagnose.PodContext, kind, name string) phrase {
+	hint := phrase{text: remedy.SimilarObjectHint(s, kind, name)}
+	if similar := remedy.SimilarName(s, kind, name); similar != "" {
+		hint.id = "name=" + similar
+	} else if other := remedy.FindInAnyNamespace(s, kind, name); other != nil {
+		hint.id = "namespace=" + other.GetNamespace()
+	}
+	return hint
+}
+
+func (w deviceWant) remedies() fix.Choice {
 	switch w.Fault {
+	case predicates.DeviceClassMissing:
+		return w.supplyingClass()
 	case predicates.DeviceTooFew:
-		if len(w.Taints) == 0 {
-			text = w.tally()
-		}
-		return text, w.askingLess
+		return w.askingLess()
 	case predicates.DeviceTemplateMissing:
-		text += remedy.SimilarObjectHint(w.PodContext, "ResourceClaimTemplate", w.Claim) + ", so no claim is made and the scheduler holds the pod back"
-		return text, w.supplyingTemplate
+		return w.supplyingTemplate()
 	case predicates.DeviceClaimMissing:
-		return text, w.correctingClaim
+		return w.correctingClaim()
 	case predicates.DeviceCombination:
-		return text, w.droppingConstraints
+		return w.droppingConstraints()
 	}
-	return text, func() fix.Choice { return nil }
+	return nil
 }
 
 // tally counts the devices on all the nodes in focus.
-func (w deviceWant) tally() string {
+func (w deviceWant) tally() diagnose.Diagnosis {
 	var inClass, matching, free int
 	for _, c := range w.Candidates {
 		for _, b := range c.Rejections {
@@ -79,11 +104,13 @@ func (w deviceWant) tally() string {
 		}
 	}
 	if inClass == 0 {
-		return fmt.Sprintf("No node that it can use publishes a device of class %s in a ResourceSlice", w.Class)
+		return devicesUnavailable(fmt.Sprintf("No node that it can use publishes a device of class %s in a ResourceSlice", w.Class)).
+			Keyed("no-device-of-class", w.Class)
 	}
-	return fmt.Sprintf(
+	return devicesUnavailable(fmt.Sprintf(
 		"Each pod needs %s of class %s on one node; of the %d on its nodes, %d match its selectors and %d of those are free",
-		prose.Count(w.Wanted, "device"), w.Class, inClass, matching, free)
+		prose.Count(w.Wanted, "device"), w.Class, inClass, matching, free)).
+		Keyed("too-few-devices", w.Class, strconv.Itoa(w.Wanted), strconv.Itoa(inClass), strconv.Itoa(matching), strconv.Itoa(free))
 }
 
 func (w deviceWant) droppingConstraints() fix.Choice {

@@ -1,7 +1,7 @@
-// Package node has the rules about what a node lacks for a pod: labels, tolerated taints, resources, ports and devices.
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -41,7 +42,9 @@ func NodeLabels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosi
 		if unmet := diagnose.LabelMismatches(s.ClusterContext, other); len(other.Rejections) == 1 && len(unmet) == 1 && remedy.RuntimeClassBehind(s, unmet[0]) != nil {
 			return diagnose.Found("LabelMismatch", diagnose.RankMistake,
 				"RuntimeClass %s adds the selector %s, which rules out %s, where it would otherwise fit.",
-				*s.Pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.Node.Name).At(s.FieldPath("runtimeClassName")).AsList()
+				*s.Pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.Node.Name).
+				Keyed("runtime-class-selector", *s.Pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.Node.Name).
+				At(s.FieldPath("runtimeClassName")).AsList()
 		}
 	}
 	return nil
@@ -57,33 +60,36 @@ func selectorField(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 	return s.FieldPath(string(m.Source))
 }
 
-// whoSelects begins a sentence.
-func whoSelects(s *diagnose.PodContext, m predicates.LabelMismatch) string {
+// whoSelects names what put a requirement into the pod, to begin a sentence. Its id is empty if the user wrote the requirement.
+func whoSelects(s *diagnose.PodContext, m predicates.LabelMismatch) phrase {
 	if class := remedy.RuntimeClassBehind(s, m); class != nil {
-		return "RuntimeClass " + class.Name
+		return phrase{"RuntimeClass " + class.Name, "RuntimeClass/" + class.Name}
 	} else if own := remedy.NamespaceSelectorBehind(s, m); own != nil {
-		return remedy.SelectorOrigin(s, *own)
+		return phrase{remedy.SelectorOrigin(s, *own), "Namespace/" + s.Subject.Namespace}
 	} else if policy := remedy.PolicyBehind(s, m); policy != "" {
-		return policy
+		return phrase{policy, policy}
 	} else if m.Source == predicates.FromScheduler {
-		return "The scheduler's profile"
+		return phrase{"The scheduler's profile", string(m.Source)}
 	}
-	return "It"
+	return phrase{text: "It"}
 }
 
 func labelMistake(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) diagnose.Diagnosis {
-	wanted := m.Requirement()
+	who, wanted := whoSelects(s, m), m.Requirement()
 	switch kind {
 	case diagnose.Retired:
 		return diagnose.Found("RetiredLabel", diagnose.RankMistake, "No node has %s, a retired label; %s has its successor %s.",
-			m.Key, c.Node.Name, meant.Key).WithBrief("the retired label %s", m.Key)
+			m.Key, c.Node.Name, meant.Key).
+			Keyed("retired-label", m.Key, c.Node.Name, meant.Key).WithBrief("the retired label %s", m.Key)
 	case diagnose.DecimalCompared:
+		values := prose.Few(s.NodeLabels()[m.Key])
 		return diagnose.Found("NonIntegerComparison", diagnose.RankMistake,
-			"%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.",
-			wanted, prose.Few(s.NodeLabels()[m.Key])).WithBrief("the comparison %s", wanted)
+			"%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.", wanted, values).
+			Keyed("non-integer-comparison", wanted, values).WithBrief("the comparison %s", wanted)
 	}
 	d := diagnose.Found("LabelNearMiss", diagnose.RankMistake, "%s selects %s, but %s has %s, and labels must match exactly.",
-		whoSelects(s, m), wanted, c.Node.Name, meant.Requirement())
+		who.text, wanted, c.Node.Name, meant.Requirement()).
+		Keyed("label-near-miss", who.id, wanted, c.Node.Name, meant.Requirement())
 	if meant.Key == m.Key {
 		return d.WithBrief("the selector value %q (the label has %q)", m.Wanted[0], meant.Wanted[0])
 	}
@@ -91,35 +97,57 @@ func labelMistake(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicat
 }
 
 func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelMismatch) diagnose.Diagnosis {
-	wanted := m.Requirement()
+	who, wanted := whoSelects(s, m), m.Requirement()
 	switch {
 	case m.Key == "":
 		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "Its node affinity has an empty term, which matches no node.").
-			WithBrief("an empty affinity term")
+			Keyed("empty-affinity-term").WithBrief("an empty affinity term")
 	case len(remedy.RivalsOf(s, m)) > 0:
-		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node meets both %s and %s.", remedy.Sourced(s, m), prose.AnyOf(remedy.RivalsOf(s, m))).
-			WithBrief("its selector %s", wanted)
+		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node meets both %s and %s.",
+			remedy.Sourced(s, m), prose.AnyOf(remedy.RivalsOf(s, m))).
+			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).WithBrief("its selector %s", wanted)
 	case diagnose.MetByAnyNode(s.ClusterContext, m):
-		return diagnose.Found("LabelMismatch", diagnose.RankFilter, "%s selects %s, which %s does not meet, and the nodes that do fail other rules.",
-			whoSelects(s, m), wanted, c.Node.Name).WithBrief("its selector %s", wanted)
+		return diagnose.Found("LabelMismatch", diagnose.RankFilter,
+			"%s selects %s, which %s does not meet, and the nodes that do fail other rules.", who.text, wanted, c.Node.Name).
+			Keyed("label-on-other-nodes", who.id, wanted, c.Node.Name).WithBrief("its selector %s", wanted)
 	case m.Key == metav1.ObjectNameField:
 		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "It is pinned to %s, and there is no such node.", prose.List(m.Wanted)).
-			WithBrief("its pin to %s", prose.List(m.Wanted))
+			Keyed("pinned-to-missing-node", m.Wanted...).WithBrief("its pin to %s", prose.List(m.Wanted))
 	}
-	aside := "no node or pool has that label"
+	aside := phrase{"no node or pool has that label", "nodes,pools"}
 	if s.Autoscaled() {
-		aside = "no node has that label"
+		aside = phrase{"no node has that label", "nodes"}
 	}
 	if values := s.NodeLabels()[m.Key]; len(values) > 0 {
-		aside = "the nodes have only " + prose.Few(values)
+		aside = phrase{"the nodes have only " + prose.Few(values), "values=" + prose.Few(values)}
 	}
 	if i := slices.IndexFunc(s.NodeTemplates, func(t *v1.Node) bool { return match.Meets(t, diagnose.RequirementOf(m)) }); i >= 0 {
-		aside = "only the template " + s.NodeTemplates[i].Name + " has it, and that pool has no node"
+		name := s.NodeTemplates[i].Name
+		aside = phrase{"only the template " + name + " has it, and that pool has no node", "template=" + name}
 	} else if successor := nearmiss.Successor(m.Key); successor != "" {
-		aside += "; it is retired in favour of " + successor
+		aside.text += "; it is retired in favour of " + successor
 	}
-	return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "%s selects %s, but %s.", whoSelects(s, m), wanted, aside).
-		WithBrief("its selector %s (no node meets it)", wanted)
+	return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "%s selects %s, but %s.", who.text, wanted, aside.text).
+		Keyed("label-on-no-node", who.id, wanted, aside.id).WithBrief("its selector %s (no node meets it)", wanted)
+}
+
+// requirementID identifies a requirement, and where it comes from, in a cause's key.
+func requirementID(s *diagnose.PodContext, m predicates.LabelMismatch) string {
+	return cmp.Or(whoSelects(s, m).id, string(m.Source)) + ":" + m.Requirement()
+}
+
+// conflictingRequirementIDs identifies the requirements that remedy.RivalsOf speaks of: those that rule out the nodes that meet m.
+func conflictingRequirementIDs(s *diagnose.PodContext, m predicates.LabelMismatch) (ids []string) {
+	for _, c := range s.NodeSets {
+		if !match.Meets(c.Node, diagnose.RequirementOf(m)) {
+			continue
+		}
+		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, c), remedy.InPodSpec)
+		if len(unmet) > 0 && !slices.Contains(ids, requirementID(s, unmet[0])) {
+			ids = append(ids, requirementID(s, unmet[0]))
+		}
+	}
+	return ids
 }
 
 // SelectorContradiction finds two requirements that clash, if every affinity term has such a pair.
@@ -133,21 +161,25 @@ func SelectorContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
 		value := s.Pod.Spec.NodeSelector[key]
 		selector = append(selector, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
 	}
-	var text string
+	var d diagnose.Diagnosis
 	for _, term := range required.NodeSelectorTerms {
 		all := slices.Concat(selector, term.MatchExpressions)
 		first, second := clashIn(all)
-		switch {
-		case first < 0:
+		if first < 0 {
 			return nil
-		case first < len(selector):
-			text = fmt.Sprintf("Its nodeSelector wants %s and its node affinity wants %s", diagnose.DescribeRequirement(all[first]), diagnose.DescribeRequirement(all[second]))
-		default:
-			text = fmt.Sprintf("Its node affinity wants both %s and %s", diagnose.DescribeRequirement(all[first]), diagnose.DescribeRequirement(all[second]))
+		}
+		one, other := diagnose.DescribeRequirement(all[first]), diagnose.DescribeRequirement(all[second])
+		if first < len(selector) {
+			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
+				"Its nodeSelector wants %s and its node affinity wants %s, which exclude each other.", one, other).
+				Keyed("selector-contradicts-node-affinity", one, other)
+		} else {
+			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
+				"Its node affinity wants both %s and %s, which exclude each other.", one, other).
+				Keyed("node-affinity-contradiction", one, other)
 		}
 	}
-	return diagnose.Found("SelectorContradiction", diagnose.RankContradiction, "%s, which exclude each other.", text).
-		At(s.FieldPath("affinity.nodeAffinity")).AsList()
+	return d.At(s.FieldPath("affinity.nodeAffinity")).AsList()
 }
 
 // clashIn returns the positions of two requirements that no node meets together, or -1.

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -39,7 +40,8 @@ func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 	} else if s.Traits().PerNode && !s.IsSibling(conflicts[0].Holder) {
 		d = d.Advise("move %s off port %d, or keep one of the two off that node", conflicts[0].Holder, conflicts[0].Port)
 	}
-	d = d.SharedAs("Host port %d is taken on the nodes that they can use.", conflicts[0].Port)
+	d = d.SharedAs("Host port %d is taken on the nodes that they can use.", conflicts[0].Port).
+		Keyed("host-port-taken", strconv.Itoa(int(conflicts[0].Port)))
 	return d.At(s.FieldPath(field)).WithBrief("the taken host port %d", conflicts[0].Port).
 		WithRemedy(func() fix.Choice { return fix.Choice{s.EditPodSpec(drop, remedy.DropHostPorts)} }).AsList()
 }

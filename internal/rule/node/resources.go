@@ -38,8 +38,8 @@ func shortage(s *diagnose.PodContext, c *diagnose.NodeSet, r *diagnose.ShortageS
 	if name == v1.ResourcePods {
 		return noPodSlots(s, c, r)
 	}
-	free := prose.Amount(short.Free())
-	needs := fmt.Sprintf("It requests %s %s%s", prose.Amount(short.Requested), name, requestAside(s, short))
+	free, breakdown := prose.Amount(short.Free()), requestAside(s, short)
+	needs := fmt.Sprintf("It requests %s %s%s", prose.Amount(short.Requested), name, breakdown.text)
 	remedies := func() fix.Choice {
 		return append(askingLess(s, r), remedy.RaisePriority(s, c)...)
 	}
@@ -47,31 +47,38 @@ func shortage(s *diagnose.PodContext, c *diagnose.NodeSet, r *diagnose.ShortageS
 	if len(r.Free) > 4 {
 		usable = fmt.Sprintf("%s and %d more", r.Nodes[0], len(r.Free)-1)
 	}
-	full := fmt.Sprintf("The nodes that they can use (%s) have too little %s unrequested.", usable, name)
-	if s.Traits().PerNode {
-		full = fmt.Sprintf("The nodes that they must run on have too little %s unrequested.", name)
+	// Full nodes are one cause, however what is free is divided between them.
+	sharedAsFull := func(d diagnose.Diagnosis) diagnose.Diagnosis {
+		if s.Traits().PerNode {
+			return d.SharedAs("The nodes that they must run on have too little %s unrequested.", name).Keyed("own-nodes-full", string(name))
+		}
+		return d.SharedAs("The nodes that they can use (%s) have too little %s unrequested.", usable, name).
+			Keyed("nodes-full", string(name), usable)
 	}
 	var d diagnose.Diagnosis
 	switch meant := remedy.IntendedResource(s.ClusterContext, name); {
 	case meant != "":
-		d = diagnose.Found("LargerThanAnyNode", diagnose.RankMistake, "%s, which no node has; %s was probably meant.", needs, meant)
+		d = diagnose.Found("LargerThanAnyNode", diagnose.RankMistake, "%s, which no node has; %s was probably meant.", needs, meant).
+			Keyed("resource-near-miss", string(name), prose.Amount(short.Requested), breakdown.id, string(meant))
 		remedies = func() fix.Choice { return fix.Choice{renamingResource(s, name, meant)} }
 	case r.Largest.IsZero() && !s.NodeResources()[name]:
-		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s, which no node advertises: the hardware or its device plugin is missing.", needs)
-		d = d.SharedAs("No node advertises %s.", name)
+		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter,
+			"%s, which no node advertises: the hardware or its device plugin is missing.", needs).
+			SharedAs("No node advertises %s.", name).Keyed("resource-on-no-node", string(name))
 	case r.Largest.IsZero():
 		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s, and there is none on %s.", needs, r.DescribeNodes(s)).
-			SharedAs("There is no %s on the nodes that they can use (%s).", name, usable)
+			SharedAs("There is no %s on the nodes that they can use (%s).", name, usable).Keyed("resource-on-other-nodes", string(name), usable)
 	case r.Largest.Cmp(short.Requested) < 0:
 		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s, and even when empty there is at most %s on %s.",
 			needs, prose.Amount(r.Largest), r.DescribeNodes(s)).
-			SharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(r.Largest), usable)
+			SharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(r.Largest), usable).
+			Keyed("larger-than-any-node", string(name), prose.Amount(r.Largest), usable)
 	case r.Total >= evidence.Units(name, short.Requested):
-		d = diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
-			needs, prose.Amount(evidence.Quantity(name, r.Total)), len(r.Free), free, r.Roomiest).SharedAs("%s", full)
+		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
+			needs, prose.Amount(evidence.Quantity(name, r.Total)), len(r.Free), free, r.Roomiest))
 	default:
-		d = diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s unrequested; %s %s the most.", needs, roomiestNode(s, r), free,
-			prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold")).SharedAs("%s", full)
+		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s unrequested; %s %s the most.",
+			needs, roomiestNode(s, r), free, prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold")))
 	}
 	switch {
 	case r.Largest.IsZero() && helper.IsExtendedResourceName(name) && remedy.IntendedResource(s.ClusterContext, name) == "":
@@ -84,7 +91,8 @@ func shortage(s *diagnose.PodContext, c *diagnose.NodeSet, r *diagnose.ShortageS
 	}
 	if origin := outsizedDefault(s, r); origin != nil {
 		d = d.SharedAs("LimitRange %s/%s gives them a %s request of %s, for which no node has room.",
-			s.Subject.Namespace, origin.LimitRange, name, prose.Amount(origin.Value))
+			s.Subject.Namespace, origin.LimitRange, name, prose.Amount(origin.Value)).
+			Keyed("default-request-too-large", s.Subject.Namespace, origin.LimitRange, string(name), prose.Amount(origin.Value))
 	}
 	return d.WithBrief("too little %s (%s wanted, %s free)", name, prose.Amount(short.Requested), free).WithRemedy(remedies)
 }
@@ -105,7 +113,7 @@ func noPodSlots(s *diagnose.PodContext, c *diagnose.NodeSet, r *diagnose.Shortag
 	if len(r.Free) == 1 {
 		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, r.Roomiest)
 	}
-	d = d.SharedAs("All pod slots are taken on the nodes that they can use.")
+	d = d.SharedAs("All pod slots are taken on the nodes that they can use.").Keyed("pod-slots-taken")
 	return d.WithBrief("the limit of %s pods", slots).WithRemedy(func() fix.Choice { return remedy.RaisePriority(s, c) })
 }
 
@@ -166,23 +174,24 @@ func requestField(s *diagnose.PodContext, short *predicates.Shortage) string {
 }
 
 // requestAside explains, in brackets, a request that is not simply its containers' sum.
-func requestAside(s *diagnose.PodContext, short *predicates.Shortage) string {
+func requestAside(s *diagnose.PodContext, short *predicates.Shortage) phrase {
 	if !slices.ContainsFunc(short.Parts, func(p predicates.RequestPart) bool { return p.Kind != predicates.PartContainer }) {
-		return ""
+		return phrase{}
 	}
 	switch first := short.Parts[0]; {
 	case first.Kind == predicates.PartInitContainer && len(short.Parts) == 1:
-		return fmt.Sprintf(" (for init container %s, reserved for the pod's whole life)", first.Name)
+		return phrase{fmt.Sprintf(" (for init container %s, reserved for the pod's whole life)", first.Name), "initContainer=" + first.Name}
 	case remedy.CopiedFromPodLimit(s, first, short.Resource):
-		return " (its pod-level limit, which became the request)"
+		return phrase{" (its pod-level limit, which became the request)", "resources.limits"}
 	}
-	parts := prose.Strings(short.Parts)
+	parts, ids := prose.Strings(short.Parts), prose.Strings(short.Parts)
 	for i, part := range short.Parts {
 		if part.Kind == predicates.PartOverhead && s.Pod.Spec.RuntimeClassName != nil {
 			parts[i] += " of RuntimeClass " + *s.Pod.Spec.RuntimeClassName
+			ids = append(ids, *s.Pod.Spec.RuntimeClassName)
 		}
 	}
-	return " (" + strings.Join(parts, " + ") + ")"
+	return phrase{" (" + strings.Join(parts, " + ") + ")", strings.Join(ids, ",")}
 }
 
 // requestOrigin says where a request comes from that the user never wrote.

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -30,7 +31,8 @@ func Cordon(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 		return takenAway(s, c).AsList()
 	}
 	nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, (*diagnose.NodeSet).Cordoned))
-	d := diagnose.Found("NodeCordoned", taintRank(s), "%s %s cordoned.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are"))
+	d := diagnose.Found("NodeCordoned", taintRank(s), "%s %s cordoned.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are")).
+		Keyed("cordoned", prose.Few(nodes))
 	return d.WithBrief("a cordon").WithRemedy(func() fix.Choice {
 		uncordon := func(node *v1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, slices.DeleteFunc(node.Spec.Taints, diagnose.IsCordon)
@@ -46,10 +48,10 @@ func takenAway(s *diagnose.PodContext, c *diagnose.NodeSet) diagnose.Diagnosis {
 	nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, func(other *diagnose.NodeSet) bool { return s.IsRemoved(other.Node) }))
 	if s.InLostZone(c.Node) {
 		return diagnose.Found("UnhealthyNode", diagnose.RankFilter, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
-			WithBrief("the loss of the zone").WithoutRemedy()
+			Keyed("only-nodes-in-lost-zone", prose.Few(nodes)).WithBrief("the loss of the zone").WithoutRemedy()
 	}
-	return diagnose.Found("NodeCordoned", diagnose.RankFilter, "It can use only %s, which the drain takes away.", prose.Few(nodes)).WithBrief("the drain").
-		WithoutRemedy()
+	return diagnose.Found("NodeCordoned", diagnose.RankFilter, "It can use only %s, which the drain takes away.", prose.Few(nodes)).
+		Keyed("only-drained-nodes", prose.Few(nodes)).WithBrief("the drain").WithoutRemedy()
 }
 
 func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
@@ -60,19 +62,18 @@ func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 			continue
 		}
 		nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, func(other *diagnose.NodeSet) bool { return slices.Contains(other.Taints(), taint) }))
-		there, text := prose.Few(nodes)+prose.Pick(len(nodes), " has", " have"), taint.ToString()
-		if len(nodes) > 1 && len(nodes) == len(s.Nodes) {
-			there = "Every node has"
-		}
+		have, text := nodesHave(s, nodes), taint.ToString()
 		var d diagnose.Diagnosis
 		switch miss := remedy.NearToleration(s, taint); {
 		case miss != "":
-			d = diagnose.Found("TolerationNearMiss", diagnose.RankMistake, "%s the taint %s, and the pod's toleration %s.", there, text, miss).
+			d = diagnose.Found("TolerationNearMiss", diagnose.RankMistake, "%s the taint %s, and the pod's toleration %s.", have.text, text, miss).
+				Keyed("toleration-near-miss", have.id, text, wrongTolerationField(s, taint)).
 				WithRemedy(func() fix.Choice { return fix.Choice{remedy.Tolerate(s, taint, fix.CostTypo)} })
 		case convention.IsTransient(taint):
-			d = lifecycleTaint(s, taint, there, nodes).WithoutRemedy()
+			d = lifecycleTaint(s, taint, nodes).WithoutRemedy()
 		default:
-			d = diagnose.Found("UntoleratedTaint", taintRank(s), "%s the taint %s, which the pod does not tolerate.", there, text).
+			d = diagnose.Found("UntoleratedTaint", taintRank(s), "%s the taint %s, which the pod does not tolerate.", have.text, text).
+				Keyed("untolerated-taint", have.id, text).
 				WithRemedy(func() fix.Choice { return gettingPast(s, c, taint) })
 		}
 		all = append(all, d.At(s.FieldPath("tolerations")).WithBrief("the taint %s", text))
@@ -80,19 +81,46 @@ func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	return all
 }
 
-// lifecycleTaint explains a taint that tells of the nodes' state. No pod should tolerate it, and a controller would put it back.
-func lifecycleTaint(s *diagnose.PodContext, taint v1.Taint, there string, nodes []string) diagnose.Diagnosis {
-	ailment, named, are := convention.LifecycleOf(taint), prose.Few(nodes), prose.Pick(len(nodes), "is", "are")
-	switch ailment.Stage {
-	case convention.Starting:
-		return diagnose.Found("UnhealthyNode", taintRank(s), "%s the start-up taint %s, which stays until %s removes it.", there, taint.Key,
-			ailment.Words).
-			AdviseRepair("find out why %s has not finished on %s", ailment.Words, named)
-	case convention.Leaving:
-		return diagnose.Found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key)
+// nodesHave begins a sentence about a taint on some nodes.
+func nodesHave(s *diagnose.PodContext, nodes []string) phrase {
+	if len(nodes) > 1 && len(nodes) == len(s.Nodes) {
+		return phrase{"Every node has", "*"}
 	}
-	return diagnose.Found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key).
-		AdviseRepair("repair %s, which %s %s; the taint then goes by itself", named, are, ailment.Words)
+	return phrase{prose.Few(nodes) + prose.Pick(len(nodes), " has", " have"), prose.Few(nodes)}
+}
+
+// wrongTolerationField returns the field that remedy.NearToleration speaks of, with its value, as in "effect=NoExecute".
+func wrongTolerationField(s *diagnose.PodContext, taint v1.Taint) string {
+	for _, t := range s.WrittenSpec().Tolerations {
+		switch {
+		case t.TolerationSeconds != nil && convention.IsTransient(taint):
+		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
+			return "effect=" + string(t.Effect)
+		case t.Key == taint.Key:
+			return "value=" + t.Value
+		case nearmiss.Successor(t.Key) == taint.Key || nearmiss.Key(t.Key, taint.Key):
+			return "key=" + t.Key
+		}
+	}
+	return ""
+}
+
+// lifecycleTaint explains a taint that tells of the nodes' state. No pod should tolerate it, and a controller would put it back.
+func lifecycleTaint(s *diagnose.PodContext, taint v1.Taint, nodes []string) diagnose.Diagnosis {
+	ailment, named, are := convention.LifecycleOf(taint), prose.Few(nodes), prose.Pick(len(nodes), "is", "are")
+	if ailment.Stage == convention.Starting {
+		have := nodesHave(s, nodes)
+		return diagnose.Found("UnhealthyNode", taintRank(s), "%s the start-up taint %s, which stays until %s removes it.",
+			have.text, taint.Key, ailment.Words).
+			Keyed("startup-taint", have.id, taint.Key).
+			AdviseRepair("find out why %s has not finished on %s", ailment.Words, named)
+	}
+	d := diagnose.Found("UnhealthyNode", taintRank(s), "%s %s %s (taint %s).", named, are, ailment.Words, taint.Key).
+		Keyed("lifecycle-taint", named, taint.Key)
+	if ailment.Stage == convention.Leaving {
+		return d
+	}
+	return d.AdviseRepair("repair %s, which %s %s; the taint then goes by itself", named, are, ailment.Words)
 }
 
 func gettingPast(s *diagnose.PodContext, c *diagnose.NodeSet, taint v1.Taint) fix.Choice {

@@ -62,6 +62,7 @@ func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName,
 	if !tooMuch {
 		return d
 	}
+	d = d.Keyed("unit-mistake", container, string(name), wrote.String(), meant.String())
 	d.ApplyFirst = true
 	return d.WithRemedy(func() fix.Choice { return fix.Choice{correcting(fix.CostTypo, "")} })
 }

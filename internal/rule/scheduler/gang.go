@@ -23,12 +23,14 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	name, path := "PodGroup "+s.Subject.Namespace+"/"+g.Name, ref.MinimumPath()
 	needs := fmt.Sprintf("%s has %s %d", name, path[len(path)-1], g.Minimum)
+	facts := []string{s.Subject.Namespace, g.Name, path[len(path)-1], strconv.Itoa(g.Minimum), strconv.Itoa(g.Pods)}
 	switch {
 	case g.Missing:
 		return diagnose.Found("GangMissing", diagnose.RankQueue, "%s does not exist, and its pods are not scheduled until it does.", name).
-			AdviseOnly("create %s, or correct its name in the pods", name).AsList()
+			Keyed("pod-group-missing", s.Subject.Namespace, g.Name).AdviseOnly("create %s, or correct its name in the pods", name).AsList()
 	case g.Pods < g.Minimum:
-		d := diagnose.Found("GangShort", diagnose.RankQueue, "%s and only %s, so none is scheduled.", needs, prose.Count(g.Pods, "pod"))
+		d := diagnose.Found("GangShort", diagnose.RankQueue, "%s and only %s, so none is scheduled.", needs, prose.Count(g.Pods, "pod")).
+			Keyed("gang-below-minimum", facts...)
 		if len(s.Refusals()) > 0 {
 			d.Rank, d.Symptom = diagnose.RankSymptom, true
 			return d.AsList()
@@ -38,7 +40,7 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	d := diagnose.Found("GangUnschedulable", diagnose.RankQueue, "%s, and %d of its %d pods %s, so none starts.",
-		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit"))
+		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit")).Keyed("gang-unschedulable", append(facts, strconv.Itoa(g.Fit))...)
 	if d = d.SharedAs("%s", d.Summary); s.Result.WaitsForGang {
 		d.Summary += fmt.Sprintf(" The first that does not is %s.", g.Blocker)
 		d = d.AdviseOnly("get %s a node, and the others follow", g.Blocker)

@@ -27,7 +27,7 @@ func SchedulingGates(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	d := diagnose.Found("SchedulingGated", diagnose.RankQueue, "The scheduler will not look at it until the scheduling %s %s %s removed.",
-		prose.Pick(len(gates), "gate", "gates"), prose.List(gates), prose.Pick(len(gates), "is", "are"))
+		prose.Pick(len(gates), "gate", "gates"), prose.List(gates), prose.Pick(len(gates), "is", "are")).Keyed("scheduling-gates", gates...)
 	if queues {
 		return d.AdviseOnly("find out from Kueue's Workload why it has not admitted the pod").AsList()
 	}
@@ -41,13 +41,16 @@ func SchedulingGates(s *diagnose.PodContext) []diagnose.Diagnosis {
 // NoVerdict explains a pod for which no scheduler reaches a verdict.
 func NoVerdict(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.HasVerdict(simulate.Error) {
-		return diagnose.Found("SchedulerError", diagnose.RankQueue, "A scheduler plugin fails on it: %s.", strings.TrimSuffix(s.Result.Message, ".")).AsList()
+		message := strings.TrimSuffix(s.Result.Message, ".")
+		return diagnose.Found("SchedulerError", diagnose.RankQueue, "A scheduler plugin fails on it: %s.", message).
+			Keyed("scheduler-error", message).AsList()
 	} else if !s.HasVerdict(simulate.NoScheduler) {
 		return nil
 	}
 	name := s.Pod.Spec.SchedulerName
 	d := diagnose.Found("UnknownScheduler", diagnose.RankQueue,
-		"The default scheduler ignores it: %s. If that scheduler does run, pass its configuration.", s.Result.Detail)
+		"The default scheduler ignores it: %s. If that scheduler does run, pass its configuration.", s.Result.Detail).
+		Keyed("unknown-scheduler", name)
 	return d.At(s.FieldPath("schedulerName")).Advise("install or start the scheduler %s", name).WithRemedy(func() fix.Choice {
 		step := fix.ToWorkload("default-scheduler", fix.CostTolerate, name).
 			Saying("remove schedulerName %s, so that the default scheduler takes the pods", name)

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/podfit/podfit/internal/diagnose"
@@ -18,18 +19,21 @@ func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
 		if said == nil || said.Reproduced {
 			continue
 		}
-		why := whyMessagesDiffer(s, result, said.Message)
+		why, facts := whyMessagesDiffer(s, result, said.Message)
 		if !result.Placed() {
 			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(said).AsList()
 		}
-		return diagnose.Found("MessageDiffers", diagnose.RankQueue, "The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
-			Cite(said).Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
-			"configuration would let podfit explain it").AsList()
+		return diagnose.Found("MessageDiffers", diagnose.RankQueue,
+			"The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
+			Keyed("scheduler-disagrees", append(facts, result.Name)...).Cite(said).
+			Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
+				"configuration would let podfit explain it").AsList()
 	}
 	return nil
 }
 
-func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) string {
+// whyMessagesDiffer gives the likeliest reason, and the facts for the cause's key.
+func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) (text string, facts []string) {
 	var recordedNodes int
 	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
 	filters := func(message string) string {
@@ -38,16 +42,17 @@ func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recor
 	}
 	switch {
 	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
-		return "a custom scheduler or plugin probably wrote it"
+		return "a custom scheduler or plugin probably wrote it", []string{"custom-scheduler"}
 	case err == nil && recordedNodes != len(s.Nodes):
 		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
-			prose.Count(recordedNodes, "node"), len(s.Nodes))
+			prose.Count(recordedNodes, "node"), len(s.Nodes)), []string{"node-count", strconv.Itoa(recordedNodes)}
 	case filters(recorded) == filters(result.Message):
-		return "only the preemption part differs, which suggests another Kubernetes release than " + s.Outcome.KubernetesVersion
+		version := s.Outcome.KubernetesVersion
+		return "only the preemption part differs, which suggests another Kubernetes release than " + version, []string{"version", version}
 	case result.Placed():
-		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own"
+		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own", []string{"fits"}
 	}
-	return "the message may be stale, or the snapshot may lack pods or volumes"
+	return "the message may be stale, or the snapshot may lack pods or volumes", nil
 }
 
 // AnyRecord quotes a record that no other rule knows.

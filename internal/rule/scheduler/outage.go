@@ -31,7 +31,7 @@ func Outage(s *diagnose.PodContext) []diagnose.Diagnosis {
 		d = diagnose.Found(code, diagnose.RankNote, "%s may be down, or the snapshot was taken too soon: %s. %s", o.Component, sign, noLease)
 	}
 	d.NeedsRepair = o.Confidence != simulate.Possible
-	d = d.SharedAs("%s is not acting on them.", o.Component)
+	d = d.SharedAs("%s is not acting on them.", o.Component).Keyed("component-down", o.Component)
 	return d.Advise("look at %s: its pod or static manifest, its logs and its lease in kube-system", o.Component).AsList()
 }
 

@@ -59,7 +59,7 @@ func CannotPreempt(s *diagnose.PodContext) []diagnose.Diagnosis {
 			At(s.FieldPath("priorityClassName")).AsList()
 	case remedy.AwaitsVictims(s):
 		return diagnose.Found("AwaitingVictims", diagnose.RankQueue, "It has preempted pods on %s and is waiting for them to terminate.", node).
-			AdviseOnly("wait for the preempted pods on %s to terminate", node).AsList()
+			Keyed("awaiting-victims", node).AdviseOnly("wait for the preempted pods on %s to terminate", node).AsList()
 	}
 	return nil
 }

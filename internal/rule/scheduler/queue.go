@@ -34,9 +34,11 @@ func Queued(s *diagnose.PodContext) []diagnose.Diagnosis {
 	default:
 		outlook, advice = "", "look at the status of "+name+" and of the workload's entry in it"
 	}
-	d := diagnose.Found("Queued", diagnose.RankHold, "It waits in %s: %s.%s", name, w.Detail, outlook)
+	d := diagnose.Found("Queued", diagnose.RankHold, "It waits in %s: %s.%s", name, w.Detail, outlook).
+		Keyed("queued", w.Kind, w.Name, string(w.Reason), w.Detail)
 	if w.Reason == simulate.QueueBusy || w.Reason == simulate.QueueTooLarge {
-		d = d.SharedAs("%s has too little %s for them.%s", name, cmp.Or(resources, "room"), outlook)
+		d = d.SharedAs("%s has too little %s for them.%s", name, cmp.Or(resources, "room"), outlook).
+			Keyed("queue-quota", append([]string{w.Kind, w.Name, string(w.Reason)}, prose.Names(w.Resources)...)...)
 	}
 	if d.Common = cmp.Or(d.Common, d.Summary); w.Recorded != "" {
 		d.Summary += " The queue says: " + prose.Quote("", w.Recorded)

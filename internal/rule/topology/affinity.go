@@ -31,9 +31,11 @@ func AffinityContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if term == nil || len(s.Candidates) == 0 || !s.Candidates[0].BreaksAffinity() {
 		return nil
 	}
+	selector := metav1.FormatLabelSelector(term.LabelSelector)
 	return diagnose.Found("AffinityContradiction", diagnose.RankContradiction,
 		"Its affinity and anti-affinity have the same term: it must be both in and out of the %s of %s, which no cluster can satisfy.",
-		term.TopologyKey, metav1.FormatLabelSelector(term.LabelSelector)).At(s.FieldPath("affinity")).AsList()
+		term.TopologyKey, selector).
+		Keyed("pod-affinity-contradiction", term.TopologyKey, selector).At(s.FieldPath("affinity")).AsList()
 }
 
 func contradictoryTerm(pod *v1.Pod) *v1.PodAffinityTerm {
@@ -88,11 +90,14 @@ func (t brokenTerm) unmetAffinity() diagnose.Diagnosis {
 	var d diagnose.Diagnosis
 	switch {
 	case t.Domain == nil:
-		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake, "Its pod affinity is by %s, and %s.",
-			t.TopologyKey, lackOf(t.ClusterContext, t.TopologyKey, t.class.Node))
+		missing, facts := lackOf(t.ClusterContext, t.TopologyKey, t.class.Node)
+		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake, "Its pod affinity is by %s, and %s.", t.TopologyKey, missing).
+			Keyed("affinity-topology-label-missing", facts...)
 	case t.PodsTotal > 0:
-		d = diagnose.Found("AffinityUnmet", diagnose.RankFilter, "It must share a %s with %s, and those pods (%s) are only where it cannot run.",
-			t.TopologyKey, t.Selector, prose.Some(t.Pods, t.PodsTotal))
+		pods := prose.Some(t.Pods, t.PodsTotal)
+		d = diagnose.Found("AffinityUnmet", diagnose.RankFilter,
+			"It must share a %s with %s, and those pods (%s) are only where it cannot run.", t.TopologyKey, t.Selector, pods).
+			Keyed("affinity-pods-on-other-nodes", t.TopologyKey, t.Selector, pods)
 	case len(t.own()) > 1:
 		var selectors []string
 		for _, term := range t.own() {
@@ -100,14 +105,16 @@ func (t brokenTerm) unmetAffinity() diagnose.Diagnosis {
 		}
 		field = affinityField
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake,
-			"One and the same pod must match all its affinity terms, and no running pod is both %s.", prose.List(selectors))
+			"One and the same pod must match all its affinity terms, and no running pod is both %s.", prose.List(selectors)).
+			Keyed("no-pod-matches-all-affinity-terms", selectors...)
 	default:
-		aside := ""
+		aside, namespace := "", ""
 		if other != nil {
-			aside = " (one runs in " + other.Namespace + ")"
+			aside, namespace = " (one runs in "+other.Namespace+")", other.Namespace
 		}
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake,
-			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, aside)
+			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, aside).
+			Keyed("no-pod-matches-affinity", t.Selector, namespace)
 		if other == nil {
 			d = d.Advise("start the pods with %s first", t.Selector)
 		}
@@ -137,7 +144,8 @@ func matchingElsewhere(s *diagnose.PodContext, term v1.PodAffinityTerm) *v1.Pod 
 
 func (t brokenTerm) unmetAntiAffinity() diagnose.Diagnosis {
 	d := diagnose.Found("AntiAffinityUnmet", diagnose.RankFilter, "Its anti-affinity avoids %s by %s, and %s is there on %s.",
-		t.Selector, t.TopologyKey, t.Pods[0], t.class.Node.Name)
+		t.Selector, t.TopologyKey, t.Pods[0], t.class.Node.Name).
+		Keyed("anti-affinity-unmet", t.Selector, t.TopologyKey, t.Pods[0], t.class.Node.Name)
 	if t.IsSibling(t.Pods[0]) {
 		domains := sets.New[string]()
 		for _, other := range xslices.Filter(t.Candidates, (*diagnose.NodeSet).BreaksAffinity) {
@@ -145,28 +153,30 @@ func (t brokenTerm) unmetAntiAffinity() diagnose.Diagnosis {
 				domains.Insert(t.NodeNamed(row.Node).Labels[t.TopologyKey])
 			}
 		}
-		unit := t.TopologyKey
+		unit, names := t.TopologyKey, prose.Few(sets.List(domains))
 		if unit == v1.LabelHostname {
 			unit = "node"
 		}
 		d = diagnose.Found("MoreReplicasThanDomains", diagnose.RankFilter,
 			"Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
-			unit, prose.Few(sets.List(domains)), prose.Pick(len(domains), "has", "each have"))
+			unit, names, prose.Pick(len(domains), "has", "each have")).
+			Keyed("one-replica-per-domain", unit, names)
 	}
 	return d.At(t.FieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).WithBrief("its anti-affinity to %s", t.Pods[0])
 }
 
 func (t brokenTerm) repelled() diagnose.Diagnosis {
-	var repellers []string
+	var repellers, ids []string
 	for _, other := range t.Candidates {
 		for _, b := range other.Rejections {
 			if i := slices.IndexFunc(b.Affinity, func(a predicates.AffinityConflict) bool { return a.Rule == t.Rule }); i >= 0 {
 				repellers = append(repellers, fmt.Sprintf("%s (off %s)", b.Affinity[i].Pods[0], other.Node.Name))
+				ids = append(ids, b.Affinity[i].Pods[0]+"@"+other.Node.Name)
 			}
 		}
 	}
 	d := diagnose.Found("RepelledByPod", diagnose.RankMistake, "Running pods have an anti-affinity to its label %s and keep it away: %s.",
-		t.Selector, prose.Few(repellers))
+		t.Selector, prose.Few(repellers)).Keyed("existing-anti-affinity", t.Selector, prose.Few(ids))
 	return d.WithBrief("the anti-affinity of %s", t.Pods[0]).WithRemedy(t.unlabelling)
 }
 

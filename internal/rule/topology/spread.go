@@ -40,13 +40,16 @@ type spreading struct {
 }
 
 func (s spreading) diagnosis() diagnose.Diagnosis {
-	skew, key := s.skew, s.skew.TopologyKey
+	skew, key, maxSkew := s.skew, s.skew.TopologyKey, strconv.Itoa(s.skew.MaxSkew)
 	var d diagnose.Diagnosis
 	var inside *diagnose.NodeSet
 	switch {
 	case skew.MissingLabel:
-		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake, "It must spread over %s, and %s, so the constraint rejects %s outright.",
-			key, lackOf(s.ClusterContext, key, s.class.Node), prose.Pick(min(1, len(s.NodeLabels()[key])), "it", "them all"))
+		missing, facts := lackOf(s.ClusterContext, key, s.class.Node)
+		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake,
+			"It must spread over %s, and %s, so the constraint rejects %s outright.",
+			key, missing, prose.Pick(min(1, len(s.NodeLabels()[key])), "it", "them all")).
+			Keyed("spread-topology-label-missing", facts...)
 		unlabelled := xslices.Filter(s.Candidates, func(c *diagnose.NodeSet) bool { return !metav1.HasLabel(c.Node.ObjectMeta, key) })
 		if diagnose.IntendedKey(s.ClusterContext, key, s.class.Node) == "" {
 			d = d.Advise("label %s with the true %s", prose.Few(diagnose.NodeNames(unlabelled)), key)
@@ -55,14 +58,18 @@ func (s spreading) diagnosis() diagnose.Diagnosis {
 	case skew.MinDomains > 0:
 		d = diagnose.Found("MoreReplicasThanDomains", diagnose.RankFilter,
 			"Its spread over %s wants minDomains %d and there are only %d, so each takes at most %s.",
-			key, skew.MinDomains, skew.DomainsTotal, prose.Count(skew.MaxSkew, "pod"))
+			key, skew.MinDomains, skew.DomainsTotal, prose.Count(skew.MaxSkew, "pod")).
+			Keyed("fewer-domains-than-minimum", key, strconv.Itoa(skew.MinDomains), strconv.Itoa(skew.DomainsTotal), maxSkew)
 	case len(skew.Domains) == 0:
-		d = diagnose.Found("SpreadHeldDown", diagnose.RankFilter, "On %s, %s.", s.class.Node.Name, skew)
+		d = diagnose.Found("SpreadHeldDown", diagnose.RankFilter, "On %s, %s.", s.class.Node.Name, skew).
+			Keyed("max-skew-exceeded", s.class.Node.Name, skew.String())
 	default:
 		emptiest := skew.Domains[0]
 		inside = s.nearestIn(emptiest.Name)
+		why, facts := s.whyEmpty(inside)
 		d = diagnose.Found("SpreadHeldDown", diagnose.RankMistake, "%s has %s and %s, so one more in any other %s would break maxSkew %d.",
-			emptiest.Name, prose.Count(emptiest.Pods, "pod"), s.whyEmpty(inside), key, skew.MaxSkew)
+			emptiest.Name, prose.Count(emptiest.Pods, "pod"), why, key, skew.MaxSkew).
+			Keyed("emptiest-domain-unusable", append(facts, emptiest.Name, strconv.Itoa(emptiest.Pods), key, maxSkew)...)
 	}
 	return d.WithRemedy(func() fix.Choice { return slices.Concat(s.softening(), s.countingFewer(inside), s.widening()) })
 }
@@ -78,31 +85,34 @@ func (s spreading) nearestIn(domain string) *diagnose.NodeSet {
 	return nil
 }
 
-func (s spreading) whyEmpty(inside *diagnose.NodeSet) string {
+// whyEmpty says why the emptiest domain takes no pod, and returns the facts for the cause's key. inside may be nil.
+func (s spreading) whyEmpty(inside *diagnose.NodeSet) (text string, facts []string) {
 	switch {
 	case inside == nil:
-		return "takes no more"
+		return "takes no more", nil
 	case s.IsRemoved(inside.Node):
-		return "is taken away, yet still counts"
+		return "is taken away, yet still counts", []string{"removed"}
 	case len(inside.Taints()) > 0:
-		return fmt.Sprintf("is tainted %s, yet still counts", inside.Taints()[0].ToString())
+		taint := inside.Taints()[0].ToString()
+		return fmt.Sprintf("is tainted %s, yet still counts", taint), []string{"tainted", taint}
 	case inside.Cordoned():
-		return "is cordoned, yet still counts"
+		return "is cordoned, yet still counts", []string{"cordoned"}
 	case len(diagnose.LabelMismatches(s.ClusterContext, inside)) > 0:
-		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore"
+		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore", []string{"unselected"}
 	}
-	return fmt.Sprintf("can take no more (%s: %s)", inside.Node.Name, inside.Rejections[0].Evidence)
+	evidence := inside.Rejections[0].Evidence.String()
+	return fmt.Sprintf("can take no more (%s: %s)", inside.Node.Name, evidence), []string{"rejected", inside.Node.Name, evidence}
 }
 
-// lackOf says that a node lacks a topology key.
-func lackOf(s *diagnose.ClusterContext, key string, node *v1.Node) string {
+// lackOf says that a node does not have a topology key as a label, and returns the facts for the cause's key.
+func lackOf(s *diagnose.ClusterContext, key string, node *v1.Node) (text string, facts []string) {
 	if len(s.NodeLabels()[key]) > 0 {
-		return node.Name + " has no such label"
+		return node.Name + " has no such label", []string{key, "node", node.Name}
 	}
 	if meant := diagnose.IntendedKey(s, key, node); meant != "" {
-		return "no node has that label (they have " + meant + ")"
+		return "no node has that label (they have " + meant + ")", []string{key, "label", meant}
 	}
-	return "no node has that label"
+	return "no node has that label", []string{key}
 }
 
 // changing makes a step change the constraint, if the template has it.
