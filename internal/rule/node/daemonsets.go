@@ -20,44 +20,14 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// This file follows what a node lacks to the DaemonSet that should supply it, and on to what stops that.
-
-// lack is something that the nodes in focus are waiting for.
-type lack struct {
-	// lead begins a sentence that ends with the supplier.
-	lead       string
-	suppliedBy func(name string, spec *v1.PodSpec) bool
-}
-
-func lacksOf(s *diagnose.PodContext) (lacks []lack) {
-	byKey := func(lead, key string) {
-		lacks = append(lacks, lack{lead, func(name string, _ *v1.PodSpec) bool { return convention.IsManagedBy(key, name) }})
-	}
-	c := s.Candidates[0]
-	for _, b := range c.Rejections {
-		if short := b.Shortage; short != nil && short.Allocatable.IsZero() && helper.IsExtendedResourceName(short.Resource) {
-			lacks = append(lacks, lack{fmt.Sprintf("The resource %s comes from", short.Resource), func(name string, spec *v1.PodSpec) bool {
-				return convention.Advertises(short.Resource, name, spec)
-			}})
-		}
-	}
-	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
-		if m.Found == nil && !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, c.Node) {
-			byKey("The label "+m.Key+" comes from", m.Key)
-		}
-	}
-	for _, taint := range xslices.Filter(c.Taints(), convention.IsTransient) {
-		byKey("That taint is removed by", taint.Key)
-	}
-	return lacks
-}
-
+// DaemonSetDependency finds the DaemonSet that should provide a resource or a label that the candidate nodes are missing,
+// or remove their taint. It says what stops that DaemonSet, which is then the root cause.
 func DaemonSetDependency(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
 	if len(s.Candidates) == 0 {
 		return nil, nil
 	}
-	for _, l := range lacksOf(s) {
-		daemon := supplierOf(s, l)
+	for _, missing := range missingPrerequisites(s) {
+		daemon := findProvider(s, missing)
 		if daemon == nil {
 			continue
 		}
@@ -65,80 +35,96 @@ func DaemonSetDependency(ctx context.Context, s *diagnose.PodContext) ([]diagnos
 		if err != nil {
 			return nil, err
 		}
-		d, err := supplier{s, subject, diagnose.NodeNames(s.Candidates)}.diagnosis(ctx, l.lead)
+		d, err := dependency{s, subject, diagnose.NodeNames(s.Candidates)}.diagnose(ctx, missing.lead)
 		return d.AsList(), err
 	}
 	return nil, nil
 }
 
-// supplierOf prefers a DaemonSet that has pods, and then the shortest name, which is the main one's. It may return nil.
-func supplierOf(s *diagnose.PodContext, l lack) store.Object {
+// prerequisite is something that a DaemonSet has to do on a node before the pod can run there:
+// advertise a resource, set a label or remove a taint.
+type prerequisite struct {
+	// lead begins a sentence that ends with the name of the DaemonSet.
+	lead       string
+	providedBy func(name string, spec *v1.PodSpec) bool
+}
+
+// missingPrerequisites looks only at the first set of candidate nodes.
+func missingPrerequisites(s *diagnose.PodContext) (all []prerequisite) {
+	addManagedKey := func(lead, key string) {
+		all = append(all, prerequisite{lead, func(name string, _ *v1.PodSpec) bool { return convention.IsManagedBy(key, name) }})
+	}
+	c := s.Candidates[0]
+	for _, rejection := range c.Rejections {
+		if short := rejection.Shortage; short != nil && short.Allocatable.IsZero() && helper.IsExtendedResourceName(short.Resource) {
+			advertises := func(name string, spec *v1.PodSpec) bool { return convention.Advertises(short.Resource, name, spec) }
+			all = append(all, prerequisite{fmt.Sprintf("The resource %s comes from", short.Resource), advertises})
+		}
+	}
+	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
+		if m.Found == nil && !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, c.Node) {
+			addManagedKey("The label "+m.Key+" comes from", m.Key)
+		}
+	}
+	for _, taint := range xslices.Filter(c.Taints(), convention.IsTransient) {
+		addManagedKey("That taint is removed by", taint.Key)
+	}
+	return all
+}
+
+// findProvider returns the DaemonSet that provides a prerequisite, or nil. It prefers one that has pods,
+// and then the shortest name, since the main DaemonSet usually has no suffix.
+func findProvider(s *diagnose.PodContext, missing prerequisite) store.Object {
 	var candidates []store.Object
 	for obj := range s.Supplied.Objects(store.KindNamed("DaemonSet"), "") {
 		ref := simulate.Ref{Kind: "DaemonSet", Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		if ref != s.Owner && !slices.Contains(s.Dependents, ref) && workload.Is(obj) &&
-			l.suppliedBy(obj.GetName(), workload.PodSets(obj)[0].Spec) {
+			missing.providedBy(obj.GetName(), workload.PodSets(obj)[0].Spec) {
 			candidates = append(candidates, obj)
 		}
 	}
 	if len(candidates) == 0 {
 		return nil
 	}
-	return slices.MinFunc(candidates, func(a, b store.Object) int {
-		return cmp.Or(cmp.Compare(min(1, workload.StatusOf(b).Pods), min(1, workload.StatusOf(a).Pods)),
-			cmp.Compare(len(a.GetName()), len(b.GetName())))
+	return slices.MinFunc(candidates, func(a, rejection store.Object) int {
+		return cmp.Or(cmp.Compare(min(1, workload.StatusOf(rejection).Pods), min(1, workload.StatusOf(a).Pods)),
+			cmp.Compare(len(a.GetName()), len(rejection.GetName())))
 	})
 }
 
-// supplier is a DaemonSet on which a scene's pod depends.
-type supplier struct {
+// dependency is a DaemonSet that the pod needs on its node.
+type dependency struct {
 	*diagnose.PodContext
 	daemon *simulate.Subject
-	// needed are the nodes that the pod could use.
-	needed []string
+	// usableNodes are the pod's candidate nodes, where the DaemonSet has to run.
+	usableNodes []string
 }
 
-// absent returns as much of a subject as keeps the daemon off the nodes where it is needed, or nil.
-// A node that its selector passes over is not meant to have it, unless that leaves none.
-func (p supplier) absent(subject *simulate.Subject) *simulate.Subject {
-	if !subject.OK {
-		return subject
-	}
-	keptOff := xslices.Filter(subject.SkippedNodes, func(row simulate.Row) bool {
-		return slices.Contains(p.needed, row.Node) && len(row.Rejections) == 1 && len(row.Rejections[0].Evidence().Taints) > 0
-	})
-	if len(keptOff) == 0 {
-		return nil
-	}
-	own := *subject
-	own.OK, own.Hold, own.SkippedNodes, own.Pods = false, simulate.NoMatchingNode, keptOff, nil
-	return &own
-}
-
-func (p supplier) diagnosis(ctx context.Context, lead string) (diagnose.Diagnosis, error) {
+// diagnose says why the DaemonSet has not done its work, which may be that it depends on another DaemonSet.
+func (p dependency) diagnose(ctx context.Context, lead string) (diagnose.Diagnosis, error) {
 	name := fmt.Sprintf("DaemonSet %s/%s", p.daemon.Namespace, p.daemon.Name)
-	absent := p.absent(p.daemon)
-	if absent == nil {
-		return p.present(lead, name), nil
+	stuck := p.stuckPart(p.daemon)
+	if stuck == nil {
+		return p.diagnoseRunning(lead, name), nil
 	}
-	c, err := p.ContextOf(absent)
+	c, err := p.ContextOf(stuck)
 	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
-	scene := c.Pods[0]
-	scene.Dependents = append(slices.Clip(p.Dependents), p.Owner)
-	further, err := DaemonSetDependency(ctx, scene)
+	daemonPod := c.Pods[0]
+	daemonPod.Dependents = append(slices.Clip(p.Dependents), p.Owner)
+	indirect, err := DaemonSetDependency(ctx, daemonPod)
 	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
 	state := "cannot run"
 	if p.daemon.OK {
-		state = "is kept off " + prose.Few(diagnose.NodeNames(scene.NodeSets))
+		state = "is kept off " + prose.Few(diagnose.NodeNames(daemonPod.NodeSets))
 	} else if p.daemon.Hold == simulate.NoMatchingNode {
 		state = "matches no node"
 	}
-	if len(further) > 0 && further[0].Root != nil {
-		d := further[0]
+	if len(indirect) > 0 && indirect[0].Root != nil {
+		d := indirect[0]
 		d.Summary = fmt.Sprintf("%s %s, which %s. %s", lead, name, state, d.Summary)
 		return d.CausedBy(d.Root.Key), nil
 	}
@@ -146,17 +132,34 @@ func (p supplier) diagnosis(ctx context.Context, lead string) (diagnose.Diagnosi
 	d := diagnose.Found("SupplierStuck", diagnose.RankSecondary, "%s %s, which %s: %s", lead, name, state, root.Own).
 		AdviseRepair("get %s running where it is needed", name)
 	d = d.CausedBy(root.Key)
-	if !scene.HasNoFix() {
+	if !daemonPod.HasNoFix() {
 		bench := fix.Verifier{Sim: p.Sim, Question: simulate.QuestionInspect, Manifests: []runtime.Object{p.daemon.Object}}
-		d.DependencySearch = p.SearchFrom(bench, c.Templates, c.Pods[:1], p.absent)
+		d.DependencySearch = p.SearchFrom(bench, c.Templates, c.Pods[:1], p.stuckPart)
 		d.DependencySearch.For = name
 	}
 	return d, nil
 }
 
-// present is for a daemon that has its pods.
-func (p supplier) present(lead, name string) diagnose.Diagnosis {
-	for _, node := range p.needed {
+// stuckPart returns the DaemonSet's subject if it is not OK. Otherwise it returns the subject narrowed to the usable nodes
+// that only a taint keeps it off, or nil if there are none. A node that its selector leaves out is not meant to run it.
+func (p dependency) stuckPart(subject *simulate.Subject) *simulate.Subject {
+	if !subject.OK {
+		return subject
+	}
+	untolerated := xslices.Filter(subject.SkippedNodes, func(row simulate.Row) bool {
+		return slices.Contains(p.usableNodes, row.Node) && len(row.Rejections) == 1 && len(row.Rejections[0].Evidence().Taints) > 0
+	})
+	if len(untolerated) == 0 {
+		return nil
+	}
+	part := *subject
+	part.OK, part.Hold, part.SkippedNodes, part.Pods = false, simulate.NoMatchingNode, untolerated, nil
+	return &part
+}
+
+// diagnoseRunning is for a DaemonSet whose pods all have nodes. It is a cause only if one on a usable node is not ready.
+func (p dependency) diagnoseRunning(lead, name string) diagnose.Diagnosis {
+	for _, node := range p.usableNodes {
 		for _, pod := range p.PodsOn()[node] {
 			if pod.Namespace != p.daemon.Namespace || workload.OwnerOf(pod).Name != p.daemon.Name || workload.Ready(pod) {
 				continue
@@ -167,7 +170,8 @@ func (p supplier) present(lead, name string) diagnose.Diagnosis {
 					state = "is in " + waiting.Reason
 				}
 			}
-			d := diagnose.Found("SupplierStuck", diagnose.RankSecondary, "%s %s, whose pod %s on %s %s.", lead, name, pod.Name, node, state).
+			d := diagnose.Found("SupplierStuck", diagnose.RankSecondary, "%s %s, whose pod %s on %s %s.",
+				lead, name, pod.Name, node, state).
 				AdviseRepair("read the log of %s to see why it %s", store.Name(pod), state)
 			return d.CausedBy(diagnose.NewKey("daemonset-not-ready", p.daemon.Namespace, p.daemon.Name))
 		}

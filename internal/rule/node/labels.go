@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
+// NodeLabels explains each requirement of the pod's nodeSelector and node affinity that the nodes do not meet.
 func NodeLabels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
@@ -37,44 +37,29 @@ func NodeLabels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosi
 	if len(all) > 0 || s.Pod.Spec.RuntimeClassName == nil {
 		return all
 	}
-	// A selector that the user never wrote is worth a word when it alone rules a node out.
-	for _, other := range s.NodeSets {
-		if unmet := diagnose.LabelMismatches(s.ClusterContext, other); len(other.Rejections) == 1 && len(unmet) == 1 && remedy.RuntimeClassBehind(s, unmet[0]) != nil {
-			return diagnose.Found("LabelMismatch", diagnose.RankMistake,
-				"RuntimeClass %s adds the selector %s, which rules out %s, where it would otherwise fit.",
-				*s.Pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.Node.Name).
-				Keyed("runtime-class-selector", *s.Pod.Spec.RuntimeClassName, unmet[0].Requirement(), other.Node.Name).
-				At(s.FieldPath("runtimeClassName")).AsList()
+	return runtimeClassSelector(s)
+}
+
+// runtimeClassSelector finds a node that only the selector of the pod's RuntimeClass rules out.
+// That is worth saying even if the node is not a candidate, because the user never wrote the selector.
+func runtimeClassSelector(s *diagnose.PodContext) []diagnose.Diagnosis {
+	for _, c := range s.NodeSets {
+		unmet := diagnose.LabelMismatches(s.ClusterContext, c)
+		if len(c.Rejections) != 1 || len(unmet) != 1 || remedy.RuntimeClassBehind(s, unmet[0]) == nil {
+			continue
 		}
+		runtimeClass, wanted := *s.Pod.Spec.RuntimeClassName, unmet[0].Requirement()
+		return diagnose.Found("LabelMismatch", diagnose.RankMistake,
+			"RuntimeClass %s adds the selector %s, which rules out %s, where it would otherwise fit.", runtimeClass, wanted, c.Node.Name).
+			Keyed("runtime-class-selector", runtimeClass, wanted, c.Node.Name).At(s.FieldPath("runtimeClassName")).AsList()
 	}
 	return nil
 }
 
-func selectorField(s *diagnose.PodContext, m predicates.LabelMismatch) string {
-	switch m.Source {
-	case predicates.FromNodeAffinity:
-		return s.FieldPath(fmt.Sprintf("affinity.nodeAffinity%s.nodeSelectorTerms[%d]", diagnose.RequiredTerms, m.Term))
-	case predicates.FromScheduler:
-		return s.FieldPath("schedulerName")
-	}
-	return s.FieldPath(string(m.Source))
-}
-
-// whoSelects names what put a requirement into the pod, to begin a sentence. Its id is empty if the user wrote the requirement.
-func whoSelects(s *diagnose.PodContext, m predicates.LabelMismatch) phrase {
-	if class := remedy.RuntimeClassBehind(s, m); class != nil {
-		return phrase{"RuntimeClass " + class.Name, "RuntimeClass/" + class.Name}
-	} else if own := remedy.NamespaceSelectorBehind(s, m); own != nil {
-		return phrase{remedy.SelectorOrigin(s, *own), "Namespace/" + s.Subject.Namespace}
-	} else if policy := remedy.PolicyBehind(s, m); policy != "" {
-		return phrase{policy, policy}
-	} else if m.Source == predicates.FromScheduler {
-		return phrase{"The scheduler's profile", string(m.Source)}
-	}
-	return phrase{text: "It"}
-}
-
-func labelMistake(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) diagnose.Diagnosis {
+// labelMistake explains a requirement that was probably meant to be another.
+func labelMistake(
+	s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+) diagnose.Diagnosis {
 	who, wanted := whoSelects(s, m), m.Requirement()
 	switch kind {
 	case diagnose.Retired:
@@ -96,6 +81,7 @@ func labelMistake(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicat
 	return d.WithBrief("the selector key %s (the label is %s)", m.Key, meant.Key)
 }
 
+// unmetLabel explains a requirement that has no likely correction.
 func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelMismatch) diagnose.Diagnosis {
 	who, wanted := whoSelects(s, m), m.Requirement()
 	switch {
@@ -105,30 +91,32 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 	case len(remedy.RivalsOf(s, m)) > 0:
 		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node meets both %s and %s.",
 			remedy.Sourced(s, m), prose.AnyOf(remedy.RivalsOf(s, m))).
-			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).WithBrief("its selector %s", wanted)
+			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).
+			WithBrief("its selector %s", wanted)
 	case diagnose.MetByAnyNode(s.ClusterContext, m):
 		return diagnose.Found("LabelMismatch", diagnose.RankFilter,
 			"%s selects %s, which %s does not meet, and the nodes that do fail other rules.", who.text, wanted, c.Node.Name).
 			Keyed("label-on-other-nodes", who.id, wanted, c.Node.Name).WithBrief("its selector %s", wanted)
 	case m.Key == metav1.ObjectNameField:
-		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "It is pinned to %s, and there is no such node.", prose.List(m.Wanted)).
+		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake,
+			"It is pinned to %s, and there is no such node.", prose.List(m.Wanted)).
 			Keyed("pinned-to-missing-node", m.Wanted...).WithBrief("its pin to %s", prose.List(m.Wanted))
 	}
-	aside := phrase{"no node or pool has that label", "nodes,pools"}
+	instead := phrase{"no node or pool has that label", "nodes,pools"}
 	if s.Autoscaled() {
-		aside = phrase{"no node has that label", "nodes"}
+		instead = phrase{"no node has that label", "nodes"}
 	}
 	if values := s.NodeLabels()[m.Key]; len(values) > 0 {
-		aside = phrase{"the nodes have only " + prose.Few(values), "values=" + prose.Few(values)}
+		instead = phrase{"the nodes have only " + prose.Few(values), "values=" + prose.Few(values)}
 	}
 	if i := slices.IndexFunc(s.NodeTemplates, func(t *v1.Node) bool { return match.Meets(t, diagnose.RequirementOf(m)) }); i >= 0 {
 		name := s.NodeTemplates[i].Name
-		aside = phrase{"only the template " + name + " has it, and that pool has no node", "template=" + name}
+		instead = phrase{"only the template " + name + " has it, and that pool has no node", "template=" + name}
 	} else if successor := nearmiss.Successor(m.Key); successor != "" {
-		aside.text += "; it is retired in favour of " + successor
+		instead.text += "; it is retired in favour of " + successor
 	}
-	return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "%s selects %s, but %s.", who.text, wanted, aside.text).
-		Keyed("label-on-no-node", who.id, wanted, aside.id).WithBrief("its selector %s (no node meets it)", wanted)
+	return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "%s selects %s, but %s.", who.text, wanted, instead.text).
+		Keyed("label-on-no-node", who.id, wanted, instead.id).WithBrief("its selector %s (no node meets it)", wanted)
 }
 
 // requirementID identifies a requirement, and where it comes from, in a cause's key.
@@ -150,44 +138,26 @@ func conflictingRequirementIDs(s *diagnose.PodContext, m predicates.LabelMismatc
 	return ids
 }
 
-// SelectorContradiction finds two requirements that clash, if every affinity term has such a pair.
-func SelectorContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
-	required := match.RequiredAffinity(&s.Pod.Spec)
-	if len(s.Candidates) == 0 || required == nil || len(required.NodeSelectorTerms) == 0 {
-		return nil
+// whoSelects names what put a requirement into the pod, to begin a sentence. Its id is empty if the user wrote the requirement.
+func whoSelects(s *diagnose.PodContext, m predicates.LabelMismatch) phrase {
+	if class := remedy.RuntimeClassBehind(s, m); class != nil {
+		return phrase{"RuntimeClass " + class.Name, "RuntimeClass/" + class.Name}
+	} else if own := remedy.NamespaceSelectorBehind(s, m); own != nil {
+		return phrase{remedy.SelectorOrigin(s, *own), "Namespace/" + s.Subject.Namespace}
+	} else if policy := remedy.PolicyBehind(s, m); policy != "" {
+		return phrase{policy, policy}
+	} else if m.Source == predicates.FromScheduler {
+		return phrase{"The scheduler's profile", string(m.Source)}
 	}
-	var selector []v1.NodeSelectorRequirement
-	for _, key := range slices.Sorted(maps.Keys(s.Pod.Spec.NodeSelector)) {
-		value := s.Pod.Spec.NodeSelector[key]
-		selector = append(selector, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{value}})
-	}
-	var d diagnose.Diagnosis
-	for _, term := range required.NodeSelectorTerms {
-		all := slices.Concat(selector, term.MatchExpressions)
-		first, second := clashIn(all)
-		if first < 0 {
-			return nil
-		}
-		one, other := diagnose.DescribeRequirement(all[first]), diagnose.DescribeRequirement(all[second])
-		if first < len(selector) {
-			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
-				"Its nodeSelector wants %s and its node affinity wants %s, which exclude each other.", one, other).
-				Keyed("selector-contradicts-node-affinity", one, other)
-		} else {
-			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
-				"Its node affinity wants both %s and %s, which exclude each other.", one, other).
-				Keyed("node-affinity-contradiction", one, other)
-		}
-	}
-	return d.At(s.FieldPath("affinity.nodeAffinity")).AsList()
+	return phrase{text: "It"}
 }
 
-// clashIn returns the positions of two requirements that no node meets together, or -1.
-func clashIn(all []v1.NodeSelectorRequirement) (first, second int) {
-	for i, one := range all {
-		if j := slices.IndexFunc(all[i+1:], func(other v1.NodeSelectorRequirement) bool { return diagnose.Exclusive(one, other) }); j >= 0 {
-			return i, i + 1 + j
-		}
+func selectorField(s *diagnose.PodContext, m predicates.LabelMismatch) string {
+	switch m.Source {
+	case predicates.FromNodeAffinity:
+		return s.FieldPath(fmt.Sprintf("affinity.nodeAffinity%s.nodeSelectorTerms[%d]", diagnose.RequiredTerms, m.Term))
+	case predicates.FromScheduler:
+		return s.FieldPath("schedulerName")
 	}
-	return -1, -1
+	return s.FieldPath(string(m.Source))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
+// HostPorts explains nodes on which another pod holds a host port that the pod needs.
 func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	conflicts := portConflicts(c)
 	if len(conflicts) == 0 {
@@ -36,7 +37,7 @@ func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 	d := diagnose.Found("HostPortTaken", diagnose.RankFilter, "%s: %s.", lead, prose.Few(held))
 	if by := s.Manager(); by.HasNoTemplate() {
 		d = d.AdviseOnly("give %s %s/%s another port than %d%s", by.Kind, by.Namespace, by.Name, conflicts[0].Port,
-			rivalFor(s, conflicts[0]))
+			sharePortHint(s, conflicts[0]))
 	} else if s.Traits().PerNode && !s.IsSibling(conflicts[0].Holder) {
 		d = d.Advise("move %s off port %d, or keep one of the two off that node", conflicts[0].Holder, conflicts[0].Port)
 	}
@@ -46,8 +47,9 @@ func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 		WithRemedy(func() fix.Choice { return fix.Choice{s.EditPodSpec(drop, remedy.DropHostPorts)} }).AsList()
 }
 
-// rivalFor is an aside about the object for which the holder of a port was generated, if it was.
-func rivalFor(s *diagnose.PodContext, conflict predicates.PortConflict) string {
+// sharePortHint names the object for which the pod that holds a port was generated, such as the Service of a load balancer pod.
+// It returns "" for any other pod.
+func sharePortHint(s *diagnose.PodContext, conflict predicates.PortConflict) string {
 	namespace, name := store.SplitName(conflict.Holder)
 	if holder := store.Get[*v1.Pod](s.Objects, namespace, name); holder != nil && manager.Of(holder).HasNoTemplate() {
 		by := manager.Of(holder)
@@ -57,9 +59,9 @@ func rivalFor(s *diagnose.PodContext, conflict predicates.PortConflict) string {
 }
 
 func portConflicts(c *diagnose.NodeSet) []predicates.PortConflict {
-	for _, b := range c.Rejections {
-		if len(b.Ports) > 0 {
-			return b.Ports
+	for _, rejection := range c.Rejections {
+		if len(rejection.Ports) > 0 {
+			return rejection.Ports
 		}
 	}
 	return nil

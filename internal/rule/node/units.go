@@ -21,7 +21,7 @@ func UnitMistakes(s *diagnose.PodContext) []diagnose.Diagnosis {
 	for _, c := range workload.Containers(s.WrittenSpec()) {
 		for _, name := range remedy.ComputeResources {
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if meant, slipped := meantAs(s.ClusterContext, name, list[name]); slipped {
+				if meant, mistaken := intendedQuantity(s.ClusterContext, name, list[name]); mistaken {
 					all = append(all, unitMistake(s, c.Name, name, list[name], meant))
 					break
 				}
@@ -31,58 +31,64 @@ func UnitMistakes(s *diagnose.PodContext) []diagnose.Diagnosis {
 	return all
 }
 
-func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName, wrote, meant resource.Quantity) diagnose.Diagnosis {
-	tooMuch := wrote.Cmp(meant) > 0
-	correcting := func(cost fix.Cost, lead string) fix.Step {
+// unitMistake is a cause if the quantity is far too large and a pod is stuck. It is only a note if the quantity
+// may be what the user wants, and otherwise a trap.
+func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName, written, meant resource.Quantity) diagnose.Diagnosis {
+	tooMuch := written.Cmp(meant) > 0
+	correctUnit := func(cost fix.Cost, lead string) fix.Step {
 		step := fix.ToWorkload("correct-unit", cost, container, string(name), meant.String()).
-			Saying("%swrite %s instead of %s for the %s of %s", lead, &meant, &wrote, name, container)
+			Saying("%swrite %s instead of %s for the %s of %s", lead, &meant, &written, name, container)
 		return s.EditPodSpec(step, func(spec *v1.PodSpec) {
 			c := diagnose.ContainerNamed(spec, container)
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if meant, slipped := meantAs(s.ClusterContext, name, list[name]); slipped {
+				if meant, mistaken := intendedQuantity(s.ClusterContext, name, list[name]); mistaken {
 					list[name] = meant
 				}
 			}
 		})
 	}
-	if tooMuch && plausible(s.ClusterContext, diagnose.ContainerNamed(s.WrittenSpec(), container), name, wrote) {
-		d := diagnose.Found("UnitSlip", diagnose.RankNote, "Machines with %s %s exist, so it is only a guess that %s was meant for container %s.",
-			&wrote, name, &meant, container).At(s.FieldPath("containers[].resources"))
-		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correcting(fix.CostTrim, "if the unit is a slip, ")}} }
+	if tooMuch && isPlausible(s.ClusterContext, diagnose.ContainerNamed(s.WrittenSpec(), container), name, written) {
+		d := diagnose.Found("UnitSlip", diagnose.RankNote,
+			"Machines with %s %s exist, so it is only a guess that %s was meant for container %s.", &written, name, &meant, container).
+			At(s.FieldPath("containers[].resources"))
+		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostTrim, "if the unit is a slip, ")}} }
 		return d
 	}
-	r, reading := diagnose.RankTrap, fmt.Sprintf("%g bytes", wrote.AsApproximateFloat64())
+	rank, reading := diagnose.RankTrap, fmt.Sprintf("%g bytes", written.AsApproximateFloat64())
 	if tooMuch {
-		if reading = "many times any node"; s.Result != nil {
-			r = diagnose.RankRefusal
+		reading = "many times any node"
+		if s.Result != nil {
+			rank = diagnose.RankRefusal
 		}
 	}
-	d := diagnose.Found("UnitSlip", r, "Container %s asks for %s %s, which is %s; %s was probably meant.",
-		container, &wrote, name, reading, &meant).At(s.FieldPath("containers[].resources"))
+	d := diagnose.Found("UnitSlip", rank, "Container %s asks for %s %s, which is %s; %s was probably meant.",
+		container, &written, name, reading, &meant).At(s.FieldPath("containers[].resources"))
 	if !tooMuch {
 		return d
 	}
-	d = d.Keyed("unit-mistake", container, string(name), wrote.String(), meant.String())
+	d = d.Keyed("unit-mistake", container, string(name), written.String(), meant.String())
 	d.ApplyFirst = true
-	return d.WithRemedy(func() fix.Choice { return fix.Choice{correcting(fix.CostTypo, "")} })
+	return d.WithRemedy(func() fix.Choice { return fix.Choice{correctUnit(fix.CostTypo, "")} })
 }
 
-// plausible reports whether someone might want an amount that dwarfs this cluster's nodes. Cores
-// do not come in fifties, as thousandths do, and no machine has more than 32Gi for each.
-func plausible(s *diagnose.ClusterContext, c *v1.Container, name v1.ResourceName, q resource.Quantity) bool {
+// isPlausible reports whether someone might want an amount that is far larger than this cluster's nodes.
+// A multiple of 50 cpu is taken to be millicores, and no machine has more than 32Gi of memory for each cpu.
+func isPlausible(s *diagnose.ClusterContext, c *v1.Container, name v1.ResourceName, q resource.Quantity) bool {
 	if !convention.IsAvailableSize(name, q) {
 		return false
 	} else if name == v1.ResourceCPU {
 		return q.Value()%50 != 0
 	}
 	cpu := cmp.Or(c.Resources.Requests[v1.ResourceCPU], c.Resources.Limits[v1.ResourceCPU])
-	if _, slipped := meantAs(s, v1.ResourceCPU, cpu); slipped && !plausible(s, c, v1.ResourceCPU, cpu) {
+	if _, mistaken := intendedQuantity(s, v1.ResourceCPU, cpu); mistaken && !isPlausible(s, c, v1.ResourceCPU, cpu) {
 		return false
 	}
 	return cpu.IsZero() || q.Value()>>30 <= 32*cpu.Value()
 }
 
-func meantAs(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, slipped bool) {
+// intendedQuantity returns what a quantity was probably meant to be, such as 500m for 500 cpu, or 512Mi for 512 bytes.
+// The result means nothing unless mistaken is true.
+func intendedQuantity(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, mistaken bool) {
 	const mebi = 1 << 20
 	switch {
 	case q.IsZero():
@@ -91,9 +97,9 @@ func meantAs(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quanti
 	case name == v1.ResourceCPU && q.Value()%1e6 == 0:
 		return *resource.NewMilliQuantity(q.Value()/1e6, resource.DecimalSI), true
 	case name == v1.ResourceCPU && q.Value() >= 50:
-		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), dwarfsEveryNode(s, name, q, 2)
+		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), exceedsEveryNode(s, name, q, 2)
 	case name == v1.ResourceMemory && q.Value() >= 128<<30 && q.Value()%(1<<30) == 0:
-		return *resource.NewQuantity(q.Value()>>10, resource.BinarySI), dwarfsEveryNode(s, name, q, 8)
+		return *resource.NewQuantity(q.Value()>>10, resource.BinarySI), exceedsEveryNode(s, name, q, 8)
 	case name != v1.ResourceCPU && q.Value() < 16:
 		return *resource.NewQuantity(q.MilliValue()*mebi, resource.BinarySI), true
 	case name != v1.ResourceCPU && q.Value() < 16<<10:
@@ -102,9 +108,10 @@ func meantAs(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quanti
 	return q, false
 }
 
-func dwarfsEveryNode(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity, times int64) bool {
+// exceedsEveryNode reports whether a quantity is more than factor times the size of every node. It is false if there is no node.
+func exceedsEveryNode(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity, factor int64) bool {
 	return len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, func(node *v1.Node) bool {
 		size := max(node.Status.Capacity.Name(name, "").Value(), node.Status.Allocatable.Name(name, "").Value())
-		return size*times >= q.Value()
+		return size*factor >= q.Value()
 	})
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// Gangs explains why a group keeps its pods from starting. What keeps a member off the nodes is for the other rules.
+// Gangs explains a PodGroup that is missing, has too few pods, or has too few that fit.
+// The node rules explain why a member does not fit.
 func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 	g := s.Subject.Gang
 	ref, inGang := gang.Of(s.Objects, s.Pod)
@@ -35,34 +36,34 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 			d.Rank, d.Symptom = diagnose.RankSymptom, true
 			return d.AsList()
 		}
-		return d.Advise("run %d pods in the group at once, or lower its minimum", g.Minimum).WithRemedy(completing(s, ref)).AsList()
+		return d.Advise("run %d pods in the group at once, or lower its minimum", g.Minimum).
+			WithRemedy(func() fix.Choice { return reachMinimum(s, ref) }).AsList()
 	case g.Fit >= g.Minimum:
 		return nil
 	}
 	d := diagnose.Found("GangUnschedulable", diagnose.RankQueue, "%s, and %d of its %d pods %s, so none starts.",
 		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit")).Keyed("gang-unschedulable", append(facts, strconv.Itoa(g.Fit))...)
-	if d = d.SharedAs("%s", d.Summary); s.Result.WaitsForGang {
+	d = d.SharedAs("%s", d.Summary)
+	if s.Result.WaitsForGang {
 		d.Summary += fmt.Sprintf(" The first that does not is %s.", g.Blocker)
 		d = d.AdviseOnly("get %s a node, and the others follow", g.Blocker)
 	}
 	return d.AsList()
 }
 
-// completing makes the number of a gang's pods and its minimum agree.
-func completing(s *diagnose.PodContext, ref gang.Ref) func() fix.Choice {
-	return func() (choice fix.Choice) {
-		g, path := s.Subject.Gang, ref.MinimumPath()
-		if s.Set.Count != nil {
-			more := remedy.Scale(s, s.Subject.Desired+g.Minimum-g.Pods)
-			more.Cost = fix.CostAdjust
-			choice = append(choice, more)
-		}
-		if obj := s.Objects.Get(ref.Kind, ref.Namespace, ref.Name); obj != nil {
-			step := fix.ToCluster("lower-minimum", fix.CostLoosen, ref.Name, strconv.Itoa(g.Pods)).In("minimum", ref.Name).
-				Saying("lower %s of PodGroup %s from %d to %d", path[len(path)-1], ref.Name, g.Minimum, g.Pods).
-				Warning("The job must be able to work with so few pods.")
-			choice = append(choice, step.Doing(fix.Changing(obj, func(own store.Object) { thirdparty.Set(own, g.Pods, path...) })))
-		}
-		return choice
+// reachMinimum proposes to run more pods, or to lower the group's minimum to the number that it has.
+func reachMinimum(s *diagnose.PodContext, ref gang.Ref) (choice fix.Choice) {
+	g, path := s.Subject.Gang, ref.MinimumPath()
+	if s.Set.Count != nil {
+		more := remedy.Scale(s, s.Subject.Desired+g.Minimum-g.Pods)
+		more.Cost = fix.CostAdjust
+		choice = append(choice, more)
 	}
+	if obj := s.Objects.Get(ref.Kind, ref.Namespace, ref.Name); obj != nil {
+		step := fix.ToCluster("lower-minimum", fix.CostLoosen, ref.Name, strconv.Itoa(g.Pods)).In("minimum", ref.Name).
+			Saying("lower %s of PodGroup %s from %d to %d", path[len(path)-1], ref.Name, g.Minimum, g.Pods).
+			Warning("The job must be able to work with so few pods.")
+		choice = append(choice, step.Doing(fix.Changing(obj, func(own store.Object) { thirdparty.Set(own, g.Pods, path...) })))
+	}
+	return choice
 }

@@ -10,22 +10,22 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// MessageDiffers holds the real scheduler's current word against podfit's. Where podfit would
-// place the pod, that word is the cause.
+// MessageDiffers reports a current message of the real scheduler that podfit does not reproduce.
+// It is the cause if podfit finds a node for the pod, and otherwise a note.
 func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
 	for i := 0; i < len(s.Subject.Pods) && !s.IsUndecided(); i++ {
 		result := &s.Subject.Pods[i]
-		said := s.RecordOf(simulate.StageSchedule, "Pod", result.Name)
-		if said == nil || said.Reproduced {
+		record := s.RecordOf(simulate.StageSchedule, "Pod", result.Name)
+		if record == nil || record.Reproduced {
 			continue
 		}
-		why, facts := whyMessagesDiffer(s, result, said.Message)
+		why, facts := whyMessagesDiffer(s, result, record.Message)
 		if !result.Placed() {
-			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(said).AsList()
+			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(record).AsList()
 		}
 		return diagnose.Found("MessageDiffers", diagnose.RankQueue,
 			"The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
-			Keyed("scheduler-disagrees", append(facts, result.Name)...).Cite(said).
+			Keyed("scheduler-disagrees", append(facts, result.Name)...).Cite(record).
 			Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
 				"configuration would let podfit explain it").AsList()
 	}
@@ -55,7 +55,7 @@ func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recor
 	return "the message may be stale, or the snapshot may lack pods or volumes", nil
 }
 
-// AnyRecord quotes a record that no other rule knows.
+// AnyRecord quotes a recorded failure that no other rule explains. It must be the last rule about records.
 func AnyRecord(*simulate.Record) []diagnose.Diagnosis {
 	return diagnose.Found("MessageDiffers", diagnose.RankNote, "The cluster records another failure than podfit finds.").AsList()
 }

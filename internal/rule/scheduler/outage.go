@@ -7,28 +7,32 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// Outage explains a subject on which kube-scheduler or kube-controller-manager has not acted.
+// It is only a note if the snapshot may simply have been taken too soon.
 func Outage(s *diagnose.PodContext) []diagnose.Diagnosis {
 	o := s.Subject.Outage
 	if o == nil {
 		return nil
 	}
-	code, sign := diagnose.Code("SchedulerDown"), "no attempt to schedule the pod is recorded"
+	code, symptom := diagnose.Code("SchedulerDown"), "no attempt to schedule the pod is recorded"
 	if o.Component == "kube-controller-manager" {
-		code, sign = diagnose.Code("ControllerManagerDown"), "it has not acted on the "+s.Subject.Kind
+		code, symptom = diagnose.Code("ControllerManagerDown"), "it has not acted on the "+s.Subject.Kind
 	}
 	const noLease = "Its lease, which would tell, is not in the snapshot."
 	var d diagnose.Diagnosis
 	switch {
 	case o.Confidence == simulate.Certain:
 		d = diagnose.Found(code, diagnose.RankOutage, "%s is down: its lease went %s without renewal while another was renewed, and %s.",
-			o.Component, seconds(*o.LeaseAgeSeconds), sign)
+			o.Component, seconds(*o.LeaseAgeSeconds), symptom)
 	case o.LeaseAgeSeconds != nil:
 		d = diagnose.Found(code, diagnose.RankOutage, "%s is probably down: its lease is %s older than the snapshot, and %s.",
-			o.Component, seconds(*o.LeaseAgeSeconds), sign)
+			o.Component, seconds(*o.LeaseAgeSeconds), symptom)
 	case o.Confidence == simulate.Likely:
-		d = diagnose.Found(code, diagnose.RankOutage, "%s is probably down: %s after %s. %s", o.Component, sign, seconds(o.IgnoredSeconds), noLease)
+		d = diagnose.Found(code, diagnose.RankOutage, "%s is probably down: %s after %s. %s",
+			o.Component, symptom, seconds(o.IgnoredSeconds), noLease)
 	default:
-		d = diagnose.Found(code, diagnose.RankNote, "%s may be down, or the snapshot was taken too soon: %s. %s", o.Component, sign, noLease)
+		d = diagnose.Found(code, diagnose.RankNote, "%s may be down, or the snapshot was taken too soon: %s. %s",
+			o.Component, symptom, noLease)
 	}
 	d.NeedsRepair = o.Confidence != simulate.Possible
 	d = d.SharedAs("%s is not acting on them.", o.Component).Keyed("component-down", o.Component)

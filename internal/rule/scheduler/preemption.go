@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// Preempts warns that the subject runs only at other pods' cost.
+// Preempts warns that the subject's pods run only by preempting others.
 func Preempts(s *diagnose.PodContext) []diagnose.Diagnosis {
 	var nodes []string
 	victims := sets.New[string]()
@@ -28,14 +28,14 @@ func Preempts(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	text := fmt.Sprintf("It runs only by evicting %s from %s", prose.Few(sets.List(victims)), prose.Few(nodes))
-	if budget := brokenBudget(s, sets.List(victims)); budget != "" {
+	if budget := violatedBudget(s, sets.List(victims)); budget != "" {
 		text += ", although PodDisruptionBudget " + budget + " allows no disruption: preemption only prefers to respect budgets"
 	}
 	return diagnose.Found("Preemption", diagnose.RankTrap, "%s.", text).At(s.FieldPath("priorityClassName")).AsList()
 }
 
-// brokenBudget names a disruption budget with nothing to spare that covers a victim.
-func brokenBudget(s *diagnose.PodContext, victims []string) string {
+// violatedBudget names a PodDisruptionBudget that covers a victim and allows no disruption, or returns "".
+func violatedBudget(s *diagnose.PodContext, victims []string) string {
 	for _, victim := range victims {
 		namespace, name := store.SplitName(victim)
 		if pod := store.Get[*v1.Pod](s.Supplied, namespace, name); pod != nil {
@@ -47,18 +47,21 @@ func brokenBudget(s *diagnose.PodContext, victims []string) string {
 	return ""
 }
 
-// CannotPreempt explains why a pod that outranks those in its way evicts none.
+// CannotPreempt explains why preemption does not give the pod a node: its preemptionPolicy is Never,
+// or its victims have not terminated yet.
 func CannotPreempt(s *diagnose.PodContext) []diagnose.Diagnosis {
 	outranksSome := func(c *diagnose.NodeSet) bool {
 		return c.Rejections[0].Counted && c.Rejections[0].Preemptible && len(remedy.Outranked(s, c.Node.Name)) > 0
 	}
+	neverPreempts := remedy.NeverPreempts(s.Pod.Spec.PreemptionPolicy)
 	switch node := s.Pod.Status.NominatedNodeName; {
-	case s.HasVerdict(simulate.Unschedulable) && remedy.NeverPreempts(s.Pod.Spec.PreemptionPolicy) && slices.ContainsFunc(s.Candidates, outranksSome):
+	case s.HasVerdict(simulate.Unschedulable) && neverPreempts && slices.ContainsFunc(s.Candidates, outranksSome):
 		return diagnose.Found("Preemption", diagnose.RankNote,
 			"Pods of lower priority are in the way, but %s has the preemptionPolicy Never, so it evicts none.", remedy.PriorityOrigin(s)).
 			At(s.FieldPath("priorityClassName")).AsList()
 	case remedy.AwaitsVictims(s):
-		return diagnose.Found("AwaitingVictims", diagnose.RankQueue, "It has preempted pods on %s and is waiting for them to terminate.", node).
+		return diagnose.Found("AwaitingVictims", diagnose.RankQueue,
+			"It has preempted pods on %s and is waiting for them to terminate.", node).
 			Keyed("awaiting-victims", node).AdviseOnly("wait for the preempted pods on %s to terminate", node).AsList()
 	}
 	return nil

@@ -9,16 +9,17 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// Queued explains a workload that Kueue or Volcano has not admitted. Its suspension and its gates are the queue's to lift.
+// Queued explains a workload that Kueue or Volcano has not admitted.
+// It offers only advice, since the queue must be the one to resume the workload or remove its gates.
 func Queued(s *diagnose.PodContext) []diagnose.Diagnosis {
-	w := s.Subject.Queue
-	if w == nil {
+	wait := s.Subject.Queue
+	if wait == nil {
 		return nil
 	}
-	name, resources := w.Kind+" "+w.Name, prose.List(prose.Names(w.Resources))
+	name, resources := wait.Kind+" "+wait.Name, prose.List(prose.Names(wait.Resources))
 	var advice string
 	outlook := " Waiting will not help."
-	switch w.Reason {
+	switch wait.Reason {
 	case simulate.QueueMissing:
 		advice = "create the queue, or name one that exists"
 	case simulate.QueueStopped:
@@ -34,14 +35,15 @@ func Queued(s *diagnose.PodContext) []diagnose.Diagnosis {
 	default:
 		outlook, advice = "", "look at the status of "+name+" and of the workload's entry in it"
 	}
-	d := diagnose.Found("Queued", diagnose.RankHold, "It waits in %s: %s.%s", name, w.Detail, outlook).
-		Keyed("queued", w.Kind, w.Name, string(w.Reason), w.Detail)
-	if w.Reason == simulate.QueueBusy || w.Reason == simulate.QueueTooLarge {
+	d := diagnose.Found("Queued", diagnose.RankHold, "It waits in %s: %s.%s", name, wait.Detail, outlook).
+		Keyed("queued", wait.Kind, wait.Name, string(wait.Reason), wait.Detail)
+	if wait.Reason == simulate.QueueBusy || wait.Reason == simulate.QueueTooLarge {
 		d = d.SharedAs("%s has too little %s for them.%s", name, cmp.Or(resources, "room"), outlook).
-			Keyed("queue-quota", append([]string{w.Kind, w.Name, string(w.Reason)}, prose.Names(w.Resources)...)...)
+			Keyed("queue-quota", append([]string{wait.Kind, wait.Name, string(wait.Reason)}, prose.Names(wait.Resources)...)...)
 	}
-	if d.Common = cmp.Or(d.Common, d.Summary); w.Recorded != "" {
-		d.Summary += " The queue says: " + prose.Quote("", w.Recorded)
+	d.Common = cmp.Or(d.Common, d.Summary)
+	if wait.Recorded != "" {
+		d.Summary += " The queue says: " + prose.Quote("", wait.Recorded)
 	}
 	d.NeedsRepair = true
 	return d.AdviseOnly("%s", advice).AsList()
