@@ -22,5 +22,22 @@ func TestTaints(t *testing.T) {
 			Cluster: tainted, Manifests: ruletest.Deployment("api", 2, "1", "") + ruletest.Deployment("web", 1, "500m", ""),
 			Causes: [][]string{{"api", "web"}},
 		},
+		"near misses share a cause only if they are the same mistake": {
+			Cluster: tainted,
+			Manifests: ruletest.Pod("api", "1", "tolerations: [{key: dedicated, value: database}]") +
+				ruletest.Pod("web", "1", "tolerations: [{key: dedicated, value: database, effect: NoSchedule}]") +
+				ruletest.Pod("db", "1", "tolerations: [{key: dedicated, value: db, effect: NoExecute}]"),
+			Causes: [][]string{{"api", "web"}, {"db"}},
+		},
+		"an unhealthy node is to be repaired, not tolerated": {
+			Cluster:   ruletest.Node("n1", "", "taints: [{key: node.kubernetes.io/disk-pressure, effect: NoSchedule}]"),
+			Manifests: ruletest.Pod("web", "1", ""),
+			Code:      explain.UnhealthyNode, Says: "n1 is short of disk", Not: explain.UntoleratedTaint, Fix: "Repair n1", Manual: true,
+		},
+		"a start-up taint names what removes it": {
+			Cluster:   ruletest.Node("n1", "", "taints: [{key: node.cilium.io/agent-not-ready, effect: NoSchedule}]"),
+			Manifests: ruletest.Pod("web", "1", ""),
+			Code:      explain.UnhealthyNode, Says: "until the Cilium agent removes it", Fix: "has not finished on n1", Manual: true,
+		},
 	})
 }
