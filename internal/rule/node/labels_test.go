@@ -12,6 +12,10 @@ func TestNodeLabels(t *testing.T) {
 	runtimeClass := ruletest.Object("node.k8s.io/v1", "RuntimeClass",
 		"metadata: {name: sandbox}, handler: runsc, scheduling: {nodeSelector: {disk: tape}}")
 	apart := ruletest.Node("n1", "disk: ssd, team: red", "") + ruletest.Node("n2", "disk: tape, team: blue", "")
+	pinned := func(name, node string) string {
+		return ruletest.Pod(name, "1", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
+			"{nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: ["+node+"]}]}]}}}")
+	}
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a selector that a node meets": {
 			Cluster: ssd, Manifests: ruletest.Pod("web", "1", "nodeSelector: {disk: ssd}"), Not: explain.LabelOnNoNode,
@@ -38,6 +42,14 @@ func TestNodeLabels(t *testing.T) {
 		"two labels are on different nodes": {
 			Cluster: apart, Manifests: ruletest.Pod("web", "1", "nodeSelector: {disk: ssd, team: blue}"),
 			Code: explain.LabelMismatch, Says: "No node meets both team=blue (from its nodeSelector) and disk=ssd",
+		},
+		"an empty term matches no node": {
+			Cluster: ssd, Manifests: ruletest.Pod("api", "1", nodeAffinity("")) + ruletest.Pod("web", "1", nodeAffinity("")),
+			Code: explain.LabelOnNoNode, Says: "has an empty term", Causes: [][]string{{"api", "web"}},
+		},
+		"pods that are pinned to the same missing node share a cause": {
+			Cluster: ssd, Manifests: pinned("api", "gone") + pinned("web", "gone") + pinned("db", "deleted"),
+			Code: explain.LabelOnNoNode, Says: "there is no such node", Causes: [][]string{{"api", "web"}, {"db"}},
 		},
 		"workloads that select the same missing value share a cause": {
 			Cluster: ssd,
