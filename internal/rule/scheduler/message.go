@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/podfit/podfit/internal/diagnose"
@@ -9,27 +10,30 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// MessageDiffers holds the real scheduler's current word against podfit's. Where podfit would
-// place the pod, that word is the cause.
+// MessageDiffers reports a current message of the real scheduler that podfit does not reproduce.
+// It is the cause if podfit finds a node for the pod, and otherwise a note.
 func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
 	for i := 0; i < len(s.Subject.Pods) && !s.IsUndecided(); i++ {
 		result := &s.Subject.Pods[i]
-		said := s.RecordOf(simulate.StageSchedule, "Pod", result.Name)
-		if said == nil || said.Reproduced {
+		record := s.RecordOf(simulate.StageSchedule, "Pod", result.Name)
+		if record == nil || record.Reproduced {
 			continue
 		}
-		why := whyMessagesDiffer(s, result, said.Message)
+		why, facts := whyMessagesDiffer(s, result, record.Message)
 		if !result.Placed() {
-			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(said).AsList()
+			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(record).AsList()
 		}
-		return diagnose.Found("MessageDiffers", diagnose.RankQueue, "The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
-			Cite(said).Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
-			"configuration would let podfit explain it").AsList()
+		return diagnose.Found("MessageDiffers", diagnose.RankQueue,
+			"The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
+			Keyed("scheduler-disagrees", append(facts, result.Name)...).Cite(record).
+			Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
+				"configuration would let podfit explain it").AsList()
 	}
 	return nil
 }
 
-func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) string {
+// whyMessagesDiffer gives the likeliest reason, and the facts for the cause's key.
+func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) (text string, facts []string) {
 	var recordedNodes int
 	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
 	filters := func(message string) string {
@@ -38,19 +42,20 @@ func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recor
 	}
 	switch {
 	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
-		return "a custom scheduler or plugin probably wrote it"
+		return "a custom scheduler or plugin probably wrote it", []string{"custom-scheduler"}
 	case err == nil && recordedNodes != len(s.Nodes):
 		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
-			prose.Count(recordedNodes, "node"), len(s.Nodes))
+			prose.Count(recordedNodes, "node"), len(s.Nodes)), []string{"node-count", strconv.Itoa(recordedNodes)}
 	case filters(recorded) == filters(result.Message):
-		return "only the preemption part differs, which suggests another Kubernetes release than " + s.Outcome.KubernetesVersion
+		version := s.Outcome.KubernetesVersion
+		return "only the preemption part differs, which suggests another Kubernetes release than " + version, []string{"version", version}
 	case result.Placed():
-		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own"
+		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own", []string{"fits"}
 	}
-	return "the message may be stale, or the snapshot may lack pods or volumes"
+	return "the message may be stale, or the snapshot may lack pods or volumes", nil
 }
 
-// AnyRecord quotes a record that no other rule knows.
+// AnyRecord quotes a recorded failure that no other rule explains. It must be the last rule about records.
 func AnyRecord(*simulate.Record) []diagnose.Diagnosis {
 	return diagnose.Found("MessageDiffers", diagnose.RankNote, "The cluster records another failure than podfit finds.").AsList()
 }
