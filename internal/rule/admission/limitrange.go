@@ -31,7 +31,8 @@ func LimitRange(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Dia
 	}
 	d := diagnose.Found("LimitRangeViolated", diagnose.RankRefusal, "LimitRange %s refuses it: %s%s.",
 		e.Limits[0].LimitRange, prose.List(breaches), describeDefaults(e.Defaults)).
-		SharedAs("LimitRange %s/%s refuses their pods.", s.Subject.Namespace, e.Limits[0].LimitRange)
+		SharedAs("LimitRange %s/%s refuses their pods.", s.Subject.Namespace, e.Limits[0].LimitRange).
+		Keyed("limit-range-violated", s.Subject.Namespace, e.Limits[0].LimitRange)
 	for _, violation := range e.Limits {
 		d = d.WithRemedy(func() fix.Choice {
 			return append(fix.Choice{removingBound(s, violation)}, meetingBound(s, violation, e.Defaults)...)
@@ -118,7 +119,8 @@ func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) 
 		"Container %s sets no %s limit and gets the %s default of LimitRange %s, which is below its request.",
 		first.Container, first.Resource, &first.Value, first.LimitRange).
 		SharedAs("LimitRange %s/%s gives them a %s limit of %s, which is below their requests.",
-			s.Subject.Namespace, first.LimitRange, first.Resource, &first.Value)
+			s.Subject.Namespace, first.LimitRange, first.Resource, &first.Value).
+		Keyed("default-limit-below-request", s.Subject.Namespace, first.LimitRange, string(first.Resource), first.Value.String())
 	for _, limit := range defaults {
 		d = d.WithRemedy(func() fix.Choice {
 			c := diagnose.ContainerNamed(&s.Pod.Spec, limit.Container)

@@ -61,7 +61,9 @@ func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 	if missing == nil {
 		return nil
 	}
-	d := diagnose.Found("ObjectMissing", diagnose.RankRefusal, "%s%s, so no pod is created.", missing, remedy.SimilarObjectHint(s, missing.Kind, missing.Name))
+	hint := remedy.SimilarObjectHint(s, missing.Kind, missing.Name)
+	d := diagnose.Found("ObjectMissing", diagnose.RankRefusal, "%s%s, so no pod is created.", missing, hint).
+		Keyed("object-missing", missing.Kind, missing.Namespace, missing.Name)
 	meta := metav1.ObjectMeta{Namespace: missing.Namespace, Name: missing.Name}
 	create := fix.ToCluster("create", fix.CostSupply, missing.Kind, missing.Name).Saying("create %s %s", missing.Kind, missing.Name)
 	ref, inPod := references[missing.Kind]

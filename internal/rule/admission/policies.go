@@ -29,11 +29,13 @@ func PolicyRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		return nil
 	}
 	_, words, _ := strings.Cut(diagnose.ReasonOf(refusal), "denied request: ")
-	d := diagnose.Found("PolicyDenied", diagnose.RankRefusal, "%s %s refuses its %s: %s", refusal.Code, denial.Policy, refusal.Kind,
-		prose.Quote(diagnose.ReasonOf(refusal), words))
-	if refusal.Kind == s.Subject.Kind {
-		d.Summary = strings.Replace(d.Summary, "its "+refusal.Kind, "it", 1)
+	message := prose.Quote(diagnose.ReasonOf(refusal), words)
+	refused, childKind := "it", ""
+	if refusal.Kind != s.Subject.Kind {
+		refused, childKind = "its "+refusal.Kind, refusal.Kind
 	}
+	d := diagnose.Found("PolicyDenied", diagnose.RankRefusal, "%s %s refuses %s: %s", refusal.Code, denial.Policy, refused, message).
+		Keyed("policy-denied", string(refusal.Code), denial.Policy, childKind, message, strconv.FormatBool(denial.Guess))
 	if denial.Guess {
 		d.Summary += " That is a guess, since the policy reads who is asking."
 	}
@@ -86,8 +88,10 @@ func SelectorRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnos
 		if refusal.Code != own.Plugin || !has || value == selector[key] {
 			continue
 		}
-		d := diagnose.Found("Refused", diagnose.RankRefusal, "It selects %s=%s. %s selects %[1]s=%[4]s for all its pods, so the API server refuses them.",
-			key, value, remedy.SelectorOrigin(s, own), selector[key])
+		d := diagnose.Found("Refused", diagnose.RankRefusal,
+			"It selects %s=%s. %s selects %[1]s=%[4]s for all its pods, so the API server refuses them.",
+			key, value, remedy.SelectorOrigin(s, own), selector[key]).
+			Keyed("namespace-selector-conflict", s.Subject.Namespace, own.Annotation, key, value, selector[key])
 		return d.At(s.FieldPath("nodeSelector")).WithRemedy(func() fix.Choice {
 			drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, key, value).Saying("drop the requirement %s=%s", key, value)
 			return fix.Choice{

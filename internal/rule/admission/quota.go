@@ -35,10 +35,12 @@ func QuotaRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.D
 	}
 	q := quotaOf(s, excesses[0].Quota)
 	d := diagnose.Found("QuotaExceeded", diagnose.RankRefusal, "%s.", q.excess(refusal)).
-		SharedAs("Quota %s/%s has no room for more %s.", s.Subject.Namespace, q.name, excesses[0].Resource)
+		SharedAs("Quota %s/%s has no room for more %s.", s.Subject.Namespace, q.name, excesses[0].Resource).
+		Keyed("quota-exceeded", s.Subject.Namespace, q.name, string(excesses[0].Resource))
 	if len(unstated) > 0 {
 		d = diagnose.Found("QuotaNeedsResources", diagnose.RankRefusal, "Quota %s admits only pods whose every container sets %s.",
-			q.name, prose.List(unstated)).At(s.FieldPath("containers[].resources"))
+			q.name, prose.List(unstated)).At(s.FieldPath("containers[].resources")).
+			Keyed("quota-needs-resources", append([]string{q.name}, unstated...)...)
 	}
 	for _, excess := range excesses {
 		d = d.WithRemedy(func() fix.Choice { return q.remedies(refusal, excess) })

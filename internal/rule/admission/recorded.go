@@ -37,9 +37,11 @@ func RecordedRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnos
 		d = quotaOutgrown(s, quota, each)
 	case hook != nil:
 		d = diagnose.Found("RefusalRecorded", diagnose.RankRefusal, "Webhook %s refuses its pods.", hook.Name).
+			Keyed("webhook-denied", hook.Name).
 			AdviseOnly("change the pod as the message asks, or have the owner of webhook %s exempt it", hook.Name)
 	default:
 		d = diagnose.Found("RefusalRecorded", diagnose.RankRefusal, "The cluster refuses its pods, by a check that podfit does not reproduce.").
+			Keyed("recorded-refusal").
 			AdviseOnly("change the pod as the message asks, or have the cluster's administrator allow it")
 	}
 	return d.Cite(s.RecordOf(simulate.StageCreate, "", "")).AsList()
@@ -47,7 +49,8 @@ func RecordedRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnos
 
 func webhookDown(s *diagnose.PodContext, hook *observed.Webhook, message string) diagnose.Diagnosis {
 	lead := fmt.Sprintf("Webhook %s refuses pods while it cannot be reached", hook.Name)
-	d := diagnose.Found("WebhookDown", diagnose.RankRefusal, "%s.", lead).Advise("repair webhook %s, or remove it if it is left over", hook.Name)
+	d := diagnose.Found("WebhookDown", diagnose.RankRefusal, "%s.", lead).Keyed("webhook-down", hook.Name).
+		Advise("repair webhook %s, or remove it if it is left over", hook.Name)
 	d.NeedsRepair = true
 	cost := fix.CostUnsafe
 	if ref := hook.Service; ref != nil {
@@ -56,14 +59,17 @@ func webhookDown(s *diagnose.PodContext, hook *observed.Webhook, message string)
 		case service != nil && serves(service, s.Pod) && !hasEndpoints(s, service):
 			d = diagnose.Found("WebhookDown", diagnose.RankRefusal,
 				"%s, and its Service %s has no endpoints: the pod that would serve it is the one refused.", lead, name).
+				Keyed("webhook-refuses-own-pod", hook.Name, name).
 				Advise("exempt namespace %s in the namespaceSelector of webhook %s", ref.Namespace, hook.Name)
 			cost = fix.CostCluster
 		case service != nil && !hasEndpoints(s, service):
 			d.Summary = fmt.Sprintf("%s, and its Service %s has no endpoints: no ready pod has the labels %s.",
 				lead, name, labels.Set(service.Spec.Selector))
-			d = d.Advise("bring back the pods behind Service %s, or remove webhook %s if it is left over", name, hook.Name)
+			d = d.Keyed("webhook-without-ready-pods", hook.Name, name, labels.Set(service.Spec.Selector).String()).
+				Advise("bring back the pods behind Service %s, or remove webhook %s if it is left over", name, hook.Name)
 		case strings.Contains(message, "no endpoints"):
 			d.Summary = fmt.Sprintf("%s, and its Service %s has no endpoints.", lead, name)
+			d = d.Keyed("webhook-without-endpoints", hook.Name, name)
 		}
 	}
 	if d.NoFix = hook.Configuration == nil; d.NoFix {
@@ -92,7 +98,8 @@ func hasEndpoints(s *diagnose.PodContext, service *v1.Service) bool {
 
 // quotaOutgrown is for a pod that asked more of a quota than podfit's own does.
 func quotaOutgrown(s *diagnose.PodContext, live *v1.ResourceQuota, each v1.ResourceList) diagnose.Diagnosis {
-	d := diagnose.Found("QuotaExceeded", diagnose.RankRefusal, "Quota %s has no room for its pods.", live.Name)
+	d := diagnose.Found("QuotaExceeded", diagnose.RankRefusal, "Quota %s has no room for its pods.", live.Name).
+		Keyed("recorded-quota-exceeded", live.Name)
 	missing := s.Unplaced()
 	if s.Subject.Outdated > 0 {
 		missing = 1
@@ -101,9 +108,10 @@ func quotaOutgrown(s *diagnose.PodContext, live *v1.ResourceQuota, each v1.Resou
 		asked := each[name]
 		if counted, isCompute := countedBy(name); isCompute {
 			if own := counted.Sum(counted.PartsOf(&s.Pod.Spec)); own < evidence.Units(counted.Name, asked) {
+				inTemplate := prose.Amount(evidence.Quantity(counted.Name, own))
 				d.Summary = fmt.Sprintf("Quota %s has no room for its pods, which ask for %s %s where the template has %s: "+
-					"something adds to them, such as an injected sidecar.",
-					live.Name, &asked, name, prose.Amount(evidence.Quantity(counted.Name, own)))
+					"something adds to them, such as an injected sidecar.", live.Name, &asked, name, inTemplate)
+				d = d.Keyed("quota-exceeded-by-injection", live.Name, string(name), asked.String(), inTemplate)
 			}
 		}
 		excess := predicates.QuotaExcess{Resource: name, Hard: live.Spec.Hard[name], Used: live.Status.Used[name], Requested: asked}
@@ -117,5 +125,6 @@ func CreateRecord(r *simulate.Record) []diagnose.Diagnosis {
 	if r.Stage != simulate.StageCreate {
 		return nil
 	}
-	return diagnose.Found("RefusalRecorded", diagnose.RankRefusal, "The cluster refuses its new pods, so one that goes may not come back.").AsList()
+	return diagnose.Found("RefusalRecorded", diagnose.RankRefusal, "The cluster refuses its new pods, so one that goes may not come back.").
+		Keyed("new-pods-refused").AsList()
 }

@@ -24,7 +24,8 @@ import (
 
 // AnyRefusal quotes the refusals that no other rule knows.
 func AnyRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
-	d := diagnose.Found("Refused", diagnose.RankRefusal, "The API server refuses its %s: %s.", refusal.Kind, diagnose.ReasonOf(refusal))
+	d := diagnose.Found("Refused", diagnose.RankRefusal, "The API server refuses its %s: %s.", refusal.Kind, diagnose.ReasonOf(refusal)).
+		Keyed("refused", refusal.Kind, diagnose.ReasonOf(refusal))
 	return d.WithRemedy(func() fix.Choice {
 		switch {
 		case nameIsTooLong(s, refusal):
@@ -77,8 +78,9 @@ func UpdateRefused(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 	if refusal.Code != predicates.Update {
 		return nil
 	}
-	d := diagnose.Found("UpdateRefused", diagnose.RankRefusal, "The API server refuses to change the %s that the cluster has, which stays as it is.",
-		refusal.Kind)
+	d := diagnose.Found("UpdateRefused", diagnose.RankRefusal,
+		"The API server refuses to change the %s that the cluster has, which stays as it is.", refusal.Kind).
+		Keyed("update-refused", refusal.Kind)
 	var invalid utilerrors.Aggregate
 	var problem *field.Error
 	if errors.As(refusal.Cause, &invalid) && errors.As(invalid.Errors()[0], &problem) {

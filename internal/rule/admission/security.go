@@ -38,6 +38,7 @@ func PodSecurity(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Di
 	}
 	return diagnose.Found("PodSecurityViolated", diagnose.RankRefusal, "%s.", text).
 		SharedAs("Namespace %s enforces the %s Pod Security level, which their pods break.", s.Subject.Namespace, violation.Level).
+		Keyed("pod-security-violated", s.Subject.Namespace, violation.Level).
 		At(s.FieldPath("containers[].securityContext")).
 		WithRemedy(func() fix.Choice { return securityRemedies(s, *violation) }).AsList()
 }

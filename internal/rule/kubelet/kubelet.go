@@ -27,99 +27,139 @@ func WaitingOnKubelet(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	pod := &s.Subject.Pods[i]
-	d := startFailure(s, pod)
-	if pod != s.Result {
-		return diagnose.Diagnosis{Finding: d.Finding, Rank: d.Rank, Cites: d.Cites}.AsList()
+	problem := startProblemOf(s, pod)
+	d := problem.finding.Cite(problem.record)
+	switch {
+	case pod != s.Result:
+		// The advice and the fixes are for another pod, so this one is only reported.
+		if problem.record != nil {
+			d.Common = ""
+			d = d.Keyed("other-pod-not-started", pod.Namespace, pod.Name)
+		}
+	case problem.advice != "":
+		d = d.AdviseOnly("%s", problem.advice)
+	case problem.step != nil:
+		d = d.WithRemedy(func() fix.Choice { return fix.Choice{problem.step()} })
 	}
 	return d.AsList()
 }
 
-func startFailure(s *diagnose.PodContext, pod *simulate.PodResult) diagnose.Diagnosis {
+// startProblem is why a pod has not started, and what to do about it. Only finding is always set.
+type startProblem struct {
+	finding diagnose.Diagnosis
+	// record is the Event or status to quote.
+	record *simulate.Record
+	// advice is for a problem that no change to an object can solve, and step is for one that a change can.
+	advice string
+	step   func() fix.Step
+}
+
+func startProblemOf(s *diagnose.PodContext, pod *simulate.PodResult) (p startProblem) {
 	wait, failure := pod.Kubelet, s.RecordOf(simulate.StageStart, "Pod", pod.Name)
 	if wait.Claim != "" {
-		return volumeHeld(s, pod)
+		return volumeAttachedElsewhere(s, pod)
 	}
 	waiting := fmt.Sprintf("%s is scheduled and waiting on the kubelet of %s", pod.Name, pod.Node)
 	state := fmt.Sprintf("container %s is in %s", wait.Container, wait.Reason)
 	if wait.Message != "" {
 		state += " (" + wait.Message + ")"
 	}
-	switch dead := s.RecordOf(simulate.StageStart, "Node", pod.Node); {
+	switch notReady := s.RecordOf(simulate.StageStart, "Node", pod.Node); {
 	case !wait.Stuck && wait.Container == "":
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankNote, "%s is scheduled, and the kubelet of %s has reported nothing about it.",
-			pod.Name, pod.Node)
+		p.finding = diagnose.Found("WaitingOnKubelet", diagnose.RankNote,
+			"%s is scheduled, and the kubelet of %s has reported nothing about it.", pod.Name, pod.Node)
 	case !wait.Stuck:
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankNote, "%s: %s.", waiting, state)
+		p.finding = diagnose.Found("WaitingOnKubelet", diagnose.RankNote, "%s: %s.", waiting, state)
 	case observed.Rejected(pod.Pod) != nil:
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "The kubelet of %s rejected %s.", pod.Node, pod.Name).Cite(failure).
-			AdviseOnly("repair what the node reports and create the pod again: a kubelet never retries one that it rejected")
-	case dead != nil:
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s, which is not ready.", waiting).
-			SharedAs("Node %s is not ready, so no pod starts there.", pod.Node).Cite(dead).AdviseOnly(remedy.DeadNodeAdvice, pod.Node)
+		p.finding = notStarted("The kubelet of %s rejected %s.", pod.Node, pod.Name).Keyed("kubelet-rejected", pod.Name, pod.Node)
+		p.record, p.advice = failure, "repair what the node reports and create the pod again: a kubelet never retries one that it rejected"
+	case notReady != nil:
+		p.finding = notStarted("%s, which is not ready.", waiting).SharedAs(nodeNotReady, pod.Node).Keyed("kubelet-not-ready", pod.Node)
+		p.record, p.advice = notReady, fmt.Sprintf(remedy.DeadNodeAdvice, pod.Node)
 	case failure != nil:
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s%s.", waiting, staleAttachment(s, pod)).Cite(failure).
-			AdviseOnly(remedy.KubeletAdvice, pod.Name)
+		p.finding = notStarted("%s.", waiting).Keyed("waiting-on-kubelet", pod.Name, pod.Node)
+		if claim, node := staleAttachment(s, pod); claim != "" {
+			p.finding = notStarted("%s: its ReadWriteOnce claim %s is still attached to %s%s.",
+				waiting, claim, node, remedy.DescribeNodeHealth(s, node)).Keyed("stale-attachment", pod.Name, pod.Node, claim, node)
+		}
+		p.record, p.advice = failure, fmt.Sprintf(remedy.KubeletAdvice, pod.Name)
 	case wait.WaitedSeconds > 0:
 		waited := prose.Age(time.Duration(wait.WaitedSeconds) * time.Second)
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s, which has started no container in %s.", waiting, waited).
-			AdviseOnly("see the events of %s: a volume, the network or an image is the usual cause", pod.Name)
+		p.finding = notStarted("%s, which has started no container in %s.", waiting, waited).Keyed("start-overdue", pod.Name, pod.Node, waited)
+		p.advice = fmt.Sprintf("see the events of %s: a volume, the network or an image is the usual cause", pod.Name)
 	case wait.Container != "":
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s: %s.", waiting, state).
-			AdviseOnly("see the pod's events for why container %s is in %s; scheduling is not the problem", wait.Container, wait.Reason)
+		p.finding = notStarted("%s: %s.", waiting, state).
+			Keyed("container-waiting", pod.Name, pod.Node, wait.Container, wait.Reason, wait.Message)
+		p.advice = fmt.Sprintf("see the pod's events for why container %s is in %s; scheduling is not the problem", wait.Container, wait.Reason)
 	case wait.Reason == "":
-		// The record is about another pod that fails in the same words.
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s.", waiting).AdviseOnly(remedy.KubeletAdvice, pod.Name)
+		// This pod has no record of its own, because another pod's has the same message.
+		p.finding = notStarted("%s.", waiting).Keyed("waiting-on-kubelet", pod.Name, pod.Node)
+		p.advice = fmt.Sprintf(remedy.KubeletAdvice, pod.Name)
+	default:
+		p.finding = notStarted("Its nodeName bypasses the scheduler, and it cannot start on %s: %s.", pod.Node, wait.Message).
+			Keyed("node-name-unusable", pod.Node, wait.Message)
+		p.step = func() fix.Step { return remedy.RemoveNodeName(s) }
 	}
-	d := diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "Its nodeName bypasses the scheduler, and it cannot start on %s: %s.", pod.Node, wait.Message)
-	return d.WithRemedy(func() fix.Choice { return fix.Choice{remedy.RemoveNodeName(s)} })
+	return p
 }
 
-// staleAttachment is an aside about a volume that another node has although no pod there uses it.
-func staleAttachment(s *diagnose.PodContext, pod *simulate.PodResult) string {
+const nodeNotReady = "Node %s is not ready, so no pod starts there."
+
+func notStarted(format string, args ...any) diagnose.Diagnosis {
+	return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, format, args...)
+}
+
+// staleAttachment returns a ReadWriteOnce claim of the pod that is still attached to another node, and that node.
+// Both are "" if there is none.
+func staleAttachment(s *diagnose.PodContext, pod *simulate.PodResult) (claimName, nodeName string) {
 	for _, claim := range xslices.Filter(volumes.Claims(s.Objects, pod.Pod), volumes.ReadWriteOnce) {
 		for _, node := range volumes.AttachedTo(s.Objects, claim.Spec.VolumeName) {
 			if node != pod.Node {
-				return fmt.Sprintf(": its ReadWriteOnce claim %s is still attached to %s%s", claim.Name, node, remedy.DescribeNodeHealth(s, node))
+				return claim.Name, node
 			}
 		}
 	}
-	return ""
+	return "", ""
 }
 
-// volumeHeld explains a pod that waits for a volume that a pod on another node has.
-func volumeHeld(s *diagnose.PodContext, pod *simulate.PodResult) diagnose.Diagnosis {
+// volumeAttachedElsewhere explains a pod that waits for a ReadWriteOnce volume that a pod on another node uses.
+func volumeAttachedElsewhere(s *diagnose.PodContext, pod *simulate.PodResult) (p startProblem) {
 	claim := pod.Kubelet.Claim
 	holder := store.Get[*v1.Pod](s.Objects, s.Subject.Namespace, pod.Kubelet.Holder)
 	if holder == nil {
-		return diagnose.Found("VolumeAttached", diagnose.RankHold, "%s waits for the ReadWriteOnce claim %s to be detached.", pod.Name, claim)
+		p.finding = diagnose.Found("VolumeAttached", diagnose.RankHold,
+			"%s waits for the ReadWriteOnce claim %s to be detached.", pod.Name, claim).Keyed("waiting-for-detach", pod.Name, claim)
+		return p
 	}
 	lead := fmt.Sprintf("%s cannot start on %s while %s has the ReadWriteOnce claim %s attached to %s",
 		pod.Name, pod.Node, holder.Name, claim, holder.Spec.NodeName)
+	facts := []string{pod.Name, pod.Node, holder.Name, claim, holder.Spec.NodeName}
 	top, _ := workload.OwnersIn(s.Objects, holder.Namespace).Top(holder)
-	own := top.Kind == s.Subject.Kind && top.Name == s.Subject.Name
-	var d diagnose.Diagnosis
+	sameWorkload := top.Kind == s.Subject.Kind && top.Name == s.Subject.Name
 	switch {
 	case holder.DeletionTimestamp != nil:
 		state, advice := remedy.DescribeTerminating(s, holder)
-		d = diagnose.Found("VolumeAttached", diagnose.RankHold, "%s. That pod %s.", lead, state).AdviseOnly("%s", advice)
-	case own && s.Subject.Outdated > 0 && s.Subject.Desired == 1 && s.Controls().Recreate != nil:
-		d = diagnose.Found("VolumeAttached", diagnose.RankHold,
-			"The rolling update is deadlocked: %s, and the old pod stays until the new one is ready.", lead)
-		return d.At("spec.strategy").WithRemedy(func() fix.Choice { return fix.Choice{remedy.UseRecreateStrategy(s, fix.CostTolerate)} })
+		p.finding = diagnose.Found("VolumeAttached", diagnose.RankHold, "%s. That pod %s.", lead, state).
+			Keyed("volume-held-by-terminating-pod", append(facts, remedy.TerminatingFacts(s, holder)...)...).At(s.FieldPath("volumes"))
+		p.advice = advice
+	case sameWorkload && s.Subject.Outdated > 0 && s.Subject.Desired == 1 && s.Controls().Recreate != nil:
+		p.finding = diagnose.Found("VolumeAttached", diagnose.RankHold,
+			"The rolling update is deadlocked: %s, and the old pod stays until the new one is ready.", lead).
+			Keyed("volume-held-by-old-pod", facts...).At("spec.strategy")
+		p.step = func() fix.Step { return remedy.UseRecreateStrategy(s, fix.CostTolerate) }
 	default:
-		d = diagnose.Found("VolumeAttached", diagnose.RankHold, "%s.", lead).
-			AdviseOnly("give each pod a claim of its own, use a ReadWriteMany one, or keep the pods that share %s on one node", claim)
+		p.finding = diagnose.Found("VolumeAttached", diagnose.RankHold, "%s.", lead).Keyed("volume-held", facts...).At(s.FieldPath("volumes"))
+		p.advice = fmt.Sprintf("give each pod a claim of its own, use a ReadWriteMany one, or keep the pods that share %s on one node", claim)
 	}
-	return d.At(s.FieldPath("volumes"))
+	return p
 }
 
-// StartRecord quotes why a pod that has a node has not started.
+// StartRecord explains a recorded failure to start a pod that has a node.
 func StartRecord(r *simulate.Record) []diagnose.Diagnosis {
 	if r.Stage != simulate.StageStart {
 		return nil
 	} else if r.Kind == "Node" {
-		return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "Node %s is not ready, so no pod starts there.", r.Name).
-			Advise(remedy.DeadNodeAdvice, r.Name).AsList()
+		return notStarted(nodeNotReady, r.Name).Keyed("kubelet-not-ready", r.Name).Advise(remedy.DeadNodeAdvice, r.Name).AsList()
 	}
-	return diagnose.Found("WaitingOnKubelet", diagnose.RankHold, "%s got a node and did not start.", r.Name).Advise(remedy.KubeletAdvice, r.Name).AsList()
+	return notStarted("%s got a node and did not start.", r.Name).Keyed("start-failed", r.Name).Advise(remedy.KubeletAdvice, r.Name).AsList()
 }

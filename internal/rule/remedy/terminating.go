@@ -19,8 +19,8 @@ import (
 func DescribeTerminating(s *diagnose.PodContext, pod *v1.Pod) (state, advice string) {
 	name := pod.Spec.NodeName
 	state = "is Terminating"
-	if overdue := (*session.Session)(s.Sim).Past().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
-		state += fmt.Sprintf(", %s past its grace period,", prose.Age(overdue))
+	if age := pastGracePeriod(s, pod); age != "" {
+		state += fmt.Sprintf(", %s past its grace period,", age)
 	}
 	if name == "" {
 		state = strings.TrimSuffix(state, ",")
@@ -37,6 +37,19 @@ func DescribeTerminating(s *diagnose.PodContext, pod *v1.Pod) (state, advice str
 		return state, fmt.Sprintf("find out why the controller behind %s does not let %s go", prose.List(pod.Finalizers), pod.Name)
 	}
 	return state, fmt.Sprintf("wait for %s to stop; if it does not, the log of the kubelet of %s says why", pod.Name, name)
+}
+
+// TerminatingFacts returns the names and numbers in DescribeTerminating's state, for the key of a cause.
+func TerminatingFacts(s *diagnose.PodContext, pod *v1.Pod) []string {
+	return append([]string{pastGracePeriod(s, pod), pod.Spec.NodeName}, pod.Finalizers...)
+}
+
+// pastGracePeriod returns how long ago a pod's grace period ended, such as "5m", or "" if it has not ended.
+func pastGracePeriod(s *diagnose.PodContext, pod *v1.Pod) string {
+	if overdue := (*session.Session)(s.Sim).Past().Clock().Since(pod.DeletionTimestamp.Time); overdue >= time.Second {
+		return prose.Age(overdue)
+	}
+	return ""
 }
 
 // DescribeNodeHealth is an aside to a node's name, or empty if the node is at work.

@@ -77,8 +77,9 @@ func (b badClaim) diagnosis() (_ diagnose.Diagnosis, remedies func() fix.Choice)
 			return fix.Choice{b.discarding("which is in the way of the ephemeral volume's own")}
 		}
 	case predicates.ClaimVolumeMissing:
-		return diagnose.Found("ClaimUnbound", diagnose.RankMistake, "%s%s.", b.fault(), remedy.SimilarObjectHint(b.PodContext, "PersistentVolume", b.Volume)).
-			WithBrief("the missing volume %s", b.Volume), b.restoringVolume
+		hint := remedy.SimilarObjectHint(b.PodContext, "PersistentVolume", b.Volume)
+		return diagnose.Found("ClaimUnbound", diagnose.RankMistake, "%s%s.", b.fault(), hint).
+			Keyed("volume-missing", b.String()).WithBrief("the missing volume %s", b.Volume), b.restoringVolume
 	case predicates.ClaimElsewhere:
 		return b.unreachable().WithBrief("the location of volume %s", b.Volume), b.reaching
 	case predicates.ClaimOtherNode:
@@ -86,7 +87,8 @@ func (b badClaim) diagnosis() (_ diagnose.Diagnosis, remedies func() fix.Choice)
 	case predicates.ClaimClassMissing:
 		return b.classMissing(), b.binding
 	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity:
-		d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "On %s, %s.", b.class.Node.Name, b.String()).WithBrief("no volume for claim %s", b.Claim)
+		d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "On %s, %s.", b.class.Node.Name, b.String()).
+			Keyed("no-volume-for-node", b.class.Node.Name, b.String()).WithBrief("no volume for claim %s", b.Claim)
 		if b.Fault == predicates.ClaimNoCapacity && b.Available != nil {
 			d = d.WithBrief("too little storage for claim %s (%s wanted, %s at most)", b.Claim, b.Requested, b.Available)
 		}
@@ -100,16 +102,21 @@ func (b badClaim) diagnosis() (_ diagnose.Diagnosis, remedies func() fix.Choice)
 }
 
 func (b badClaim) unusable() diagnose.Diagnosis {
-	return diagnose.Found("ClaimMissing", diagnose.RankFilter, "%s.", b.fault()).WithBrief("the unusable claim %s", b.Claim)
+	return diagnose.Found("ClaimMissing", diagnose.RankFilter, "%s.", b.fault()).
+		Keyed("claim-unusable", b.String()).WithBrief("the unusable claim %s", b.Claim)
 }
 
 func (b badClaim) missing() (diagnose.Diagnosis, func() fix.Choice) {
 	name, meant := b.Claim, b.intendedClaim()
-	aside := remedy.SimilarObjectHint(b.PodContext, "PersistentVolumeClaim", name)
+	hint, facts := remedy.SimilarObjectHint(b.PodContext, "PersistentVolumeClaim", name), []string{name}
 	if meant != "" {
-		aside = fmt.Sprintf("; %s does, and was probably meant", meant)
+		hint, facts = fmt.Sprintf("; %s does, and was probably meant", meant), []string{name, meant}
+	} else if other := remedy.FindInAnyNamespace(b.PodContext, "PersistentVolumeClaim", name); other != nil {
+		facts = []string{name, store.Name(other)}
 	}
-	d := diagnose.Found("ClaimMissing", diagnose.RankMistake, "It mounts claim %s, which does not exist%s.", name, aside)
+	// Without a hint, this is the same cause as the one that package scheduler finds for an undecided pod.
+	d := diagnose.Found("ClaimMissing", diagnose.RankMistake, "It mounts claim %s, which does not exist%s.", name, hint).
+		Keyed("claim-missing", facts...)
 	return d.WithBrief("the missing claim %s", name), func() fix.Choice {
 		claim := &v1.PersistentVolumeClaim{ObjectMeta: b.ObjectMeta(name)}
 		claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
@@ -161,20 +168,25 @@ func (b badClaim) restoringVolume() fix.Choice {
 func (b badClaim) unreachable() diagnose.Diagnosis {
 	m, node := b.Labels[0], b.class.Node
 	what := fmt.Sprintf("Volume %s of claim %s", b.Volume, b.Claim)
+	facts := append([]string{b.Volume, b.Claim}, diagnose.DetailsOf(m)...)
 	switch meant, kind := diagnose.Correction(b.ClusterContext, m, node); {
 	case kind != diagnose.NoMistake:
-		return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s needs %s, but %s has %s.", what, m.Requirement(), node.Name, meant.Requirement())
+		return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s needs %s, but %s has %s.",
+			what, m.Requirement(), node.Name, meant.Requirement()).
+			Keyed("volume-label-near-miss", slices.Concat(facts, []string{node.Name}, diagnose.DetailsOf(meant))...)
 	case diagnose.MetByAnyNode(b.ClusterContext, m):
-		return diagnose.Found("VolumeUnreachable", diagnose.RankFilter, "%s, so %s cannot reach it.", b.fault(), node.Name)
+		return diagnose.Found("VolumeUnreachable", diagnose.RankFilter, "%s, so %s cannot reach it.", b.fault(), node.Name).
+			Keyed("volume-elsewhere", b.String(), node.Name)
 	case len(b.NodeLabels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):
-		return diagnose.Found("ZoneLabelsMissing", diagnose.RankMistake, "%s needs %s, and no node has that label at all.", what, m.Requirement())
+		return diagnose.Found("ZoneLabelsMissing", diagnose.RankMistake, "%s needs %s, and no node has that label at all.", what, m.Requirement()).
+			Keyed("volume-zone-label-missing", facts...)
 	case m.Key == v1.LabelHostname:
 		return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s is on node %s, which is gone.", what, prose.List(m.Wanted)).
-			SharedAs("Their volumes are on node %s, which is gone.", prose.List(m.Wanted)).
+			SharedAs("Their volumes are on node %s, which is gone.", prose.List(m.Wanted)).Keyed("volume-node-gone", m.Wanted...).
 			Advise("bring node %s back, if its disk is still there", prose.List(m.Wanted))
 	}
 	return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s needs %s, and no node is there.", what, m.Requirement()).
-		SharedAs("Their volumes need %s, and no node is there.", m.Requirement())
+		SharedAs("Their volumes need %s, and no node is there.", m.Requirement()).Keyed("no-node-at-volume", diagnose.DetailsOf(m)...)
 }
 
 // reaching brings the node to the volume, or the volume to the node.
@@ -201,11 +213,12 @@ func (b badClaim) reserved() (diagnose.Diagnosis, func() fix.Choice) {
 	// Its provisioner may still be at work.
 	cost := fix.CostNewPool
 	d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "%s, so no other node can take the pod.", b.fault()).
-		WithBrief("the reservation of claim %s", b.Claim)
+		Keyed("claim-has-selected-node", b.String()).WithBrief("the reservation of claim %s", b.Claim)
 	if b.NodeNamed(b.Node) == nil {
 		cost = fix.CostTolerate
-		d = diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "Claim %s is reserved by its selected-node annotation for %s, which is gone.",
-			b.Claim, b.Node).WithBrief("the stale claim %s", b.Claim)
+		d = diagnose.Found("VolumeUnreachable", diagnose.RankMistake,
+			"Claim %s is reserved by its selected-node annotation for %s, which is gone.", b.Claim, b.Node).
+			Keyed("selected-node-gone", b.Claim, b.Node).WithBrief("the stale claim %s", b.Claim)
 	}
 	return d, func() fix.Choice {
 		release := func(claim *v1.PersistentVolumeClaim) { delete(claim.Annotations, volume.AnnSelectedNode) }
@@ -223,14 +236,15 @@ func (b badClaim) classMissing() diagnose.Diagnosis {
 	}
 	return diagnose.Found("StorageClassMissing", diagnose.RankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
 		b.Claim, b.Class, aside).SharedAs("Their claims ask for StorageClass %s, which does not exist%s.", b.Class, aside).
-		WithBrief("the missing class %s", b.Class)
+		Keyed("storage-class-missing", b.Class).WithBrief("the missing class %s", b.Class)
 }
 
 func (b badClaim) unbound() diagnose.Diagnosis {
 	if len(b.Nearest) > 0 && strings.HasPrefix(b.Nearest[0].Differences[0].Field, "claimRef.") {
 		near := b.Nearest[0]
-		return diagnose.Found("VolumeReleased", diagnose.RankMistake, "Claim %s cannot bind: volume %s %s.", b.Claim, near.Name, near.Differences[0]).
-			WithBrief("the Released volume %s", near.Name)
+		return diagnose.Found("VolumeReleased", diagnose.RankMistake, "Claim %s cannot bind: volume %s %s.",
+			b.Claim, near.Name, near.Differences[0]).
+			Keyed("volume-released", b.Claim, near.Name, near.Differences[0].String()).WithBrief("the Released volume %s", near.Name)
 	}
 	text := b.fault()
 	for _, near := range b.Nearest[min(1, len(b.Nearest)):] {
@@ -240,5 +254,6 @@ func (b badClaim) unbound() diagnose.Diagnosis {
 		text = fmt.Sprintf("The pod waits until %s provisions its new claim %s. "+
 			"That is normal if the provisioner runs, but the snapshot shows no sign of it", b.Provisioner, b.Claim)
 	}
-	return diagnose.Found("ClaimUnbound", diagnose.RankFilter, "%s.", text).WithBrief("the unbound claim %s", b.Claim)
+	return diagnose.Found("ClaimUnbound", diagnose.RankFilter, "%s.", text).
+		Keyed("claim-unbound", append([]string{b.String()}, prose.Strings(b.Nearest)...)...).WithBrief("the unbound claim %s", b.Claim)
 }

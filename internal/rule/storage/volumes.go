@@ -18,7 +18,7 @@ const provisionerErrorAdvice = "repair what the provisioner reports about claim 
 
 // blameProvisioner adds a provisioner's own error, if the snapshot has one, and the advice that follows.
 func blameProvisioner(s *diagnose.PodContext, d diagnose.Diagnosis, provisioner, claim string) diagnose.Diagnosis {
-	d = d.SharedAs("%s has made no volume for their claims.", provisioner)
+	d = d.SharedAs("%s has made no volume for their claims.", provisioner).Keyed("not-provisioned", provisioner)
 	if failure := s.RecordOf(simulate.StageProvision, "PersistentVolumeClaim", claim); failure != nil {
 		return d.Cite(failure).Advise(provisionerErrorAdvice, claim)
 	}
@@ -33,8 +33,9 @@ func WaitingOnProvisioner(s *diagnose.PodContext) []diagnose.Diagnosis {
 	pod := &s.Subject.Pods[i]
 	claim := pod.Provisioning[0]
 	provisioner := originOf(s, claim).provisioner()
-	d := diagnose.Found("WaitingOnProvisioner", diagnose.RankSecondary, "The scheduler has chosen %s and is waiting for %s to provision claim %s.",
-		pod.Node, provisioner, claim).At(s.FieldPath("volumes"))
+	d := diagnose.Found("WaitingOnProvisioner", diagnose.RankSecondary,
+		"The scheduler has chosen %s and is waiting for %s to provision claim %s.", pod.Node, provisioner, claim).
+		Keyed("waiting-on-provisioner", pod.Node, provisioner, claim).At(s.FieldPath("volumes"))
 	if pod == s.Result {
 		d.Rank, d.NoFix = diagnose.RankHold, true
 		d = blameProvisioner(s, d, provisioner, claim)
@@ -47,6 +48,7 @@ func VolumesInUse(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagno
 	for _, b := range c.Rejections {
 		for _, conflict := range b.VolumesInUse {
 			d := diagnose.Found("VolumeInUse", diagnose.RankFilter, "%s.", prose.Sentence(conflict.String())).
+				Keyed("volume-in-use", conflict.String()).
 				At(s.FieldPath("volumes")).WithBrief("a volume that %s has to itself", conflict.Holder)
 			all = append(all, d.WithoutRemedy().Advise("wait for %s to end, or give each pod a volume of its own", conflict.Holder))
 		}
@@ -58,7 +60,8 @@ func AttachLimits(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagno
 	var all []diagnose.Diagnosis
 	for _, b := range c.Rejections {
 		for _, limit := range b.AttachLimits {
-			d := diagnose.Found("AttachLimitReached", diagnose.RankFilter, "On %s, %s.", c.Node.Name, limit).At(s.FieldPath("volumes")).
+			d := diagnose.Found("AttachLimitReached", diagnose.RankFilter, "On %s, %s.", c.Node.Name, limit).
+				Keyed("attach-limit", c.Node.Name, limit.String()).At(s.FieldPath("volumes")).
 				WithBrief("the limit of %d attached volumes (%d there, %d more needed)", limit.Limit, limit.Attached, limit.Needed)
 			if limit.NotInstalled {
 				d = d.WithBrief("the missing driver %s", limit.Driver).AdviseRepair("install the CSI driver %s on the nodes", limit.Driver)
@@ -83,9 +86,11 @@ func VolumesApart(s *diagnose.PodContext) []diagnose.Diagnosis {
 		for _, needs := range diagnose.VolumeRequirements(store.Get[*v1.PersistentVolume](s.Objects, "", claim.Spec.VolumeName)) {
 			clashes := func(a anchor) bool { return a.claim != claim.Name && diagnose.Exclusive(a.needs, needs) }
 			if i := slices.IndexFunc(anchors, clashes); i >= 0 {
+				facts := []string{anchors[i].claim, anchors[i].needs.String(), claim.Name, needs.String()}
 				return diagnose.Found("VolumesApart", diagnose.RankContradiction,
 					"No node can reach both its volumes: claim %s needs %s, and claim %s needs %s.",
-					anchors[i].claim, diagnose.DescribeRequirement(anchors[i].needs), claim.Name, diagnose.DescribeRequirement(needs)).At(s.FieldPath("volumes")).AsList()
+					anchors[i].claim, diagnose.DescribeRequirement(anchors[i].needs), claim.Name, diagnose.DescribeRequirement(needs)).
+					Keyed("volumes-apart", facts...).At(s.FieldPath("volumes")).AsList()
 			}
 			anchors = append(anchors, anchor{claim.Name, needs})
 		}
@@ -111,5 +116,6 @@ func ProvisionRecord(r *simulate.Record) []diagnose.Diagnosis {
 	if r.Stage != simulate.StageProvision {
 		return nil
 	}
-	return diagnose.Found("WaitingOnProvisioner", diagnose.RankHold, "Claim %s gets no volume.", r.Name).Advise(provisionerErrorAdvice, r.Name).AsList()
+	return diagnose.Found("WaitingOnProvisioner", diagnose.RankHold, "Claim %s gets no volume.", r.Name).
+		Keyed("provisioning-failed", r.Name).Advise(provisionerErrorAdvice, r.Name).AsList()
 }

@@ -45,27 +45,30 @@ func unmovable(s *diagnose.PodContext, pods []simulate.PodResult) diagnose.Diagn
 		return unevictable(s, first, who)
 	case simulate.Lost:
 		return diagnose.Found("NotRecreated", diagnose.RankHold, "Nothing will create %s again: %s.", who, first.Detail).
-			SharedAs("Nothing will create their pods again: %s.", first.Detail).
+			SharedAs("Nothing will create their pods again: %s.", first.Detail).Keyed("not-recreated", first.Detail).
 			AdviseOnly("let %s finish first, or run %s again by hand afterwards", who, prose.Pick(len(pods), "it", "them"))
 	case simulate.Returns:
-		return diagnose.Found("PinnedToNode", diagnose.RankHold, "Its template has nodeName %s, so a new pod comes straight back there.", first.Node).
+		return diagnose.Found("PinnedToNode", diagnose.RankHold,
+			"Its template has nodeName %s, so a new pod comes straight back there.", first.Node).Keyed("pinned-to-node", first.Node).
 			At(s.FieldPath("nodeName")).WithRemedy(func() fix.Choice { return fix.Choice{remedy.RemoveNodeName(s)} })
 	case simulate.Stranded:
 		return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s on the lost %s, and %s not replaced: %s.",
 			who, prose.Pick(len(pods), "stays", "stay"), first.Node, prose.Pick(len(pods), "is", "are"), first.Detail).
 			SharedAs("Their pods stay in the lost zone: each tolerates %s for good.", v1.TaintNodeUnreachable).
+			Keyed("tolerates-lost-node").
 			At(s.FieldPath("tolerations")).WithRemedy(func() fix.Choice { return fix.Choice{leavingInTime(s)} })
 	}
 	return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s Terminating on the lost %s: %s.",
 		who, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
 		SharedAs("Their pods stay Terminating in the lost zone, and their controllers wait for them to go.").
+		Keyed("terminating-on-lost-node").
 		AdviseOnly("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, "+
 			"so that their pods are replaced", v1.TaintNodeOutOfService)
 }
 
 func unevictable(s *diagnose.PodContext, pod *simulate.PodResult, who string) diagnose.Diagnosis {
 	d := diagnose.Found("EvictionBlocked", diagnose.RankHold, "The drain never ends: %s cannot be evicted, as %s.", who, pod.Detail).
-		SharedAs("Their disruption budgets never let the drain end.")
+		SharedAs("Their disruption budgets never let the drain end.").Keyed("eviction-blocked")
 	switch {
 	case len(s.Refusals()) > 0 || s.Result.Fate == "":
 		// A replacement that cannot run has used the budget up.

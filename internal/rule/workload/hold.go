@@ -22,9 +22,9 @@ func ControllerHold(s *diagnose.PodContext) []diagnose.Diagnosis {
 		d = diagnose.Found("Paused", diagnose.RankTrap, "It is paused, so changes to its template are not rolled out.").At("spec.paused")
 	case held == simulate.Paused:
 		d = diagnose.Found("Paused", diagnose.RankHold, "It is paused, so it gets no ReplicaSet for its template and reports no error.").
-			At("spec.paused").WithRemedy(resuming(s, "resume the rollout by turning paused off"))
+			Keyed("paused").At("spec.paused").WithRemedy(resuming(s, "resume the rollout by turning paused off"))
 	case held == simulate.Suspended:
-		d = diagnose.Found("Suspended", diagnose.RankHold, "It is suspended, so its controller creates no pods.").
+		d = diagnose.Found("Suspended", diagnose.RankHold, "It is suspended, so its controller creates no pods.").Keyed("suspended").
 			At(cmp.Or(s.Controls().SuspendField, "spec.suspend")).WithRemedy(resuming(s, "resume it by turning suspend off"))
 	case held == simulate.ZeroReplicas && s.Subject.Scaler != nil:
 		d = diagnose.Found("ZeroReplicas", diagnose.RankNote, "It has no pods until %s %s scales it up.", s.Subject.Scaler.Kind, s.Subject.Scaler.Name)
@@ -38,7 +38,7 @@ func ControllerHold(s *diagnose.PodContext) []diagnose.Diagnosis {
 			failureOf(s))
 	case held == simulate.NoMatchingNode:
 		d = diagnose.Found("NoMatchingNode", diagnose.RankSymptom,
-			"No node passes its selector and tolerations, so it wants no pods and reports no error.")
+			"No node passes its selector and tolerations, so it wants no pods and reports no error.").Keyed("daemonset-matches-no-node")
 	default:
 		return nil
 	}

@@ -21,13 +21,16 @@ func WaitingOnPod(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if pod == "" || s.Result != nil && s.Result.Fate != "" {
 		return nil
 	}
-	d := diagnose.Found("WaitingOnPod", diagnose.RankSymptom, "The %s creates no further pod until %s is running and ready.", s.Subject.Kind, pod).
-		At("spec.podManagementPolicy")
+	d := diagnose.Found("WaitingOnPod", diagnose.RankSymptom,
+		"The %s creates no further pod until %s is running and ready.", s.Subject.Kind, pod).
+		Keyed("waiting-on-pod", s.Subject.Kind, pod).At("spec.podManagementPolicy")
 	advice := "find out why " + pod + " is not ready"
 	if awaited := store.Get[*v1.Pod](s.Supplied, s.Subject.Namespace, pod); awaited != nil && awaited.DeletionTimestamp != nil {
 		var state string
 		state, advice = remedy.DescribeTerminating(s, awaited)
-		d = diagnose.Found("WaitingOnPod", diagnose.RankSymptom, "The %s creates no further pod until %s is gone. That pod %s.", s.Subject.Kind, pod, state)
+		d = diagnose.Found("WaitingOnPod", diagnose.RankSymptom,
+			"The %s creates no further pod until %s is gone. That pod %s.", s.Subject.Kind, pod, state).
+			Keyed("waiting-on-terminating-pod", append([]string{s.Subject.Kind, pod}, remedy.TerminatingFacts(s, awaited)...)...)
 		d.NeedsRepair = true
 	}
 	if s.HasVerdict(simulate.NotCreated) && len(s.Subject.Refusals) == 0 {
@@ -41,17 +44,17 @@ func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.Subject.Outdated == 0 || s.Controls().MakeWay == nil || s.Result == nil && len(s.Subject.Refusals) == 0 {
 		return nil
 	}
-	lacking := "no room"
+	state, cause := "no room", "rollout-pod-unschedulable"
 	switch {
 	case len(s.Subject.Refusals) > 0:
-		lacking = "been refused"
+		state, cause = "been refused", "rollout-pod-refused"
 	case s.Result.Kubelet != nil && s.Result.Kubelet.Claim != "":
 		return nil // volumeHeld tells of it
 	case s.Result.Kubelet != nil || s.HasVerdict(simulate.Schedulable):
-		lacking = "not started"
+		state, cause = "not started", "rollout-pod-not-started"
 	}
 	d := diagnose.Found("RolloutStuck", diagnose.RankHold,
-		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", lacking)
+		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", state).Keyed(cause)
 	d.Symptom, d.WholePlans = true, func() []fix.Plan {
 		if s.Controls().Recreate == nil {
 			return []fix.Plan{{makingWay(s)}}
@@ -92,8 +95,10 @@ func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	pods, it := prose.Few(names), prose.Pick(len(names), "it", "them")
-	d := diagnose.Found("PodsNotReplaced", diagnose.RankSecondary, "%s %s of an earlier template and cannot run, and the %s will not replace %s by itself.",
-		pods, prose.Pick(len(names), "is", "are"), s.Subject.Kind, it)
+	d := diagnose.Found("PodsNotReplaced", diagnose.RankSecondary,
+		"%s %s of an earlier template and cannot run, and the %s will not replace %s by itself.",
+		pods, prose.Pick(len(names), "is", "are"), s.Subject.Kind, it).
+		Keyed("pods-not-replaced", append([]string{s.Subject.Kind}, names...)...)
 	if s.Result == nil || slices.Contains(names, s.Result.Name) {
 		// What stops that pod may be long gone from the template.
 		d.Rank, d.ApplyFirst = diagnose.RankContradiction, true
@@ -134,10 +139,10 @@ func RolloutRecord(r *simulate.Record) []diagnose.Diagnosis {
 		return nil
 	} else if r.Kind == "Pod" {
 		return diagnose.Found("RolloutStopped", diagnose.RankHold, "The rollout goes no further until %s is ready.", r.Name).
-			Advise("find out why %s is not ready, or roll back", r.Name).AsList()
+			Keyed("rollout-waits-on-pod", r.Name).Advise("find out why %s is not ready, or roll back", r.Name).AsList()
 	}
 	d := diagnose.Found("RolloutStopped", diagnose.RankSymptom, "Its controller has given up on the rollout.").
-		Advise("find out why its new pods do not become ready, or roll back")
+		Keyed("rollout-deadline-exceeded").Advise("find out why its new pods do not become ready, or roll back")
 	d.FallbackAdvice = true
 	return d.AsList()
 }
