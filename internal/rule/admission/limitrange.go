@@ -19,29 +19,30 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// LimitRange explains a pod or a claim that is outside the minimum, maximum or ratio of a LimitRange.
 func LimitRange(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
 	e := refusal.Evidence
 	if len(e.Limits) == 0 {
 		return nil
 	}
-	var breaches []string
+	var violations []string
 	for _, violation := range e.Limits {
-		violation.LimitRange = "" // the sentence begins with it
-		breaches = append(breaches, violation.String())
+		violation.LimitRange = "" // the sentence names the LimitRange once, at its start
+		violations = append(violations, violation.String())
 	}
 	d := diagnose.Found("LimitRangeViolated", diagnose.RankRefusal, "LimitRange %s refuses it: %s%s.",
-		e.Limits[0].LimitRange, prose.List(breaches), describeDefaults(e.Defaults)).
+		e.Limits[0].LimitRange, prose.List(violations), describeDefaults(e.Defaults)).
 		SharedAs("LimitRange %s/%s refuses their pods.", s.Subject.Namespace, e.Limits[0].LimitRange).
 		Keyed("limit-range-violated", s.Subject.Namespace, e.Limits[0].LimitRange)
 	for _, violation := range e.Limits {
 		d = d.WithRemedy(func() fix.Choice {
-			return append(fix.Choice{removingBound(s, violation)}, meetingBound(s, violation, e.Defaults)...)
+			return append(fix.Choice{removeBound(s, violation)}, meetBound(s, violation, e.Defaults)...)
 		})
 	}
 	return d.At(s.FieldPath("containers[].resources")).AsList()
 }
 
-// describeDefaults says, as an aside, where the numbers come from that the user never wrote.
+// describeDefaults returns a clause that names the LimitRange defaults which the pod got, or "" if it got none.
 func describeDefaults(defaults []predicates.InjectedDefault) string {
 	if len(defaults) == 0 {
 		return ""
@@ -49,7 +50,7 @@ func describeDefaults(defaults []predicates.InjectedDefault) string {
 	return "; " + prose.Few(prose.Strings(defaults))
 }
 
-func removingBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {
+func removeBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {
 	step := fix.ToCluster("remove-bound", fix.CostLoosen+10, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
 		Saying("remove the %s %s for each %s from LimitRange %s", v.Resource, v.Bound, v.Type, v.LimitRange)
 	return remedy.OnLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
@@ -64,7 +65,8 @@ func removingBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step
 	})
 }
 
-func meetingBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
+// meetBound proposes the change to the pod, or to its claims, that brings it within a bound.
+func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
 	request, limit := remedy.Request(v.Resource), remedy.Limit(v.Resource)
 	c := diagnose.ContainerNamed(&s.Pod.Spec, v.Container)
 	switch {
@@ -85,7 +87,7 @@ func meetingBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults 
 		return fix.Choice{remedy.SetAmount(s, c.Name, limit, v.Value, fix.CostTolerate)}
 	}
 	if c == nil {
-		if c = worstRatio(s, v, defaults); c == nil {
+		if c = highestRatioContainer(s, v, defaults); c == nil {
 			return nil
 		}
 	}
@@ -94,9 +96,11 @@ func meetingBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults 
 	return fix.Choice{remedy.SetAmount(s, c.Name, limit, evidence.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
 }
 
-// worstRatio returns the container to start with, since the pod's ratio holds once no container's
-// is above it. One that got a default comes first.
-func worstRatio(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) (worst *v1.Container) {
+// highestRatioContainer returns the container to change first when the pod's limit-to-request ratio is too high, or nil.
+// The pod meets the ratio once every container does. The search stops at a container over the ratio that got a default.
+func highestRatioContainer(
+	s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault,
+) (worst *v1.Container) {
 	highest := v.Value.AsApproximateFloat64()
 	gotDefault := func(d predicates.InjectedDefault) bool { return worst != nil && d.Container == worst.Name }
 	for _, c := range workload.Containers(&s.Pod.Spec) {
@@ -109,6 +113,7 @@ func worstRatio(s *diagnose.PodContext, v predicates.LimitViolation, defaults []
 	return worst
 }
 
+// DefaultLimitBelowRequest explains a pod that is invalid because a LimitRange gave it a limit below its request.
 func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
 	defaults := refusal.Evidence.Defaults
 	if refusal.Code != predicates.Validation || len(defaults) == 0 {
@@ -125,19 +130,19 @@ func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) 
 		d = d.WithRemedy(func() fix.Choice {
 			c := diagnose.ContainerNamed(&s.Pod.Spec, limit.Container)
 			if c == nil {
-				return nil // the stuck pod is of an earlier template
+				return nil // the stuck pod was made from an earlier template
 			}
 			request := c.Resources.Requests[limit.Resource]
 			return fix.Choice{
 				remedy.SetAmount(s, c.Name, remedy.Limit(limit.Resource), request, fix.CostSupply),
-				raisingDefault(s, limit, request),
+				raiseDefaultLimit(s, limit, request),
 			}
 		})
 	}
 	return d.At(s.FieldPath("containers[].resources.limits")).AsList()
 }
 
-func raisingDefault(s *diagnose.PodContext, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
+func raiseDefaultLimit(s *diagnose.PodContext, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
 	step := fix.ToCluster("raise-default", fix.CostCluster+5, to.String()).In("default", d.LimitRange, string(d.Resource)).
 		Saying("raise the default %s limit in LimitRange %s to %s", d.Resource, d.LimitRange, &to)
 	return remedy.OnLimitRange(s, step, d.LimitRange, func(item *v1.LimitRangeItem) {

@@ -15,29 +15,29 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// reference is a field of the pod that names an object.
+// reference is a field of the pod spec that names another object.
 type reference struct {
 	field string
-	// set points it at a name, or clears it.
+	// set writes a name into the field. An empty name clears it.
 	set                  func(spec *v1.PodSpec, name string)
 	createCost, dropCost fix.Cost
-	// blank returns the least object of the kind, and what to know about it.
-	blank func(metav1.ObjectMeta) (obj store.Object, caution string)
+	// minimal returns the smallest valid object of the kind, and a warning to print with it.
+	minimal func(metav1.ObjectMeta) (obj store.Object, caution string)
 }
 
-// references is by the kind that is named.
+// references has the field for each kind that a pod spec can name.
 var references = map[string]reference{
 	"ServiceAccount": {
 		field: "serviceAccountName", createCost: fix.CostSupply, dropCost: fix.CostLoosen,
 		set: func(spec *v1.PodSpec, name string) { spec.ServiceAccountName, spec.DeprecatedServiceAccount = name, "" },
-		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+		minimal: func(meta metav1.ObjectMeta) (store.Object, string) {
 			return &v1.ServiceAccount{ObjectMeta: meta}, "The new account has no role bindings yet."
 		},
 	},
 	"PriorityClass": {
 		field: "priorityClassName", createCost: fix.CostAdjust, dropCost: fix.CostTrim,
 		set: func(spec *v1.PodSpec, name string) { spec.PriorityClassName = name },
-		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+		minimal: func(meta metav1.ObjectMeta) (store.Object, string) {
 			return &schedulingv1.PriorityClass{ObjectMeta: meta},
 				"PriorityClass " + meta.Name + " was simulated with the value 0. Give it the one intended."
 		},
@@ -49,13 +49,14 @@ var references = map[string]reference{
 				spec.RuntimeClassName = &name
 			}
 		},
-		blank: func(meta metav1.ObjectMeta) (store.Object, string) {
+		minimal: func(meta metav1.ObjectMeta) (store.Object, string) {
 			return &nodev1.RuntimeClass{ObjectMeta: meta, Handler: strings.ReplaceAll(meta.Name, ".", "-")},
 				"The handler of RuntimeClass " + meta.Name + " must be one that the nodes' container runtime has."
 		},
 	},
 }
 
+// MissingObject explains a pod whose namespace, ServiceAccount, PriorityClass or RuntimeClass does not exist.
 func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
 	missing := refusal.Evidence.Missing
 	if missing == nil {
@@ -66,14 +67,14 @@ func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		Keyed("object-missing", missing.Kind, missing.Namespace, missing.Name)
 	meta := metav1.ObjectMeta{Namespace: missing.Namespace, Name: missing.Name}
 	create := fix.ToCluster("create", fix.CostSupply, missing.Kind, missing.Name).Saying("create %s %s", missing.Kind, missing.Name)
-	ref, inPod := references[missing.Kind]
-	if !inPod {
+	ref, inPodSpec := references[missing.Kind]
+	if !inPodSpec {
 		return d.At("metadata.namespace").WithRemedy(func() fix.Choice {
 			return fix.Choice{create.Doing(fix.Creating(&v1.Namespace{ObjectMeta: meta}))}
 		}).AsList()
 	}
 	return d.At(s.FieldPath(ref.field)).WithRemedy(func() fix.Choice {
-		obj, caution := ref.blank(meta)
+		obj, caution := ref.minimal(meta)
 		create.Cost = ref.createCost
 		drop := fix.ToWorkload("drop-reference", ref.dropCost, ref.field, missing.Name).Saying("remove %s %s", ref.field, missing.Name)
 		options := fix.Choice{

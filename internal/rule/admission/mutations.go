@@ -6,7 +6,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// Mutated says what policies and optional plugins give the pods.
+// Mutated notes what mutating policies, optional admission plugins or a dry run add to the pods.
 func Mutated(s *diagnose.PodContext) (all []diagnose.Diagnosis) {
 	for _, m := range s.Subject.Mutations {
 		who := string(m.Step) + " " + m.Policy
@@ -27,17 +27,18 @@ func Mutated(s *diagnose.PodContext) (all []diagnose.Diagnosis) {
 	return all
 }
 
-// Injected says what new pods are given besides their template.
+// Injected notes what existing pods have that their template lacks, such as a sidecar from a webhook.
 func Injected(s *diagnose.PodContext) []diagnose.Diagnosis {
 	added := s.Subject.Injected
 	if added == nil {
 		return nil
 	}
-	return diagnose.Found("Injected", diagnose.RankNote, "Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.",
+	return diagnose.Found("Injected", diagnose.RankNote,
+		"Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.",
 		prose.List(describeAdditions(added.Containers, added.NodeSelector, added.Tolerations)), added.Pod).AsList()
 }
 
-// describeAdditions words what pods are given.
+// describeAdditions returns a phrase for each list that is not empty, such as "the container istio-proxy".
 func describeAdditions(containers, selector, tolerations []string) (parts []string) {
 	for _, part := range []struct {
 		noun  string

@@ -1,17 +1,14 @@
 package admission
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -21,8 +18,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// This file is about admission policies, and the plugins that only some API servers run.
-
+// PolicyRefusal explains an object that an admission policy denies, and quotes the policy's message.
 func PolicyRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
 	denial := refusal.Evidence.Policy
 	if denial == nil {
@@ -45,12 +41,13 @@ func PolicyRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		if policy == nil || diagnose.WorkloadOf(s.Subject) == nil {
 			return nil
 		}
-		return append(handingDownLabels(s, policy), keepingToCap(s, policy, words)...)
+		return append(copyLabelsToTemplate(s, policy), scaleToPolicyMaximum(s, policy, words)...)
 	}).AsList()
 }
 
-// keepingToCap is for a policy that reads the number of replicas, and whose message gives a smaller one.
-func keepingToCap(s *diagnose.PodContext, policy *admissionv1.ValidatingAdmissionPolicy, message string) (choice fix.Choice) {
+// scaleToPolicyMaximum proposes to scale down if the policy reads spec.replicas.
+// Any smaller number in the policy's message may be its maximum, so each is proposed.
+func scaleToPolicyMaximum(s *diagnose.PodContext, policy *admissionv1.ValidatingAdmissionPolicy, message string) (choice fix.Choice) {
 	if s.Set.Count == nil || s.Traits().Identity || !strings.Contains(policy.Spec.String(), "spec.replicas") {
 		return nil
 	}
@@ -62,8 +59,8 @@ func keepingToCap(s *diagnose.PodContext, policy *admissionv1.ValidatingAdmissio
 	return choice
 }
 
-// handingDownLabels is for the labels that a policy names and that stand on the workload, where its pods do not get them.
-func handingDownLabels(s *diagnose.PodContext, policy *admissionv1.ValidatingAdmissionPolicy) fix.Choice {
+// copyLabelsToTemplate proposes to give the pod template the workload's own labels that the policy mentions.
+func copyLabelsToTemplate(s *diagnose.PodContext, policy *admissionv1.ValidatingAdmissionPolicy) fix.Choice {
 	wanted := labels.Set{}
 	for key, value := range diagnose.WorkloadOf(s.Subject).GetLabels() {
 		names := func(v admissionv1.Validation) bool { return strings.Contains(v.Expression, key) }
@@ -77,27 +74,4 @@ func handingDownLabels(s *diagnose.PodContext, policy *admissionv1.ValidatingAdm
 	step := fix.ToWorkload("label-template", fix.CostTypo, wanted.String()).
 		Saying("put the label %s on the pod template too, since pods do not inherit their %s's", wanted, s.Subject.Kind)
 	return fix.Choice{s.EditPodSet(step, func(set workload.PodSet) { set.Meta.Labels = labels.Merge(set.Meta.Labels, wanted) })}
-}
-
-// SelectorRefusal explains a pod whose nodeSelector gives another value to a key of its namespace's.
-func SelectorRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
-	own := admit.SelectorOf(s.Objects, s.Subject.Namespace)
-	selector, _ := labels.ConvertSelectorToLabelsMap(own.Text) // one that does not parse clashes with nothing
-	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		value, has := s.WrittenSpec().NodeSelector[key]
-		if refusal.Code != own.Plugin || !has || value == selector[key] {
-			continue
-		}
-		d := diagnose.Found("Refused", diagnose.RankRefusal,
-			"It selects %s=%s. %s selects %[1]s=%[4]s for all its pods, so the API server refuses them.",
-			key, value, remedy.SelectorOrigin(s, own), selector[key]).
-			Keyed("namespace-selector-conflict", s.Subject.Namespace, own.Annotation, key, value, selector[key])
-		return d.At(s.FieldPath("nodeSelector")).WithRemedy(func() fix.Choice {
-			drop := fix.ToWorkload("drop-requirement", fix.CostLoosen, key, value).Saying("drop the requirement %s=%s", key, value)
-			return fix.Choice{
-				remedy.WidenNamespaceSelector(s, own, key, fix.CostCluster), s.EditPodSpec(drop, func(spec *v1.PodSpec) { delete(spec.NodeSelector, key) }),
-			}
-		}).AsList()
-	}
-	return nil
 }

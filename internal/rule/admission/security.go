@@ -22,6 +22,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// PodSecurity explains a pod that violates the Pod Security level which its namespace enforces.
 func PodSecurity(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Diagnosis {
 	violation := refusal.Evidence.Security
 	if violation == nil {
@@ -50,51 +51,53 @@ func securityRemedies(s *diagnose.PodContext, violation predicates.SecurityViola
 		Saying("label namespace %s with %s=%s", namespace, api.EnforceLevelLabel, level).
 		Warning("This weakens Pod Security for every pod in %s.", namespace).
 		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, enforce))
-	options := fix.Choice{weaken, complying(s, violation)}
+	options := fix.Choice{weaken, complyWithLevel(s, violation)}
 
-	// A move would leave its data behind, or slip out from under a quota.
-	tied := len(volumes.Claims(s.Objects, s.Pod)) > 0 || len(remedy.NamesOf(s, "ResourceQuota")) > 0
-	if s.Outcome.Manifests != nil && !tied {
+	// A move to another namespace would leave the pod's claims behind, or evade a quota.
+	mustStay := len(volumes.Claims(s.Objects, s.Pod)) > 0 || len(remedy.NamesOf(s, "ResourceQuota")) > 0
+	if s.Outcome.Manifests != nil && !mustStay {
 		own := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: remedy.FreshName[*v1.Namespace](s, "", s.Subject.Name)}}
 		enforce(own)
 		move := fix.ToCluster("move-namespace", fix.CostNewPool, own.Name, level).Doing(fix.Creating(own)).
 			Saying("run it in a namespace of its own, %s, that enforces %s", own.Name, level).
 			Warning("Its ConfigMaps, Secrets and role bindings must move with it.")
-		if !reachesHost(&s.Pod.Spec) {
-			move.Cost = fix.CostLoosen + 10 // it slips out from under a policy that it could meet
+		if !usesHost(&s.Pod.Spec) {
+			move.Cost = fix.CostLoosen + 10 // the move evades a level that the pod could meet
 		}
 		options = append(options, s.EditWorkload(move, func(obj store.Object) { obj.SetNamespace(own.Name) }))
 	}
 	return options
 }
 
-func complying(s *diagnose.PodContext, violation predicates.SecurityViolation) fix.Step {
+// complyWithLevel proposes to change the pod so that it meets the enforced level.
+func complyWithLevel(s *diagnose.PodContext, violation predicates.SecurityViolation) fix.Step {
 	if violation.Allowed != string(api.LevelPrivileged) {
 		step := fix.ToWorkload("harden", fix.CostSupply).
 			Saying("give each container the securityContext that the restricted level requires").
 			Warning("The images must work as a non-root user with no capabilities.")
-		return s.EditPodSpec(step, harden)
+		return s.EditPodSpec(step, meetRestricted)
 	}
 	step := fix.ToWorkload("confine", fix.CostLoosen, violation.Level).
 		Saying("make the pod do without what the %s level forbids", violation.Level).
 		Warning("Check that the containers work without those privileges.")
-	if reachesHost(&s.Pod.Spec) {
-		step.Cost = fix.CostUnsafe + 15 // a pod that reaches into its host is usually there for that
+	if usesHost(&s.Pod.Spec) {
+		step.Cost = fix.CostUnsafe + 15 // a pod that uses its host usually needs to
 	}
 	return s.EditPodSpec(step, func(spec *v1.PodSpec) {
-		if confine(spec); violation.Level == string(api.LevelRestricted) {
-			harden(spec)
+		if meetBaseline(spec); violation.Level == string(api.LevelRestricted) {
+			meetRestricted(spec)
 		}
 	})
 }
 
-func reachesHost(spec *v1.PodSpec) bool {
+// usesHost reports whether a pod shares a namespace of its host, or mounts a hostPath.
+func usesHost(spec *v1.PodSpec) bool {
 	mountsHost := slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.HostPath != nil })
 	return spec.HostNetwork || spec.HostPID || spec.HostIPC || mountsHost
 }
 
-// confine gives up what the baseline level forbids.
-func confine(spec *v1.PodSpec) {
+// meetBaseline removes what the baseline level forbids.
+func meetBaseline(spec *v1.PodSpec) {
 	remedy.DropHostPorts(spec)
 	spec.HostPID, spec.HostIPC = false, false
 	for i, source := range spec.Volumes {
@@ -114,11 +117,11 @@ func confine(spec *v1.PodSpec) {
 	}
 }
 
-// harden sets what the restricted level asks beyond the baseline, where a container lacks it.
-func harden(spec *v1.PodSpec) {
-	shared := cmp.Or(spec.SecurityContext, &v1.PodSecurityContext{})
-	if ptr.Deref(shared.RunAsUser, 1) == 0 {
-		shared.RunAsUser = nil
+// meetRestricted sets what the restricted level requires on top of the baseline.
+func meetRestricted(spec *v1.PodSpec) {
+	podLevel := cmp.Or(spec.SecurityContext, &v1.PodSecurityContext{})
+	if ptr.Deref(podLevel.RunAsUser, 1) == 0 {
+		podLevel.RunAsUser = nil
 	}
 	for _, c := range workload.Containers(spec) {
 		own := cmp.Or(c.SecurityContext, &v1.SecurityContext{})
@@ -128,17 +131,17 @@ func harden(spec *v1.PodSpec) {
 		if !slices.Contains(own.Capabilities.Drop, "ALL") {
 			own.Capabilities.Drop = []v1.Capability{"ALL"}
 		}
-		if !ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false) {
+		if !ptr.Deref(cmp.Or(own.RunAsNonRoot, podLevel.RunAsNonRoot), false) {
 			own.RunAsNonRoot = new(true)
 		}
 		if ptr.Deref(own.RunAsUser, 1) == 0 {
 			own.RunAsUser = nil
 		}
-		if own.SeccompProfile == nil && shared.SeccompProfile == nil {
+		if own.SeccompProfile == nil && podLevel.SeccompProfile == nil {
 			own.SeccompProfile = &v1.SeccompProfile{Type: v1.SeccompProfileTypeRuntimeDefault}
 		}
 	}
-	if !ptr.Deref(shared.RunAsNonRoot, true) {
-		shared.RunAsNonRoot = nil
+	if !ptr.Deref(podLevel.RunAsNonRoot, true) {
+		podLevel.RunAsNonRoot = nil
 	}
 }

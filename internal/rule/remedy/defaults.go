@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// This file is about the requests and limits that nobody wrote into the pod.
+// This file is about the requests and limits that a pod gets by default, mostly from a LimitRange.
 
 func (a Amount) defaultsOf(item *v1.LimitRangeItem) *v1.ResourceList {
 	if a.List == Limits {
@@ -23,7 +23,7 @@ func (a Amount) defaultsOf(item *v1.LimitRangeItem) *v1.ResourceList {
 	return &item.DefaultRequest
 }
 
-// DefaultBehind returns the LimitRange's default that a part of the stuck pod has, or nil.
+// DefaultBehind returns the LimitRange default from which a container of the stuck pod got an amount, or nil.
 func DefaultBehind(s *diagnose.PodContext, a Amount, part predicates.RequestPart) *predicates.InjectedDefault {
 	written, field := diagnose.ContainerNamed(s.WrittenSpec(), part.Name), strings.TrimSuffix(string(a.List), "s")
 	if written == nil {
@@ -31,7 +31,7 @@ func DefaultBehind(s *diagnose.PodContext, a Amount, part predicates.RequestPart
 	}
 	_, requested := written.Resources.Requests[a.Name]
 	_, limited := written.Resources.Limits[a.Name]
-	// A dumped pod has its defaults written in, and only the plugin's note tells.
+	// A pod from a cluster has the defaults in its spec. Only LimitRanger's annotation shows that they are defaults.
 	if (limited || requested && a.List == Requests) && !notedAsDefault(s.Pod, string(a.Name), field, part.Name) {
 		return nil
 	}
@@ -47,7 +47,8 @@ func DefaultBehind(s *diagnose.PodContext, a Amount, part predicates.RequestPart
 	return nil
 }
 
-// notedAsDefault reads "LimitRanger plugin set: cpu, memory request for container app; …".
+// notedAsDefault reports whether LimitRanger's annotation lists an amount of a container.
+// The annotation reads "LimitRanger plugin set: cpu, memory request for container app; …".
 func notedAsDefault(pod *v1.Pod, name, field, container string) bool {
 	for clause := range strings.SplitSeq(pod.Annotations["kubernetes.io/limit-ranger"], "; ") {
 		names, rest, _ := strings.Cut(clause, " "+field+" for ")
@@ -58,11 +59,11 @@ func notedAsDefault(pod *v1.Pod, name, field, container string) bool {
 	return false
 }
 
-// OverrideDefault proposes to bring the pod's total down to target where a LimitRange's default is
-// what drives it and is at fault, or was before an earlier step: in the LimitRange, or by a value
-// of the container's own. Nobody chose the number for this pod, so nothing is given up.
+// OverrideDefault proposes two ways to lower the pod's total to target when the amounts come from a LimitRange's default:
+// lowering that default, and setting a value in the pod. Both are cheap, since nobody chose the number for this pod.
+// It proposes nothing unless atFault is set or an earlier step has already overridden the default.
 func OverrideDefault(s *diagnose.PodContext, a Amount, target int64, atFault bool) (inLimitRange, inPod fix.Choice) {
-	c := cutTo(s, a, target)
+	c := reduceTo(s, a, target)
 	if c == nil {
 		return nil, nil
 	}
@@ -84,10 +85,10 @@ func OverrideDefault(s *diagnose.PodContext, a Amount, target int64, atFault boo
 		Saying("set the %s of %s to %s, in place of the %s that LimitRange %s gives",
 			a, prose.List(containers), prose.Amount(to), prose.Amount(origin.Value), origin.LimitRange).
 		Warning(EnoughCaution, a.Name)
-	return fix.Choice{loweringDefault(s, a, origin, to)}, fix.Choice{s.EditPodSpec(own, c.apply)}
+	return fix.Choice{lowerDefault(s, a, origin, to)}, fix.Choice{s.EditPodSpec(own, c.apply)}
 }
 
-func loweringDefault(s *diagnose.PodContext, a Amount, origin *predicates.InjectedDefault, to resource.Quantity) fix.Step {
+func lowerDefault(s *diagnose.PodContext, a Amount, origin *predicates.InjectedDefault, to resource.Quantity) fix.Step {
 	step := fix.ToCluster("lower-default", fix.CostUndo, to.String()).In("default", origin.LimitRange, a.String()).
 		Saying("lower the default %s in LimitRange %s to %s", a, origin.LimitRange, prose.Amount(to)).
 		Warning("This affects every new container in %s that sets no %s.", s.Subject.Namespace, a)
@@ -111,12 +112,13 @@ func loweringDefault(s *diagnose.PodContext, a Amount, origin *predicates.Inject
 	})
 }
 
-// CopiedFromPodLimit reports whether the pod's request is only its pod-level limit, which the API server copied.
+// CopiedFromPodLimit reports whether the API server copied the pod's request from its pod-level limit.
 func CopiedFromPodLimit(s *diagnose.PodContext, part predicates.RequestPart, name v1.ResourceName) bool {
 	podLevel := s.WrittenSpec().Resources
 	return part.Kind == predicates.PartPodLevel && podLevel != nil && podLevel.Requests.Name(name, "").IsZero()
 }
 
+// OnLimitRange makes a step apply a change to each item of a LimitRange in the subject's namespace.
 func OnLimitRange(s *diagnose.PodContext, step fix.Step, name string, change func(*v1.LimitRangeItem)) fix.Step {
 	return step.Doing(fix.Changing(&v1.LimitRange{ObjectMeta: s.ObjectMeta(name)}, func(own *v1.LimitRange) {
 		for i := range own.Spec.Limits {

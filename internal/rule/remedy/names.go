@@ -13,26 +13,28 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// FreshName returns a name that no object of type T has yet.
-func FreshName[T store.Object](s *diagnose.PodContext, namespace, stem string) string {
-	name := stem
+// FreshName returns base, with a number appended if an object of type T already has that name.
+func FreshName[T store.Object](s *diagnose.PodContext, namespace, base string) string {
+	name := base
 	for n := 2; s.Objects.Get(store.KindFor[T](), namespace, name) != nil; n++ {
-		name = fmt.Sprintf("%s-%d", stem, n)
+		name = fmt.Sprintf("%s-%d", base, n)
 	}
 	return name
 }
 
-// SimilarObjectHint says, as an aside, where an object of a missing one's name or a similar name is.
+// SimilarObjectHint returns a remark to follow "does not exist", or "". It names an object with a similar name,
+// or else another namespace that has one with the same name.
 func SimilarObjectHint(s *diagnose.PodContext, kind, name string) string {
 	if similar := SimilarName(s, kind, name); similar != "" {
 		return fmt.Sprintf(" (%s does)", similar)
 	}
-	if twin := FindInAnyNamespace(s, kind, name); twin != nil {
-		return fmt.Sprintf(" (there is one in namespace %s)", twin.GetNamespace())
+	if other := FindInAnyNamespace(s, kind, name); other != nil {
+		return fmt.Sprintf(" (there is one in namespace %s)", other.GetNamespace())
 	}
 	return ""
 }
 
+// SimilarName returns the existing name that name is probably a typo of, or "".
 func SimilarName(s *diagnose.PodContext, kind, name string) string {
 	return nearmiss.Closest(name, NamesOf(s, kind))
 }
@@ -60,7 +62,7 @@ func FindInAnyNamespace(s *diagnose.PodContext, kind, name string) store.Object 
 	return nil
 }
 
-// IntendedResource returns the resource that one which no node has was probably meant as, or "".
+// IntendedResource returns the resource that name is probably a typo of. It returns "" if there is none, or if a node has name.
 func IntendedResource(s *diagnose.ClusterContext, name v1.ResourceName) v1.ResourceName {
 	if s.NodeResources()[name] {
 		return ""

@@ -13,42 +13,46 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// mendingNamespace corrects a key of a namespace's selector, or takes it out.
-func mendingNamespace(s *diagnose.PodContext, own admit.Selector, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Step {
+// changeNamespaceSelector proposes to correct a mistaken key of a namespace's node selector, or else to remove the key.
+func changeNamespaceSelector(
+	s *diagnose.PodContext, ofNamespace admit.Selector, m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+) fix.Step {
 	switch {
 	case kind != diagnose.NoMistake:
 		step := fix.ToCluster("correct-namespace", fix.CostTypo, s.Subject.Namespace, m.Key)
-		return reannotating(s, step, own, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
+		return replaceSelectorKey(s, step, ofNamespace, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
 	case !diagnose.MetByAnyNode(s.ClusterContext, m) || len(RivalsOf(s, m)) > 0:
-		return WidenNamespaceSelector(s, own, m.Key, fix.CostUndo)
+		return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostUndo)
 	}
-	return WidenNamespaceSelector(s, own, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full
+	return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostLoosen+10) // the namespace's ofNamespace nodes are full
 }
 
-func WidenNamespaceSelector(s *diagnose.PodContext, own admit.Selector, key string, cost fix.Cost) fix.Step {
+// WidenNamespaceSelector proposes to remove a key from the node selector of the subject's namespace.
+func WidenNamespaceSelector(s *diagnose.PodContext, ofNamespace admit.Selector, key string, cost fix.Cost) fix.Step {
 	step := fix.ToCluster("widen-namespace", cost, s.Subject.Namespace, key).
-		Warning("Every new pod in %s may then use nodes that the selector kept it off. Ask the cluster's administrator.", s.Subject.Namespace)
-	return reannotating(s, step, own, key, nil)
+		Warning("Every new pod in %s may then use nodes that the selector kept it off. Ask the cluster's administrator.",
+			s.Subject.Namespace)
+	return replaceSelectorKey(s, step, ofNamespace, key, nil)
 }
 
-// reannotating puts some labels in place of one key of a namespace's selector.
-func reannotating(s *diagnose.PodContext, step fix.Step, own admit.Selector, key string, with labels.Set) fix.Step {
-	was, _ := labels.ConvertSelectorToLabelsMap(own.Text)
-	mend := func(selector labels.Set) labels.Set {
+// replaceSelectorKey makes a step replace one key of a namespace's node selector with some labels, or with none.
+func replaceSelectorKey(s *diagnose.PodContext, step fix.Step, ofNamespace admit.Selector, key string, with labels.Set) fix.Step {
+	was, _ := labels.ConvertSelectorToLabelsMap(ofNamespace.Text)
+	rewrite := func(selector labels.Set) labels.Set {
 		selector = maps.Clone(selector)
 		delete(selector, key)
 		return labels.Merge(selector, with)
 	}
-	text := mend(was).String()
+	text := rewrite(was).String()
 	step = step.In("selector", s.Subject.Namespace, key).
-		Saying("set the annotation %s of namespace %s to %q", own.Annotation, s.Subject.Namespace, text).
+		Saying("set the annotation %s of namespace %s to %q", ofNamespace.Annotation, s.Subject.Namespace, text).
 		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Subject.Namespace}}, func(namespace *v1.Namespace) {
-			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, own.Annotation, text)
+			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, ofNamespace.Annotation, text)
 		}))
 	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		value, has := pod.Spec.NodeSelector[key]
 		if has = has && value == was[key] && pod.Namespace == s.Subject.Namespace; has {
-			pod.Spec.NodeSelector = mend(pod.Spec.NodeSelector)
+			pod.Spec.NodeSelector = rewrite(pod.Spec.NodeSelector)
 		}
 		return has
 	})

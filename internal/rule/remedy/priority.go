@@ -16,7 +16,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// PriorityOrigin names the class that gives the pod its priority.
+// PriorityOrigin names the PriorityClass of the pod, as the subject of a sentence. It returns "it" if the pod has none.
 func PriorityOrigin(s *diagnose.PodContext) string {
 	name := s.Pod.Spec.PriorityClassName
 	switch class := store.Get[*schedulingv1.PriorityClass](s.Objects, "", name); {
@@ -28,6 +28,7 @@ func PriorityOrigin(s *diagnose.PodContext) string {
 	return "its PriorityClass " + name
 }
 
+// NeverPreempts reports whether a preemptionPolicy, which may be nil, is Never.
 func NeverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }
 
 // Outranked returns the supplied pods on a node whose priority is below the stuck pod's.
@@ -38,28 +39,28 @@ func Outranked(s *diagnose.PodContext, node string) []*v1.Pod {
 	})
 }
 
-// AwaitsVictims reports whether the pod's nominated node, which evictions can still clear, has
-// a preempted pod that is on its way out.
+// AwaitsVictims reports whether the pod waits for a preempted pod to terminate on its nominated node,
+// and preemption can still make it fit there.
 func AwaitsVictims(s *diagnose.PodContext) bool {
 	node := s.Pod.Status.NominatedNodeName
 	if node == "" || !s.HasVerdict(simulate.Unschedulable) || NeverPreempts(s.Pod.Spec.PreemptionPolicy) {
 		return false
 	}
-	curable := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
+	preemptionHelps := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
 	return slices.ContainsFunc(Outranked(s, node), preemption.PodTerminatingByPreemption) &&
 		slices.ContainsFunc(s.Result.Matrix, func(row simulate.Row) bool {
-			return row.Node == node && slices.ContainsFunc(row.Rejections, curable)
+			return row.Node == node && slices.ContainsFunc(row.Rejections, preemptionHelps)
 		})
 }
 
-// RaisePriority proposes the lowest priority class above the pod's, so that it preempts.
-func RaisePriority(s *diagnose.PodContext, c *diagnose.NodeSet) fix.Choice {
-	if slices.ContainsFunc(c.Rejections, func(b diagnose.Rejection) bool { return !b.Preemptible }) {
+// RaisePriority proposes the lowest PriorityClass above the pod's, if preemption could make it fit on the nodes.
+func RaisePriority(s *diagnose.PodContext, nodes *diagnose.NodeSet) fix.Choice {
+	if slices.ContainsFunc(nodes.Rejections, func(r diagnose.Rejection) bool { return !r.Preemptible }) {
 		return nil
 	}
 	var next *schedulingv1.PriorityClass
 	for class := range store.All[*schedulingv1.PriorityClass](s.Objects) {
-		// The system classes are for what every node needs.
+		// The only system class on offer is system-node-critical, and only to a DaemonSet.
 		reserved := class.Value > 1_000_000_000 && (!s.Traits().PerNode || class.Name != "system-node-critical")
 		outranks := class.Value > corehelpers.PodPriority(s.Pod) && !NeverPreempts(class.PreemptionPolicy)
 		if !reserved && outranks && (next == nil || class.Value < next.Value) {
@@ -74,7 +75,7 @@ func RaisePriority(s *diagnose.PodContext, c *diagnose.NodeSet) fix.Choice {
 		Warning("Pods of lower priority are evicted to make room.")
 	step.Preempts = true
 	if s.Traits().PerNode {
-		step.Cost = fix.CostNewPool // the usual and lasting fix: its pods have nowhere else to go
+		step.Cost = fix.CostNewPool // the usual fix for a DaemonSet, whose pods cannot use another node
 	}
 	return fix.Choice{s.EditPodSpec(step, func(spec *v1.PodSpec) {
 		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil

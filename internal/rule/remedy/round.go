@@ -8,15 +8,16 @@ import (
 	"github.com/podfit/podfit/internal/sched/evidence"
 )
 
-// This file gives amounts, in the scheduler's units, the shape that a person would write.
+// This file rounds amounts to numbers that a person would write. All are in the scheduler's units.
 
+// InBytes reports whether a resource is measured in bytes.
 func InBytes(name v1.ResourceName) bool {
 	return evidence.Quantity(name, 1).Format == resource.BinarySI
 }
 
-// grain is the step between round amounts of about some size: a power of two for bytes, and
-// one or five times a power of ten for the rest.
-func grain(units int64, bytes bool) int64 {
+// roundingStep returns the multiple to round an amount to: the largest that is at most a fifth of it, and at least 1.
+// It is a power of two for bytes, and otherwise one or five times a power of ten.
+func roundingStep(units int64, bytes bool) int64 {
 	step := int64(1)
 	for next := step; next > 0 && next <= units/5; {
 		switch step = next; {
@@ -39,17 +40,19 @@ func powerOfTen(atMost int64) int64 {
 	return power
 }
 
+// RoundDown rounds an amount of a resource down, by less than a fifth.
 func RoundDown(name v1.ResourceName, units int64) int64 {
-	step := grain(units, InBytes(name))
+	step := roundingStep(units, InBytes(name))
 	return units / step * step
 }
 
+// RoundUp rounds an amount up, by less than a fifth. bytes selects multiples of a power of two.
 func RoundUp(units int64, bytes bool) int64 {
-	step := grain(units, bytes)
+	step := roundingStep(units, bytes)
 	return (units + step - 1) / step * step
 }
 
-// LessHeadroom leaves a tenth of some room unused, so that the next small change does not undo a fix.
+// LessHeadroom takes a tenth off an amount of cpu, memory or ephemeral storage, so that a small change does not undo a fix.
 func LessHeadroom(name v1.ResourceName, units int64) int64 {
 	if diagnose.Divisible(name) {
 		return units - units/10
@@ -57,7 +60,8 @@ func LessHeadroom(name v1.ResourceName, units int64) int64 {
 	return units
 }
 
-// MachineSize returns the next of 1, 2, 3, 4, 6, 8, 12… cores, gibibytes or devices that holds some amount.
+// MachineSize returns the smallest usual size of a machine that holds an amount. For cores and gibibytes that is
+// one of 1, 2, 3, 4, 6, 8, 12…, with a tenth to spare. For devices it is a power of two.
 func MachineSize(name v1.ResourceName, units int64) int64 {
 	size := int64(1)
 	if name == v1.ResourceCPU {

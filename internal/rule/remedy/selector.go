@@ -18,14 +18,15 @@ import (
 
 // This file has the steps that make a selector and a node agree.
 
-// ChangeSelector proposes to drop a requirement or, if it is a slip, to write what was meant.
-func ChangeSelector(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Choice {
+// ChangeSelector proposes to drop the requirement m and, if kind says that it is a mistake, to replace it with meant.
+// The change is made where the requirement comes from: the pod, its RuntimeClass or its namespace.
+func ChangeSelector(s *diagnose.PodContext, nodes *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Choice {
 	wanted := m.Requirement()
 	if class := RuntimeClassBehind(s, m); class != nil {
-		return fix.Choice{mendingRuntimeClass(s, c, class, m, meant, kind)}
+		return fix.Choice{changeRuntimeClass(s, nodes, class, m, meant, kind)}
 	}
-	if own := NamespaceSelectorBehind(s, m); own != nil {
-		return fix.Choice{mendingNamespace(s, *own, m, meant, kind)}
+	if selector := NamespaceSelectorBehind(s, m); selector != nil {
+		return fix.Choice{changeNamespaceSelector(s, *selector, m, meant, kind)}
 	}
 	if !InPodSpec(m) || PolicyBehind(s, m) != "" || m.Key == metav1.ObjectNameField && s.Traits().PerNode {
 		return nil
@@ -37,13 +38,13 @@ func ChangeSelector(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predic
 	case m.Key == metav1.ObjectNameField:
 		drop = fix.ToWorkload("drop-pin", fix.CostLoosen, m.Wanted...).Saying("drop the pin to %s", strings.Join(m.Wanted, ", "))
 	case strings.HasSuffix(m.Key, "/os") && kind == diagnose.NoMistake:
-		return nil // no image runs on both
+		return nil // an image for one operating system does not run on another
 	case strings.HasSuffix(m.Key, "/os"):
 		drop.Cost = fix.CostUnsafe
 	case strings.HasSuffix(m.Key, "/arch"):
 		drop = drop.Warning("The images must be built for the other architecture too.")
 	case len(diagnose.ContradictionsOf(s)) > 0 && diagnose.MetByAnyNode(s.ClusterContext, m):
-		drop.Cost = fix.CostUndo // one of the two has to go
+		drop.Cost = fix.CostUndo // the requirements contradict each other, so one has to go
 	}
 	options := fix.Choice{s.EditPodSpec(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
 	if kind == diagnose.NoMistake {
@@ -57,27 +58,30 @@ func ChangeSelector(s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predic
 	return append(options, s.EditPodSpec(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
 }
 
-// mendingRuntimeClass corrects a key of its selector, or drops it.
-func mendingRuntimeClass(s *diagnose.PodContext, c *diagnose.NodeSet, class *nodev1.RuntimeClass, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Step {
+// changeRuntimeClass proposes to correct a mistaken key of a RuntimeClass's node selector, or else to remove the key.
+func changeRuntimeClass(
+	s *diagnose.PodContext, nodes *diagnose.NodeSet, class *nodev1.RuntimeClass,
+	m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+) fix.Step {
 	step := fix.ToCluster("widen-runtime-class", fix.CostLoosen, class.Name, m.Key).
 		Saying("remove %s from the selector of RuntimeClass %s", m.Requirement(), class.Name).
 		Warning("This affects every pod of that RuntimeClass, and lets them onto nodes that may lack its handler.")
 	if kind != diagnose.NoMistake {
 		step = fix.ToCluster("correct-runtime-class", fix.CostTypo, class.Name, m.Key).
 			Saying("select %s instead of %s in RuntimeClass %s", meant.Requirement(), m.Requirement(), class.Name)
-	} else if len(class.Scheduling.NodeSelector) > 1 && len(diagnose.LabelMismatches(s.ClusterContext, c)) == 1 {
-		step.Cost = fix.CostCluster // the rest of its selector vouches for the node
+	} else if len(class.Scheduling.NodeSelector) > 1 && len(diagnose.LabelMismatches(s.ClusterContext, nodes)) == 1 {
+		step.Cost = fix.CostCluster // the node matches the rest of the selector, so it probably has the handler
 	}
-	mend := func(selector map[string]string) {
+	rewrite := func(selector map[string]string) {
 		if delete(selector, m.Key); kind != diagnose.NoMistake {
 			selector[meant.Key] = meant.Wanted[0]
 		}
 	}
-	step = step.Doing(fix.Changing(class, func(own *nodev1.RuntimeClass) { mend(own.Scheduling.NodeSelector) }))
+	step = step.Doing(fix.Changing(class, func(live *nodev1.RuntimeClass) { rewrite(live.Scheduling.NodeSelector) }))
 	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		had := ptr.Deref(pod.Spec.RuntimeClassName, "") == class.Name && pod.Spec.NodeSelector[m.Key] == m.Wanted[0]
 		if had {
-			mend(pod.Spec.NodeSelector)
+			rewrite(pod.Spec.NodeSelector)
 		}
 		return had
 	})
@@ -96,20 +100,20 @@ func rewriteRequirement(spec *v1.PodSpec, m predicates.LabelMismatch, with *pred
 	if required == nil {
 		return
 	}
-	isIt := func(r v1.NodeSelectorRequirement) bool {
+	matches := func(r v1.NodeSelectorRequirement) bool {
 		return r.Key == m.Key && r.Operator == m.Operator && slices.Equal(r.Values, m.Wanted)
 	}
 	emptied := len(required.NodeSelectorTerms) == 0
 	for i := range required.NodeSelectorTerms {
 		term := &required.NodeSelectorTerms[i]
-		if at := slices.IndexFunc(term.MatchExpressions, isIt); at >= 0 && with != nil {
+		if at := slices.IndexFunc(term.MatchExpressions, matches); at >= 0 && with != nil {
 			term.MatchExpressions[at] = diagnose.RequirementOf(*with)
 		}
-		term.MatchExpressions = slices.DeleteFunc(term.MatchExpressions, isIt)
-		term.MatchFields = slices.DeleteFunc(term.MatchFields, isIt)
+		term.MatchExpressions = slices.DeleteFunc(term.MatchExpressions, matches)
+		term.MatchFields = slices.DeleteFunc(term.MatchFields, matches)
 		emptied = emptied || len(term.MatchExpressions)+len(term.MatchFields) == 0
 	}
-	// A term with nothing left asks for nothing, but an empty term would match no node.
+	// A term that has lost its last requirement should match every node, but an empty term matches none.
 	if emptied {
 		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
 		pruneAffinity(spec)
@@ -132,7 +136,7 @@ func pruneAffinity(spec *v1.PodSpec) {
 	}
 }
 
-// ValueFor returns a value of a label that meets a requirement, if it asks for the label.
+// ValueFor returns a label value that meets a requirement. possible is false unless the operator is In or Exists.
 func ValueFor(m predicates.LabelMismatch) (value string, possible bool) {
 	if m.Operator == v1.NodeSelectorOpIn {
 		return m.Wanted[0], true
@@ -146,13 +150,13 @@ func LabelNode(s *diagnose.PodContext, node *v1.Node, m predicates.LabelMismatch
 	if !possible || diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) || !convention.Settable(node, m.Key) || m.Found != nil {
 		return nil
 	} else if convention.Pooled(node) && s.Autoscaled() {
-		return nil // the node will be replaced by one without it
+		return nil // the autoscaler will replace the node with one that lacks the label
 	}
 	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
 		Saying("label node %s with %s=%s", node.Name, m.Key, value).
 		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
 	if diagnose.MetByAnyNode(s.ClusterContext, m) || RuntimeClassBehind(s, m) != nil {
-		// Other nodes have it for a reason that this one may not share.
+		// The label stands for something, such as hardware, that this node may not have.
 		step.Cost = fix.CostLoosen + 10
 	} else if convention.Pooled(node) {
 		step.Cost = fix.CostNewPool + 5

@@ -30,15 +30,15 @@ func RuntimeClassBehind(s *diagnose.PodContext, m predicates.LabelMismatch) *nod
 	return class
 }
 
-// Sourced words a requirement with where it comes from.
+// Sourced describes a requirement and its origin, as in "disk=ssd (from RuntimeClass gvisor)".
 func Sourced(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 	source := "its " + string(m.Source)
 	if class := RuntimeClassBehind(s, m); class != nil {
 		source = "RuntimeClass " + class.Name
-	} else if own := NamespaceSelectorBehind(s, m); own != nil && own.Default {
+	} else if ofNamespace := NamespaceSelectorBehind(s, m); ofNamespace != nil && ofNamespace.Default {
 		source = fmt.Sprintf("OpenShift's defaultNodeSelector, since namespace %s has no annotation %s", s.Subject.Namespace,
-			own.Annotation)
-	} else if own != nil {
+			ofNamespace.Annotation)
+	} else if ofNamespace != nil {
 		source = "namespace " + s.Subject.Namespace
 	} else if policy := PolicyBehind(s, m); policy != "" {
 		source = policy
@@ -46,25 +46,28 @@ func Sourced(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 	return fmt.Sprintf("%s (from %s)", m.Requirement(), source)
 }
 
-// RivalsOf words the pod's other requirements, if they rule out every node that meets one.
-func RivalsOf(s *diagnose.PodContext, m predicates.LabelMismatch) (rivals []string) {
-	for _, c := range xslices.Filter(s.NodeSets, func(c *diagnose.NodeSet) bool { return match.Meets(c.Node, diagnose.RequirementOf(m)) }) {
-		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, c), InPodSpec)
+// RivalsOf describes the pod's other requirements that rule out the nodes which meet m.
+// It returns nil if some node meets them all.
+func RivalsOf(s *diagnose.PodContext, m predicates.LabelMismatch) (conflicts []string) {
+	meets := func(nodes *diagnose.NodeSet) bool { return match.Meets(nodes.Node, diagnose.RequirementOf(m)) }
+	for _, nodes := range xslices.Filter(s.NodeSets, meets) {
+		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, nodes), InPodSpec)
 		if len(unmet) == 0 {
 			return nil
 		}
-		if rival := Sourced(s, unmet[0]); !slices.Contains(rivals, rival) {
-			rivals = append(rivals, rival)
+		if conflict := Sourced(s, unmet[0]); !slices.Contains(conflicts, conflict) {
+			conflicts = append(conflicts, conflict)
 		}
 	}
-	return rivals
+	return conflicts
 }
 
+// InPodSpec reports whether a requirement is in the pod's nodeSelector or node affinity.
 func InPodSpec(m predicates.LabelMismatch) bool {
 	return m.Source == predicates.FromNodeSelector || m.Source == predicates.FromNodeAffinity
 }
 
-// SelectorOrigin begins a sentence.
+// SelectorOrigin says where a namespace's node selector comes from, as the subject of a sentence.
 func SelectorOrigin(s *diagnose.PodContext, selector admit.Selector) string {
 	if selector.Default {
 		return fmt.Sprintf("OpenShift's defaultNodeSelector, since namespace %s has no annotation %s,", s.Subject.Namespace,
@@ -73,17 +76,17 @@ func SelectorOrigin(s *diagnose.PodContext, selector admit.Selector) string {
 	return fmt.Sprintf("Namespace %s, by its annotation %s,", s.Subject.Namespace, selector.Annotation)
 }
 
-// NamespaceSelectorBehind returns the namespace's selector if that put a key into the pod's, and otherwise nil.
+// NamespaceSelectorBehind returns the namespace's node selector if that put a key into the pod's nodeSelector, or nil.
 func NamespaceSelectorBehind(s *diagnose.PodContext, m predicates.LabelMismatch) *admit.Selector {
 	if m.Source != predicates.FromNodeSelector {
 		return nil
 	}
-	own := admit.SelectorOf(s.Objects, s.Subject.Namespace)
-	selector, _ := labels.ConvertSelectorToLabelsMap(own.Text) // one that does not parse selects nothing
+	ofNamespace := admit.SelectorOf(s.Objects, s.Subject.Namespace)
+	selector, _ := labels.ConvertSelectorToLabelsMap(ofNamespace.Text) // a selector that does not parse adds no key
 	if !selector.Has(m.Key) || selector[m.Key] != m.Wanted[0] {
 		return nil
 	}
-	return &own
+	return &ofNamespace
 }
 
 // PolicyBehind names the policy that put a requirement into the pod, or returns "".

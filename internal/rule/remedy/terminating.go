@@ -15,7 +15,15 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// DescribeTerminating says where a pod that is being deleted stands, to follow its name, and what would end that.
+const (
+	// KubeletAdvice is for a pod that has a node and does not start. Its argument is the pod's name.
+	KubeletAdvice = "repair what the node reports about %s; scheduling is not the problem"
+	// DeadNodeAdvice is for a node that is not Ready. Its argument is the node's name.
+	DeadNodeAdvice = "bring %s back or, once you are sure that it is off, delete that Node so that its pods are replaced"
+)
+
+// DescribeTerminating describes a pod that is being deleted. state follows the pod's name, as in "is Terminating on node-1",
+// and advice says how to get the deletion to finish.
 func DescribeTerminating(s *diagnose.PodContext, pod *v1.Pod) (state, advice string) {
 	name := pod.Spec.NodeName
 	state = "is Terminating"
@@ -52,19 +60,14 @@ func pastGracePeriod(s *diagnose.PodContext, pod *v1.Pod) string {
 	return ""
 }
 
-// DescribeNodeHealth is an aside to a node's name, or empty if the node is at work.
+// DescribeNodeHealth returns a clause to follow the name of a node that is missing or not Ready. It is "" for a healthy node.
 func DescribeNodeHealth(s *diagnose.PodContext, name string) string {
 	node := s.NodeNamed(name)
-	switch dead := observed.NotReady(node); {
+	switch notReady := observed.NotReady(node); {
 	case node == nil:
 		return ", a node that the snapshot lacks"
-	case dead != nil:
-		return fmt.Sprintf(", a node that is dead (not Ready: %s)", prose.Quote(dead.Reason, dead.Message))
+	case notReady != nil:
+		return fmt.Sprintf(", a node that is dead (not Ready: %s)", prose.Quote(notReady.Reason, notReady.Message))
 	}
 	return ""
 }
-
-const (
-	KubeletAdvice  = "repair what the node reports about %s; scheduling is not the problem"
-	DeadNodeAdvice = "bring %s back or, once you are sure that it is off, delete that Node so that its pods are replaced"
-)

@@ -13,12 +13,12 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// NearToleration says how the toleration that the user probably wrote for a taint misses it, or returns "".
+// NearToleration finds a toleration that was probably meant for a taint, and says why it does not match. It returns "" if there is none.
 func NearToleration(s *diagnose.PodContext, taint v1.Taint) string {
 	for _, t := range s.WrittenSpec().Tolerations {
 		switch {
 		case convention.LifecycleOf(taint).Stage == convention.Leaving, t.TolerationSeconds != nil && convention.IsTransient(taint):
-			// One with a time limit is about staying on a failing node, not about getting onto one.
+			// Nobody means to schedule onto a node that is leaving, and tolerationSeconds is for staying on a failing one.
 		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
 			return "covers only the effect " + string(t.Effect)
 		case t.Key == taint.Key && t.Value == "":
@@ -34,6 +34,7 @@ func NearToleration(s *diagnose.PodContext, taint v1.Taint) string {
 	return ""
 }
 
+// Tolerate proposes a toleration for exactly one taint.
 func Tolerate(s *diagnose.PodContext, taint v1.Taint, cost fix.Cost) fix.Step {
 	toleration := v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpExists, Effect: taint.Effect}
 	if taint.Value != "" {
@@ -43,16 +44,18 @@ func Tolerate(s *diagnose.PodContext, taint v1.Taint, cost fix.Cost) fix.Step {
 	return s.EditPodSpec(step, func(spec *v1.PodSpec) { spec.Tolerations = append(spec.Tolerations, toleration) })
 }
 
-// BelongsOn reports whether a pod is plainly meant for nodes with a taint: it asks for the device
-// that the taint is named after, or its own selector, affinity, volumes and hardware leave it no other worker.
-func BelongsOn(s *diagnose.PodContext, c *diagnose.NodeSet, taint v1.Taint) bool {
+// BelongsOn reports whether a pod is clearly meant for nodes with a taint. It is if it requests the resource that the taint
+// is named after, or if its selector, affinity, volumes and devices rule out every worker without the taint.
+func BelongsOn(s *diagnose.PodContext, nodes *diagnose.NodeSet, taint v1.Taint) bool {
 	if len(evidence.Parts(&s.Pod.Spec, v1.ResourceName(taint.Key))) > 0 {
 		return true
 	}
+	volumeElsewhere := func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere }
 	return !slices.ContainsFunc(s.NodeSets, func(other *diagnose.NodeSet) bool {
-		tied := slices.ContainsFunc(other.ClaimProblems(), func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere })
-		tied = tied || other.MissesPodAffinity() && !c.MissesPodAffinity()
-		ruledOut := tied || diagnose.SelectorDistance(s.ClusterContext, other) > diagnose.SelectorDistance(s.ClusterContext, c) || other.MissingDevices() > c.MissingDevices()
+		ruledOut := slices.ContainsFunc(other.ClaimProblems(), volumeElsewhere) ||
+			other.MissesPodAffinity() && !nodes.MissesPodAffinity() ||
+			diagnose.SelectorDistance(s.ClusterContext, other) > diagnose.SelectorDistance(s.ClusterContext, nodes) ||
+			other.MissingDevices() > nodes.MissingDevices()
 		return !ruledOut && !slices.Contains(other.Taints(), taint) && !slices.ContainsFunc(other.Taints(), convention.IsControlPlane)
 	})
 }

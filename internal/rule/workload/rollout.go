@@ -16,6 +16,7 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// WaitingOnPod explains a StatefulSet that creates no more pods until an earlier one is ready, or is gone.
 func WaitingOnPod(s *diagnose.PodContext) []diagnose.Diagnosis {
 	pod := s.Subject.WaitingOn
 	if pod == "" || s.Result != nil && s.Result.Fate != "" {
@@ -40,6 +41,7 @@ func WaitingOnPod(s *diagnose.PodContext) []diagnose.Diagnosis {
 	return d.AsList()
 }
 
+// RolloutStuck explains a rolling update in which the new pod cannot run and no old pod may be deleted first.
 func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.Subject.Outdated == 0 || s.Controls().MakeWay == nil || s.Result == nil && len(s.Subject.Refusals) == 0 {
 		return nil
@@ -49,7 +51,7 @@ func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
 	case len(s.Subject.Refusals) > 0:
 		state, cause = "been refused", "rollout-pod-refused"
 	case s.Result.Kubelet != nil && s.Result.Kubelet.Claim != "":
-		return nil // volumeHeld tells of it
+		return nil // package kubelet explains this deadlock
 	case s.Result.Kubelet != nil || s.HasVerdict(simulate.Schedulable):
 		state, cause = "not started", "rollout-pod-not-started"
 	}
@@ -57,19 +59,19 @@ func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
 		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", state).Keyed(cause)
 	d.Symptom, d.WholePlans = true, func() []fix.Plan {
 		if s.Controls().Recreate == nil {
-			return []fix.Plan{{makingWay(s)}}
+			return []fix.Plan{{allowOneUnavailable(s)}}
 		}
-		return []fix.Plan{{makingWay(s)}, {remedy.UseRecreateStrategy(s, fix.CostLoosen)}}
+		return []fix.Plan{{allowOneUnavailable(s)}, {remedy.UseRecreateStrategy(s, fix.CostLoosen)}}
 	}
 	return d.At(s.Controls().MakeWayField).AsList()
 }
 
-func makingWay(s *diagnose.PodContext) fix.Step {
+func allowOneUnavailable(s *diagnose.PodContext) fix.Step {
 	step := fix.ToWorkload("make-way", fix.CostTolerate).
 		Saying("set maxUnavailable to 1, so that an old pod makes way for each new one").
 		Warning("The %s then runs one pod short while it rolls out.", s.Subject.Kind)
 	if s.Subject.Desired == 1 {
-		step.Cost = fix.CostTrim // one short is none
+		step.Cost = fix.CostTrim // the only pod is down during each update
 	}
 	return s.EditWorkload(step, func(obj store.Object) {
 		if makeWay := workload.ControlsOf(obj).MakeWay; makeWay != nil {
@@ -78,19 +80,10 @@ func makingWay(s *diagnose.PodContext) fix.Step {
 	})
 }
 
-// FewerReplicas offers to run only the pods that fit, whatever stops the others. Pods with an
-// identity are members of something, which does not shrink so lightly.
-func FewerReplicas(s *diagnose.PodContext) []diagnose.Diagnosis {
-	fit := s.Subject.Desired - s.Unplaced()
-	if fit <= 0 || s.Set.Count == nil || s.Traits().Identity || s.Subject.Displaced || s.Subject.Headroom != nil {
-		return nil
-	}
-	return diagnose.Diagnosis{WholePlans: func() []fix.Plan { return []fix.Plan{{remedy.Scale(s, fit)}} }}.AsList()
-}
-
-// PodsLeftBehind explains the pods of an earlier template that hold their place until a person deletes them.
+// PodsLeftBehind explains pods of an earlier template that cannot run, and that the controller replaces only once they are deleted.
 func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
-	names := xslices.Filter(s.Subject.MustDelete, func(name string) bool { return store.Get[*v1.Pod](s.Objects, s.Subject.Namespace, name) != nil })
+	exists := func(name string) bool { return store.Get[*v1.Pod](s.Objects, s.Subject.Namespace, name) != nil }
+	names := xslices.Filter(s.Subject.MustDelete, exists)
 	if len(names) == 0 {
 		return nil
 	}
@@ -100,7 +93,7 @@ func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
 		pods, prose.Pick(len(names), "is", "are"), s.Subject.Kind, it).
 		Keyed("pods-not-replaced", append([]string{s.Subject.Kind}, names...)...)
 	if s.Result == nil || slices.Contains(names, s.Result.Name) {
-		// What stops that pod may be long gone from the template.
+		// The template may already be corrected, so the other findings about this pod would mislead.
 		d.Rank, d.ApplyFirst = diagnose.RankContradiction, true
 	}
 	return d.WithRemedy(func() fix.Choice {
@@ -113,27 +106,28 @@ func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}).AsList()
 }
 
-// RolloutUnderWay tells of a rollout that nothing has stopped yet, and of what will.
+// RolloutUnderWay notes a rollout that is still in progress, and warns if it will get stuck.
 func RolloutUnderWay(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
 	if s.Subject.Updating == 0 {
 		return nil, nil
 	}
 	d := diagnose.Found("RolloutUnderWay", diagnose.RankNote, "Its rollout is under way, with %s still to replace.",
 		prose.Count(s.Subject.Updating, "old pod"))
-	ahead, err := lookAhead(ctx, s, nil, "It will not get to its end.")
+	ahead, err := warnOfOutcome(ctx, s, nil, "It will not get to its end.")
 	return append(d.AsList(), ahead...), err
 }
 
-// AfterFullRollout says what a new template would meet, where the strategy lets no pod or only some try it.
+// AfterFullRollout warns if a new template could not run on all pods, where a partition or OnDelete keeps some on the old one.
 func AfterFullRollout(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
 	if !s.Subject.OK || s.Subject.Running == 0 || s.Outcome.Question != simulate.QuestionApply || s.Controls().RollAll == nil {
 		return nil, nil
 	}
 	step := s.EditWorkload(fix.ToWorkload("roll-all", fix.CostAdjust), func(obj store.Object) { workload.ControlsOf(obj).RollAll() })
-	return lookAhead(ctx, s, fix.Plan{step}, "Its strategy keeps pods on the earlier template, and they could not all take the new one.")
+	return warnOfOutcome(ctx, s, fix.Plan{step},
+		"Its strategy keeps pods on the earlier template, and they could not all take the new one.")
 }
 
-// RolloutRecord quotes why a rollout has stopped.
+// RolloutRecord explains a rollout that the cluster has recorded as stopped.
 func RolloutRecord(r *simulate.Record) []diagnose.Diagnosis {
 	if r.Stage != simulate.StageRollout {
 		return nil

@@ -1,0 +1,45 @@
+package remedy
+
+import (
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/simulate"
+)
+
+// recreatePendingPods extends a step that changes what admission gives new pods, since pending pods keep the old value.
+// It deletes those that a controller creates again, and replaces the others.
+// update gives a pod the new value, and reports whether it had the old one.
+func recreatePendingPods(s *diagnose.PodContext, step fix.Step, update func(*v1.Pod) bool) fix.Step {
+	asked := sets.New[string]()
+	for i := range s.Outcome.Subjects {
+		for _, result := range s.Outcome.Subjects[i].Pods {
+			asked.Insert(store.Name(result.Pod))
+		}
+	}
+	recreated, owners := 0, map[string]*workload.Owners{}
+	for _, pod := range xslices.Filter(s.PodsOn()[""], func(pod *v1.Pod) bool { return store.Stored(pod) && update(pod.DeepCopy()) }) {
+		if owners[pod.Namespace] == nil {
+			owners[pod.Namespace] = workload.OwnersIn(s.Supplied, pod.Namespace)
+		}
+		switch top, controller := owners[pod.Namespace].Top(pod); {
+		case !asked.Has(store.Name(pod)) && s.Owner != (simulate.Ref{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}):
+			continue
+		case controller != nil && controller != pod:
+			step = step.Doing(fix.Deleting(pod))
+		default:
+			step = step.Doing(fix.Changing(pod, func(own *v1.Pod) { update(own) }))
+		}
+		recreated++
+	}
+	if recreated > 0 {
+		step = step.Saying("%s, and have the waiting %s made again", step.Summary, prose.Pick(recreated, "pod", "pods"))
+	}
+	return step
+}

@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
+	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
+)
+
+// This file is about a claim, a volume or a StorageClass that does not exist.
+
+func (p claimProblem) missing() (diagnose.Diagnosis, func() fix.Choice) {
+	name, meant := p.Claim, p.intendedClaim()
+	hint, facts := remedy.SimilarObjectHint(p.PodContext, "PersistentVolumeClaim", name), []string{name}
+	if meant != "" {
+		hint, facts = fmt.Sprintf("; %s does, and was probably meant", meant), []string{name, meant}
+	} else if other := remedy.FindInAnyNamespace(p.PodContext, "PersistentVolumeClaim", name); other != nil {
+		facts = []string{name, store.Name(other)}
+	}
+	// Without a hint, this is the same cause as the one that package scheduler finds for an undecided pod.
+	d := diagnose.Found("ClaimMissing", diagnose.RankMistake, "It mounts claim %s, which does not exist%s.", name, hint).
+		Keyed("claim-missing", facts...)
+	return d.WithBrief("the missing claim %s", name), func() fix.Choice {
+		claim := &v1.PersistentVolumeClaim{ObjectMeta: p.ObjectMeta(name)}
+		claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
+		claim.Spec.Resources.Requests = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}
+		options := fix.Choice{fix.ToCluster("create-claim", fix.CostCluster, name).Saying("create claim %s", name).
+			Warning("The new claim is empty, and its size is a placeholder.").Doing(fix.Creating(claim))}
+		if meant != "" {
+			step := fix.ToWorkload("correct-claim", fix.CostTypo, name, meant).Saying("mount claim %s instead of %s", meant, name)
+			options = append(options, p.mountInstead(step, meant))
+		}
+		return options
+	}
+}
+
+// intendedClaim returns the claim that the user probably meant in place of a missing one, or "".
+// That is one with a similar name, or else the only unmounted claim whose name begins with the same word.
+func (p claimProblem) intendedClaim() string {
+	names := remedy.NamesOf(p.PodContext, "PersistentVolumeClaim")
+	if similar := nearmiss.Closest(p.Claim, names); similar != "" {
+		return similar
+	}
+	prefix, _, _ := strings.Cut(p.Claim, "-")
+	unmounted := sets.New(xslices.Filter(names, func(claim string) bool { return strings.HasPrefix(claim, prefix) })...)
+	for pod := range store.In[*v1.Pod](p.Objects, p.Subject.Namespace) {
+		for i := range pod.Spec.Volumes {
+			unmounted.Delete(volumes.ClaimName(pod, &pod.Spec.Volumes[i]))
+		}
+	}
+	if len(unmounted) != 1 {
+		return ""
+	}
+	return sets.List(unmounted)[0]
+}
+
+// restoreVolume proposes fixes for a claim whose volumeName names no volume.
+func (p claimProblem) restoreVolume() fix.Choice {
+	options := fix.Choice{p.createVolume(nil)}
+	if meant := remedy.SimilarName(p.PodContext, "PersistentVolume", p.Volume); meant != "" {
+		step := fix.ToWorkload("correct-volume-name", fix.CostTypo, p.Claim, meant).
+			Saying("set the volumeName of claim %s to %s", p.Claim, meant)
+		options = append(options, p.editClaim(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = meant }))
+	}
+	if p.template != "" {
+		options = append(options, p.deleteClaim("so that the "+p.Subject.Kind+" makes a new one"))
+	}
+	return options
+}
+
+func (p claimProblem) classMissing() diagnose.Diagnosis {
+	classes, hint := remedy.NamesOf(p.PodContext, "StorageClass"), ""
+	if meant := nearmiss.Closest(p.Class, classes); meant != "" {
+		hint = fmt.Sprintf("; %s was probably meant", meant)
+	} else if len(classes) > 0 {
+		hint = "; the cluster has " + prose.Few(classes)
+	}
+	return diagnose.Found("StorageClassMissing", diagnose.RankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
+		p.Claim, p.Class, hint).SharedAs("Their claims ask for StorageClass %s, which does not exist%s.", p.Class, hint).
+		Keyed("storage-class-missing", p.Class).WithBrief("the missing class %s", p.Class)
+}
