@@ -25,7 +25,7 @@ func WaitingOnKubelet(s *diagnose.PodContext) []diagnose.Diagnosis {
 	d := problem.finding.Cite(problem.record)
 	switch {
 	case pod != s.Result:
-		// The advice and the fixes are for another pod, so this one is only reported.
+		// The advice and the fixes are for another pod. This one is only reported, and a quoted record makes it a separate cause.
 		if problem.record != nil {
 			d.Common = ""
 			d = d.Keyed("other-pod-not-started", pod.Namespace, pod.Name)

@@ -24,7 +24,7 @@ func changeNamespaceSelector(
 	case !diagnose.MetByAnyNode(s.ClusterContext, m) || len(RivalsOf(s, m)) > 0:
 		return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostUndo)
 	}
-	return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostLoosen+10) // the namespace's ofNamespace nodes are full
+	return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full
 }
 
 // WidenNamespaceSelector proposes to remove a key from the node selector of the subject's namespace.

@@ -26,7 +26,7 @@ func (p claimProblem) bindingSteps() fix.Choice {
 	case p.Fault == predicates.ClaimNoCapacity:
 		options = append(options, p.freeStorage()...)
 	case p.Fault == predicates.ClaimTopology:
-		// The class may not provision for these nodes, so no volume is proposed there.
+		// The class's allowedTopologies exclude these nodes, so no volume is proposed there.
 	case p.template != "" && p.Unplaced() > 4:
 		options = append(options, p.createVolumes())
 	default:

@@ -126,7 +126,7 @@ func (o claimOrigin) setClass(class string, cost fix.Cost) fix.Step {
 }
 
 // ResizingRefusedClaims proposes a new size for each claim of the pod that admission refused.
-// It takes every claim that does not exist for a refused one.
+// It assumes that every claim which does not exist was refused.
 func ResizingRefusedClaims(s *diagnose.PodContext, size resource.Quantity) (options fix.Choice) {
 	for i := range s.Pod.Spec.Volumes {
 		if name := volumes.ClaimName(s.Pod, &s.Pod.Spec.Volumes[i]); name != "" && s.ClaimNamed(name) == nil {

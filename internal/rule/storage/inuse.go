@@ -6,7 +6,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 )
 
-// This file is about volumes that exist, and that a pod cannot use because of other pods.
+// This file is about the limits on sharing volumes and on attaching them.
 
 // VolumesInUse explains a ReadWriteOncePod claim, or a disk, that another pod is using.
 func VolumesInUse(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Diagnosis {

@@ -65,7 +65,7 @@ func (p claimProblem) makeReachable() (options fix.Choice) {
 
 // selectedElsewhere explains a claim whose selected-node annotation names another node.
 func (p claimProblem) selectedElsewhere() (diagnose.Diagnosis, func() fix.Choice) {
-	// Removing the annotation is a late choice while that node exists, since provisioning may still succeed.
+	// While that node exists, provisioning may still succeed, so removing the annotation has a high cost.
 	cost := fix.CostNewPool
 	d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "%s, so no other node can take the pod.", p.sentence()).
 		Keyed("claim-has-selected-node", p.String()).WithBrief("the reservation of claim %s", p.Claim)
