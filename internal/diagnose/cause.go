@@ -97,9 +97,9 @@ func (d Diagnosis) AlsoKeyed(facts ...string) Diagnosis {
 }
 
 func (d Diagnosis) keyFor(subject *simulate.Subject) Key {
-	return cmp.Or(d.key, Key(cmp.Or(d.Common, d.Summary)), ownKey(subject)) // TEMPORARY
+	return cmp.Or(d.key, ownKey(subject, d.Code))
 }
 
-func ownKey(subject *simulate.Subject) Key {
-	return NewKey("subject", subject.Kind, subject.Namespace, subject.Name)
+func ownKey(subject *simulate.Subject, code Code) Key {
+	return NewKey("subject", subject.Kind, subject.Namespace, subject.Name, string(code))
 }

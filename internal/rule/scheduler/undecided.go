@@ -62,7 +62,7 @@ func unboundClaims(s *diagnose.PodContext, need coverage.Need) (all []diagnose.D
 		case name == "":
 		case claim == nil && s.Coverage().Lists(claims) && !s.Coverage().Hides(claims):
 			all = append(all, diagnose.Found("ClaimMissing", diagnose.RankHold, "It mounts claim %s, which does not exist.", name).
-				Keyed("claim-not-listed", name).
+				Keyed("claim-missing", name).
 				AdviseRepair("create claim %s, or correct its name", name))
 		case claim != nil && !volumes.Bound(claim) && (need == coverage.NeedsStorage || failure != nil):
 			class, given := "names no StorageClass", ptr.Deref(claim.Spec.StorageClassName, "")
