@@ -50,8 +50,8 @@ func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 }
 
 func (c *cycle) preScore(ctx context.Context, plugin fwk.PreScorePlugin, nodes []fwk.NodeInfo) *fwk.Status {
-	if s := c.engine.world.shortcuts; s != nil && spreads(plugin) {
-		return s.spread.preScore(ctx, c, plugin, nodes)
+	if c.engine.world.shortcuts != nil && spreads(plugin) {
+		return c.preScoreSpread(ctx, plugin, nodes)
 	}
 	return plugin.PreScore(ctx, c.state, c.pod, nodes)
 }

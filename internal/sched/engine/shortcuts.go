@@ -7,7 +7,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
@@ -35,7 +34,7 @@ type shortcuts struct {
 	objects                  store.Store
 	shapeRound, storageRound int
 
-	spread spreadTally
+	spread spreadScope
 	repel  affinityTally
 }
 
@@ -50,11 +49,9 @@ type nodeView struct {
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
 	scores   [len(localScorers)]int64
-	// spreadLabels are valid in that round of the spreadTally.
-	spreadRound  int
-	spreadLabels labels.Set
-	// podLabels is filled when first needed.
-	podLabels *labelSketch
+	// spreadPods are the pods in the spreadScope, as of spreadGeneration.
+	spreadGeneration int
+	spreadPods       []fwk.PodInfo
 }
 
 func (v *nodeView) GetPods() []fwk.PodInfo                         { return v.pods }
@@ -180,7 +177,7 @@ func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk
 	case s == nil:
 		return scorer.Score(ctx, c.state, c.pod, c.nodes[i])
 	case scorer.spreads:
-		return scorer.Score(ctx, c.state, c.pod, s.spread.shown(s.views[i]))
+		return scorer.Score(ctx, c.state, c.pod, (*spreadView)(s.views[i]))
 	case scorer.slot < 0:
 		return scorer.Score(ctx, c.state, c.pod, s.views[i])
 	}

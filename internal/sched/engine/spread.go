@@ -2,174 +2,96 @@ package engine
 
 import (
 	"context"
-	"reflect"
 	"slices"
-	"strconv"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/informers"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
 )
 
-// spreadTally carries PodTopologySpread's scoring from one replica to the next. Left alone, the plugin counts all
-// of a workload's pods twice for each that it places. Here it is given the counts, and only the nodes
-// that have changed are counted again.
-type spreadTally struct {
-	// round ends when the pod's constraints, or the nodes that they take in, are others.
-	round       int
-	constraints []spreadConstraint
-	shape       string
-	namespace   string
-	// counts has, for each constraint, the matching pods of each domain on the nodes that are counted.
-	counts  []map[string]int64
-	counted []*nodeView
-	// numbers has each count that some node has, under its own digits.
-	numbers map[string]*int64
-	showing countedNode
+// spreadScope is the set of pods that PodTopologySpread's scoring can count for the current pod. The plugin is shown only
+// these, and counts them itself. Replicas have the same scope, so a node's other pods are ruled out once for all of them.
+type spreadScope struct {
+	namespace string
+	selectors []labels.Selector
+	// generation goes up whenever the namespace or the selectors change.
+	generation int
+	// nodes is the buffer for the list that PreScore sees.
+	nodes []fwk.NodeInfo
 }
 
-// spreadConstraint is as much of one of the plugin's own as tells nodes apart.
-type spreadConstraint struct {
-	key      string
-	selector labels.Selector
-	needed   labelSketch
-}
+// spreadView is a nodeView that shows only the pods in the spreadScope.
+type spreadView nodeView
 
-// spreadState is what PreScore has written, whose fields are exported although its type is not.
-type spreadState struct {
-	constraints reflect.Value
-	counts      []map[string]*int64
-}
+func (v *spreadView) GetPods() []fwk.PodInfo { return v.spreadPods }
 
-func spreadStateIn(state fwk.CycleState) spreadState {
-	data, err := state.Read("PreScore" + names.PodTopologySpread)
-	if err != nil {
-		panic(err)
-	}
-	fields := reflect.ValueOf(data).Elem()
-	return spreadState{fields.FieldByName("Constraints"), fields.FieldByName("TopologyValueToPodCounts").Interface().([]map[string]*int64)}
-}
-
-func (s spreadState) read() (constraints []spreadConstraint) {
-	for _, c := range s.constraints.Seq2() {
-		selector := c.FieldByName("Selector").Interface().(labels.Selector)
-		constraints = append(constraints, spreadConstraint{c.FieldByName("TopologyKey").String(), selector, neededBy(selector)})
-	}
-	return constraints
-}
-
-// preScore has the plugin set up for the feasible nodes with no pod in sight, and then gives it the counts.
-func (t *spreadTally) preScore(ctx context.Context, c *cycle, plugin fwk.PreScorePlugin, feasible []fwk.NodeInfo) *fwk.Status {
+// preScoreSpread runs PodTopologySpread's PreScore with the lister narrowed to the nodes that have pods in scope.
+func (c *cycle) preScoreSpread(ctx context.Context, plugin fwk.PreScorePlugin, feasible []fwk.NodeInfo) *fwk.Status {
 	s := c.engine.world.shortcuts
-	among := func(state fwk.CycleState, scored, listed []fwk.NodeInfo) *fwk.Status {
-		defer func(all []fwk.NodeInfo) { s.all = all }(s.all)
-		s.all = listed
-		return plugin.PreScore(ctx, state, c.pod, scored)
+	scope := &s.spread
+	scope.set(c.pod.Namespace, softSpreadSelectors(c.pod, c.engine.view.Informers()))
+	scope.nodes = scope.nodes[:0]
+	for i, view := range s.views {
+		// The first node always stays, because the plugin skips scoring if the list is empty.
+		if scope.narrow(view); i == 0 || len(view.spreadPods) > 0 {
+			scope.nodes = append(scope.nodes, (*spreadView)(view))
+		}
 	}
-	if status := among(c.state, feasible, []fwk.NodeInfo{&nodeView{NodeInfo: feasible[0]}}); !status.IsSuccess() {
-		return status
+	defer func(all []fwk.NodeInfo) { s.all = all }(s.all)
+	s.all = scope.nodes
+	return plugin.PreScore(ctx, c.state, c.pod, feasible)
+}
+
+// softSpreadSelectors returns selectors that match at least the pods that the pod's ScheduleAnyway constraints count.
+// It ignores matchLabelKeys, which can only narrow a selector.
+func softSpreadSelectors(pod *v1.Pod, factory informers.SharedInformerFactory) (selectors []labels.Selector) {
+	if len(pod.Spec.TopologySpreadConstraints) == 0 {
+		core, apps := factory.Core().V1(), factory.Apps().V1()
+		selector := helper.DefaultSelector(pod,
+			core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(), apps.StatefulSets().Lister())
+		if selector.Empty() {
+			return nil
+		}
+		return []labels.Selector{selector}
 	}
-	own := spreadStateIn(c.state)
-	for sign, nodes := range t.turnTo(s, c.pod, own.read()) {
-		if nodes = slices.DeleteFunc(nodes, t.countsNothing); len(nodes) == 0 {
+	for _, constraint := range pod.Spec.TopologySpreadConstraints {
+		if constraint.WhenUnsatisfiable != v1.ScheduleAnyway || constraint.LabelSelector == nil {
 			continue
 		}
-		state := framework.NewCycleState()
-		if status := among(state, nodes, nodes); !status.IsSuccess() {
-			t.counted = nil
-			return status
-		}
-		for i, domains := range spreadStateIn(state).counts {
-			for domain, count := range domains {
-				t.counts[i][domain] += sign * *count
-			}
+		// The plugin itself reports a selector that does not parse.
+		if selector, err := metav1.LabelSelectorAsSelector(constraint.LabelSelector); err == nil {
+			selectors = append(selectors, selector)
 		}
 	}
-	for i, constraint := range t.constraints {
-		for domain, count := range own.counts[i] {
-			*count = t.counts[i][domain]
-		}
-		if constraint.key == v1.LabelHostname {
-			// Score would count a host's pods itself. It is sent to a label that has their number.
-			own.constraints.Index(i).FieldByName("TopologyKey").SetString(countLabel(i))
-			own.counts[i] = t.numbers
-		}
-	}
-	return nil
+	return selectors
 }
 
-func (t *spreadTally) countsNothing(node fwk.NodeInfo) bool {
-	for i := range t.constraints {
-		if node.(*nodeView).mayHave(&t.constraints[i].needed) {
-			return false
-		}
+func (s *spreadScope) set(namespace string, selectors []labels.Selector) {
+	if namespace != s.namespace || !slices.EqualFunc(selectors, s.selectors, sameSelector) {
+		s.namespace, s.selectors = namespace, selectors
+		s.generation++
 	}
-	return true
 }
 
-// turnTo returns the nodes whose counts are to be added, under 1, and to be taken away, under -1.
-func (t *spreadTally) turnTo(s *shortcuts, pod *v1.Pod, constraints []spreadConstraint) map[int64][]fwk.NodeInfo {
-	var gone, come []fwk.NodeInfo
-	same := s.likeness.Known() && s.likeness.Spec == t.shape && pod.Namespace == t.namespace && reflect.DeepEqual(constraints, t.constraints)
-	if !same || !s.changes(t.counted, func(was, is *nodeView) { gone, come = append(gone, was), append(come, is) }) {
-		*t = spreadTally{
-			round: t.round + 1, constraints: constraints, shape: s.likeness.Spec, namespace: pod.Namespace, numbers: map[string]*int64{},
-		}
-		for range constraints {
-			t.counts = append(t.counts, map[string]int64{})
-		}
-		gone, come = nil, slices.Clone(s.all)
-	}
-	t.counted = append(t.counted[:0], s.views...)
-	return map[int64][]fwk.NodeInfo{-1: gone, 1: come}
+func sameSelector(a, b labels.Selector) bool {
+	x, _ := a.Requirements()
+	y, _ := b.Requirements()
+	return slices.EqualFunc(x, y, labels.Requirement.Equal)
 }
 
-// countLabel is no real label's key.
-func countLabel(constraint int) string { return " " + strconv.Itoa(constraint) }
-
-// countedNode is a node that has only its name, its domains and its counts.
-type countedNode struct {
-	fwk.NodeInfo
-	node v1.Node
-}
-
-func (n *countedNode) Node() *v1.Node { return &n.node }
-
-// shown returns a node as Score is to see it, until the next call.
-func (t *spreadTally) shown(view *nodeView) fwk.NodeInfo {
-	if view.spreadRound != t.round {
-		view.spreadRound, view.spreadLabels = t.round, t.labelsOf(view)
+// narrow brings a view's spreadPods up to date.
+func (s *spreadScope) narrow(view *nodeView) {
+	if view.spreadGeneration == s.generation {
+		return
 	}
-	t.showing.NodeInfo, t.showing.node.Name, t.showing.node.Labels = view, view.Node().Name, view.spreadLabels
-	return &t.showing
-}
-
-func (t *spreadTally) labelsOf(view *nodeView) labels.Set {
-	shown := labels.Set{}
-	for i := range t.constraints {
-		c := &t.constraints[i]
-		domain, labelled := view.Node().Labels[c.key]
-		if labelled && c.key == v1.LabelHostname {
-			count := t.count(view, c)
-			digits := strconv.FormatInt(count, 10)
-			shown[countLabel(i)], t.numbers[digits] = digits, &count
-		} else if labelled {
-			shown[c.key] = domain
+	view.spreadGeneration, view.spreadPods = s.generation, view.spreadPods[:0]
+	for _, info := range view.pods {
+		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(info.GetPod().Labels)) }
+		if slices.ContainsFunc(s.selectors, matches) && info.GetPod().Namespace == s.namespace {
+			view.spreadPods = append(view.spreadPods, info)
 		}
 	}
-	return shown
-}
-
-func (t *spreadTally) count(view *nodeView, c *spreadConstraint) (count int64) {
-	if c.selector.Empty() || !view.mayHave(&c.needed) {
-		return 0
-	}
-	for _, p := range view.pods {
-		if pod := p.GetPod(); pod.Namespace == t.namespace && pod.DeletionTimestamp == nil && c.selector.Matches(labels.Set(pod.Labels)) {
-			count++
-		}
-	}
-	return count
 }
