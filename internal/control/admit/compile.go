@@ -48,13 +48,13 @@ func newCompilation(params *admissionv1.ParamKind, variables []admissionv1.Varia
 	}
 	c := &compilation{compiler: compiler, declared: cel.OptionalVariableDeclarations{HasParams: params != nil, HasAuthorizer: true}}
 	for _, v := range variables {
-		variable := &validating.Variable{Name: v.Name, Expression: c.noting(v.Expression)}
+		variable := &validating.Variable{Name: v.Name, Expression: c.noteUserAccess(v.Expression)}
 		compiler.CompileAndStoreVariable(variable, c.declared, environment.StoredExpressions)
 	}
 	return c, nil
 }
 
-func (c *compilation) noting(expression string) string {
+func (c *compilation) noteUserAccess(expression string) string {
 	c.readsUser = c.readsUser || mentionsUser.MatchString(expression)
 	return expression
 }
@@ -63,14 +63,15 @@ func (c *compilation) conditions(expressions []cel.ExpressionAccessor) cel.Condi
 	return c.compiler.CompileCondition(expressions, c.declared, environment.StoredExpressions)
 }
 
-// matcher is nil if there is no condition.
+// matcher compiles match conditions. It returns nil if there are none.
 func (c *compilation) matcher(conditions []admissionv1.MatchCondition, onFailure *admissionv1.FailurePolicyType) matchconditions.Matcher {
 	if len(conditions) == 0 {
 		return nil
 	}
 	var expressions []cel.ExpressionAccessor
 	for _, condition := range conditions {
-		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: c.noting(condition.Expression)})
+		expression := c.noteUserAccess(condition.Expression)
+		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: expression})
 	}
 	return matchconditions.NewMatcher(c.conditions(expressions), onFailure, "policy", "validate", "podfit")
 }
@@ -84,7 +85,7 @@ func compileValidating(policy *validating.Policy) (program[validating.Validator]
 	// A validation and its message are at the same position.
 	checks, messages := make([]cel.ExpressionAccessor, len(spec.Validations)), make([]cel.ExpressionAccessor, len(spec.Validations))
 	for i, v := range spec.Validations {
-		checks[i] = &validating.ValidationCondition{Expression: c.noting(v.Expression), Message: v.Message, Reason: v.Reason}
+		checks[i] = &validating.ValidationCondition{Expression: c.noteUserAccess(v.Expression), Message: v.Message, Reason: v.Reason}
 		if v.MessageExpression != "" {
 			messages[i] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
 		}
@@ -107,7 +108,7 @@ func compileMutating(policy *mutating.Policy) (program[mutating.PolicyEvaluator]
 	evaluator := mutating.PolicyEvaluator{Matcher: c.matcher(spec.MatchConditions, spec.FailurePolicy), CompositedCompiler: c.compiler}
 	c.declared.HasPatchTypes = true
 	compile := func(expression cel.ExpressionAccessor) cel.MutatingEvaluator {
-		c.noting(expression.GetExpression())
+		c.noteUserAccess(expression.GetExpression())
 		return c.compiler.CompileMutatingEvaluator(expression, c.declared, environment.StoredExpressions)
 	}
 	for i, m := range spec.Mutations {

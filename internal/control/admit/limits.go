@@ -26,7 +26,7 @@ func limitRanger(Listers) step {
 func (r *request) noteCopiedLimits(written *v1.Pod) {
 	for _, c := range slices.Concat(written.Spec.InitContainers, written.Spec.Containers) {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
-			// For other resources the two must be equal, so the copy surprises nobody.
+			// Other resources must have equal requests and limits, so copying them is not worth reporting.
 			if _, requested := c.Resources.Requests[name]; !requested && helper.IsOvercommitAllowed(name) {
 				r.Defaults = append(r.Defaults, predicates.InjectedDefault{
 					Container: c.Name, Field: "request", Resource: name, Value: c.Resources.Limits[name],
@@ -113,7 +113,7 @@ func validateLimits(limits *v1.LimitRange, internal runtime.Object) error {
 	return nil
 }
 
-// violationsOf puts each bound to upstream on its own, and each container on its own.
+// violationsOf finds the bounds that are violated, by having upstream check one bound and one container at a time.
 func violationsOf(limits *v1.LimitRange, internal runtime.Object) []predicates.LimitViolation {
 	var violations []predicates.LimitViolation
 	for _, item := range limits.Spec.Limits {
@@ -182,7 +182,7 @@ func (p part) unstated(bound string, name core.ResourceName) string {
 	if pod.Spec.Resources != nil {
 		all = append(all, *pod.Spec.Resources)
 	}
-	// A ratio takes zero for not set.
+	// For a ratio, zero counts as not set.
 	states := func(list core.ResourceList) bool {
 		amount, has := list[name]
 		return has && (bound != "maxLimitRequestRatio" || !amount.IsZero())

@@ -13,8 +13,8 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// between returns what a step has done to a pod that bears on scheduling, or nil.
-func between(before, after *core.Pod) *predicates.Mutation {
+// diffPods returns the differences between two versions of a pod that affect scheduling, or nil.
+func diffPods(before, after *core.Pod) *predicates.Mutation {
 	var m predicates.Mutation
 	changed := func(field string, was, is any) {
 		if !equality.Semantic.DeepEqual(was, is) && !slices.Contains(m.Fields, field) {
@@ -35,7 +35,7 @@ func between(before, after *core.Pod) *predicates.Mutation {
 		}
 	}
 	for _, t := range after.Spec.Tolerations {
-		// PodTolerationRestriction gives that one to nearly every pod.
+		// The memory-pressure toleration is left out, because PodTolerationRestriction adds it to nearly every pod.
 		if t.Key != v1.TaintNodeMemoryPressure && !slices.ContainsFunc(before.Spec.Tolerations, func(was core.Toleration) bool {
 			return was.MatchToleration(&t)
 		}) {
@@ -55,14 +55,14 @@ func between(before, after *core.Pod) *predicates.Mutation {
 	return &m
 }
 
-// MutationBetween is for a step that podfit has not run. The result is nil if nothing that bears on scheduling differs.
+// MutationBetween describes what a step that podfit did not run has done to a pod. It returns nil if no change affects scheduling.
 func MutationBetween(step predicates.Name, before, after *v1.Pod) (*predicates.Mutation, error) {
 	was, errBefore := apiserver.ToInternal(before)
 	is, errAfter := apiserver.ToInternal(after)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
 	}
-	m := between(was.(*core.Pod), is.(*core.Pod))
+	m := diffPods(was.(*core.Pod), is.(*core.Pod))
 	if m != nil {
 		m.Step = step
 	}

@@ -23,7 +23,7 @@ import (
 
 // This file has the plugins that an API server runs only if it is told to.
 
-// Optional names them.
+// Optional lists the optional plugins.
 var Optional = []predicates.Name{
 	predicates.ExtendedResourceToleration, predicates.PodNodeSelector, predicates.PodTolerationRestriction,
 	predicates.OriginPodNodeEnvironment,
@@ -32,13 +32,14 @@ var Optional = []predicates.Name{
 // Plugin is what is known of an optional plugin.
 type Plugin struct {
 	On bool
-	// Sure is set if the user said so, or a pod shows it.
+	// Sure is set if the user gave the value of On, or a pod shows it.
 	Sure bool
-	// Basis is a clause that says how it was inferred, if it was.
+	// Basis is a clause that says how On was inferred, or "".
 	Basis string
 }
 
-// optional runs a plugin if it is on. One that may be on is tried on a copy, to learn whether that matters.
+// optional returns a step that applies a plugin if it is on. The plugin first runs on a copy, to learn whether it matters for this
+// pod.
 func optional(name predicates.Name, admit func(r *request, ctx context.Context, pod *core.Pod) error) step {
 	return step{mutatePod: func(r *request, ctx context.Context, pod *core.Pod) error {
 		if r.setup.Plugin == nil {
@@ -49,7 +50,7 @@ func optional(name predicates.Name, admit func(r *request, ctx context.Context, 
 		if err == nil && equality.Semantic.DeepEqual(pod.Spec, next.Spec) {
 			return nil
 		}
-		known, mutation := r.setup.Plugin(name), between(pod, next)
+		known, mutation := r.setup.Plugin(name), diffPods(pod, next)
 		if !known.Sure && (err != nil || mutation != nil) {
 			r.Guessed = append(r.Guessed, name)
 		}
@@ -99,12 +100,13 @@ const (
 type Selector struct {
 	Plugin predicates.Name
 	Text   string
-	// Annotation is the one that holds it or, if Default is set, that would override OpenShift's default.
+	// Annotation is the annotation that holds Text. If Default is set, Text is OpenShift's cluster default, and Annotation would
+	// override it.
 	Annotation string
 	Default    bool
 }
 
-// SelectorOf returns a Selector with no text for a namespace that has none.
+// SelectorOf returns the node selector of a namespace. Its Text is empty if the namespace has none.
 func SelectorOf(objects store.Store, name string) Selector {
 	annotations := ptr.Deref(store.Get[*v1.Namespace](objects, "", name), v1.Namespace{}).Annotations
 	if text, has := annotations[SelectorAnnotation]; has {

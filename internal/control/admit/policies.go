@@ -27,7 +27,7 @@ import (
 // This file hands admission policies to upstream's dispatchers. They get one at a time, so that
 // each change and each refusal has a name.
 
-// policies runs those of one kind, P, which have bindings B and compile to E.
+// policies runs the policies of type P. B is the type of their bindings, and E the type that they compile to.
 type policies[P, B store.Object, E generic.Evaluator] struct {
 	step        predicates.Name
 	matcher     generic.PolicyMatcher
@@ -46,7 +46,7 @@ func matcherFor(listers Listers) *matching.Matcher {
 func validatingPolicies(listers Listers) step {
 	matcher := generic.NewPolicyMatcher(matcherFor(listers))
 	p := &policies[*validating.Policy, *validating.PolicyBinding, validating.Validator]{
-		predicates.ValidatingAdmissionPolicy, matcher, validating.NewDispatcher(noRights, matcher),
+		predicates.ValidatingAdmissionPolicy, matcher, validating.NewDispatcher(noPermissions, matcher),
 		validating.NewValidatingAdmissionPolicyAccessor, validating.NewValidatingAdmissionPolicyBindingAccessor,
 		func(p *validating.Policy) string { return p.Spec.String() },
 		compileValidating, map[store.Object]program[validating.Validator]{},
@@ -57,7 +57,7 @@ func validatingPolicies(listers Listers) step {
 func mutatingPolicies(listers Listers) step {
 	matcher := matcherFor(listers)
 	p := &policies[*mutating.Policy, *mutating.PolicyBinding, mutating.PolicyEvaluator]{
-		predicates.MutatingAdmissionPolicy, generic.NewPolicyMatcher(matcher), mutating.NewDispatcher(noRights, matcher, schemas{}),
+		predicates.MutatingAdmissionPolicy, generic.NewPolicyMatcher(matcher), mutating.NewDispatcher(noPermissions, matcher, schemas{}),
 		mutating.NewMutatingAdmissionPolicyAccessor, mutating.NewMutatingAdmissionPolicyBindingAccessor,
 		func(p *mutating.Policy) string { return p.Spec.String() },
 		compileMutating, map[store.Object]program[mutating.PolicyEvaluator]{},
@@ -71,7 +71,7 @@ func (p *policies[P, B, E]) run(r *request, ctx context.Context, internal runtim
 	}
 	attrs := r.asSent(internal)
 	for policy := range store.All[P](r.objects) {
-		// One that cannot tell is left to the dispatcher, which knows what its failurePolicy makes of that.
+		// If matching fails with an error, the dispatcher still gets the policy, and applies its failurePolicy.
 		if matches, _, _, err := p.matcher.DefinitionMatches(attrs, interfaces(), p.policy(policy)); !matches && err == nil {
 			continue
 		}
@@ -99,7 +99,7 @@ func (p *policies[P, B, E]) run(r *request, ctx context.Context, internal runtim
 		r.refuse(p.step, err, predicates.Evidence{Policy: &predicates.PolicyDenial{Policy: policy.GetName(), Guess: compiled.readsUser}})
 		if !isPod {
 			continue
-		} else if mutation := between(before, internal.(*core.Pod)); mutation != nil {
+		} else if mutation := diffPods(before, internal.(*core.Pod)); mutation != nil {
 			mutation.Step, mutation.Policy = p.step, policy.GetName()
 			r.Mutations = append(r.Mutations, *mutation)
 		}
@@ -107,7 +107,7 @@ func (p *policies[P, B, E]) run(r *request, ctx context.Context, internal runtim
 	return ctx.Err()
 }
 
-// hook has the bindings that match and can be run. It warns of those that the snapshot holds too little of.
+// hook returns a policy with the bindings that match and can be run. It warns of those for which the snapshot lacks something.
 func (p *policies[P, B, E]) hook(r *request, attrs admission.Attributes, policy P) generic.PolicyHook[P, B, E] {
 	hook := generic.PolicyHook[P, B, E]{Policy: policy}
 	notRun := func(why string) {
@@ -163,7 +163,7 @@ func parametersOf(objects store.Store, named *admissionv1.ParamKind) parameters 
 	}
 	indexer := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 	for obj := range objects.Objects(p.kind, "") {
-		_ = indexer.Add(bare(obj)) // it fails only for an object with no metadata
+		_ = indexer.Add(unwrapped(obj)) // it fails only for an object with no metadata
 	}
 	p.lister = cache.NewGenericLister(indexer, schema.GroupResource{Group: name.Group, Resource: name.Kind})
 	return p

@@ -25,7 +25,7 @@ func podPriority(listers Listers) step {
 	}}
 }
 
-// borrowPriority reads the value of a class that the snapshot lacks off a pod that has it.
+// borrowPriority handles a PriorityClass that the snapshot lacks, by copying the priority from another pod of that class.
 func (r *request) borrowPriority(pod *core.Pod) {
 	for other := range store.All[*v1.Pod](r.objects) {
 		if other.Spec.PriorityClassName == pod.Spec.PriorityClassName && other.Spec.Priority != nil {

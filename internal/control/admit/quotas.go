@@ -23,11 +23,11 @@ func resourceQuota(Listers) step {
 	}}
 }
 
-// CheckQuotas returns the refusals of a twin of a pod that Create has already admitted.
-// Between the replicas of a template, nothing but the quotas can change its answer.
-func CheckQuotas(objects store.Store, admitted Result, twin *v1.Pod) []Refusal {
-	r := &request{objects: objects, Result: Result{Object: twin, Defaults: admitted.Defaults}}
-	r.checkQuotas(twin)
+// CheckQuotas returns the refusals of another replica of a pod that Create has already admitted. Only the quotas can answer
+// differently for replicas of one template.
+func CheckQuotas(objects store.Store, admitted Result, replica *v1.Pod) []Refusal {
+	r := &request{objects: objects, Result: Result{Object: replica, Defaults: admitted.Defaults}}
+	r.checkQuotas(replica)
 	return r.Refusals
 }
 

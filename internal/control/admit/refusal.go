@@ -10,7 +10,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// Refusal is one step's no.
+// Refusal is one step's rejection of an object.
 type Refusal struct {
 	Step    predicates.Name
 	Message string
@@ -19,7 +19,7 @@ type Refusal struct {
 	Evidence predicates.Evidence
 }
 
-// forbid records a refusal for a cause that podfit has in hand.
+// forbid records a Forbidden error for a cause.
 func (r *request) forbid(step predicates.Name, cause error, evidence predicates.Evidence) {
 	r.Refusals = append(r.Refusals, Refusal{step, r.forbidden(cause), cause, evidence})
 }
@@ -31,8 +31,8 @@ func (r *request) refuse(step predicates.Name, err error, evidence predicates.Ev
 	}
 }
 
-// refusal takes a plugin's error, of whose cause upstream keeps only the text. What it puts
-// ahead of that text is learnt from upstream too.
+// refusal converts a plugin's error. Upstream keeps only the text of the cause, so the cause is recovered by cutting off the
+// prefix that upstream adds.
 func (r *request) refusal(step predicates.Name, err error, evidence predicates.Evidence) Refusal {
 	cause := strings.TrimPrefix(err.Error(), r.forbidden(errors.New("")))
 	return Refusal{step, err.Error(), errors.New(cause), evidence}

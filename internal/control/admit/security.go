@@ -64,15 +64,15 @@ func evaluate(level api.LevelVersion, meta *metav1.ObjectMeta, spec *v1.PodSpec)
 	return policy.AggregateCheckResults(securityChecks().EvaluatePod(level, meta, spec))
 }
 
-// InsecureContainers names the containers that add to what a namespace's level holds against a pod.
+// InsecureContainers names the containers of a pod that themselves violate the namespace's Pod Security level.
 func InsecureContainers(namespace *v1.Namespace, pod *v1.Pod) []string {
 	level, spec := enforcedIn(namespace), pod.Spec
 	spec.InitContainers, spec.Containers = nil, nil
-	bare := evaluate(level, &pod.ObjectMeta, &spec)
+	withoutContainers := evaluate(level, &pod.ObjectMeta, &spec)
 	var names []string
 	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		spec.Containers = []v1.Container{c}
-		if !slices.Equal(evaluate(level, &pod.ObjectMeta, &spec).ForbiddenDetails, bare.ForbiddenDetails) {
+		if !slices.Equal(evaluate(level, &pod.ObjectMeta, &spec).ForbiddenDetails, withoutContainers.ForbiddenDetails) {
 			names = append(names, c.Name)
 		}
 	}

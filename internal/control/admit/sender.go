@@ -20,8 +20,8 @@ import (
 // This file shows a request as policies and webhooks see it.
 
 var (
-	interfaces = sync.OnceValue(func() admission.ObjectInterfaces { return admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme) })
-	noRights   = authorizer.AuthorizerFunc(func(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
+	interfaces    = sync.OnceValue(func() admission.ObjectInterfaces { return admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme) })
+	noPermissions = authorizer.AuthorizerFunc(func(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
 		return authorizer.DecisionNoOpinion, "", nil
 	})
 )
@@ -43,19 +43,19 @@ func (r *request) asSent(internal runtime.Object) admission.Attributes {
 	if !kind.Typed() {
 		version = r.Object.GetObjectKind().GroupVersionKind()
 	}
-	return sent{admission.NewAttributesRecord(bare(internal), bare(r.old), version, r.Object.GetNamespace(), r.Object.GetName(),
+	return sent{admission.NewAttributesRecord(unwrapped(internal), unwrapped(r.old), version, r.Object.GetNamespace(), r.Object.GetName(),
 		version.GroupVersion().WithResource(kind.Resource), "", operation, options, false, senderOf(r.Object)), r.reinvocation}
 }
 
-// bare returns an untyped object as the type that upstream knows.
-func bare(obj runtime.Object) runtime.Object {
+// unwrapped returns an untyped object as the Unstructured that upstream expects, and any other object as it is.
+func unwrapped(obj runtime.Object) runtime.Object {
 	if untyped, ok := obj.(*store.Untyped); ok {
 		return &untyped.Unstructured
 	}
 	return obj
 }
 
-// senderOf guesses: a controller has an account that is named after its kind, and anyone else is an ordinary user.
+// senderOf guesses who creates an object: its controller's service account if it has an owner, or else an ordinary user.
 func senderOf(obj store.Object) user.Info {
 	if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
 		// These two are named irregularly.

@@ -18,7 +18,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// webhooks calls none. It warns of those that the API server would call.
+// webhooks calls no webhook. It warns of those that the API server would call, both mutating and validating.
 func webhooks(listers Listers) step {
 	w := &webhookMatcher{
 		namespaces: namespace.Matcher{NamespaceLister: listers.Informers().Core().V1().Namespaces().Lister(), Client: listers.Client()},
@@ -45,7 +45,7 @@ func webhooks(listers Listers) step {
 
 type webhookMatcher struct {
 	namespaces namespace.Matcher
-	// hooks keep their parsed selectors and compiled conditions.
+	// hooks caches the accessors, which hold the parsed selectors and compiled conditions.
 	hooks map[store.Object][]webhook.WebhookAccessor
 }
 
@@ -68,7 +68,7 @@ func (w *webhookMatcher) hooksOf(configuration store.Object) []webhook.WebhookAc
 	return hooks
 }
 
-// matches takes what it cannot evaluate to match.
+// matches reports whether a webhook would be called. A selector or condition that cannot be evaluated counts as a match.
 func (w *webhookMatcher) matches(ctx context.Context, hook webhook.WebhookAccessor, attrs admission.Attributes) bool {
 	covers := func(rule admissionv1.RuleWithOperations) bool {
 		return (&rules.Matcher{Rule: rule, Attr: attrs}).Matches()
@@ -90,7 +90,7 @@ func (w *webhookMatcher) matches(ctx context.Context, hook webhook.WebhookAccess
 	if err != nil {
 		return true
 	}
-	result := hook.GetCompiledMatcher(conditionCompiler()).Match(ctx, versioned, nil, noRights)
+	result := hook.GetCompiledMatcher(conditionCompiler()).Match(ctx, versioned, nil, noPermissions)
 	return result.Matches || result.Error != nil
 }
 

@@ -69,7 +69,7 @@ func Prepare(obj store.Object) error {
 	if err != nil {
 		return err
 	}
-	// A cluster that is given gangs has their feature gates on. Here they are off, and the strategy would drop the fields.
+	// A cluster that runs gangs has their feature gates on. Here they are off, so the fields that the strategy drops are restored.
 	var restore []func()
 	for _, path := range gangFields {
 		if field := fieldOf(internal, path); field.IsValid() {
@@ -89,7 +89,7 @@ var gangFields = [][]string{
 	{"Spec", "JobTemplate", "Spec", "Template", "Spec", "SchedulingGroup"}, {"Spec", "JobTemplate", "Spec", "Scheduling"},
 }
 
-// fieldOf is not valid if an object has no such field.
+// fieldOf returns the field at a path, or the zero Value if the object has no such field.
 func fieldOf(obj runtime.Object, path []string) reflect.Value {
 	value := reflect.ValueOf(obj)
 	for _, name := range path {
@@ -104,7 +104,7 @@ func fieldOf(obj runtime.Object, path []string) reflect.Value {
 // InvalidError says that no API server would store an object.
 type InvalidError struct {
 	Fields field.ErrorList
-	// Err words it.
+	// Err is the API server's error for those fields.
 	Err error
 }
 
@@ -114,7 +114,7 @@ func (e *InvalidError) Unwrap() error { return e.Err }
 // Is makes it a fault.ErrInvalid.
 func (e *InvalidError) Is(target error) bool { return target == fault.ErrInvalid }
 
-// IsInvalid tells an object's fault from a failure to check it.
+// IsInvalid reports whether err says that an object is invalid, and not that the check itself failed.
 func IsInvalid(err error) bool { return errors.As(err, new(*InvalidError)) }
 
 // Validate returns the API server's "is invalid" for a prepared object, as an *InvalidError, or nil.

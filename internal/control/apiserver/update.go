@@ -22,8 +22,8 @@ func Written(obj store.Object) ([]byte, error) {
 	return json.Marshal(obj, jsonv1.DefaultOptionsV1(), json.OmitZeroStructFields(true))
 }
 
-// Merge returns what kubectl apply makes of a live object of a typed kind, with its defaults.
-// The fields of lastApplied that the manifest lacks are removed. All others of the live object stay.
+// Merge returns the defaulted result of kubectl apply on a live object of a typed kind. Fields that lastApplied has and the
+// manifest lacks are removed. The live object's other fields stay.
 func Merge(live, manifest store.Object, lastApplied []byte) (store.Object, error) {
 	schema, err := strategicpatch.NewPatchMetaFromStruct(live)
 	if err != nil {
@@ -54,8 +54,8 @@ func Merge(live, manifest store.Object, lastApplied []byte) (store.Object, error
 	return merged, nil
 }
 
-// ValidateUpdate returns the API server's "is invalid" for an update, as an *InvalidError, or nil.
-// What the live object gets wrong too is no fault of the update: a fixture need not be valid.
+// ValidateUpdate returns the API server's "is invalid" for an update, as an *InvalidError, or nil. It ignores the errors that the
+// live object already has, because a fixture need not be valid.
 func ValidateUpdate(live, next store.Object) error {
 	strategy, updates := strategyFor(live).(rest.RESTUpdateStrategy)
 	if !updates {

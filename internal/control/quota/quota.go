@@ -18,16 +18,16 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// stopped keeps the wall clock from deciding that a terminating pod's grace has run out.
-type stopped struct{ clock.RealClock }
+// stoppedClock keeps the wall clock from deciding that a terminating pod's grace period has run out.
+type stoppedClock struct{ clock.RealClock }
 
-func (stopped) Now() time.Time { return time.Time{} }
+func (stoppedClock) Now() time.Time { return time.Time{} }
 
-// Evaluator returns what measures the objects of a kind.
+// Evaluator returns upstream's quota evaluator for a kind.
 func Evaluator(objects store.Store, kind *store.Kind) quotav1.Evaluator {
 	switch kind {
 	case store.KindFor[*v1.Pod]():
-		return core.NewPodEvaluator(nil, stopped{})
+		return core.NewPodEvaluator(nil, stoppedClock{})
 	case store.KindFor[*v1.PersistentVolumeClaim]():
 		return core.NewPersistentVolumeClaimEvaluator(nil)
 	case store.KindFor[*v1.Service]():

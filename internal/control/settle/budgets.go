@@ -36,7 +36,7 @@ func syncBudgets(objects store.Store) []store.Object {
 	return changed
 }
 
-// Covered selects the pods of a budget.
+// Covered returns the selector of a budget's pods.
 func Covered(budget *policyv1.PodDisruptionBudget) labels.Selector {
 	// Reading has refused a selector that does not parse.
 	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
@@ -56,7 +56,7 @@ func Needed(budget *policyv1.PodDisruptionBudget, expected int) int {
 	return needed
 }
 
-// ExhaustedBudget returns a disruption budget that covers a pod and has none to spare, or nil.
+// ExhaustedBudget returns a disruption budget that covers a pod and allows no disruption, or nil.
 func ExhaustedBudget(objects store.Store, pod *v1.Pod) *policyv1.PodDisruptionBudget {
 	for budget := range store.In[*policyv1.PodDisruptionBudget](objects, pod.Namespace) {
 		if budget.Status.DisruptionsAllowed > 0 {

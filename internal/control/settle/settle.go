@@ -22,21 +22,21 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Cluster is immutable and safe for concurrent use. The zero value is the one to start from.
+// Cluster holds a set of objects before and after settling. It is immutable and safe for concurrent use. The zero value is empty.
 type Cluster struct {
 	Supplied store.Store
 	// Settled is what the control plane makes of Supplied.
 	Settled store.Store
 
-	// defaulted is Supplied as the API server alone leaves it.
+	// defaulted is Supplied after the API server's defaulting, before any controller has run.
 	defaulted       store.Store
 	handWrittenPods bool
 }
 
 var storage = store.KindsNamed("PersistentVolume", "PersistentVolumeClaim", "StorageClass")
 
-// Become settles supplied, redoing only what differs from c. Usage that quotas record is
-// taken to count origin, and is corrected for what has changed since.
+// Become settles supplied, redoing only what differs from c. The usage in a quota's status is taken to count the objects of
+// origin, and is corrected for those that have changed since.
 func (c *Cluster) Become(ctx context.Context, chain *admit.Chain, supplied, origin store.Store) (*Cluster, error) {
 	next := &Cluster{Supplied: supplied, handWrittenPods: c.handWrittenPods}
 	defaulted, err := c.applyDefaults(ctx, chain, next)
@@ -66,7 +66,7 @@ func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, next *C
 		if kind == pods {
 			defaulted = defaulted.With(systemClasses(defaulted)...)
 		}
-		// The first time, dumped objects need not be put anywhere: the supplied tree has them.
+		// On the first pass, share the supplied tree, so that dumped objects need not be inserted one by one.
 		shared := defaulted.Len(kind) == 0 && c.Supplied.Len(kind) == 0
 		if shared {
 			defaulted = defaulted.Graft(supplied, kind)
@@ -105,7 +105,8 @@ func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, next *C
 
 type change struct{ was, is store.Object }
 
-// changes includes every hand-written pod when a class that it may name has changed.
+// changes returns the objects of a kind that differ from c's. If a PriorityClass or RuntimeClass has changed, it also returns
+// every hand-written pod.
 func (c *Cluster) changes(supplied store.Store, kind *store.Kind) []change {
 	var changes []change
 	for was, is := range store.Changes(c.Supplied, supplied, kind) {
@@ -168,7 +169,7 @@ func complete(ctx context.Context, chain *admit.Chain, objects store.Store, writ
 	return obj, nil
 }
 
-// recount moves the recorded usage of quotas by the objects added and removed since origin.
+// recount adjusts the quotas' recorded usage for the objects that were added or removed since origin.
 func recount(live, origin, supplied store.Store) store.Store {
 	if !store.Has[*v1.ResourceQuota](live) {
 		return live

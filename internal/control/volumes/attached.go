@@ -10,7 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// Hold is a ReadWriteOnce claim that a pod on another node has.
+// Hold is a ReadWriteOnce claim and the pod that uses it on another node.
 type Hold struct {
 	Claim  *v1.PersistentVolumeClaim
 	Holder *v1.Pod
@@ -21,9 +21,8 @@ func ReadWriteOnce(claim *v1.PersistentVolumeClaim) bool {
 	return claim != nil && slices.Equal(claim.Spec.AccessModes, []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce})
 }
 
-// HeldElsewhere returns what keeps a volume from being attached to a pod's node, or nil. The
-// scheduler does not check that. Not every volume is attached, so the snapshot must show that
-// this one is, unless the caller knows.
+// HeldElsewhere returns the pod on another node that keeps one of this pod's volumes from being attached, or nil. The scheduler
+// does not check that. Some volumes need no attaching, so the snapshot must show the attachment unless knownAttached is set.
 func HeldElsewhere(objects store.Store, pod *v1.Pod, knownAttached bool) *Hold {
 	for _, claim := range Claims(objects, pod) {
 		pv := store.Get[*v1.PersistentVolume](objects, "", claim.Spec.VolumeName)

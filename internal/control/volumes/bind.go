@@ -115,7 +115,7 @@ func Reserve(objects store.Store, pod *v1.Pod, node *v1.Node) []store.Object {
 		pv := matches[claim]
 		if pv == nil {
 			pv = provision(claim, Class(objects, claim))
-			pv.Spec.NodeAffinity = reach(objects, claim, node)
+			pv.Spec.NodeAffinity = nodeAffinityFor(objects, claim, node)
 		}
 		changed = append(changed, bind(claim, pv)...)
 	}
@@ -132,8 +132,8 @@ func Provision(objects store.Store, claim *v1.PersistentVolumeClaim) []store.Obj
 	return bind(claim, provision(claim, class))
 }
 
-// installed looks for a provisioner's traces. Only a real cluster's objects count: a
-// fixture that wants a claim bound says so with a volume.
+// installed reports whether the snapshot shows that a provisioner runs. Only objects that a real cluster made count: a fixture
+// that needs a bound claim has to supply a volume.
 func installed(objects store.Store, provisioner string) bool {
 	for pv := range store.All[*v1.PersistentVolume](objects) {
 		if provisioner != "" && pv.Annotations[volume.AnnDynamicallyProvisioned] == provisioner {
@@ -177,9 +177,9 @@ func provision(claim *v1.PersistentVolumeClaim, class *storagev1.StorageClass) *
 	return pv
 }
 
-// reach ties a new volume to the node's topology as its driver reports it. With no
-// report, a volume that one node mounts is taken to be zonal.
-func reach(objects store.Store, claim *v1.PersistentVolumeClaim, node *v1.Node) *v1.VolumeNodeAffinity {
+// nodeAffinityFor ties a new volume to the node's values for its driver's topology keys. If no CSINode lists the driver, a volume
+// that is not ReadWriteMany is taken to be zonal.
+func nodeAffinityFor(objects store.Store, claim *v1.PersistentVolumeClaim, node *v1.Node) *v1.VolumeNodeAffinity {
 	var keys []string
 	if driver := DriverOn(store.Get[*storagev1.CSINode](objects, "", node.Name), Class(objects, claim).Provisioner); driver != nil {
 		keys = driver.TopologyKeys

@@ -44,7 +44,7 @@ func Claims(objects store.Store, pod *v1.Pod) []*v1.PersistentVolumeClaim {
 	return claims
 }
 
-// Bound reports whether the scheduler takes a claim for bound.
+// Bound reports whether the scheduler treats a claim as bound.
 func Bound(claim *v1.PersistentVolumeClaim) bool {
 	return claim.Spec.VolumeName != "" && metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted)
 }

@@ -26,11 +26,11 @@ func Differences(claim *v1.PersistentVolumeClaim, pv *v1.PersistentVolume) []pre
 		if volume.IsVolumeBoundToClaim(pv, claim) && claim.Spec.VolumeName == pv.Name {
 			return nil
 		}
-		namesake := ref.Namespace == claim.Namespace && ref.Name == claim.Name
+		sameName := ref.Namespace == claim.Namespace && ref.Name == claim.Name
 		released := pv.Status.Phase == v1.VolumeReleased
-		differ(!namesake && !released, "claimRef", store.Name(claim), ref.Namespace+"/"+ref.Name)
-		differ(!namesake && released, "claimRef.name", store.Name(claim), ref.Namespace+"/"+ref.Name)
-		differ(namesake && !volume.IsVolumeBoundToClaim(pv, claim), "claimRef.uid", string(claim.UID), string(ref.UID))
+		differ(!sameName && !released, "claimRef", store.Name(claim), ref.Namespace+"/"+ref.Name)
+		differ(!sameName && released, "claimRef.name", store.Name(claim), ref.Namespace+"/"+ref.Name)
+		differ(sameName && !volume.IsVolumeBoundToClaim(pv, claim), "claimRef.uid", string(claim.UID), string(ref.UID))
 	}
 	differ(pv.DeletionTimestamp != nil, "deletionTimestamp", "", "set")
 	wanted, found := claim.Spec.Resources.Requests.Storage(), pv.Spec.Capacity.Storage()

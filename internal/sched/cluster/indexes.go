@@ -12,7 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/fault"
 )
 
-type affinityLists struct{ any, anti, wideAnti []fwk.NodeInfo }
+type affinityLists struct{ any, anti, nonHostAnti []fwk.NodeInfo }
 
 func (s *State) listAffinity() affinityLists {
 	var lists affinityLists
@@ -24,7 +24,7 @@ func (s *State) listAffinity() affinityLists {
 			lists.anti = append(lists.anti, info)
 		}
 		if len(info.GetPodsWithRequiredNonHostScopedAntiAffinity()) > 0 {
-			lists.wideAnti = append(lists.wideAnti, info)
+			lists.nonHostAnti = append(lists.nonHostAnti, info)
 		}
 	}
 	return lists
@@ -36,8 +36,8 @@ func (s *State) NodesWithAffinity() []fwk.NodeInfo { return s.lists().any }
 // NodesWithAntiAffinity returns the nodes that run a pod with required anti-affinity.
 func (s *State) NodesWithAntiAffinity() []fwk.NodeInfo { return s.lists().anti }
 
-// NodesWithWideAntiAffinity returns those of them where the rule reaches beyond the host.
-func (s *State) NodesWithWideAntiAffinity() []fwk.NodeInfo { return s.lists().wideAnti }
+// NodesWithNonHostAntiAffinity returns the nodes that run a pod with required anti-affinity on a key other than the hostname.
+func (s *State) NodesWithNonHostAntiAffinity() []fwk.NodeInfo { return s.lists().nonHostAnti }
 
 func images(node *v1.Node) []v1.ContainerImage {
 	if node == nil {
@@ -46,7 +46,7 @@ func images(node *v1.Node) []v1.ContainerImage {
 	return node.Status.Images
 }
 
-// countImages tells each node how widely its images are held, which ImageLocality scores.
+// countImages records on each node how many nodes have each of its images. ImageLocality scores by that.
 func (s *State) countImages() {
 	summaries := map[string]*fwk.ImageStateSummary{}
 	s.nodes = slices.Clone(s.nodes)
@@ -68,7 +68,7 @@ func (s *State) countImages() {
 	}
 }
 
-// inParallel raises a panic of do again on the caller's goroutine.
+// inParallel calls do for each item, on several goroutines if there are many. A panic is raised again on the caller's goroutine.
 func inParallel(items []int, do func(int)) {
 	const worthAGoroutine = 64
 	doAll := func(items []int) {

@@ -9,12 +9,12 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// podInfos parses pods for the scheduler. Replicas come one after another in name order, so
-// a pod with the same footprint as the one before it shares that one's terms and sums.
+// podInfos parses pods for the scheduler. Replicas are adjacent in name order, so a pod with the same requests and affinity as the
+// previous one reuses its parsed terms and summed requests.
 func podInfos(pods []*v1.Pod) []*framework.PodInfo {
 	infos := make([]*framework.PodInfo, len(pods))
 	for i, pod := range pods {
-		if i > 0 && sameFootprint(pods[i-1], pod) {
+		if i > 0 && sameRequestsAndAffinity(pods[i-1], pod) {
 			infos[i] = new(*infos[i-1])
 			infos[i].Pod = pod
 			continue
@@ -26,8 +26,8 @@ func podInfos(pods []*v1.Pod) []*framework.PodInfo {
 	return infos
 }
 
-// sameFootprint may say no of equal pods: it compares affinities by identity.
-func sameFootprint(a, b *v1.Pod) bool {
+// sameRequestsAndAffinity compares the parts of the affinities by pointer, so it may return false for equal pods.
+func sameRequestsAndAffinity(a, b *v1.Pod) bool {
 	sameRequests := func(x, y v1.Container) bool {
 		return ptr.Equal(x.RestartPolicy, y.RestartPolicy) && maps.Equal(x.Resources.Requests, y.Resources.Requests)
 	}
@@ -37,7 +37,7 @@ func sameFootprint(a, b *v1.Pod) bool {
 		slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameRequests)
 }
 
-// resized reports whether a pod's status has a say in what it requests.
+// resized reports whether a pod's status affects its requests, as it does during an in-place resize.
 func resized(pod *v1.Pod) bool {
 	hasResources := func(s v1.ContainerStatus) bool { return s.Resources != nil || s.AllocatedResources != nil }
 	return pod.Status.Resources != nil || pod.Status.AllocatedResources != nil ||

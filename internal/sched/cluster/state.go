@@ -24,8 +24,8 @@ type State struct {
 	position  map[string]int
 	summaries [][]PodSummary // beside nodes
 	// waiting holds the unfinished pods that are on no node of the state.
-	waiting  store.Store
-	nominees map[string][]fwk.PodInfo
+	waiting       store.Store
+	nominatedPods map[string][]fwk.PodInfo
 
 	lists func() affinityLists
 }
@@ -47,11 +47,11 @@ func (s *State) Node(name string) fwk.NodeInfo {
 	return nil
 }
 
-// Nominees returns the unscheduled pods that are nominated to a node.
-func (s *State) Nominees(node string) []fwk.PodInfo { return s.nominees[node] }
+// NominatedPods returns the unscheduled pods that are nominated to a node.
+func (s *State) NominatedPods(node string) []fwk.PodInfo { return s.nominatedPods[node] }
 
-// HasNominees reports whether any node has.
-func (s *State) HasNominees() bool { return len(s.nominees) > 0 }
+// HasNominatedPods reports whether any pod is nominated to a node.
+func (s *State) HasNominatedPods() bool { return len(s.nominatedPods) > 0 }
 
 // PodsWithoutNode returns the unfinished pods that have no node, or one that the state lacks.
 func (s *State) PodsWithoutNode() []*v1.Pod { return store.List[*v1.Pod](s.waiting, "") }
@@ -91,7 +91,9 @@ func (s *State) Become(objects store.Store) *State {
 }
 
 func (s *State) next(objects store.Store) *State {
-	next := &State{objects: objects, nodes: s.nodes, position: s.position, summaries: s.summaries, waiting: s.waiting, nominees: s.nominees}
+	next := &State{
+		objects: objects, nodes: s.nodes, position: s.position, summaries: s.summaries, waiting: s.waiting, nominatedPods: s.nominatedPods,
+	}
 	next.lists = sync.OnceValue(next.listAffinity)
 	return next
 }
@@ -126,7 +128,8 @@ func (s *State) apply(objects store.Store, changes []change) *State {
 	return next
 }
 
-// relistNodes brings the node list in line with the objects. Pods follow their node in and out.
+// relistNodes updates the node list from the objects. The pods of a removed node become waiting, and a new node gets the waiting
+// pods that name it.
 func (s *State) relistNodes(previous *State) {
 	count := s.objects.Len(store.KindFor[*v1.Node]())
 	s.nodes, s.position = make([]fwk.NodeInfo, 0, count), make(map[string]int, count)
@@ -153,45 +156,45 @@ func (s *State) relistNodes(previous *State) {
 			}
 		}
 	}
-	var housed []*v1.Pod
+	var onNodes []*v1.Pod
 	for pod := range store.All[*v1.Pod](previous.waiting) {
 		if s.Node(pod.Spec.NodeName) != nil {
 			s.waiting = s.waiting.Without(pod)
-			housed = append(housed, pod)
+			onNodes = append(onNodes, pod)
 		}
 	}
-	if len(housed) > 0 {
-		s.move(nil, housed)
+	if len(onNodes) > 0 {
+		s.move(nil, onNodes)
 	}
 }
 
 func (s *State) move(leaving, arriving []*v1.Pod) {
-	type traffic struct {
+	type podChanges struct {
 		leaving  []*v1.Pod
 		arriving []*framework.PodInfo
 	}
-	byNode := map[int]*traffic{}
-	on := func(pod *v1.Pod) *traffic {
+	byNode := map[int]*podChanges{}
+	on := func(pod *v1.Pod) *podChanges {
 		i := s.position[pod.Spec.NodeName]
 		if byNode[i] == nil {
-			byNode[i] = &traffic{}
+			byNode[i] = &podChanges{}
 		}
 		return byNode[i]
 	}
 	nominationsChanged := false
-	split := func(pods []*v1.Pod) (housed []*v1.Pod, elsewhere []store.Object) {
+	split := func(pods []*v1.Pod) (onNodes []*v1.Pod, withoutNode []store.Object) {
 		for _, pod := range pods {
 			if s.Node(pod.Spec.NodeName) != nil {
-				housed = append(housed, pod)
+				onNodes = append(onNodes, pod)
 			} else {
-				elsewhere = append(elsewhere, pod)
+				withoutNode = append(withoutNode, pod)
 				nominationsChanged = nominationsChanged || pod.Status.NominatedNodeName != ""
 			}
 		}
-		return housed, elsewhere
+		return onNodes, withoutNode
 	}
 	leaving, gone := split(leaving)
-	arriving, homeless := split(arriving)
+	arriving, withoutNode := split(arriving)
 	for _, pod := range leaving {
 		on(pod).leaving = append(on(pod).leaving, pod)
 	}
@@ -199,9 +202,9 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 		t := on(info.Pod)
 		t.arriving = append(t.arriving, info)
 	}
-	s.waiting = s.waiting.Without(gone...).With(homeless...)
+	s.waiting = s.waiting.Without(gone...).With(withoutNode...)
 	if nominationsChanged {
-		s.listNominees()
+		s.listNominatedPods()
 	}
 	if len(byNode) == 0 {
 		return
@@ -231,11 +234,11 @@ func (s *State) move(leaving, arriving []*v1.Pod) {
 	})
 }
 
-func (s *State) listNominees() {
-	s.nominees = map[string][]fwk.PodInfo{}
+func (s *State) listNominatedPods() {
+	s.nominatedPods = map[string][]fwk.PodInfo{}
 	for pod := range store.All[*v1.Pod](s.waiting) {
 		if node := pod.Status.NominatedNodeName; node != "" && pod.Spec.NodeName == "" {
-			s.nominees[node] = append(s.nominees[node], podInfos([]*v1.Pod{pod})[0])
+			s.nominatedPods[node] = append(s.nominatedPods[node], podInfos([]*v1.Pod{pod})[0])
 		}
 	}
 }

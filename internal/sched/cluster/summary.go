@@ -9,47 +9,50 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// PodSummary is what scans over a whole cluster ask of each pod. Kept side by side, it
-// spares them a trip to every pod's own memory.
+// PodSummary holds the facts that scans over a whole cluster need of each pod. Reading them from one slice is faster than
+// following a pointer to every pod.
 type PodSummary struct {
 	Namespace unique.Handle[string]
 	Priority  int32
-	// ReachesOut is the function of that name, for the pod.
-	ReachesOut bool
-	// Avoids is set if it has required anti-affinity, and Scores if it has any other term.
-	Avoids, Scores bool
+	// CrossNamespace is the result of HasCrossNamespaceAffinity.
+	CrossNamespace bool
+	// RequiresAntiAffinity is set if the pod has a required anti-affinity term, and AffectsScores if it has any other pod affinity
+	// term.
+	RequiresAntiAffinity, AffectsScores bool
 }
 
-// Summaries returns one for each pod of the node with an index, in the order of its GetPods.
+// Summaries returns a summary for each pod of the node at an index, in the order of its GetPods.
 func (s *State) Summaries(node int) []PodSummary { return s.summaries[node] }
 
-// summarize takes the summaries of a node's first pods, and returns those of all.
+// summarize returns the summaries of all of a node's pods. first holds those that are already known, for its first pods.
 func summarize(info fwk.NodeInfo, first []PodSummary) []PodSummary {
 	summaries := append(make([]PodSummary, 0, len(info.GetPods())), first...)
 	for _, p := range info.GetPods()[len(first):] {
 		pod := p.GetPod()
 		summaries = append(summaries, PodSummary{
-			Namespace: unique.Make(pod.Namespace), Priority: corehelpers.PodPriority(pod), ReachesOut: ReachesOut(pod),
-			Avoids: len(p.GetRequiredAntiAffinityTerms()) > 0,
-			Scores: len(p.GetRequiredAffinityTerms())+len(p.GetPreferredAffinityTerms())+len(p.GetPreferredAntiAffinityTerms()) > 0,
+			Namespace: unique.Make(pod.Namespace), Priority: corehelpers.PodPriority(pod),
+			CrossNamespace:       HasCrossNamespaceAffinity(pod),
+			RequiresAntiAffinity: len(p.GetRequiredAntiAffinityTerms()) > 0,
+			AffectsScores: len(p.GetRequiredAffinityTerms())+len(p.GetPreferredAffinityTerms()) > 0 ||
+				len(p.GetPreferredAntiAffinityTerms()) > 0,
 		})
 	}
 	return summaries
 }
 
-// ReachesOut reports whether a pod has an affinity term that may concern other namespaces.
-func ReachesOut(pod *v1.Pod) bool {
+// HasCrossNamespaceAffinity reports whether a pod has an affinity or anti-affinity term that may select pods of other namespaces.
+func HasCrossNamespaceAffinity(pod *v1.Pod) bool {
 	a := pod.Spec.Affinity
 	if a == nil {
 		return false
 	}
-	wide := func(t v1.PodAffinityTerm) bool { return t.NamespaceSelector != nil || len(t.Namespaces) > 0 }
-	anyWide := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) bool {
-		return slices.ContainsFunc(required, wide) ||
-			slices.ContainsFunc(preferred, func(w v1.WeightedPodAffinityTerm) bool { return wide(w.PodAffinityTerm) })
+	crossNamespace := func(t v1.PodAffinityTerm) bool { return t.NamespaceSelector != nil || len(t.Namespaces) > 0 }
+	anyCrossNamespace := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) bool {
+		return slices.ContainsFunc(required, crossNamespace) ||
+			slices.ContainsFunc(preferred, func(w v1.WeightedPodAffinityTerm) bool { return crossNamespace(w.PodAffinityTerm) })
 	}
-	return a.PodAffinity != nil && anyWide(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+	return a.PodAffinity != nil && anyCrossNamespace(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
 		a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) ||
-		a.PodAntiAffinity != nil && anyWide(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		a.PodAntiAffinity != nil && anyCrossNamespace(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
 			a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
 }

@@ -12,47 +12,48 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// carriedAffinity is InterPodAffinity with a PreFilter that goes on from the last replica's. It tells the plugin of
-// each pod that has come since through AddPod, as the scheduler does of a nominated one.
-type carriedAffinity struct {
+// incrementalAffinity is InterPodAffinity with a PreFilter that reuses the previous replica's state. It reports each pod that was
+// placed since then through the plugin's AddPod, as the scheduler does for a nominated pod.
+type incrementalAffinity struct {
 	*interpodaffinity.InterPodAffinity
-	world *world
+	lister *snapshotLister
 }
 
-// affinityTally is what PreFilter made of some nodes for a pod.
-type affinityTally struct {
-	data     fwk.StateData
-	counted  []*nodeView
-	likeness PodSignature
-	objects  store.Store
+// affinityCache is the state that PreFilter last wrote, with the nodes, pod signature and objects that it was computed for.
+type affinityCache struct {
+	data      fwk.StateData
+	counted   []*nodeView
+	signature PodSignature
+	objects   store.Store
 }
 
-const affinityKey = "PreFilter" + names.InterPodAffinity
+const affinityStateKey = "PreFilter" + names.InterPodAffinity
 
-func (p carriedAffinity) PreFilter(
+func (p incrementalAffinity) PreFilter(
 	ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo,
 ) (*fwk.PreFilterResult, *fwk.Status) {
-	s := p.world.shortcuts
-	if !p.carry(ctx, state, pod) {
+	s := p.lister.shortcuts
+	if !p.resume(ctx, state, pod) {
 		if result, status := p.InterPodAffinity.PreFilter(ctx, state, pod, nodes); !status.IsSuccess() {
-			s.repel = affinityTally{}
+			s.affinity = affinityCache{}
 			return result, status
 		}
 	}
-	data, err := state.Read(affinityKey)
-	s.repel = affinityTally{data, append(s.repel.counted[:0], s.views...), s.likeness, s.objects}
+	data, err := state.Read(affinityStateKey)
+	s.affinity = affinityCache{data, append(s.affinity.counted[:0], s.views...), s.signature, s.objects}
 	return nil, fwk.AsStatus(err)
 }
 
-// carry brings the tally up to date in a cycle's state, and reports whether that could be done.
-func (p carriedAffinity) carry(ctx context.Context, state fwk.CycleState, pod *v1.Pod) bool {
-	s := p.world.shortcuts
-	if !s.likeness.Known() || s.likeness != s.repel.likeness || !store.Same(s.repel.objects, s.objects, store.KindFor[*v1.Namespace]()) {
+// resume updates the cached state and writes it to the cycle's state. It reports false if PreFilter has to run instead.
+func (p incrementalAffinity) resume(ctx context.Context, state fwk.CycleState, pod *v1.Pod) bool {
+	s := p.lister.shortcuts
+	if !s.signature.Known() || s.signature != s.affinity.signature ||
+		!store.Same(s.affinity.objects, s.objects, store.KindFor[*v1.Namespace]()) {
 		return false
 	}
-	state.Write(affinityKey, s.repel.data)
+	state.Write(affinityStateKey, s.affinity.data)
 	onlyAdded := true
-	sameNodes := s.changes(s.repel.counted, func(was, is *nodeView) {
+	sameNodes := s.changes(s.affinity.counted, func(was, is *nodeView) {
 		onlyAdded = onlyAdded && len(was.pods) <= len(is.pods) && slices.Equal(was.pods, is.pods[:len(was.pods)])
 		for i := len(was.pods); onlyAdded && i < len(is.pods); i++ {
 			onlyAdded = p.AddPod(ctx, state, pod, is.pods[i], is).IsSuccess()

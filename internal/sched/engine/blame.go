@@ -12,8 +12,8 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// blame says which plugin is panicking, or returns "" if the fault is podfit's own. It goes by
-// the stack: podfit calls plugins, and they call back into its listers.
+// blame says which plugin is panicking, or returns "" if the fault is podfit's own. Plugins call back into podfit's listers, so it
+// takes whichever of the two is nearest to the panic on the stack.
 func (e *Engine) blame(pod *v1.Pod) string {
 	callers := make([]uintptr, 64)
 	frames := goruntime.CallersFrames(callers[:goruntime.Callers(0, callers)])
@@ -33,16 +33,16 @@ func (e *Engine) blame(pod *v1.Pod) string {
 	return ""
 }
 
-// pluginWith names the plugin that has a method, which is spelt as in a stack trace.
+// pluginWith returns the name of the plugin that has a method. The method is spelt as in a stack trace.
 func (e *Engine) pluginWith(method string) string {
 	method = strings.NewReplacer("(*", "", ")", "", "%2e", ".").Replace(method)
 	for _, p := range e.profiles {
 		for name, plugin := range p.plugins {
 			t := reflect.TypeOf(plugin)
 			switch wrapper := plugin.(type) {
-			case carriedAffinity:
+			case incrementalAffinity:
 				t = reflect.TypeOf(wrapper.InterPodAffinity)
-			case *wordedDRA:
+			case *draPlugin:
 				t = reflect.TypeOf(wrapper.DynamicResources)
 			}
 			if t.Kind() == reflect.Pointer {

@@ -28,20 +28,21 @@ type Config struct {
 	// SecondProfiles are further schedulerNames that the default profile serves.
 	SecondProfiles []string
 
-	scheduler *config.KubeSchedulerConfiguration
-	outOfTree frameworkruntime.Registry
-	release   release.Release
-	deadEnds  deadEnds
+	scheduler      *config.KubeSchedulerConfiguration
+	outOfTree      frameworkruntime.Registry
+	release        release.Release
+	failedSearches failedSearches
 }
 
 // NewConfig reads a KubeSchedulerConfiguration, or takes the default if file is nil. An
 // out-of-tree plugin that the file never mentions is enabled in every profile.
-func NewConfig(file []byte, outOfTree frameworkruntime.Registry, words release.Release) (*Config, error) {
+func NewConfig(file []byte, outOfTree frameworkruntime.Registry, wording release.Release) (*Config, error) {
 	scheduler, err := decode(file)
 	if err != nil {
 		return nil, fmt.Errorf("scheduler configuration: %w", err)
 	}
-	c := &Config{scheduler: scheduler, outOfTree: outOfTree, release: words, deadEnds: deadEnds{worth: 20 * time.Millisecond}}
+	c := &Config{scheduler: scheduler, outOfTree: outOfTree, release: wording}
+	c.failedSearches.minDuration = 20 * time.Millisecond
 	if file == nil {
 		c.SecondProfiles = convention.SecondProfiles
 	}
@@ -65,7 +66,7 @@ func NewConfig(file []byte, outOfTree frameworkruntime.Registry, words release.R
 				return registry[plugin.Name] == nil
 			})
 		}
-		// The framework insists on both, though nothing is queued or bound here.
+		// The framework requires both, though nothing is queued or bound here.
 		profile.Plugins.QueueSort = only(names.PrioritySort)
 		profile.Plugins.Bind = only(names.DefaultBinder)
 	}

@@ -38,22 +38,22 @@ type Request struct {
 	Thorough bool
 	// Start is the index of the node at which such a search begins.
 	Start int
-	// Signature is the pod's, or zero.
+	// Signature is the pod's signature. The zero value turns off the caches that depend on it.
 	Signature PodSignature
-	// Filling is set if pods like this one are placed until none fits, and only their number matters.
+	// Filling is set if equal pods are placed until one does not fit, and only their number matters.
 	Filling bool
-	// InGang asks as a gang's cycle does, which preempts for no single pod. Any scheduler's pod is then judged.
+	// InGang schedules the pod as a member of a gang: it does not preempt, and its schedulerName need not have a profile.
 	InGang bool
 	Options
 }
 
-// Options names work that the search for fixes has no use for.
+// Options turns off work that the search for fixes does not need.
 type Options struct {
-	// NoMatrixIfFits gives a pod that fits no matrix. Where it goes is the same.
+	// NoMatrixIfFits skips the matrix of a pod that fits. The pod gets the same node.
 	NoMatrixIfFits bool
-	// NoPostFilter gives a pod that does not fit no message, and no chance to preempt.
+	// NoPostFilter skips PostFilter, so a pod that does not fit gets no message and cannot preempt.
 	NoPostFilter bool
-	// OnlyNodes, unless empty, asks for nothing but the rejections of the nodes whose names begin with it.
+	// OnlyNodes is a prefix of node names. If it is set, the decision holds only the rejections of those nodes.
 	OnlyNodes string
 }
 
@@ -72,7 +72,7 @@ type Decision struct {
 	Examined int
 	// PluginArgs are the arguments of the profile that decided.
 	PluginArgs []config.PluginConfig
-	// Schedulers are the names of all profiles. Only their pods count as nominees.
+	// Schedulers are the names of all profiles. Only their pods count as nominated pods.
 	Schedulers []string
 }
 
@@ -87,17 +87,17 @@ type cycle struct {
 	// preFiltered is set when all PreFilters passed, so that active may run on state.
 	preFiltered bool
 	active      []filter
-	// verdicts has an entry for each node.
-	verdicts []verdict
-	// early is the PreFilter rejection that stood for all nodes.
-	early     *fwk.Status
-	narrowers sets.Set[string]
+	// results has an entry for each node.
+	results []nodeResult
+	// preFilterRejection is set if a PreFilter rejected the pod for all nodes.
+	preFilterRejection *fwk.Status
+	narrowingPlugins   sets.Set[string]
 	// noAttachLimit is set once NodeVolumeLimits is known to pass every node.
 	noAttachLimit bool
 }
 
-// verdict is what the scheduler learns about one node: its first rejection.
-type verdict struct {
+// nodeResult is what the scheduler learns about one node: its first rejection, if any.
+type nodeResult struct {
 	examined bool
 	status   *fwk.Status // in the release's words; nil if the node passed
 	// failedAt is the index in active of the rejecting filter, or -1 if unknown.
@@ -128,34 +128,34 @@ func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod
 	})
 }
 
-// Matrix returns the rejections of a pod that the scheduler never sees, so none is counted.
+// Matrix returns the rejections of a pod that bypasses the scheduler. None of them is Counted.
 func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
 	return e.run(ctx, state, pod, PodSignature{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, "")} })
 }
 
 func (e *Engine) run(
-	ctx context.Context, state *cluster.State, pod *v1.Pod, likeness PodSignature, decide func(c *cycle, served bool) Decision,
+	ctx context.Context, state *cluster.State, pod *v1.Pod, signature PodSignature, decide func(c *cycle, served bool) Decision,
 ) (decision Decision, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			err = fault.Of(recovered, e.blame(pod))
 		}
-		if err != nil && e.world.shortcuts != nil {
-			e.world.shortcuts = &shortcuts{} // an interrupted cycle may have left half an answer
+		if err != nil && e.lister.shortcuts != nil {
+			e.lister.shortcuts = &shortcuts{} // an interrupted cycle may have left half an answer
 		}
 	}()
-	e.world.state = state
+	e.lister.state = state
 	e.view.Show(state.Objects())
-	if e.world.shortcuts != nil {
-		e.world.shortcuts.prepare(state, pod, likeness)
+	if e.lister.shortcuts != nil {
+		e.lister.shortcuts.prepare(state, pod, signature)
 	}
 	p, served := e.profiles[cmp.Or(pod.Spec.SchedulerName, v1.DefaultSchedulerName)]
 	if !served {
 		p = e.profiles[e.config.scheduler.Profiles[0].SchedulerName]
 	}
 	c := &cycle{profile: p, engine: e, pod: pod, nodes: state.Nodes(), state: framework.NewCycleState()}
-	e.verdicts = append(e.verdicts[:0], make([]verdict, len(c.nodes))...)
-	c.verdicts = e.verdicts
+	e.results = append(e.results[:0], make([]nodeResult, len(c.nodes))...)
+	c.results = e.results
 	decision = decide(c, served)
 	decision.PluginArgs, decision.Schedulers = p.args, e.config.Schedulers()
 	return decision, ctx.Err()
@@ -174,10 +174,10 @@ func (c *cycle) schedule(ctx context.Context, q Request) Decision {
 	if len(c.nodes) == 0 {
 		return Decision{Message: "no nodes available to schedule pods"}
 	}
-	narrowed, status, narrowers := c.RunPreFilterPlugins(ctx, c.state, c.pod)
-	c.narrowers = narrowers
+	narrowed, status, narrowingPlugins := c.RunPreFilterPlugins(ctx, c.state, c.pod)
+	c.narrowingPlugins = narrowingPlugins
 	if status.IsRejected() {
-		c.early = status
+		c.preFilterRejection = status
 		return c.postFilter(ctx, q, status)
 	} else if !status.IsSuccess() {
 		return failure(status)
@@ -186,7 +186,7 @@ func (c *cycle) schedule(ctx context.Context, q Request) Decision {
 	c.active = slices.DeleteFunc(slices.Clone(c.filters), func(f filter) bool { return c.state.GetSkipFilterPlugins().Has(f.name) })
 
 	// The scheduler's text for excluded nodes also names the plugin that rejected the nominated one.
-	blamed := narrowers.Clone()
+	blamed := narrowingPlugins.Clone()
 	if i := c.nominatedNode(); i >= 0 {
 		if status := c.examine(ctx, i); status.IsSuccess() {
 			return Decision{Outcome: Fits, Node: c.nodes[i].Node().Name, Examined: 1}
@@ -202,7 +202,7 @@ func (c *cycle) schedule(ctx context.Context, q Request) Decision {
 		excluded := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", sets.List(blamed))
 		return c.postFilter(ctx, q, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, excluded))
 	}
-	best, status := c.prefer(ctx, feasible)
+	best, status := c.selectNode(ctx, feasible)
 	if !status.IsSuccess() {
 		return failure(status)
 	}
@@ -226,7 +226,7 @@ func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Req
 	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
 	}
-	if q.Filling && c.nodesFillApart() {
+	if q.Filling && c.nodesAreIndependent() {
 		enough = 1
 	}
 	for ; examined < len(c.nodes) && len(feasible) < enough && !cancelled(ctx, examined); examined++ {
@@ -257,8 +257,8 @@ func sampleSize(nodes int, percentage int32) int {
 
 // examine finds a node's first rejection, as the scheduler does.
 func (c *cycle) examine(ctx context.Context, i int) *fwk.Status {
-	info, v := c.nodes[i], verdict{examined: true, failedAt: -1}
-	if c.hasNominees(info) {
+	info, v := c.nodes[i], nodeResult{examined: true, failedAt: -1}
+	if c.hasNominatedPods(info) {
 		v.status = c.RunFilterPluginsWithNominatedPods(ctx, c.state, c.pod, info)
 	} else {
 		for at, f := range c.active {
@@ -272,30 +272,30 @@ func (c *cycle) examine(ctx context.Context, i int) *fwk.Status {
 		}
 	}
 	if v.status.IsRejected() {
-		v.status = inWordsOf(c.engine.config.release, v.status.Plugin(), v.status, c.pod, info.Node())
+		v.status = rewordFor(c.engine.config.release, v.status.Plugin(), v.status, c.pod, info.Node())
 	}
-	c.verdicts[i] = v
+	c.results[i] = v
 	return v.status
 }
 
-func (c *cycle) hasNominees(info fwk.NodeInfo) bool {
-	return c.engine.world.state.HasNominees() && len(c.engine.world.state.Nominees(info.Node().Name)) > 0
+func (c *cycle) hasNominatedPods(info fwk.NodeInfo) bool {
+	return c.engine.lister.state.HasNominatedPods() && len(c.engine.lister.state.NominatedPods(info.Node().Name)) > 0
 }
 
-// postFilter words the failure. absent stands for the nodes that no filter saw.
+// postFilter runs the PostFilter plugins and builds the message. absent is the status of the nodes that no filter saw.
 func (c *cycle) postFilter(ctx context.Context, q Request, absent *fwk.Status) Decision {
 	if q.NoPostFilter && !q.InGang {
 		return Decision{Examined: len(c.nodes)}
 	}
 	byNode := make(map[string]*fwk.Status, len(c.nodes))
-	for i, v := range c.verdicts {
+	for i, v := range c.results {
 		if v.status.IsRejected() {
 			byNode[c.nodes[i].Node().Name] = v.status
 		}
 	}
 	fitError := framework.FitError{Pod: c.pod, NumAllNodes: len(c.nodes)}
 	fitError.Diagnosis.NodeToStatus = framework.NewNodeToStatus(byNode, absent)
-	fitError.Diagnosis.PreFilterMsg = c.early.Message()
+	fitError.Diagnosis.PreFilterMsg = c.preFilterRejection.Message()
 	if q.InGang {
 		return Decision{Message: fitError.Error(), Examined: len(c.nodes)}
 	} else if c.preemption != nil {

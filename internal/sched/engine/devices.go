@@ -24,19 +24,19 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// deadEnds remembers the nodes on which the allocator has searched long and in vain. It tries every combination of
-// devices, which takes seconds for a claim that is one short. It is safe for concurrent use.
-type deadEnds struct {
-	// worth is how long a search must take to be remembered.
-	worth time.Duration
-	// byNode has, for a node's name, a cache of statuses by the digest of a search.
+// failedSearches caches the slow device searches that failed. The allocator tries every combination of devices, which takes
+// seconds when a claim is one device short. It is safe for concurrent use.
+type failedSearches struct {
+	// minDuration is how long a search must take to be cached.
+	minDuration time.Duration
+	// byNode maps a node's name to an LRU cache of statuses, by searchKey.
 	byNode sync.Map
 }
 
 // filter calls ask, unless the same search has failed before.
-func (d *deadEnds) filter(objects store.Store, pod *v1.Pod, node *v1.Node, ask func() *fwk.Status) *fwk.Status {
+func (d *failedSearches) filter(objects store.Store, pod *v1.Pod, node *v1.Node, ask func() *fwk.Status) *fwk.Status {
 	if known, ok := d.byNode.Load(node.Name); ok {
-		if digest, whole := searchOf(objects, pod, node); whole {
+		if digest, complete := searchKey(objects, pod, node); complete {
 			if status, failed := known.(*lru.Cache).Get(digest); failed {
 				return status.(*fwk.Status).Clone()
 			}
@@ -44,23 +44,24 @@ func (d *deadEnds) filter(objects store.Store, pod *v1.Pod, node *v1.Node, ask f
 	}
 	began := time.Now()
 	status := ask()
-	if time.Since(began) < d.worth || !exhausted(status) {
+	if time.Since(began) < d.minDuration || !allocatorFailed(status) {
 		return status
 	}
-	if digest, whole := searchOf(objects, pod, node); whole {
+	if digest, complete := searchKey(objects, pod, node); complete {
 		known, _ := d.byNode.LoadOrStore(node.Name, lru.New(64))
 		known.(*lru.Cache).Add(digest, status.Clone())
 	}
 	return status
 }
 
-// exhausted tells the allocator's own failures from the plugin's others, which read more or leave notes.
-func exhausted(status *fwk.Status) bool {
+// allocatorFailed reports whether a status comes from the allocator. The plugin's other failures are not cached, because they
+// depend on more than searchKey covers, or write to the cycle's state.
+func allocatorFailed(status *fwk.Status) bool {
 	return status.Message() == "cannot allocate all claims" || strings.HasSuffix(status.Message(), "timed out trying to allocate devices")
 }
 
-// searchOf digests all that the allocator reads. It reports false if one of the pod's claims is missing or has its devices.
-func searchOf(objects store.Store, pod *v1.Pod, node *v1.Node) (_ string, whole bool) {
+// searchKey hashes all that the allocator reads. It reports false if one of the pod's claims is missing or already allocated.
+func searchKey(objects store.Store, pod *v1.Pod, node *v1.Node) (_ string, complete bool) {
 	d := digest{Hash: sha256.New()}
 	for i := range pod.Spec.ResourceClaims {
 		name, _, _ := resourceclaim.Name(pod, &pod.Spec.ResourceClaims[i])
@@ -105,7 +106,7 @@ type digest struct {
 	failed bool
 }
 
-// add takes a copy of any message that has a quantity, since encoding one writes to it.
+// add hashes a message. Pass a copy of a message that has a quantity, because encoding a quantity writes to it.
 func (d *digest) add(message interface{ Marshal() ([]byte, error) }) {
 	encoded, err := message.Marshal()
 	_, _ = fmt.Fprintf(d, "%T %d %s", message, len(encoded), encoded)

@@ -50,10 +50,10 @@ func TestAFailedSearchForDevicesIsRepeatedOnlyIfItsInputsDiffer(t *testing.T) {
 		"a taint":                 {base.With(everywhere), 2},
 		"the labels of the node":  {base.With(&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{"rack": "1"}}}), 2},
 	} {
-		var memory deadEnds
+		var cache failedSearches
 		searches := 0
 		for _, objects := range []store.Store{base, test.objects} {
-			status := memory.filter(objects, pod, store.Get[*v1.Node](objects, "", "a"), func() *fwk.Status {
+			status := cache.filter(objects, pod, store.Get[*v1.Node](objects, "", "a"), func() *fwk.Status {
 				searches++
 				return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "cannot allocate all claims")
 			})

@@ -18,10 +18,10 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// draManager serves DynamicResources from the world. Upstream's own is fed by event
-// handlers and could not follow a swap of states.
+// draManager serves DynamicResources from the current state. Upstream's manager is fed by event handlers, so it could not follow a
+// swap of states.
 type draManager struct {
-	world *world
+	lister *snapshotLister
 	// reserved collects the claims that Reserve allocates.
 	reserved []*resourcev1.ResourceClaim
 
@@ -29,7 +29,7 @@ type draManager struct {
 	resolved store.Store
 }
 
-func (m *draManager) objects() store.Store { return m.world.state.Objects() }
+func (m *draManager) objects() store.Store { return m.lister.state.Objects() }
 
 func (m *draManager) ResourceClaims() fwk.ResourceClaimTracker { return claimTracker{m} }
 func (m *draManager) ResourceSlices() fwk.ResourceSliceLister  { return m }
@@ -91,32 +91,32 @@ func (claimTracker) MaybeRemoveClaimPendingAllocation(types.UID, bool) bool     
 func (claimTracker) AssumeClaimAfterAPICall(*resourcev1.ResourceClaim) error     { return nil }
 func (claimTracker) AssumedClaimRestore(string, string)                          {}
 
-// wordedDRA is DynamicResources with the PostFilter wording of a release, and a memory of its dead ends.
-type wordedDRA struct {
+// draPlugin is DynamicResources with a cache of failed device searches, and with the PostFilter message of the chosen release.
+type draPlugin struct {
 	*dynamicresources.DynamicResources
 	engine *Engine
 }
 
-func (p *wordedDRA) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
-	return p.engine.config.deadEnds.filter(p.engine.world.state.Objects(), pod, node.Node(), func() *fwk.Status {
+func (p *draPlugin) Filter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+	return p.engine.config.failedSearches.filter(p.engine.lister.state.Objects(), pod, node.Node(), func() *fwk.Status {
 		return p.DynamicResources.Filter(ctx, state, pod, node)
 	})
 }
 
-func (p *wordedDRA) PostFilter(
+func (p *draPlugin) PostFilter(
 	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
 ) (*fwk.PostFilterResult, *fwk.Status) {
-	words := p.engine.config.release
-	if !words.DRAPostFilter && len(pod.Spec.ResourceClaims) == 0 {
+	wording := p.engine.config.release
+	if !wording.DRAPostFilter && len(pod.Spec.ResourceClaims) == 0 {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}
 	result, status := p.DynamicResources.PostFilter(ctx, state, pod, statuses)
 	if status.Code() != fwk.Unschedulable || len(status.Reasons()) > 0 {
 		return result, status
 	}
-	reasons := []string{words.NoClaimsReason}
+	reasons := []string{wording.NoClaimsReason}
 	if len(pod.Spec.ResourceClaims) > 0 {
-		reasons[0] = words.NothingToDeallocateReason
+		reasons[0] = wording.NothingToDeallocateReason
 	}
 	return result, fwk.NewStatus(fwk.Unschedulable, slices.DeleteFunc(reasons, func(r string) bool { return r == "" })...)
 }

@@ -38,14 +38,14 @@ import (
 type Engine struct {
 	config   *Config
 	view     *view.View
-	world    *world
+	lister   *snapshotLister
 	dra      *draManager
 	profiles map[string]*profile
-	// verdicts is lent to each cycle.
-	verdicts []verdict
+	// results is a buffer that each cycle reuses.
+	results []nodeResult
 }
 
-// profile is one framework with its plugins, for which it has no accessor.
+// profile is one scheduler framework and its plugins. The plugins are kept here because the framework does not expose them.
 type profile struct {
 	framework.Framework
 	plugins    map[string]fwk.Plugin
@@ -71,19 +71,19 @@ type scorer struct {
 	weight int64
 	// slot is the index in localScorers, or -1.
 	slot int
-	// spreads is set for PodTopologySpread, if its PreScore runs too.
-	spreads bool
+	// isSpread is set for PodTopologySpread if its PreScore is enabled too.
+	isSpread bool
 }
 
 // New builds a framework for each profile. Out-of-tree plugins may run until ctx ends.
 func New(ctx context.Context, c *Config, v *view.View) (*Engine, error) {
 	metrics.Register() // the plugins record into variables that are nil until then
 	e := &Engine{config: c, view: v, profiles: map[string]*profile{}}
-	e.world = newWorld(func(name string) bool { return e.profiles[cmp.Or(name, v1.DefaultSchedulerName)] != nil })
+	e.lister = newSnapshotLister(func(name string) bool { return e.profiles[cmp.Or(name, v1.DefaultSchedulerName)] != nil })
 	if !c.HasOutOfTree() {
-		e.world.shortcuts = &shortcuts{}
+		e.lister.shortcuts = &shortcuts{}
 	}
-	e.dra = &draManager{world: e.world}
+	e.dra = &draManager{lister: e.lister}
 	for i := range c.scheduler.Profiles {
 		spec := &c.scheduler.Profiles[i]
 		p, err := e.newProfile(ctx, spec)
@@ -122,9 +122,9 @@ func (e *Engine) newProfile(ctx context.Context, spec *config.KubeSchedulerProfi
 		frameworkruntime.WithClientSet(e.view.Client()),
 		frameworkruntime.WithInformerFactory(e.view.Informers()),
 		frameworkruntime.WithEventRecorder(&events.FakeRecorder{}),
-		frameworkruntime.WithSnapshotSharedLister(e.world),
-		frameworkruntime.WithMutableSnapshotLister(e.world),
-		frameworkruntime.WithPodNominator(e.world),
+		frameworkruntime.WithSnapshotSharedLister(e.lister),
+		frameworkruntime.WithMutableSnapshotLister(e.lister),
+		frameworkruntime.WithPodNominator(e.lister),
 		frameworkruntime.WithSharedDRAManager(e.dra),
 		frameworkruntime.WithSharedCSIManager(nodevolumelimits.NewCSIManager(e.view.Informers().Storage().V1().CSINodes().Lister())),
 		frameworkruntime.WithLogger(klog.FromContext(ctx)))
@@ -135,7 +135,8 @@ func (e *Engine) newProfile(ctx context.Context, spec *config.KubeSchedulerProfi
 	return p, nil
 }
 
-// adapt swaps the two PostFilters, of which one would evict pods and one's words depend on the release, and fits the shortcuts.
+// adapt wraps the plugins that podfit cannot use as they are. DefaultPreemption would evict pods, and the message of
+// DynamicResources depends on the release. InterPodAffinity and VolumeBinding get their shortcuts.
 func (e *Engine) adapt(p *profile, plugin fwk.Plugin) fwk.Plugin {
 	switch plugin := plugin.(type) {
 	case *defaultpreemption.DefaultPreemption:
@@ -144,14 +145,14 @@ func (e *Engine) adapt(p *profile, plugin fwk.Plugin) fwk.Plugin {
 			return p.preemption
 		}
 	case *dynamicresources.DynamicResources:
-		return &wordedDRA{plugin, e}
+		return &draPlugin{plugin, e}
 	case *interpodaffinity.InterPodAffinity:
-		if e.world.shortcuts != nil {
-			return carriedAffinity{plugin, e.world}
+		if e.lister.shortcuts != nil {
+			return incrementalAffinity{plugin, e.lister}
 		}
 	case *volumebinding.VolumeBinding:
-		if e.world.shortcuts != nil {
-			plugin.Binder = &nearbyVolumes{SchedulerVolumeBinder: plugin.Binder, engine: e, known: map[*v1.Node]binding{}}
+		if e.lister.shortcuts != nil {
+			plugin.Binder = &cachingBinder{SchedulerVolumeBinder: plugin.Binder, engine: e, known: map[*v1.Node]binding{}}
 		}
 	}
 	return plugin
@@ -173,12 +174,12 @@ func (p *profile) listPlugins() {
 	for _, plugin := range enabled.Score.Enabled {
 		p.scorers = append(p.scorers, scorer{
 			p.plugins[plugin.Name].(fwk.ScorePlugin), int64(plugin.Weight), slices.Index(localScorers[:], plugin.Name),
-			plugin.Name == names.PodTopologySpread && slices.ContainsFunc(p.preScorers, spreads),
+			plugin.Name == names.PodTopologySpread && slices.ContainsFunc(p.preScorers, isSpread),
 		})
 	}
 }
 
-func spreads(plugin fwk.PreScorePlugin) bool { return plugin.Name() == names.PodTopologySpread }
+func isSpread(plugin fwk.PreScorePlugin) bool { return plugin.Name() == names.PodTopologySpread }
 
 // Close closes the plugins that can be closed.
 func (e *Engine) Close() error {

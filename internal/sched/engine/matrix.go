@@ -9,7 +9,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// Rejection is one plugin's no for one node.
+// Rejection is one plugin's rejection of one node.
 type Rejection struct {
 	// Node is an index into the state's nodes.
 	Node   int
@@ -26,13 +26,13 @@ type column struct {
 	everywhere *fwk.Status
 }
 
-// matrix runs after PostFilter, because DynamicResources remembers the nodes that it has
-// filtered and would act on them. It covers the nodes whose names have a prefix.
+// matrix returns every filter's rejections of the nodes whose names have a prefix. It must run after PostFilter, because
+// DynamicResources remembers the nodes that it has filtered and its PostFilter would act on them.
 func (c *cycle) matrix(ctx context.Context, prefix string) []Rejection {
 	columns := c.columns(ctx)
 	rejections := make([]Rejection, 0, len(c.nodes))
 	for i := 0; i < len(c.nodes) && !cancelled(ctx, i); i++ {
-		v := c.verdicts[i]
+		v := c.results[i]
 		if v.examined && v.status == nil || prefix != "" && !strings.HasPrefix(c.nodes[i].Node().Name, prefix) {
 			continue
 		}
@@ -56,15 +56,15 @@ func (c *cycle) matrix(ctx context.Context, prefix string) []Rejection {
 	return rejections
 }
 
-// counts reports whether the scheduler's message blames a plugin for the node of a verdict.
-func (c *cycle) counts(v verdict, plugin string) bool {
+// counts reports whether the scheduler's message attributes a node's rejection to a plugin.
+func (c *cycle) counts(v nodeResult, plugin string) bool {
 	switch {
 	case v.examined:
 		return v.status.Plugin() == plugin
-	case c.early != nil && c.early.Plugin() != "":
-		return c.early.Plugin() == plugin
+	case c.preFilterRejection != nil && c.preFilterRejection.Plugin() != "":
+		return c.preFilterRejection.Plugin() == plugin
 	}
-	return c.narrowers.Has(plugin)
+	return c.narrowingPlugins.Has(plugin)
 }
 
 func (c *cycle) columns(ctx context.Context) []column {
@@ -79,7 +79,7 @@ func (c *cycle) columns(ctx context.Context) []column {
 	for _, f := range c.filters {
 		col := column{filter: f, state: framework.NewCycleState()}
 		if preFilter := c.preFilters[f.name]; preFilter != nil {
-			_, status := preFilter.PreFilter(ctx, col.state, c.pod, c.engine.world.listed())
+			_, status := preFilter.PreFilter(ctx, col.state, c.pod, c.engine.lister.listed())
 			if status.IsSkip() {
 				continue
 			} else if !status.IsSuccess() {
@@ -97,7 +97,7 @@ func (c *cycle) ask(ctx context.Context, col column, i int) *fwk.Status {
 	}
 	var status *fwk.Status
 	info := c.nodes[i]
-	if c.hasNominees(info) {
+	if c.hasNominatedPods(info) {
 		others := sets.New[string]()
 		for name := range c.plugins {
 			others.Insert(name)
@@ -110,5 +110,5 @@ func (c *cycle) ask(ctx context.Context, col column, i int) *fwk.Status {
 	if !status.IsRejected() {
 		return status
 	}
-	return inWordsOf(c.engine.config.release, col.name, status, c.pod, info.Node())
+	return rewordFor(c.engine.config.release, col.name, status, c.pod, info.Node())
 }

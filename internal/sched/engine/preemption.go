@@ -44,7 +44,7 @@ func (d *dryRun) PostFilter(
 		return nil, fwk.NewStatus(fwk.Error, "preemption: "+err.Error())
 	}
 	if len(candidates) == 0 {
-		fitError := framework.FitError{Pod: pod, NumAllNodes: len(d.engine.world.state.Nodes())}
+		fitError := framework.FitError{Pod: pod, NumAllNodes: len(d.engine.lister.state.Nodes())}
 		fitError.Diagnosis.NodeToStatus = failures
 		return nil, fwk.NewStatus(fwk.Unschedulable, "preemption: "+fitError.Error())
 	}
@@ -56,41 +56,41 @@ func (d *dryRun) PostFilter(
 		d.chosen.Name(), len(d.chosen.Victims().Pods)))
 }
 
-// candidates tries the curable nodes in name order, and stops where upstream would.
+// candidates tries the nodes where preemption might help, in name order, and stops where upstream would.
 func (d *dryRun) candidates(
 	ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader,
 ) ([]preemption.Candidate, *framework.NodeToStatus, error) {
 	failures := framework.NewDefaultNodeToStatus()
 	failures.SetAbsentNodesStatus(fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "Preemption is not helpful for scheduling"))
-	var promising, bare []fwk.NodeInfo
-	for i, info := range d.engine.world.state.Nodes() {
+	var withVictims, withoutVictims []fwk.NodeInfo
+	for i, info := range d.engine.lister.state.Nodes() {
 		if statuses.Get(info.Node().Name).Code() != fwk.Unschedulable {
 			continue
 		}
-		lower := lowerPriority(info, d.engine.world.state.Summaries(i), corehelpers.PodPriority(pod))
-		if len(lower) > 0 && d.engine.world.shortcuts != nil {
-			promising = append(promising, victimsOnly{info, lower})
+		lower := lowerPriority(info, d.engine.lister.state.Summaries(i), corehelpers.PodPriority(pod))
+		if len(lower) > 0 && d.engine.lister.shortcuts != nil {
+			withVictims = append(withVictims, victimsOnly{info, lower})
 		} else if len(lower) > 0 {
-			promising = append(promising, info)
+			withVictims = append(withVictims, info)
 		} else {
-			bare = append(bare, info)
+			withoutVictims = append(withoutVictims, info)
 		}
 	}
-	if len(bare) > 0 {
-		// Upstream clones the cycle state for every node, only to give all of these one answer.
-		_, _, noVictims := d.SelectVictimsOnNode(ctx, state, pod, bare[0], nil, nil)
-		for _, info := range bare {
+	if len(withoutVictims) > 0 {
+		// These nodes all get the same answer, so only one is asked. Upstream would clone the cycle's state for each.
+		_, _, noVictims := d.SelectVictimsOnNode(ctx, state, pod, withoutVictims[0], nil, nil)
+		for _, info := range withoutVictims {
 			failures.Set(info.Node().Name, noVictims)
 		}
 	}
-	if len(promising) == 0 {
+	if len(withVictims) == 0 {
 		return nil, failures, nil
 	}
-	_, enough := d.GetOffsetAndNumCandidates(int32(len(promising) + len(bare)))
-	budgets := store.List[*policyv1.PodDisruptionBudget](d.engine.world.state.Objects(), "")
-	candidates, tried, err := d.Evaluator.DryRunPreemption(ctx, state, pod, promising, budgets, 0, enough)
+	_, enough := d.GetOffsetAndNumCandidates(int32(len(withVictims) + len(withoutVictims)))
+	budgets := store.List[*policyv1.PodDisruptionBudget](d.engine.lister.state.Objects(), "")
+	candidates, tried, err := d.Evaluator.DryRunPreemption(ctx, state, pod, withVictims, budgets, 0, enough)
 	tried.ForEachExplicitNode(func(name string, status *fwk.Status) {
-		failures.Set(name, inWordsOf(d.engine.config.release, status.Plugin(), status, pod, d.engine.world.state.Node(name).Node()))
+		failures.Set(name, rewordFor(d.engine.config.release, status.Plugin(), status, pod, d.engine.lister.state.Node(name).Node()))
 	})
 	return candidates, failures, err
 }
@@ -104,8 +104,8 @@ func lowerPriority(info fwk.NodeInfo, summaries []cluster.PodSummary, priority i
 	return lower
 }
 
-// victimsOnly spares the dry run wrapping every pod of a node as a possible victim, and
-// copying its images. The copy that the filters then see has all the pods.
+// victimsOnly is a node that lists only its lower-priority pods, so that the dry run does not consider the others as victims. Its
+// Snapshot, which the filters see, has all the pods and leaves out the images, which are slow to copy.
 type victimsOnly struct {
 	fwk.NodeInfo
 	lower []fwk.PodInfo
@@ -119,8 +119,8 @@ func (v victimsOnly) Snapshot() fwk.NodeInfo {
 	return imageless.Snapshot()
 }
 
-// choose lets upstream pick. Its last criterion prefers the latest start time and leaves
-// a tie to map order, so each later name is shown as starting a nanosecond earlier.
+// choose lets upstream pick a candidate, repeatably. Upstream's last criterion prefers the latest start time and leaves a tie to
+// map order. To break ties by name, each candidate's victims are shown as starting a nanosecond before the previous one's.
 func (d *dryRun) choose(ctx context.Context, candidates []preemption.Candidate) preemption.Candidate {
 	slices.SortFunc(candidates, func(a, b preemption.Candidate) int { return cmp.Compare(a.Name(), b.Name()) })
 	staggered := make([]preemption.Candidate, len(candidates))
@@ -145,7 +145,7 @@ type shownCandidate struct {
 
 func (c shownCandidate) Victims() *extenderv1.Victims { return c.victims }
 
-// notStarted stands for the clock, which upstream reads for a pod with no start time.
+// notStarted replaces the current time, which upstream uses for a pod with no start time.
 var notStarted = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func startTime(pod *v1.Pod) time.Time {

@@ -7,8 +7,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// prefer returns the index of the node with the best weighted score. Ties go to the first name.
-func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
+// selectNode returns the index of the node with the best weighted score. A tie goes to the first node by name.
+func (c *cycle) selectNode(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	if len(feasible) == 1 {
 		return feasible[0], nil
 	}
@@ -50,7 +50,7 @@ func (c *cycle) prefer(ctx context.Context, feasible []int) (int, *fwk.Status) {
 }
 
 func (c *cycle) preScore(ctx context.Context, plugin fwk.PreScorePlugin, nodes []fwk.NodeInfo) *fwk.Status {
-	if c.engine.world.shortcuts != nil && spreads(plugin) {
+	if c.engine.lister.shortcuts != nil && isSpread(plugin) {
 		return c.preScoreSpread(ctx, plugin, nodes)
 	}
 	return plugin.PreScore(ctx, c.state, c.pod, nodes)

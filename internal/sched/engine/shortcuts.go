@@ -15,37 +15,38 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// shortcuts spares the in-tree plugins work whose result is known. Out-of-tree plugins turn
-// it off, since nothing is known about what they read.
+// shortcuts saves the in-tree plugins work whose result is already known. Any out-of-tree plugin turns it off, since that plugin
+// may read anything.
 //
-// The plugins that scan every pod in the cluster are shown only those that can matter, and a
-// plugin that reads nothing but the pod and one node is not asked twice about the same pair.
+// Plugins that scan every pod in the cluster are shown only the pods that can match. The answers of node-local plugins are cached
+// for each node.
 type shortcuts struct {
 	// scope is the namespace whose pods can matter, or "" for all.
-	scope string
-	known map[fwk.NodeInfo]*nodeView
-	// views and the lists after it are for state.
-	state                   *cluster.State
-	views                   []*nodeView
-	all, affinity, avoiding []fwk.NodeInfo
+	scope  string
+	viewOf map[fwk.NodeInfo]*nodeView
+	// views and the three lists below describe the nodes of state.
+	state                               *cluster.State
+	views                               []*nodeView
+	all, withAffinity, withAntiAffinity []fwk.NodeInfo
 
-	// likeness and objects are those of the latest pod. A round ends when the answers of some plugins stop being valid.
-	likeness                 PodSignature
-	objects                  store.Store
-	shapeRound, storageRound int
+	// signature and objects are those of the latest pod. A generation goes up when the cached answers that depend on the pod's
+	// spec, or on its volumes, stop being valid.
+	signature                         PodSignature
+	objects                           store.Store
+	specGeneration, storageGeneration int
 
-	spread spreadScope
-	repel  affinityTally
+	spread   spreadScope
+	affinity affinityCache
 }
 
-// nodeView is a node with only the pods in scope, and what plugins have said of it.
+// nodeView is a node that shows only the pods in scope. It also holds the cached answers for that node.
 type nodeView struct {
 	fwk.NodeInfo
-	// withAffinity has only those whose terms bear on a score, since nothing else reads it.
-	pods, withAffinity, avoiding []fwk.PodInfo
+	// withAffinity leaves out pods that have only required anti-affinity, since only scoring reads it.
+	pods, withAffinity, withAntiAffinity []fwk.PodInfo
 
-	shapeRound, storageRound int
-	// answered has a bit for each filter and then each scorer.
+	specGeneration, storageGeneration int
+	// answered has a bit for each cached answer: first those of localFilters, then those of localScorers.
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
 	scores   [len(localScorers)]int64
@@ -56,10 +57,10 @@ type nodeView struct {
 
 func (v *nodeView) GetPods() []fwk.PodInfo                         { return v.pods }
 func (v *nodeView) GetPodsWithAffinity() []fwk.PodInfo             { return v.withAffinity }
-func (v *nodeView) GetPodsWithRequiredAntiAffinity() []fwk.PodInfo { return v.avoiding }
+func (v *nodeView) GetPodsWithRequiredAntiAffinity() []fwk.PodInfo { return v.withAntiAffinity }
 
-// The plugins whose answer depends on the pod, the node and some other objects alone. The first storageFilters read the pod's
-// volumes and storageInputs. The others read its Likeness.Shape and shapeInputs.
+// These are the node-local plugins whose answers are cached. Each reads one node, the pod and the objects of a few kinds. The
+// first storageFilters filters read the pod's volumes and storageInputs. The others read PodSignature.Spec and specInputs.
 var (
 	localFilters = [...]string{
 		names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
@@ -67,93 +68,98 @@ var (
 	}
 	localScorers  = [...]string{names.TaintToleration, names.NodeAffinity, names.NodeResourcesFit, names.NodeResourcesBalancedAllocation}
 	storageInputs = store.KindsNamed("PersistentVolume", "PersistentVolumeClaim", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment")
-	shapeInputs   = store.KindsNamed("DeviceClass", "ResourceClaim", "ResourceSlice", "DeviceTaintRule")
+	specInputs    = store.KindsNamed("DeviceClass", "ResourceClaim", "ResourceSlice", "DeviceTaintRule")
 )
 
 const storageFilters = 3
 
-// prepare readies the views for judging a pod.
-func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, likeness PodSignature) {
+// uncachedLocalFilters are node-local too. They read only the pod's spec and the Node, and their answers are not cached.
+var uncachedLocalFilters = []string{names.NodeName, names.NodeDeclaredFeatures}
+
+// prepare builds the views of a state for a pod, and invalidates the cached answers that do not hold for that pod.
+func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSignature) {
 	objects := state.Objects()
-	if !likeness.Known() || likeness.Spec != s.likeness.Spec || !store.Same(s.objects, objects, shapeInputs...) {
-		s.shapeRound++
+	if !signature.Known() || signature.Spec != s.signature.Spec || !store.Same(s.objects, objects, specInputs...) {
+		s.specGeneration++
 	}
-	// VolumeBinding's Filter leaves notes for its Score about claims that are not bound yet.
+	// For an unbound claim, VolumeBinding's Filter writes state that its Score reads, so the Filter has to run.
 	unbound := slices.ContainsFunc(volumes.Claims(objects, pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Bound(c) })
-	if !likeness.Known() || likeness.WithoutAffinityKey() != s.likeness.WithoutAffinityKey() || unbound || !store.Same(s.objects, objects, storageInputs...) {
-		s.storageRound++
+	if !signature.Known() || signature.WithoutAffinityKey() != s.signature.WithoutAffinityKey() || unbound ||
+		!store.Same(s.objects, objects, storageInputs...) {
+		s.storageGeneration++
 	}
-	s.likeness, s.objects = likeness, objects
+	s.signature, s.objects = signature, objects
 	scope := pod.Namespace
-	if cluster.ReachesOut(pod) {
+	if cluster.HasCrossNamespaceAffinity(pod) {
 		scope = ""
 	}
-	if scope != s.scope || s.known == nil || len(s.known) > 2*len(state.Nodes())+1000 {
-		s.scope, s.known, s.state, s.views = scope, make(map[fwk.NodeInfo]*nodeView, len(state.Nodes())), nil, nil
+	if scope != s.scope || s.viewOf == nil || len(s.viewOf) > 2*len(state.Nodes())+1000 {
+		s.scope, s.viewOf, s.state, s.views = scope, make(map[fwk.NodeInfo]*nodeView, len(state.Nodes())), nil, nil
 	}
 	if state == s.state {
 		return
 	}
 	earlier, interned := s.views, unique.Make(scope)
-	s.state, s.views, s.all, s.affinity, s.avoiding = state, s.views[:0], s.all[:0], s.affinity[:0], s.avoiding[:0]
+	s.state, s.views = state, s.views[:0]
+	s.all, s.withAffinity, s.withAntiAffinity = s.all[:0], s.withAffinity[:0], s.withAntiAffinity[:0]
 	for i, info := range state.Nodes() {
 		var view *nodeView
 		if i < len(earlier) && earlier[i].NodeInfo == info {
 			view = earlier[i]
-		} else if view = s.known[info]; view == nil {
+		} else if view = s.viewOf[info]; view == nil {
 			view = s.newView(info, state.Summaries(i), interned)
-			s.known[info] = view
+			s.viewOf[info] = view
 		}
 		s.views, s.all = append(s.views, view), append(s.all, view)
 		if len(view.withAffinity) > 0 {
-			s.affinity = append(s.affinity, view)
+			s.withAffinity = append(s.withAffinity, view)
 		}
-		if len(view.avoiding) > 0 {
-			s.avoiding = append(s.avoiding, view)
+		if len(view.withAntiAffinity) > 0 {
+			s.withAntiAffinity = append(s.withAntiAffinity, view)
 		}
 	}
 }
 
 func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, scope unique.Handle[string]) *nodeView {
 	view := &nodeView{NodeInfo: info, pods: info.GetPods()}
-	beside := func(p cluster.PodSummary) bool { return s.scope != "" && p.Namespace != scope && !p.ReachesOut }
-	if slices.ContainsFunc(summaries, beside) {
+	outOfScope := func(p cluster.PodSummary) bool { return s.scope != "" && p.Namespace != scope && !p.CrossNamespace }
+	if slices.ContainsFunc(summaries, outOfScope) {
 		view.pods = nil
 		for i, summary := range summaries {
-			if !beside(summary) {
+			if !outOfScope(summary) {
 				view.pods = append(view.pods, info.GetPods()[i])
 			}
 		}
 	}
 	for i, summary := range summaries {
-		if summary.Scores && !beside(summary) {
+		if summary.AffectsScores && !outOfScope(summary) {
 			view.withAffinity = append(view.withAffinity, info.GetPods()[i])
 		}
-		if summary.Avoids && !beside(summary) {
-			view.avoiding = append(view.avoiding, info.GetPods()[i])
+		if summary.RequiresAntiAffinity && !outOfScope(summary) {
+			view.withAntiAffinity = append(view.withAntiAffinity, info.GetPods()[i])
 		}
 	}
 	return view
 }
 
-// recall returns node i's view and whether it holds the answer in a slot, which it is then taken to.
-func (s *shortcuts) recall(i, slot int) (*nodeView, bool) {
+// claimSlot returns node i's view, and reports whether the answer in a slot is cached. If not, the caller must store it.
+func (s *shortcuts) claimSlot(i, slot int) (*nodeView, bool) {
 	view := s.views[i]
 	const storageSlots = 1<<storageFilters - 1
-	if view.shapeRound != s.shapeRound {
-		view.shapeRound, view.answered = s.shapeRound, view.answered&storageSlots
+	if view.specGeneration != s.specGeneration {
+		view.specGeneration, view.answered = s.specGeneration, view.answered&storageSlots
 	}
-	if view.storageRound != s.storageRound {
-		view.storageRound, view.answered = s.storageRound, view.answered&^storageSlots
+	if view.storageGeneration != s.storageGeneration {
+		view.storageGeneration, view.answered = s.storageGeneration, view.answered&^storageSlots
 	}
 	known := view.answered&(1<<slot) != 0
 	view.answered |= 1 << slot
 	return view, known
 }
 
-// filter asks a plugin about node i, with no nominees, unless its answer is known.
+// filter returns a filter's answer for node i, from the cache if it is there. It ignores nominated pods.
 func (c *cycle) filter(ctx context.Context, f filter, state fwk.CycleState, i int) *fwk.Status {
-	s := c.engine.world.shortcuts
+	s := c.engine.lister.shortcuts
 	if s == nil || f.slot < 0 {
 		return f.Filter(ctx, state, c.pod, c.nodes[i])
 	}
@@ -161,27 +167,27 @@ func (c *cycle) filter(ctx context.Context, f filter, state fwk.CycleState, i in
 	if limits && c.noAttachLimit {
 		return nil
 	}
-	view, known := s.recall(i, f.slot)
+	view, known := s.claimSlot(i, f.slot)
 	if !known {
 		view.statuses[f.slot] = f.Filter(ctx, state, c.pod, c.nodes[i])
-		// The plugin reads nothing of a node that has no CSINode.
+		// Without CSINodes the plugin reads nothing of a node, so if it passes one node it passes all.
 		c.noAttachLimit = c.noAttachLimit || limits && view.statuses[f.slot] == nil && !store.Has[*storagev1.CSINode](s.objects)
 	}
 	return view.statuses[f.slot]
 }
 
-// rawScore is filter for a scorer.
+// rawScore returns a scorer's score for node i before normalization, from the cache if it is there.
 func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk.Status) {
-	s := c.engine.world.shortcuts
+	s := c.engine.lister.shortcuts
 	switch {
 	case s == nil:
 		return scorer.Score(ctx, c.state, c.pod, c.nodes[i])
-	case scorer.spreads:
+	case scorer.isSpread:
 		return scorer.Score(ctx, c.state, c.pod, (*spreadView)(s.views[i]))
 	case scorer.slot < 0:
 		return scorer.Score(ctx, c.state, c.pod, s.views[i])
 	}
-	view, known := s.recall(i, len(localFilters)+scorer.slot)
+	view, known := s.claimSlot(i, len(localFilters)+scorer.slot)
 	if !known {
 		score, status := scorer.Score(ctx, c.state, c.pod, c.nodes[i])
 		if view.scores[scorer.slot] = score; !status.IsSuccess() {
@@ -192,7 +198,8 @@ func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk
 	return view.scores[scorer.slot], nil
 }
 
-// changes calls visit with each earlier view and the one that has taken its place. It reports false if the nodes are others.
+// changes calls visit with each earlier view that has been replaced, and its replacement. It reports false if the Node objects
+// themselves have changed.
 func (s *shortcuts) changes(earlier []*nodeView, visit func(was, is *nodeView)) bool {
 	if len(earlier) != len(s.views) {
 		return false
@@ -207,9 +214,9 @@ func (s *shortcuts) changes(earlier []*nodeView, visit func(was, is *nodeView)) 
 	return true
 }
 
-// nodesFillApart reports whether placing the pod on one node leaves room for its like on all others as it was.
-func (c *cycle) nodesFillApart() bool {
-	return c.engine.world.shortcuts != nil && !slices.ContainsFunc(c.active, func(f filter) bool {
-		return f.slot < storageFilters && f.name != names.NodeName && f.name != names.NodeDeclaredFeatures
+// nodesAreIndependent reports whether placing the pod on one node cannot change whether an equal pod fits on another.
+func (c *cycle) nodesAreIndependent() bool {
+	return c.engine.lister.shortcuts != nil && !slices.ContainsFunc(c.active, func(f filter) bool {
+		return f.slot < storageFilters && !slices.Contains(uncachedLocalFilters, f.name)
 	})
 }

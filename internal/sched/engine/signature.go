@@ -82,6 +82,6 @@ func (c *cycle) skips(ctx context.Context, plugin string) bool {
 	if c.preFilters[plugin] == nil {
 		return false
 	}
-	_, status := c.preFilters[plugin].PreFilter(ctx, c.state, c.pod, c.engine.world.listed())
+	_, status := c.preFilters[plugin].PreFilter(ctx, c.state, c.pod, c.engine.lister.listed())
 	return status.IsSkip()
 }

@@ -30,7 +30,7 @@ func (v *spreadView) GetPods() []fwk.PodInfo { return v.spreadPods }
 
 // preScoreSpread runs PodTopologySpread's PreScore with the lister narrowed to the nodes that have pods in scope.
 func (c *cycle) preScoreSpread(ctx context.Context, plugin fwk.PreScorePlugin, feasible []fwk.NodeInfo) *fwk.Status {
-	s := c.engine.world.shortcuts
+	s := c.engine.lister.shortcuts
 	scope := &s.spread
 	scope.set(c.pod.Namespace, softSpreadSelectors(c.pod, c.engine.view.Informers()))
 	scope.nodes = scope.nodes[:0]

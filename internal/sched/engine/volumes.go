@@ -13,32 +13,33 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-// nearbyVolumes is VolumeBinding's binder, shown for each node only the volumes that the node may reach. Replicas
-// whose claims differ only in name share its answers for the nodes whose volumes are the same.
-type nearbyVolumes struct {
+// cachingBinder wraps VolumeBinding's binder. For each node it shows the binder only the volumes that the node may reach. Replicas
+// whose claims differ only in name share the answer for a node until that node's volumes change.
+type cachingBinder struct {
 	volumebinding.SchedulerVolumeBinder
 	engine *Engine
 
-	// claims and objects are those of the latest pod. anonymous is set if no claim has a volume, or one kept for it by name.
+	// claims and objects are those of the latest pod. shareable is set if the answers do not depend on the claims' names: no claim
+	// has a volume, and no volume is reserved for one of them.
 	claims    []*v1.PersistentVolumeClaim
 	objects   store.Store
-	anonymous bool
+	shareable bool
 	known     map[*v1.Node]binding
 }
 
-// binding is the binder's answer for a node that reaches some volumes.
+// binding is the binder's answer for one node, with the volumes that it was shown.
 type binding struct {
-	nearby  []*v1.PersistentVolume
-	found   *volumebinding.PodVolumes
-	reasons volumebinding.ConflictReasons
+	reachable []*v1.PersistentVolume
+	found     *volumebinding.PodVolumes
+	reasons   volumebinding.ConflictReasons
 }
 
 var provisioningInputs = store.KindsNamed("StorageClass", "CSIDriver", "CSIStorageCapacity")
 
 func hasVolume(claim *v1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" }
 
-func (b *nearbyVolumes) GetPodVolumeClaims(logger klog.Logger, pod *v1.Pod) (*volumebinding.PodVolumeClaims, error) {
-	objects := b.engine.world.state.Objects()
+func (b *cachingBinder) GetPodVolumeClaims(logger klog.Logger, pod *v1.Pod) (*volumebinding.PodVolumeClaims, error) {
+	objects := b.engine.lister.state.Objects()
 	var claims []*v1.PersistentVolumeClaim
 	for i := range pod.Spec.Volumes {
 		if claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, volumes.ClaimName(pod, &pod.Spec.Volumes[i])); claim != nil {
@@ -47,17 +48,18 @@ func (b *nearbyVolumes) GetPodVolumeClaims(logger klog.Logger, pod *v1.Pod) (*vo
 	}
 	b.forgetOutdated(objects, claims)
 	b.claims, b.objects = claims, objects
-	b.anonymous = !slices.ContainsFunc(claims, hasVolume) && len(objects.VolumesFor(nil, claims...)) == 0
+	b.shareable = !slices.ContainsFunc(claims, hasVolume) && len(objects.VolumesFor(nil, claims...)) == 0
 	return b.claimsAmong(logger, pod, nil)
 }
 
-// forgetOutdated keeps the answers that still hold: those for like claims, on the nodes none of whose volumes has been taken.
-func (b *nearbyVolumes) forgetOutdated(objects store.Store, claims []*v1.PersistentVolumeClaim) {
-	alike := func(x, y *v1.PersistentVolumeClaim) bool {
+// forgetOutdated drops the cached answers that no longer hold. An answer holds if the claims are equal but for their names, and
+// none of the node's volumes has been taken.
+func (b *cachingBinder) forgetOutdated(objects store.Store, claims []*v1.PersistentVolumeClaim) {
+	sameClaim := func(x, y *v1.PersistentVolumeClaim) bool {
 		return maps.Equal(x.Annotations, y.Annotations) && equality.Semantic.DeepEqual(x.Spec, y.Spec)
 	}
-	if len(b.known) == 0 || len(b.known) > 2*len(b.engine.world.state.Nodes()) ||
-		!slices.EqualFunc(claims, b.claims, alike) || !store.Same(b.objects, objects, provisioningInputs...) {
+	if len(b.known) == 0 || len(b.known) > 2*len(b.engine.lister.state.Nodes()) ||
+		!slices.EqualFunc(claims, b.claims, sameClaim) || !store.Same(b.objects, objects, provisioningInputs...) {
 		clear(b.known)
 		return
 	}
@@ -67,31 +69,33 @@ func (b *nearbyVolumes) forgetOutdated(objects store.Store, claims []*v1.Persist
 			return
 		}
 		taken, _ := was.(*v1.PersistentVolume)
-		maps.DeleteFunc(b.known, func(_ *v1.Node, answer binding) bool { return slices.Contains(answer.nearby, taken) })
+		maps.DeleteFunc(b.known, func(_ *v1.Node, answer binding) bool { return slices.Contains(answer.reachable, taken) })
 	}
 }
 
-func (b *nearbyVolumes) claimsAmong(logger klog.Logger, pod *v1.Pod, nearby []*v1.PersistentVolume) (*volumebinding.PodVolumeClaims, error) {
-	defer b.engine.view.IndexOnly(nearby)()
+func (b *cachingBinder) claimsAmong(
+	logger klog.Logger, pod *v1.Pod, reachable []*v1.PersistentVolume,
+) (*volumebinding.PodVolumeClaims, error) {
+	defer b.engine.view.IndexOnly(reachable)()
 	return b.SchedulerVolumeBinder.GetPodVolumeClaims(logger, pod)
 }
 
-func (b *nearbyVolumes) FindPodVolumes(
+func (b *cachingBinder) FindPodVolumes(
 	logger klog.Logger, pod *v1.Pod, claims *volumebinding.PodVolumeClaims, node *v1.Node,
 ) (_ *volumebinding.PodVolumes, _ volumebinding.ConflictReasons, err error) {
-	if known, ok := b.known[node]; ok && b.anonymous {
+	if known, ok := b.known[node]; ok && b.shareable {
 		return known.found, known.reasons, nil
 	}
 	var answer binding
 	if slices.ContainsFunc(b.claims, func(claim *v1.PersistentVolumeClaim) bool { return !hasVolume(claim) }) {
-		answer.nearby = b.objects.VolumesFor(node, b.claims...)
+		answer.reachable = b.objects.VolumesFor(node, b.claims...)
 	}
-	if len(answer.nearby) > 0 {
-		if claims, err = b.claimsAmong(logger, pod, answer.nearby); err != nil {
+	if len(answer.reachable) > 0 {
+		if claims, err = b.claimsAmong(logger, pod, answer.reachable); err != nil {
 			return nil, nil, err
 		}
 	}
-	if answer.found, answer.reasons, err = b.SchedulerVolumeBinder.FindPodVolumes(logger, pod, claims, node); err == nil && b.anonymous {
+	if answer.found, answer.reasons, err = b.SchedulerVolumeBinder.FindPodVolumes(logger, pod, claims, node); err == nil && b.shareable {
 		b.known[node] = answer
 	}
 	return answer.found, answer.reasons, err

@@ -15,8 +15,8 @@ import (
 	"github.com/podfit/podfit/internal/sched/release"
 )
 
-// inWordsOf returns a filter's rejection as another release would have given it.
-func inWordsOf(r release.Release, plugin string, status *fwk.Status, pod *v1.Pod, node *v1.Node) *fwk.Status {
+// rewordFor returns a filter's rejection as the given release would have reported it.
+func rewordFor(r release.Release, plugin string, status *fwk.Status, pod *v1.Pod, node *v1.Node) *fwk.Status {
 	code, reasons := status.Code(), status.Reasons()
 	changed := false
 	reword := func(from, to string) {
@@ -32,7 +32,7 @@ func inWordsOf(r release.Release, plugin string, status *fwk.Status, pod *v1.Pod
 		reword(status.Message(), fmt.Sprintf("node(s) had untolerated taint {%s: %s}", taint.Key, taint.Value))
 	case plugin == names.VolumeBinding:
 		reword(string(volumebinding.ErrReasonNodeConflict), r.VolumeAffinityReason)
-	case plugin == names.NodeResourcesFit && !r.OversizeIsHopeless && code == fwk.UnschedulableAndUnresolvable:
+	case plugin == names.NodeResourcesFit && !r.OversizeIsUnresolvable && code == fwk.UnschedulableAndUnresolvable:
 		code, changed = fwk.Unschedulable, true
 	}
 	for from, to := range r.Reworded {

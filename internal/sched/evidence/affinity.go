@@ -50,15 +50,15 @@ func (s *Source) selectsAll(terms []fwk.AffinityTerm, pod *v1.Pod) bool {
 }
 
 func (s *Source) countAffinity() []affinityCount {
-	return s.tally(s.state.Nodes(), fwk.NodeInfo.GetPods, fwk.NodeInfo.GetPodsWithRequiredAntiAffinity)
+	return s.countTerms(s.state.Nodes(), fwk.NodeInfo.GetPods, fwk.NodeInfo.GetPodsWithRequiredAntiAffinity)
 }
 
-// tally lists the pod's own terms, then the terms of other pods that repel it.
-func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeInfo) []fwk.PodInfo) []affinityCount {
+// countTerms lists the pod's own required terms, then the anti-affinity terms of other pods that select it.
+func (s *Source) countTerms(nodes []fwk.NodeInfo, podsOn, antiAffinityPodsOn func(fwk.NodeInfo) []fwk.PodInfo) []affinityCount {
 	own, _ := framework.NewPodInfo(s.pod) // terms that do not parse are the plugin's to report
-	attracting := own.GetRequiredAffinityTerms()
+	affinityTerms := own.GetRequiredAffinityTerms()
 	var counts []affinityCount
-	for i, term := range attracting {
+	for i, term := range affinityTerms {
 		counts = append(counts, affinityCount{rule: predicates.OwnAffinity, term: i, AffinityTerm: term})
 	}
 	for i, term := range own.GetRequiredAntiAffinityTerms() {
@@ -68,9 +68,9 @@ func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeIn
 		c := &counts[i]
 		for _, info := range nodes {
 			for _, other := range podsOn(info) {
-				// A pod attracts only if it matches every affinity term at once.
+				// A pod satisfies the affinity only if it matches all the affinity terms.
 				pod := other.GetPod()
-				if s.selects(c.AffinityTerm, pod) && (c.rule != predicates.OwnAffinity || s.selectsAll(attracting, pod)) {
+				if s.selects(c.AffinityTerm, pod) && (c.rule != predicates.OwnAffinity || s.selectsAll(affinityTerms, pod)) {
 					c.add(pod, info.Node())
 				}
 			}
@@ -81,22 +81,22 @@ func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeIn
 		term          int
 		key, selector string
 	}
-	repelling := map[rule]*affinityCount{}
+	existingTerms := map[rule]*affinityCount{}
 	for _, info := range nodes {
-		for _, other := range repellersOn(info) {
+		for _, other := range antiAffinityPodsOn(info) {
 			for i, term := range other.GetRequiredAntiAffinityTerms() {
 				if s.selects(term, s.pod) {
 					id := rule{i, term.TopologyKey, term.Selector.String()}
-					if repelling[id] == nil {
-						repelling[id] = &affinityCount{rule: predicates.ExistingAntiAffinity, term: i, AffinityTerm: term}
+					if existingTerms[id] == nil {
+						existingTerms[id] = &affinityCount{rule: predicates.ExistingAntiAffinity, term: i, AffinityTerm: term}
 					}
-					repelling[id].add(other.GetPod(), info.Node())
+					existingTerms[id].add(other.GetPod(), info.Node())
 				}
 			}
 		}
 	}
 	ownTerms := len(counts)
-	for _, c := range repelling {
+	for _, c := range existingTerms {
 		counts = append(counts, *c)
 	}
 	slices.SortFunc(counts[ownTerms:], func(a, b affinityCount) int {
@@ -114,10 +114,10 @@ func (s *Source) tally(nodes []fwk.NodeInfo, podsOn, repellersOn func(fwk.NodeIn
 
 func (s *Source) affinityConflicts(info fwk.NodeInfo) []predicates.AffinityConflict {
 	counts := s.affinity()
-	if len(s.nominees(info)) > 0 {
-		// The pod must pass both with and without nominees, so they repel but never attract.
-		promised := s.tally([]fwk.NodeInfo{info}, s.nominees, s.nominees)
-		counts = slices.Concat(counts, slices.DeleteFunc(promised, func(c affinityCount) bool { return c.rule == predicates.OwnAffinity }))
+	if len(s.nominatedPods(info)) > 0 {
+		// The pod must pass both with and without nominated pods, so they count for anti-affinity but never for affinity.
+		nominated := s.countTerms([]fwk.NodeInfo{info}, s.nominatedPods, s.nominatedPods)
+		counts = slices.Concat(counts, slices.DeleteFunc(nominated, func(c affinityCount) bool { return c.rule == predicates.OwnAffinity }))
 	}
 	var conflicts []predicates.AffinityConflict
 	for _, c := range counts {
@@ -129,7 +129,7 @@ func (s *Source) affinityConflicts(info fwk.NodeInfo) []predicates.AffinityConfl
 			pods = c.pods[*conflict.Domain]
 		}
 		if c.rule == predicates.OwnAffinity {
-			if len(pods) > 0 || conflict.Domain != nil && s.firstOfItsKind(counts) {
+			if len(pods) > 0 || conflict.Domain != nil && s.isFirstMatchingPod(counts) {
 				continue
 			}
 			pods = c.all
@@ -146,9 +146,9 @@ func (s *Source) affinityConflicts(info fwk.NodeInfo) []predicates.AffinityConfl
 	return conflicts
 }
 
-// firstOfItsKind reports whether the pod matches its own affinity and no other pod does,
-// which lets it go anywhere.
-func (s *Source) firstOfItsKind(counts []affinityCount) bool {
+// isFirstMatchingPod reports whether the pod matches its own affinity terms and no other pod does. The scheduler then lets it
+// pass.
+func (s *Source) isFirstMatchingPod(counts []affinityCount) bool {
 	return !slices.ContainsFunc(counts, func(c affinityCount) bool {
 		return c.rule == predicates.OwnAffinity && (len(c.all) > 0 || !s.selects(c.AffinityTerm, s.pod))
 	})

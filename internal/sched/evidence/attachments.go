@@ -23,7 +23,7 @@ func (s *Source) volumesInUse(info fwk.NodeInfo, reason string) []predicates.Vol
 	var conflicts []predicates.VolumeConflict
 	for _, mine := range s.pod.Spec.Volumes {
 		if reason == volumerestrictions.ErrReasonDiskConflict {
-			for _, other := range s.occupants(info) {
+			for _, other := range s.podsWithNominated(info) {
 				if slices.ContainsFunc(other.GetPod().Spec.Volumes, func(theirs v1.Volume) bool {
 					return sameDisk(mine.VolumeSource, theirs.VolumeSource)
 				}) {
@@ -77,12 +77,12 @@ func (s *Source) soleUser(source *v1.PersistentVolumeClaimVolumeSource, info fwk
 			return other.GetPod()
 		}
 	}
-	// The plugin compares a nominee's claims by name alone, whatever its namespace.
-	for _, nominee := range s.nominees(info) {
-		if slices.ContainsFunc(nominee.GetPod().Spec.Volumes, func(v v1.Volume) bool {
+	// The plugin compares a nominated pod's claims by name alone, whatever its namespace.
+	for _, nominated := range s.nominatedPods(info) {
+		if slices.ContainsFunc(nominated.GetPod().Spec.Volumes, func(v v1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
 		}) {
-			return nominee.GetPod()
+			return nominated.GetPod()
 		}
 	}
 	return nil
@@ -122,15 +122,15 @@ func (s *Source) attachments(pod *v1.Pod) sets.Set[attachment] {
 	return found.Delete(attachment{})
 }
 
-// attachLimits counts with nominees and then without, as the scheduler does.
+// attachLimits counts with the nominated pods and then without them, as the scheduler does.
 func (s *Source) attachLimits(info fwk.NodeInfo) []predicates.AttachLimit {
-	if limits := s.attachLimitsBeside(s.occupants(info), info); len(limits) > 0 {
+	if limits := s.attachLimitsWith(s.podsWithNominated(info), info); len(limits) > 0 {
 		return limits
 	}
-	return s.attachLimitsBeside(info.GetPods(), info)
+	return s.attachLimitsWith(info.GetPods(), info)
 }
 
-func (s *Source) attachLimitsBeside(others []fwk.PodInfo, info fwk.NodeInfo) []predicates.AttachLimit {
+func (s *Source) attachLimitsWith(others []fwk.PodInfo, info fwk.NodeInfo) []predicates.AttachLimit {
 	objects := s.state.Objects()
 	needed, attached := s.attachments(s.pod), sets.New[attachment]()
 	byDriver := map[string]*predicates.AttachLimit{}

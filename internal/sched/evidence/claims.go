@@ -20,7 +20,8 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// orClaimFaults falls back on what is wrong on every node, which any volume rule may trip over.
+// orClaimFaults fills empty evidence with the faults of the pod's claims that hold on every node. Any volume plugin may report
+// those.
 func (s *Source) orClaimFaults(e predicates.Evidence) predicates.Evidence {
 	if len(e.Claims)+len(e.VolumesInUse)+len(e.AttachLimits) == 0 {
 		e.Claims = slices.Clone(s.claimFaults())

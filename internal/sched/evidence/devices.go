@@ -43,7 +43,7 @@ func (s *Source) devices(info fwk.NodeInfo) []predicates.DeviceShortage {
 			shortages = append(shortages, predicates.DeviceShortage{Claim: string(name), Fault: predicates.DeviceNotServed})
 		}
 	}
-	// A request that could be met alone is to blame only when nothing else is.
+	// A request that could be met on its own is reported only if there is no other shortage.
 	certain := slices.DeleteFunc(slices.Clone(shortages), func(d predicates.DeviceShortage) bool {
 		return d.Fault == predicates.DeviceCombination
 	})

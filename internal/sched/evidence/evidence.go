@@ -32,12 +32,11 @@ type Source struct {
 	affinity    func() []affinityCount
 }
 
-// For returns the source for a pod that was judged by a profile with these arguments, in a
-// scheduler that serves these names.
+// For returns the source for a pod. args are the plugin arguments of the pod's profile, and schedulers the names of all profiles.
 func For(state *cluster.State, pod *v1.Pod, args []config.PluginConfig, schedulers []string) *Source {
 	s := &Source{state: state, pod: pod, args: args, schedulers: schedulers}
 	s.requests = sync.OnceValue(s.sumRequests)
-	s.resourceOf = sync.OnceValue(s.nameReasons)
+	s.resourceOf = sync.OnceValue(s.resourcesByReason)
 	s.claimFaults = sync.OnceValue(s.findClaimFaults)
 	s.spread = sync.OnceValue(s.countSpread)
 	s.affinity = sync.OnceValue(s.countAffinity)
@@ -80,17 +79,17 @@ func (s *Source) Of(rule predicates.Name, reason string, node int) predicates.Ev
 	return predicates.Evidence{}
 }
 
-// nominees returns the pods that are promised the node and count against this pod.
-func (s *Source) nominees(info fwk.NodeInfo) []fwk.PodInfo {
-	return slices.DeleteFunc(slices.Clone(s.state.Nominees(info.Node().Name)), func(p fwk.PodInfo) bool {
+// nominatedPods returns the pods that are nominated to the node and count against this pod.
+func (s *Source) nominatedPods(info fwk.NodeInfo) []fwk.PodInfo {
+	return slices.DeleteFunc(slices.Clone(s.state.NominatedPods(info.Node().Name)), func(p fwk.PodInfo) bool {
 		queued := slices.Contains(s.schedulers, cmp.Or(p.GetPod().Spec.SchedulerName, v1.DefaultSchedulerName))
 		return !queued || p.GetPod().UID == s.pod.UID || corehelpers.PodPriority(p.GetPod()) < corehelpers.PodPriority(s.pod)
 	})
 }
 
-// occupants returns the pods on a node, with its nominees.
-func (s *Source) occupants(info fwk.NodeInfo) []fwk.PodInfo {
-	return append(slices.Clip(info.GetPods()), s.nominees(info)...)
+// podsWithNominated returns the pods on a node, followed by its nominatedPods.
+func (s *Source) podsWithNominated(info fwk.NodeInfo) []fwk.PodInfo {
+	return append(slices.Clip(info.GetPods()), s.nominatedPods(info)...)
 }
 
 func argsOf[T any](s *Source) (args T, found bool) {

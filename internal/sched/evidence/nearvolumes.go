@@ -21,8 +21,8 @@ func unreachable(pv *v1.PersistentVolume, node *v1.Node) []predicates.LabelMisma
 	return match.Terms(predicates.FromVolume, pv.Spec.NodeAffinity.Required.NodeSelectorTerms, node)
 }
 
-// spareVolumes returns the volumes worth comparing with a claim: the one that it names, or else
-// those that no other claim is using. Where none is provisioned, a few of its class that are in use count too.
+// spareVolumes returns the volumes worth comparing with a claim: the one that it names, or else those that are not bound. If the
+// claim's class has no provisioner, a few bound volumes of that class are added.
 func spareVolumes(objects store.Store, claim *v1.PersistentVolumeClaim) []*v1.PersistentVolume {
 	if claim.Spec.VolumeName != "" {
 		if pv := store.Get[*v1.PersistentVolume](objects, "", claim.Spec.VolumeName); pv != nil {
@@ -64,7 +64,7 @@ func nearestVolumes(claim *v1.PersistentVolumeClaim, candidates []*v1.Persistent
 	return near[:min(3, len(near))]
 }
 
-// distance counts the differences; one that no edit should mend counts for more.
+// distance sums the differences. One that the user should not fix by editing the volume weighs more.
 func distance(v predicates.NearVolume) int {
 	total := 0
 	for _, d := range v.Differences {

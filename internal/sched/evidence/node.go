@@ -41,7 +41,7 @@ func (s *Source) ports(info fwk.NodeInfo) []predicates.PortConflict {
 		wanted.Add(port.HostIP, string(port.Protocol), port.HostPort)
 	}
 	var conflicts []predicates.PortConflict
-	for _, other := range s.occupants(info) {
+	for _, other := range s.podsWithNominated(info) {
 		for _, port := range schedulerutil.GetHostPorts(other.GetPod()) {
 			if wanted.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort) {
 				conflicts = append(conflicts, predicates.PortConflict{

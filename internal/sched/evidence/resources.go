@@ -20,9 +20,9 @@ func (s *Source) sumRequests() v1.ResourceList {
 	return resourcehelpers.PodRequests(s.pod, resourcehelpers.PodResourcesOptions{})
 }
 
-// nameReasons has upstream say which resource each of its reasons is about, by asking it
-// about a node that has nothing.
-func (s *Source) nameReasons() map[string]v1.ResourceName {
+// resourcesByReason maps each of upstream's reasons to its resource. It gets them by asking upstream about a node with no
+// resources.
+func (s *Source) resourcesByReason() map[string]v1.ResourceName {
 	names := map[string]v1.ResourceName{}
 	options := noderesources.ResourceRequestsOptions{EnablePodLevelResources: true}
 	for _, lacking := range noderesources.Fits(s.pod, framework.NewNodeInfo(), nil, options) {
@@ -37,9 +37,9 @@ func (s *Source) shortage(info fwk.NodeInfo, reason string) *predicates.Shortage
 	if !known {
 		return nil
 	}
-	occupants := s.occupants(info)
+	podsWithNominated := s.podsWithNominated(info)
 	if wanted == v1.ResourcePods {
-		return newShortage(wanted, 1, int64(len(occupants)), int64(info.GetAllocatable().GetAllowedPodNumber()))
+		return newShortage(wanted, 1, int64(len(podsWithNominated)), int64(info.GetAllocatable().GetAllowedPodNumber()))
 	}
 
 	type share struct {
@@ -51,8 +51,8 @@ func (s *Source) shortage(info fwk.NodeInfo, reason string) *predicates.Shortage
 	}
 	var used int64
 	var top [3]share
-	for _, occupant := range occupants {
-		next := share{occupant.GetPod(), amountOf(occupant.CalculateResource().Resource, wanted)}
+	for _, other := range podsWithNominated {
+		next := share{other.GetPod(), amountOf(other.CalculateResource().Resource, wanted)}
 		used += next.amount
 		for i := 0; i < len(top) && next.amount > 0; i++ {
 			if ahead(next, top[i]) {
@@ -111,8 +111,8 @@ func Quantity(name v1.ResourceName, units int64) resource.Quantity {
 	return *resource.NewQuantity(units, resource.DecimalSI)
 }
 
-// Parts splits a pod's request for a resource into what adds up to it, largest first. That
-// is the pod-level request if there is one, or else the heaviest phase of the pod's life.
+// Parts splits a pod's request for a resource into the amounts that add up to it, largest first. Besides the overhead, they are
+// the pod-level request if there is one, or else the containers that run together when the pod needs most.
 func Parts(spec *v1.PodSpec, name v1.ResourceName) []predicates.RequestPart {
 	add := func(parts []predicates.RequestPart, kind predicates.PartKind, container string,
 		requests v1.ResourceList) []predicates.RequestPart {

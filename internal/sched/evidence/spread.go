@@ -46,15 +46,15 @@ func (s *Source) hardConstraints() []spreadCount {
 	if args, found := argsOf[*config.PodTopologySpreadArgs](s); found && len(s.pod.Spec.TopologySpreadConstraints) == 0 {
 		for _, c := range args.DefaultConstraints {
 			if c.WhenUnsatisfiable == v1.DoNotSchedule {
-				hard = append(hard, spreadCount{TopologySpreadConstraint: c, index: -1, selector: s.siblings()})
+				hard = append(hard, spreadCount{TopologySpreadConstraint: c, index: -1, selector: s.defaultSelector()})
 			}
 		}
 	}
 	return hard
 }
 
-// siblings selects the pods that a scheduler's default constraints spread with this one.
-func (s *Source) siblings() labels.Selector {
+// defaultSelector selects the pods that the scheduler's default constraints count for this pod.
+func (s *Source) defaultSelector() labels.Selector {
 	v := view.New()
 	v.Show(s.state.Objects())
 	core, apps := v.Informers().Core().V1(), v.Informers().Apps().V1()
@@ -116,8 +116,8 @@ func (s *Source) skews(info fwk.NodeInfo) []predicates.Skew {
 			continue
 		}
 		skew.Domain = predicates.DomainCount{Name: domain, Pods: c.pods[domain]}
-		for _, nominee := range s.nominees(info) {
-			if pod := nominee.GetPod(); pod.Namespace == s.pod.Namespace && c.selector.Matches(labels.Set(pod.Labels)) {
+		for _, nominated := range s.nominatedPods(info) {
+			if pod := nominated.GetPod(); pod.Namespace == s.pod.Namespace && c.selector.Matches(labels.Set(pod.Labels)) {
 				skew.Domain.Pods++
 			}
 		}

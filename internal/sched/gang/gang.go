@@ -53,7 +53,7 @@ func Of(objects store.Store, pod *v1.Pod) (Ref, bool) {
 // Native reports whether the group is Kubernetes' own.
 func (r Ref) Native() bool { return r.Kind == thirdparty.PodGroups.Kind }
 
-// MinimumPath leads to the minimum in the group's object.
+// MinimumPath returns the path of the field that holds the minimum in the group's object.
 func (r Ref) MinimumPath() []string {
 	if r.Native() {
 		return []string{"spec", "schedulingPolicy", "gang", "minCount"}
@@ -64,7 +64,7 @@ func (r Ref) MinimumPath() []string {
 // Group is one group with its pods.
 type Group struct {
 	Ref
-	// Object is nil if the snapshot lacks it. Missing is set unless its pods show that the cluster has it.
+	// Object is nil if the snapshot lacks the group. Missing is then set too, unless the pods show that the cluster has the group.
 	Object  store.Object
 	Missing bool
 	Minimum int
@@ -72,9 +72,9 @@ type Group struct {
 	Placed, Waiting []*v1.Pod
 	// Succeeded counts the pods that have finished and still count towards the minimum, as under Volcano.
 	Succeeded int
-	// Unchecked says what it asks for besides that is not simulated, if anything.
+	// Unchecked describes the group's requirements that are not simulated, if there are any.
 	Unchecked string
-	// priority is nil if the pods need not have the group's.
+	// priority is the priority that all the pods must have, or nil if none is required.
 	priority *int32
 }
 
@@ -132,7 +132,7 @@ func (g *Group) readNative(objects store.Store) {
 // statedMinimum finds a group's minimum in the three schedulers' messages.
 var statedMinimum = regexp.MustCompile(`minCount \((\d+)\)|minMember of group: (\d+)|(\d+) minAvailable`)
 
-// inferFromPods is for a dump that was saved without groups. A pod that has been tried shows that its group is there.
+// inferFromPods handles a dump that was saved without groups. If the scheduler has tried one of the pods, the group exists.
 func (g *Group) inferFromPods(objects store.Store) {
 	g.Missing = true
 	if objects.Len(g.Kind) > 0 {
@@ -154,7 +154,7 @@ func (g *Group) inferFromPods(objects store.Store) {
 // Size counts the pods that count towards the minimum.
 func (g *Group) Size() int { return len(g.Placed) + len(g.Waiting) + g.Succeeded }
 
-// Mixed returns the scheduler's error for a group of its own whose pods differ where they must agree, or "".
+// Mixed returns the scheduler's error for a native group whose pods differ in a field that must be equal, or "".
 func (g *Group) Mixed() string {
 	const lead = "all pods in a single pod group should have the same "
 	policy := func(pod *v1.Pod) v1.PreemptionPolicy {

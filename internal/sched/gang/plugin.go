@@ -15,13 +15,13 @@ import (
 
 // This file calls upstream's plugin directly. The framework would run it only behind a feature gate that is process-wide.
 
-// Judge is the plugin, shown one group.
+// Judge is upstream's GangScheduling plugin, set up for one group.
 type Judge struct {
 	plugin *gangscheduling.GangScheduling
 	group  *schedulingv1beta1.PodGroup
 }
 
-// Judge returns the group's.
+// Judge sets up the plugin for the group.
 func (g *Group) Judge(ctx context.Context) (*Judge, error) {
 	j := &Judge{group: &schedulingv1beta1.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: g.Name}}}
 	j.group.Spec.SchedulingPolicy.Gang = &schedulingv1beta1.GangSchedulingPolicy{MinCount: int32(g.Minimum)} //nolint:gosec // it was an int32
@@ -40,7 +40,8 @@ func (j *Judge) Held(ctx context.Context) string {
 	return j.plugin.PreEnqueue(ctx, member).Message()
 }
 
-// Hopeless says why the group cannot start, with some pods placed and some still to try, or returns "".
+// Hopeless says why the group cannot reach its minimum, given how many pods are placed and how many are still to try. It returns
+// "" if the group still can.
 func (j *Judge) Hopeless(ctx context.Context, placed, remaining int) string {
 	info := &framework.PodGroupInfo{Type: fwk.PodGroupKeyType, PodGroup: j.group}
 	status := j.plugin.PlacementFeasible(ctx, nil, info, framework.PlacementProgress{Scheduled: placed, Remaining: remaining})
@@ -50,7 +51,7 @@ func (j *Judge) Hopeless(ctx context.Context, placed, remaining int) string {
 	return status.Message()
 }
 
-// These have as much of their interfaces as those two calls use.
+// These types implement only the methods that Held and Hopeless need.
 type (
 	handle struct {
 		fwk.Handle

@@ -30,9 +30,9 @@ type Release struct {
 	// NothingToDeallocateReason is what it adds for a pod with claims when it
 	// frees none of them, or "".
 	NothingToDeallocateReason string
-	// OversizeIsHopeless is set when preemption passes over a node whose whole
-	// allocatable is smaller than one of the pod's requests.
-	OversizeIsHopeless bool
+	// OversizeIsUnresolvable is set when preemption skips a node whose whole allocatable is smaller than one of the pod's
+	// requests.
+	OversizeIsUnresolvable bool
 	// AnnouncesPreemption is set when a successful preemption appends
 	// "preemption: found a potential placement for pod on node …". Otherwise the
 	// message ends with the filters' reasons.

@@ -45,7 +45,7 @@ var table = []struct {
 		DRAPostFilter:             true,
 		NoClaimsReason:            noNewClaims,
 		NothingToDeallocateReason: stillNotSchedulable,
-		OversizeIsHopeless:        true,
+		OversizeIsUnresolvable:    true,
 	}},
 	// Hiding the taint was not backported: v1.32.13 and v1.33.13 still name it.
 	{version{34, 2}, Release{
@@ -53,12 +53,12 @@ var table = []struct {
 		DRAPostFilter:             true,
 		NoClaimsReason:            noNewClaims,
 		NothingToDeallocateReason: stillNotSchedulable,
-		OversizeIsHopeless:        true,
+		OversizeIsUnresolvable:    true,
 	}},
 	{version{37, 0}, Release{
-		VolumeAffinityReason: volumeAffinityMismatch,
-		DRAPostFilter:        true,
-		OversizeIsHopeless:   true,
-		AnnouncesPreemption:  true,
+		VolumeAffinityReason:   volumeAffinityMismatch,
+		DRAPostFilter:          true,
+		OversizeIsUnresolvable: true,
+		AnnouncesPreemption:    true,
 	}},
 }

@@ -21,7 +21,7 @@ type indexer struct {
 	kind      *store.Kind
 	functions cache.Indexers
 
-	// indexes were built from indexed, each when first read.
+	// indexes are built on first use, from the store in indexed.
 	indexes map[string]map[string][]any
 	indexed store.Store
 }
@@ -62,7 +62,7 @@ func (x *indexer) GetByKey(key string) (any, bool, error) {
 	return obj, obj != nil, nil
 }
 
-// Index serves what listers ask of it: the objects in a namespace.
+// Index supports only the namespace index, which is all that listers use it for.
 func (x *indexer) Index(name string, like any) ([]any, error) {
 	if name != cache.NamespaceIndex {
 		return nil, fmt.Errorf("index %q can be read only by value", name)

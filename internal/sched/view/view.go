@@ -24,7 +24,7 @@ type View struct {
 	informers informers.SharedInformerFactory
 	client    *fake.Clientset
 	objects   store.Store
-	// indexed stands for all volumes while narrowed is set.
+	// While narrowed is set, the volume indexes hold only the volumes in indexed.
 	indexed  []*v1.PersistentVolume
 	narrowed bool
 }
@@ -57,7 +57,7 @@ func (v *View) Show(objects store.Store) {
 	v.client.ClearActions()
 }
 
-// IndexOnly makes the indexes of volumes find none but some, until the function that it returns is called.
+// IndexOnly limits the volume indexes to the given volumes, until restore is called.
 func (v *View) IndexOnly(volumes []*v1.PersistentVolume) (restore func()) {
 	v.indexed, v.narrowed = volumes, true
 	return func() { v.indexed, v.narrowed = nil, false }
@@ -75,7 +75,7 @@ func discard(action clienttesting.Action) (bool, runtime.Object, error) {
 	return false, nil, nil
 }
 
-// informer is an idle informer with another indexer.
+// informer is never started. It serves reads from the view's indexer.
 type informer struct {
 	cache.SharedIndexInformer
 	indexer *indexer

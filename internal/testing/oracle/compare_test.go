@@ -25,7 +25,7 @@ type reporter interface {
 }
 
 // compare fails t wherever podfit and the scheduler disagree about the cluster.
-func compare(t reporter, cluster oracle.Cluster, seen *tally) {
+func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 	ctx := oracle.Quiet(t.Context())
 	snap, err := snapshot.New(cluster.Objects...)
 	require.NoError(t, err)
@@ -46,7 +46,7 @@ func compare(t reporter, cluster oracle.Cluster, seen *tally) {
 	terminating := terminatingPods(cluster.Objects)
 	for _, pod := range cluster.Pending {
 		name := pod.Namespace + "/" + pod.Name
-		want, err := upstream.Judge(ctx, pod)
+		want, err := upstream.Schedule(ctx, pod)
 		require.NoError(t, err, name)
 		cells := upstream.Matrix(ctx, pod)
 		seen.addPod(want, cells)
@@ -78,9 +78,8 @@ func terminatingPods(objects []runtime.Object) sets.Set[string] {
 	return names
 }
 
-// assertSameAnswer leaves open only what upstream leaves to chance: which of the
-// nodes with the best score a pod gets, and which node's error comes first.
-// Preemption's choice is compared in full, because the generator gives it no ties.
+// assertSameAnswer ignores only what upstream leaves to chance: which of the nodes with the best score a pod gets, and which
+// node's error comes first. Preemption's choice is compared in full, because the generator gives it no ties.
 func assertSameAnswer(t reporter, want oracle.Answer, got simulate.PodResult, terminating sets.Set[string]) {
 	t.Helper()
 	if !assert.Equal(t, string(want.Verdict), string(got.Verdict), "%s\nwant %s\ngot  %s", got.Name, want.Message, got.Message) {

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestDifferential(t *testing.T) {
-	seen := newTally()
+	seen := newStats()
 	clusters := (*pods + podsPerCluster - 1) / podsPerCluster
 	for i := range uint64(clusters) {
 		seed := *firstSeed + i
@@ -55,7 +55,7 @@ func TestDifferential(t *testing.T) {
 
 // Another scheduler's nominee once hid the evidence for an attach limit here.
 func TestDifferentialOnASeedThatOnceFailed(t *testing.T) {
-	compare(t, oracle.Generate(1993, podsPerCluster), newTally())
+	compare(t, oracle.Generate(1993, podsPerCluster), newStats())
 }
 
 // The benchmark is worth quoting only if both sides give the same answers. Above
@@ -63,7 +63,7 @@ func TestDifferentialOnASeedThatOnceFailed(t *testing.T) {
 func TestBenchmarkDumpGetsTheSchedulersAnswers(t *testing.T) {
 	objects, err := dumpgen.Objects(dumpgen.Config{Nodes: 120, PodsPerNode: 8, Pending: 24, Specs: 12, Seed: 1})
 	require.NoError(t, err)
-	seen := newTally()
+	seen := newStats()
 	compare(t, clusterOf(slices.Collect(objects)), seen)
 	assert.Equal(t, map[oracle.Verdict]int{oracle.Unschedulable: 24}, seen.verdicts)
 }

@@ -42,7 +42,7 @@ func Generate(seed uint64, pending int) Cluster {
 	for len(g.cluster.Pending) < pending {
 		g.addPendingFamily(pending - len(g.cluster.Pending))
 	}
-	g.cluster.Pinned = g.blueprint(pinnedTraits)
+	g.cluster.Pinned = g.podTemplate(pinnedTraits)
 	g.cluster.Pinned.Name, g.cluster.Pinned.Spec.NodeName, g.cluster.Pinned.Spec.Priority = "pinned", g.nodeName(), nil
 	return g.cluster
 }

@@ -22,8 +22,8 @@ func (g *generator) container(name string) corev1.Container {
 	return corev1.Container{Name: name, Image: "registry.example.com/app:1", Resources: corev1.ResourceRequirements{Requests: requests}}
 }
 
-// blueprint is a pod without identity, with each trait at its chance.
-func (g *generator) blueprint(traits []trait) *corev1.Pod {
+// podTemplate returns a pod with no name or UID. It gets each trait with that trait's probability.
+func (g *generator) podTemplate(traits []trait) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pick(g, namespaces...), Labels: map[string]string{"app": pick(g, apps...), "track": pick(g, "stable", "canary")},
@@ -41,9 +41,9 @@ func (g *generator) blueprint(traits []trait) *corev1.Pod {
 	return pod
 }
 
-// addPod stores a copy of the blueprint, and the claims that controllers make for it.
-func (g *generator) addPod(blueprint *corev1.Pod, prefix string) *corev1.Pod {
-	pod := blueprint.DeepCopy()
+// addPod stores a copy of the template, and the claims that controllers make for it.
+func (g *generator) addPod(podTemplate *corev1.Pod, prefix string) *corev1.Pod {
+	pod := podTemplate.DeepCopy()
 	labels := pod.Labels
 	pod.ObjectMeta = g.uniqueMeta(pod.Namespace, prefix)
 	pod.Labels = labels
@@ -54,13 +54,12 @@ func (g *generator) addPod(blueprint *corev1.Pod, prefix string) *corev1.Pod {
 	return pod
 }
 
-// addRunningPods pays no heed to whether they fit: real nodes get overcommitted,
-// tainted and relabelled too.
+// addRunningPods does not check that the pods fit: real nodes get overcommitted, tainted and relabelled too.
 func (g *generator) addRunningPods() {
 	most := pick(g, 2, 4, 6)
 	for _, node := range g.nodes {
 		for range g.IntN(most + 1) {
-			pod := g.addPod(g.blueprint(runningTraits), "running")
+			pod := g.addPod(g.podTemplate(runningTraits), "running")
 			pod.Spec.NodeName, pod.Status.Phase = node.Name, corev1.PodRunning
 			// The hours shuffle the start times; the creation times keep them distinct.
 			pod.Status.StartTime = &metav1.Time{Time: pod.CreationTimestamp.Add(time.Duration(g.IntN(50)) * time.Hour)}
@@ -99,12 +98,12 @@ func (g *generator) resize(pod *corev1.Pod) {
 // addPendingFamily adds up to limit pods that are equal or differ in one respect:
 // the pods that a cache of answers would confuse.
 func (g *generator) addPendingFamily(limit int) {
-	blueprint := g.blueprint(pendingTraits)
+	podTemplate := g.podTemplate(pendingTraits)
 	if g.chance(8) {
-		nominate(g, blueprint)
+		nominate(g, podTemplate)
 	}
 	for i := range min(limit, pick(g, 1, 1, 2, 3, 4)) {
-		member := blueprint.DeepCopy()
+		member := podTemplate.DeepCopy()
 		if i > 0 && g.chance(75) {
 			pick(g, differences...)(g, member)
 		}

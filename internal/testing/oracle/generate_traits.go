@@ -14,16 +14,16 @@ type trait struct {
 }
 
 var runningTraits = []trait{
-	{15, useHostPort}, {12, repelPods}, {5, attractPods}, {5, preferPods}, {10, requestWidgets}, {10, addInitContainer},
+	{15, useHostPort}, {12, requirePodAntiAffinity}, {5, requirePodAffinity}, {5, preferPods}, {10, requestWidgets}, {10, addInitContainer},
 	{5, addOverhead}, {5, requestAtPodLevel}, {25, mountClaim}, {8, mountDisk}, {5, mountEphemeralVolume},
 }
 
-var pinnedTraits = []trait{{40, tolerate}, {20, selectNodes}, {20, useHostPort}, {20, requestMuch}, {20, repelPods}}
+var pinnedTraits = []trait{{40, tolerate}, {20, selectNodes}, {20, useHostPort}, {20, requestMuch}, {20, requirePodAntiAffinity}}
 
 var pendingTraits = []trait{
 	{40, tolerate}, {15, selectNodes}, {15, requireNodes}, {6, requireNodeNames}, {10, preferNodes}, {15, useHostPort},
 	{25, requestMuch}, {8, requestWidgets}, {10, addInitContainer}, {5, addOverhead}, {5, requestAtPodLevel},
-	{15, repelPods}, {10, attractPods}, {8, preferPods}, {20, spread}, {5, spread},
+	{15, requirePodAntiAffinity}, {10, requirePodAffinity}, {8, preferPods}, {20, spread}, {5, spread},
 	{20, mountClaim}, {6, mountClaim}, {6, mountDisk}, {6, mountEphemeralVolume},
 	{8, shareDeviceClaim}, {6, claimDevicesByTemplate}, {5, requestGPUs}, {6, restartAllContainers},
 	{6, func(_ *generator, pod *corev1.Pod) { pod.Spec.PreemptionPolicy = ptr.To(corev1.PreemptNever) }},
@@ -186,12 +186,12 @@ func (g *generator) podTerm() corev1.PodAffinityTerm {
 	return term
 }
 
-func repelPods(g *generator, pod *corev1.Pod) {
+func requirePodAntiAffinity(g *generator, pod *corev1.Pod) {
 	terms := &ensure(&affinity(pod).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
 	*terms = append(*terms, g.podTerm())
 }
 
-func attractPods(g *generator, pod *corev1.Pod) {
+func requirePodAffinity(g *generator, pod *corev1.Pod) {
 	terms := &ensure(&affinity(pod).PodAffinity).RequiredDuringSchedulingIgnoredDuringExecution
 	for range pick(g, 1, 1, 1, 2) {
 		*terms = append(*terms, g.podTerm())

@@ -14,18 +14,18 @@ import (
 	"github.com/podfit/podfit/snapshot"
 )
 
-// BenchmarkOnePod holds podfit's whole matrix against the scheduler's first failures. Every pod
-// has a spec of its own, and each question starts afresh. The scheduler needs about 7 GB.
+// BenchmarkOnePod compares the time for podfit's whole matrix with the time for the scheduler's first failures. Every pod has a
+// spec of its own, so no answer is cached. The scheduler needs about 7 GB.
 func BenchmarkOnePod(b *testing.B) {
 	const specs = 100
 	for _, nodes := range []int{500, 5000} {
 		generated, err := dumpgen.Objects(dumpgen.Config{Nodes: nodes, PodsPerNode: 30, Pending: specs, Specs: specs, Seed: 1})
 		require.NoError(b, err)
 		cluster := clusterOf(slices.Collect(generated))
-		eachPod := func(b *testing.B, judge func(*corev1.Pod)) {
+		eachPod := func(b *testing.B, schedule func(*corev1.Pod)) {
 			for b.Loop() {
 				for _, pod := range cluster.Pending {
-					judge(pod)
+					schedule(pod)
 				}
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N)/specs, "ms/pod")
@@ -55,7 +55,7 @@ func BenchmarkOnePod(b *testing.B) {
 			scheduler, err := oracle.New(b.Context(), cluster.Objects)
 			require.NoError(b, err)
 			eachPod(b, func(pod *corev1.Pod) {
-				_, err := scheduler.Judge(b.Context(), pod)
+				_, err := scheduler.Schedule(b.Context(), pod)
 				require.NoError(b, err)
 			})
 		})

@@ -45,8 +45,8 @@ type Answer struct {
 	Deleted []string
 }
 
-// Oracle is an unmodified scheduler whose writes never reach its cluster, so that
-// each pod is judged against the cluster as it was given. Use it from one goroutine.
+// Oracle is an unmodified scheduler whose writes never reach its cluster, so that each pod sees the cluster as it was given. Use
+// it from one goroutine.
 type Oracle struct {
 	scheduler *scheduler.Scheduler
 	snapshot  *cache.Snapshot
@@ -96,8 +96,8 @@ func (o *Oracle) swallow(action clienttesting.Action) (bool, runtime.Object, err
 	return true, nil, nil
 }
 
-// Judge runs one scheduling attempt for a pod of the cluster.
-func (o *Oracle) Judge(ctx context.Context, pod *corev1.Pod) (Answer, error) {
+// Schedule runs one scheduling attempt for a pod of the cluster.
+func (o *Oracle) Schedule(ctx context.Context, pod *corev1.Pod) (Answer, error) {
 	profile, served := o.scheduler.Profiles[pod.Spec.SchedulerName]
 	if !served {
 		return Answer{Verdict: NoScheduler}, nil
@@ -112,15 +112,15 @@ func (o *Oracle) Judge(ctx context.Context, pod *corev1.Pod) (Answer, error) {
 
 	state := framework.NewCycleState()
 	result, err := o.scheduler.SchedulePod(ctx, profile, state, &framework.QueuedPodInfo{PodInfo: info})
-	var misfit *framework.FitError
+	var fitError *framework.FitError
 	switch {
 	case err == nil:
 		nodes, err := o.tiedWith(ctx, profile, pod, result)
 		return Answer{Verdict: Schedulable, Nodes: nodes}, err
 	case errors.Is(err, scheduler.ErrNoNodesAvailable):
 		return Answer{Verdict: Unschedulable, Message: err.Error()}, nil
-	case errors.As(err, &misfit):
-		return o.postFilter(ctx, profile, state, misfit)
+	case errors.As(err, &fitError):
+		return o.postFilter(ctx, profile, state, fitError)
 	}
 	return Answer{Verdict: Error, Message: err.Error()}, nil
 }
@@ -132,17 +132,17 @@ func mayEnqueue(ctx context.Context, profile framework.Framework, pod *corev1.Po
 }
 
 func (o *Oracle) postFilter(
-	ctx context.Context, profile framework.Framework, state fwk.CycleState, misfit *framework.FitError,
+	ctx context.Context, profile framework.Framework, state fwk.CycleState, fitError *framework.FitError,
 ) (Answer, error) {
-	result, status := profile.RunPostFilterPlugins(ctx, state, misfit.Pod, misfit.Diagnosis.NodeToStatus)
-	misfit.Diagnosis.PostFilterMsg = status.Message()
+	result, status := profile.RunPostFilterPlugins(ctx, state, fitError.Pod, fitError.Diagnosis.NodeToStatus)
+	fitError.Diagnosis.PostFilterMsg = status.Message()
 	if !status.IsSuccess() {
-		return Answer{Verdict: Unschedulable, Message: misfit.Error()}, nil
+		return Answer{Verdict: Unschedulable, Message: fitError.Error()}, nil
 	}
 
 	// Victims are deleted in the background. PreEnqueue holds the pod until that is over.
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Microsecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		return mayEnqueue(ctx, profile, misfit.Pod), nil
+		return mayEnqueue(ctx, profile, fitError.Pod), nil
 	})
 	if err != nil {
 		return Answer{}, fmt.Errorf("waiting for preemption: %w", err)
@@ -152,7 +152,7 @@ func (o *Oracle) postFilter(
 	deleted := o.deleted
 	o.deleted = nil
 	slices.Sort(deleted)
-	return Answer{Verdict: Preempts, Message: misfit.Error(), Nodes: []string{result.NominatedNodeName}, Deleted: deleted}, nil
+	return Answer{Verdict: Preempts, Message: fitError.Error(), Nodes: []string{result.NominatedNodeName}, Deleted: deleted}, nil
 }
 
 // tiedWith scores the pod again, to list the nodes as good as the one it was given.

@@ -33,7 +33,7 @@ func TestTheOracleRepeatsItself(t *testing.T) {
 		var rounds [2][]oracle.Answer
 		for round := range rounds {
 			for _, pod := range cluster.Pending {
-				answer, err := o.Judge(ctx, pod)
+				answer, err := o.Schedule(ctx, pod)
 				require.NoError(t, err)
 				if answer.Verdict == oracle.Error {
 					answer.Message = withoutDevice(answer.Message)

@@ -110,8 +110,8 @@ func TestShortcutsForgetWhatAChangeOutdates(t *testing.T) {
 	}
 }
 
-// The last manifest's pod is nearly like an earlier one, and fares otherwise.
-func TestShortcutsTellNearTwinsApart(t *testing.T) {
+// The last manifest's pod differs only slightly from an earlier one, but must get another answer.
+func TestShortcutsTellSimilarPodsApart(t *testing.T) {
 	type objects = []runtime.Object
 	job := func(name, class string) runtime.Object {
 		return simtest.Pod(name).CPU("2").PriorityClass(class).BuildDeployment(t, 1)

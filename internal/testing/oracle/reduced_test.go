@@ -48,7 +48,7 @@ func TestReducedClusters(t *testing.T) {
 			}
 			cluster := clusterOf(objects)
 			require.NotEmpty(t, cluster.Pending)
-			compare(t, cluster, newTally())
+			compare(t, cluster, newStats())
 		})
 	}
 }
@@ -63,7 +63,7 @@ func TestReduce(t *testing.T) {
 		ctx, stopScheduler := context.WithCancel(t.Context())
 		defer stopScheduler()
 		failures := &collector{T: t, ctx: ctx}
-		compare(failures, clusterOf(objects), newTally())
+		compare(failures, clusterOf(objects), newStats())
 		return slices.ContainsFunc(failures.messages, wanted.MatchString)
 	}
 

@@ -37,7 +37,7 @@ type idle struct{}
 
 func (idle) Name() string { return "Idle" }
 
-// withoutShortcuts gives the plain answer: any out-of-tree plugin turns them off, even one that does nothing.
+// withoutShortcuts turns the shortcuts off. Any out-of-tree plugin does that, even one that does nothing.
 var withoutShortcuts = simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
 	return idle{}, nil
 })
@@ -67,12 +67,12 @@ func TestShortcutsChangeNoPlacement(t *testing.T) {
 
 var replicaName = regexp.MustCompile(`new-\d-\w+-\w{5}`)
 
-// One simulator answers all the questions, so that what it remembers of one could spoil the next.
-func TestShortcutsChangeNoAnswerInACrowd(t *testing.T) {
+// One simulator answers all the questions, so that a stale cache entry from one would change the next.
+func TestShortcutsChangeNoAnswerAmongSimilarPods(t *testing.T) {
 	for _, seed := range seeds(40, nil) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			c, ctx := newCrowd(t, seed), t.Context()
+			c, ctx := newSimilarPods(t, seed), t.Context()
 			sim, plain := simulatorOf(t, c.objects), simulatorOf(t, c.objects, withoutShortcuts)
 			compare := func(question string, ask func(*simulate.Simulator) (*simulate.Outcome, error)) {
 				assert.Equal(t, reportOn(t, plain, ask), reportOn(t, sim, ask), question)
@@ -90,7 +90,7 @@ func TestShortcutsChangeNoAnswerInACrowd(t *testing.T) {
 	}
 }
 
-// reportOn has each pod's node and matrix, and the findings.
+// reportOn returns, as JSON, each pod's node and matrix, and the findings.
 func reportOn(t *testing.T, sim *simulate.Simulator, ask func(*simulate.Simulator) (*simulate.Outcome, error)) string {
 	t.Helper()
 	outcome, err := ask(sim)

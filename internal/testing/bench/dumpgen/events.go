@@ -7,13 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// event is what one component last said of a pod.
+// event is one component's latest Event for a pod.
 type event struct {
 	pod                        *pod
 	component, reason, message string
 }
 
-// events has the failure of each pending pod, and the start of one running pod in ten: a cluster keeps only the last hour's.
+// events has a failure Event for each pending pod, and start Events for one running pod in ten, since a cluster keeps only the
+// last hour's.
 func (c *cluster) events() (events []event) {
 	const scheduler, kubelet = corev1.DefaultSchedulerName, "kubelet"
 	for i, p := range c.pods() {

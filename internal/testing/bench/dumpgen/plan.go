@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// cluster is the plan of a dump: small enough to hold, and enough to build any
-// one object from.
+// cluster is the plan of a dump. It is small enough to keep in memory, and any one object can be built from it.
 type cluster struct {
 	config     Config
 	random     *rand.Rand

@@ -52,8 +52,7 @@ type stuckWorkload struct {
 	pending  int
 }
 
-// planStuckWorkloads must precede fill: it relies on the general pool's turn
-// being at the start of a round of zones.
+// planStuckWorkloads must run before fill, because it relies on the general pool's next node being in the first zone.
 func (c *cluster) planStuckWorkloads() ([]stuckWorkload, error) {
 	stuck := make([]stuckWorkload, c.config.Specs)
 	for i := range stuck {

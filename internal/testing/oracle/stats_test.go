@@ -13,8 +13,8 @@ import (
 	"github.com/podfit/podfit/internal/testing/oracle"
 )
 
-// tally counts what the scheduler said, to show that the pods were varied enough.
-type tally struct {
+// stats counts the scheduler's answers, to show that the pods were varied enough.
+type stats struct {
 	mu       sync.Mutex
 	clusters int
 	verdicts map[oracle.Verdict]int
@@ -22,11 +22,11 @@ type tally struct {
 	rejected map[string]int
 }
 
-func newTally() *tally {
-	return &tally{verdicts: map[oracle.Verdict]int{}, rejected: map[string]int{}}
+func newStats() *stats {
+	return &stats{verdicts: map[oracle.Verdict]int{}, rejected: map[string]int{}}
 }
 
-func (s *tally) addPod(answer oracle.Answer, cells []oracle.Cell) {
+func (s *stats) addPod(answer oracle.Answer, cells []oracle.Cell) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.verdicts[answer.Verdict]++
@@ -34,14 +34,14 @@ func (s *tally) addPod(answer oracle.Answer, cells []oracle.Cell) {
 }
 
 // addPinned counts a cluster's last pod.
-func (s *tally) addPinned(cells []oracle.Cell) {
+func (s *stats) addPinned(cells []oracle.Cell) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clusters++
 	s.addRejections(cells)
 }
 
-func (s *tally) addRejections(cells []oracle.Cell) {
+func (s *stats) addRejections(cells []oracle.Cell) {
 	for _, filter := range oracle.Filters {
 		if slices.ContainsFunc(cells, func(cell oracle.Cell) bool { return cell.Filter == filter && !cell.Failed }) {
 			s.rejected[filter]++
@@ -49,7 +49,7 @@ func (s *tally) addRejections(cells []oracle.Cell) {
 	}
 }
 
-func (s *tally) assertBroad(t *testing.T) {
+func (s *stats) assertBroad(t *testing.T) {
 	for _, filter := range oracle.Filters {
 		assert.Positive(t, s.rejected[filter], "%s never rejected a pod", filter)
 	}
@@ -58,7 +58,7 @@ func (s *tally) assertBroad(t *testing.T) {
 	}
 }
 
-func (s *tally) String() string {
+func (s *stats) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d clusters, each with one pinned pod\npending pods by verdict:\n", s.clusters)
 	for _, verdict := range slices.Sorted(maps.Keys(s.verdicts)) {

@@ -13,29 +13,29 @@ import (
 	"github.com/podfit/podfit/simulate/simtest"
 )
 
-// crowd is a small cluster and some manifests whose pods are nearly alike, which is where a shortcut would mistake one for another.
-type crowd struct {
+// similarPods is a small cluster and some manifests whose pods differ only slightly. A faulty shortcut would confuse such pods.
+type similarPods struct {
 	t      *testing.T
 	random *rand.Rand
 	nodes  []string
-	// favourites are the traits that its pods draw from.
-	favourites         []trait
+	// traits are the few that its pods are given, so that many pods share one.
+	traits             []trait
 	objects, manifests []runtime.Object
 }
 
 type trait func(*corev1.PodSpec)
 
-func oneOf[T any](c *crowd, choices ...T) T { return choices[c.random.IntN(len(choices))] }
+func oneOf[T any](c *similarPods, choices ...T) T { return choices[c.random.IntN(len(choices))] }
 
-func newCrowd(t *testing.T, seed uint64) *crowd {
-	c := &crowd{t: t, random: rand.New(rand.NewPCG(seed, 1))}
+func newSimilarPods(t *testing.T, seed uint64) *similarPods {
+	c := &similarPods{t: t, random: rand.New(rand.NewPCG(seed, 1))}
 	for i := range 4 + c.random.IntN(4) {
 		c.addNode(fmt.Sprint("node-", i), []string{"a", "b", "c"}[i%3])
 	}
 	c.addStorage()
 	c.objects = append(c.objects, simtest.Quota("pods").Namespace("green").Hard(corev1.ResourcePods, oneOf(c, "20", "99")).Build(t))
 	for range 4 {
-		c.favourites = append(c.favourites, c.trait())
+		c.traits = append(c.traits, c.trait())
 	}
 	for i := range 8 {
 		pod := c.pod(fmt.Sprint("old-", i)).RunningOn(oneOf(c, c.nodes...)).Replicated().Build(t)
@@ -55,7 +55,7 @@ func newCrowd(t *testing.T, seed uint64) *crowd {
 	return c
 }
 
-func (c *crowd) addNode(name, zone string) {
+func (c *similarPods) addNode(name, zone string) {
 	builder := simtest.Node(name).Zone(zone).CPU(oneOf(c, "4", "6", "8")).Label("disk", oneOf(c, "ssd", "hdd"))
 	node := builder.Allocatable(corev1.ResourcePods, "12").Build(c.t)
 	node.Status.Images = []corev1.ContainerImage{{Names: []string{oneOf(c, "app:1", "app:2")}, SizeBytes: 2e9}}
@@ -63,7 +63,7 @@ func (c *crowd) addNode(name, zone string) {
 }
 
 // addStorage gives the nodes volumes, of which some are kept for a replica's claim by name.
-func (c *crowd) addStorage() {
+func (c *similarPods) addStorage() {
 	c.objects = append(c.objects, &storagev1.StorageClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "local"}, Provisioner: "kubernetes.io/no-provisioner",
 		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
@@ -81,11 +81,11 @@ func (c *crowd) addStorage() {
 	}
 }
 
-func (c *crowd) pod(name string) simtest.PodBuilder {
+func (c *similarPods) pod(name string) simtest.PodBuilder {
 	return simtest.Pod(name).Namespace(oneOf(c, "blue", "blue", "green")).Label("app", oneOf(c, "web", "db")).CPU(oneOf(c, "500m", "1"))
 }
 
-func (c *crowd) addManifest(name string) {
+func (c *similarPods) addManifest(name string) {
 	pod, replicas := c.pod(name), int32(2+c.random.IntN(7))
 	if c.random.IntN(3) == 0 {
 		set := pod.BuildStatefulSet(c.t, replicas, simtest.Claim("data", oneOf(c, "1Gi", "5Gi")).Class("local"))
@@ -99,14 +99,14 @@ func (c *crowd) addManifest(name string) {
 	}
 }
 
-func (c *crowd) vary(spec *corev1.PodSpec) {
+func (c *similarPods) vary(spec *corev1.PodSpec) {
 	spec.Containers[0].Image = oneOf(c, "app:1", "app:2")
 	if c.random.IntN(3) > 0 {
-		oneOf(c, c.favourites...)(spec)
+		oneOf(c, c.traits...)(spec)
 	}
 }
 
-func (c *crowd) trait() trait {
+func (c *similarPods) trait() trait {
 	key := oneOf(c, corev1.LabelHostname, corev1.LabelTopologyZone)
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": oneOf(c, "web", "db")}}
 	if c.random.IntN(4) == 0 {
