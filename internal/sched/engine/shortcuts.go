@@ -50,7 +50,7 @@ type nodeView struct {
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
 	scores   [len(localScorers)]int64
-	// spreadPods are the pods in the spreadScope, as of spreadGeneration.
+	// spreadPods has a representative for each pod in the spreadScope, as of spreadGeneration.
 	spreadGeneration int
 	spreadPods       []fwk.PodInfo
 }

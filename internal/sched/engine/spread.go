@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -19,6 +20,8 @@ type spreadScope struct {
 	selectors []labels.Selector
 	// generation goes up whenever the namespace or the selectors change.
 	generation int
+	// latest is the representative that was last returned.
+	latest fwk.PodInfo
 	// nodes is the buffer for the list that PreScore sees.
 	nodes []fwk.NodeInfo
 }
@@ -89,9 +92,24 @@ func (s *spreadScope) narrow(view *nodeView) {
 	}
 	view.spreadGeneration, view.spreadPods = s.generation, view.spreadPods[:0]
 	for _, info := range view.pods {
-		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(info.GetPod().Labels)) }
-		if slices.ContainsFunc(s.selectors, matches) && info.GetPod().Namespace == s.namespace {
-			view.spreadPods = append(view.spreadPods, info)
+		pod := info.GetPod()
+		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) }
+		if slices.ContainsFunc(s.selectors, matches) && pod.Namespace == s.namespace {
+			view.spreadPods = append(view.spreadPods, s.representative(info))
 		}
 	}
+}
+
+// representative returns a pod that the plugin counts exactly as it counts the given one. Replicas all get the same one, so
+// the plugin's loop over them reads one pod's memory and not thousands.
+func (s *spreadScope) representative(info fwk.PodInfo) fwk.PodInfo {
+	if s.latest == nil || !countAlike(s.latest.GetPod(), info.GetPod()) {
+		s.latest = info
+	}
+	return s.latest
+}
+
+// countAlike compares all that the plugin reads of a pod that it counts.
+func countAlike(a, b *v1.Pod) bool {
+	return a.Namespace == b.Namespace && (a.DeletionTimestamp == nil) == (b.DeletionTimestamp == nil) && maps.Equal(a.Labels, b.Labels)
 }
