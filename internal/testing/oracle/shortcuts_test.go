@@ -19,6 +19,7 @@ import (
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/testing/oracle"
 	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/simtest"
 )
 
 func replicated(pod *corev1.Pod) *appsv1.Deployment {
@@ -100,4 +101,17 @@ func reportOn(t *testing.T, sim *simulate.Simulator, ask func(*simulate.Simulato
 	text, err := json.MarshalIndent(report.Subjects, "", " ")
 	require.NoError(t, err)
 	return string(text)
+}
+
+// PodTopologySpread is shown only the nodes that have matching pods, and must still score when there is no such node.
+func TestShortcutsScoreSpreadBeforeAnyPodMatches(t *testing.T) {
+	pod := simtest.Pod("web").Build(t)
+	pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
+		LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+	}}
+	sim := simulatorOf(t, []runtime.Object{simtest.Node("no-zone").Build(t), simtest.Node("zoned").Zone("a").Build(t)})
+	result, err := sim.Pod(t.Context(), pod)
+	require.NoError(t, err)
+	assert.Equal(t, "zoned", result.Node)
 }
