@@ -20,7 +20,9 @@ import (
 // This file shows a request as policies and webhooks see it.
 
 var (
-	interfaces    = sync.OnceValue(func() admission.ObjectInterfaces { return admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme) })
+	interfaces = sync.OnceValue(func() admission.ObjectInterfaces {
+		return admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme)
+	})
 	noPermissions = authorizer.AuthorizerFunc(func(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
 		return authorizer.DecisionNoOpinion, "", nil
 	})

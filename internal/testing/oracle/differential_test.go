@@ -53,7 +53,7 @@ func TestDifferential(t *testing.T) {
 	})
 }
 
-// Another scheduler's nominee once hid the evidence for an attach limit here.
+// Another scheduler's nominated pod once hid the evidence for an attach limit here.
 func TestDifferentialOnASeedThatOnceFailed(t *testing.T) {
 	compare(t, oracle.Generate(1993, podsPerCluster), newStats())
 }
