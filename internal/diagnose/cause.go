@@ -32,7 +32,7 @@ func (c *SubjectContext) Causes() (causes []Cause) {
 		return causes
 	}
 	own := causeIn(c.subject, ranked(c.uncited(c.subject, nil)))
-	own.Key = cmp.Or(own.Key, ownKey(c.subject))
+	own.Key = cmp.Or(own.Key, ownKey(c.subject, ""))
 	return []Cause{own}
 }
 

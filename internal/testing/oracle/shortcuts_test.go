@@ -19,6 +19,7 @@ import (
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/testing/oracle"
 	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/simtest"
 )
 
 func replicated(pod *corev1.Pod) *appsv1.Deployment {
@@ -37,7 +38,7 @@ type idle struct{}
 
 func (idle) Name() string { return "Idle" }
 
-// withoutShortcuts gives the plain answer: any out-of-tree plugin turns them off, even one that does nothing.
+// withoutShortcuts turns the shortcuts off. Any out-of-tree plugin does that, even one that does nothing.
 var withoutShortcuts = simulate.WithPlugin("Idle", func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
 	return idle{}, nil
 })
@@ -67,12 +68,12 @@ func TestShortcutsChangeNoPlacement(t *testing.T) {
 
 var replicaName = regexp.MustCompile(`new-\d-\w+-\w{5}`)
 
-// One simulator answers all the questions, so that what it remembers of one could spoil the next.
-func TestShortcutsChangeNoAnswerInACrowd(t *testing.T) {
+// One simulator answers all the questions, so that a stale cache entry from one would change the next.
+func TestShortcutsChangeNoAnswerAmongSimilarPods(t *testing.T) {
 	for _, seed := range seeds(40, nil) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			c, ctx := newCrowd(t, seed), t.Context()
+			c, ctx := newSimilarPods(t, seed), t.Context()
 			sim, plain := simulatorOf(t, c.objects), simulatorOf(t, c.objects, withoutShortcuts)
 			compare := func(question string, ask func(*simulate.Simulator) (*simulate.Outcome, error)) {
 				assert.Equal(t, reportOn(t, plain, ask), reportOn(t, sim, ask), question)
@@ -90,7 +91,7 @@ func TestShortcutsChangeNoAnswerInACrowd(t *testing.T) {
 	}
 }
 
-// reportOn has each pod's node and matrix, and the findings.
+// reportOn returns, as JSON, each pod's node and matrix, and the findings.
 func reportOn(t *testing.T, sim *simulate.Simulator, ask func(*simulate.Simulator) (*simulate.Outcome, error)) string {
 	t.Helper()
 	outcome, err := ask(sim)
@@ -100,4 +101,17 @@ func reportOn(t *testing.T, sim *simulate.Simulator, ask func(*simulate.Simulato
 	text, err := json.MarshalIndent(report.Subjects, "", " ")
 	require.NoError(t, err)
 	return string(text)
+}
+
+// PodTopologySpread is shown only the nodes that have matching pods, and must still score when there is no such node.
+func TestShortcutsScoreSpreadBeforeAnyPodMatches(t *testing.T) {
+	pod := simtest.Pod("web").Build(t)
+	pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
+		LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+	}}
+	sim := simulatorOf(t, []runtime.Object{simtest.Node("no-zone").Build(t), simtest.Node("zoned").Zone("a").Build(t)})
+	result, err := sim.Pod(t.Context(), pod)
+	require.NoError(t, err)
+	assert.Equal(t, "zoned", result.Node)
 }
