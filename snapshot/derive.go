@@ -40,7 +40,7 @@ func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 	}
 	for _, obj := range adopted {
 		if s.objects().GetByKey(obj) == nil {
-			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no %s", store.Describe(obj))
+			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no %s", store.KindAndName(obj))
 		}
 	}
 	return s.deriveBy(adopted, s.objects().Without(adopted...), "removed"), nil
@@ -123,7 +123,7 @@ func (s *Snapshot) deriveBy(touched []store.Object, objects store.Store, done st
 	}
 	names := make([]string, len(touched))
 	for i, obj := range touched {
-		names[i] = store.Describe(obj)
+		names[i] = store.KindAndName(obj)
 	}
 	return s.derive(objects, prose.Few(names)+" "+done)
 }

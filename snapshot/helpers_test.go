@@ -59,7 +59,7 @@ func contents(snap *snapshot.Snapshot) *store.Contents { return (*store.Contents
 func inventory(snap *snapshot.Snapshot) (names []string) {
 	for _, kind := range store.Kinds {
 		for obj := range contents(snap).Objects().Objects(kind, "") {
-			names = append(names, store.Describe(obj))
+			names = append(names, store.KindAndName(obj))
 		}
 	}
 	return names

@@ -60,7 +60,7 @@ func TestManifestsKeepTheirOrderWhenAListGivesItsKindLast(t *testing.T) {
 	objects, err := manifests(t, `{"apiVersion":"v1","items":[{"metadata":{"name":"a"}},`+nodeJSON("b")+`],"kind":"NodeList"}`)
 	require.NoError(t, err)
 	require.Len(t, objects, 2)
-	assert.Equal(t, "Node a", store.Describe(objects[0].(store.Object)))
+	assert.Equal(t, "Node a", store.KindAndName(objects[0].(store.Object)))
 }
 
 func TestBadManifests(t *testing.T) {

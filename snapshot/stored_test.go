@@ -26,7 +26,7 @@ func TestAStoredCaptureOpensWhole(t *testing.T) {
 	objects := contents(snap).Objects()
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {
-			names = append(names, store.Describe(obj))
+			names = append(names, store.KindAndName(obj))
 		}
 	}
 	assert.Equal(t, []string{

@@ -145,7 +145,7 @@ func machineGroups(objects store.Store) (groups []machineGroup) {
 			}
 			g.templates, badTemplate = templateOf(obj)
 			if err := cmp.Or(badSize, badTemplate); err != nil {
-				g.unreadable = fmt.Errorf("%s: the annotation %w", store.Describe(obj), err)
+				g.unreadable = fmt.Errorf("%s: the annotation %w", store.KindAndName(obj), err)
 			}
 			groups = append(groups, g)
 		}

@@ -99,7 +99,7 @@ func (c *Coverage) WarnOfMissingWorkloads(warnings *store.Warnings) {
 		return
 	}
 	for pod := range store.All[*v1.Pod](c.contents.Objects()) {
-		if workload.OwnerOf(pod).Known() {
+		if workload.OwnerOf(pod).BuiltIn() {
 			warnings.AddGap(store.KindMissing, "The snapshot holds no workloads, so one whose pods are never created goes unseen.")
 			return
 		}

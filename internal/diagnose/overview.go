@@ -57,7 +57,7 @@ func nearestFirst(s *PodContext) []string {
 	first := s.Candidates[0]
 	nodes := NodeNames(xslices.Filter(s.Candidates, first.failsLike))
 	if i := slices.IndexFunc(first.Rejections, func(b Rejection) bool { return b.Shortage != nil }); i >= 0 {
-		named := SummarizeShortage(s, first, i).Roomiest
+		named := SummarizeShortage(s, first, i).MostFree
 		nodes = append([]string{named}, xslices.Filter(nodes, func(node string) bool { return node != named })...)
 	}
 	return append(nodes, NodeNames(xslices.Filter(s.Candidates, func(c *NodeSet) bool { return !first.failsLike(c) }))...)

@@ -16,8 +16,8 @@ import (
 
 // ShortageSummary is one resource on all the nodes that reject the pod for the same reasons.
 type ShortageSummary struct {
-	// Roomiest is the node with the most free, and Best is its shortage.
-	Roomiest string
+	// MostFree is the node with the most free, and Best is its shortage.
+	MostFree string
 	Best     *predicates.Shortage
 	Nodes    []string
 	// Free is what each node has left, in the scheduler's units.
@@ -61,8 +61,8 @@ func measure(alike []*NodeSet, rejection int) *ShortageSummary {
 	for _, on := range all {
 		shortage := on.Shortage
 		free := evidence.Units(shortage.Resource, shortage.Free())
-		if r.Best == nil || free > r.Free[r.Roomiest] {
-			r.Roomiest, r.Best = on.node, shortage
+		if r.Best == nil || free > r.Free[r.MostFree] {
+			r.MostFree, r.Best = on.node, shortage
 		}
 		if shortage.Allocatable.Cmp(r.Largest) > 0 {
 			r.Largest = shortage.Allocatable
@@ -76,7 +76,7 @@ func measure(alike []*NodeSet, rejection int) *ShortageSummary {
 // LargestRequest returns the most that each pod could request with all of them fitting.
 func (r *ShortageSummary) LargestRequest(s *PodContext) int64 {
 	if len(r.Free) == 1 && IsPinned(s) {
-		return r.Free[r.Roomiest]
+		return r.Free[r.MostFree]
 	}
 	now := evidence.Units(r.Best.Resource, r.Best.Requested)
 	pods, regained := int64(s.Unplaced()), map[string]int64{}
@@ -113,7 +113,7 @@ func (r *ShortageSummary) DescribeNodes(s *PodContext) string {
 	case len(r.Free) == len(s.Nodes):
 		return "any node"
 	case len(r.Free) == 1:
-		return r.Roomiest + ", the one node that it can use"
+		return r.MostFree + ", the one node that it can use"
 	}
 	return "any node that it can use"
 }

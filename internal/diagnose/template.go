@@ -75,7 +75,7 @@ func templatesBySet(subject *simulate.Subject, obj store.Object) []PodTemplate {
 
 // templateSource returns the workload whose template obj refers to, or else obj.
 func (s *ClusterContext) templateSource(obj store.Object, namespace string) store.Object {
-	name := workload.PodSets(obj)[0].Lender
+	name := workload.PodSets(obj)[0].TemplateRef
 	for _, m := range s.Outcome.Manifests {
 		if other, ok := m.(store.Object); ok && workload.Is(other) && workload.AsOwner(other) == name &&
 			cmp.Or(other.GetNamespace(), metav1.NamespaceDefault) == namespace {
@@ -115,7 +115,7 @@ func (s *ClusterContext) templatesByShape(subject *simulate.Subject) ([]PodTempl
 	for _, result := range subject.Pods {
 		shape, err := workload.ShapeOf(result.Pod)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", store.Describe(result.Pod), err)
+			return nil, fmt.Errorf("%s: %w", store.KindAndName(result.Pod), err)
 		}
 		if byShape[shape] == nil {
 			shapes = append(shapes, shape)

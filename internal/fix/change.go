@@ -45,7 +45,7 @@ func (d *draft) changes(proof *simulate.Outcome) ([]Change, error) {
 		}
 		change, err := d.change(r)
 		if err != nil {
-			return nil, fmt.Errorf("describing a fix to %s: %w", store.Describe(r.object()), err)
+			return nil, fmt.Errorf("describing a fix to %s: %w", store.KindAndName(r.object()), err)
 		}
 		changes = append(changes, change)
 	}
@@ -124,13 +124,13 @@ func (d *draft) mustRecreate(r *revision) bool {
 // whereToMake warns of the first change that belongs elsewhere, and of the first that is no update.
 func whereToMake(changes []Change) (cautions []string) {
 	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Manager != nil }); i >= 0 {
-		cautions = append(cautions, changes[i].Manager.Caution(store.Describe(changes[i].Target)))
+		cautions = append(cautions, changes[i].Manager.Caution(store.KindAndName(changes[i].Target)))
 	}
 	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Recreate && !c.Manager.IsOperator() }); i >= 0 {
 		cautions = append(cautions, recreation(changes[i].Target))
 	}
 	for _, c := range changes {
-		if owner := workload.OwnerOf(c.Target); c.Op == OpPatch && !c.Recreate && owner.Known() && workload.Is(c.Target) &&
+		if owner := workload.OwnerOf(c.Target); c.Op == OpPatch && !c.Recreate && owner.BuiltIn() && workload.Is(c.Target) &&
 			store.KindOf(c.Target) != store.KindFor[*v1.Pod]() {
 			return append(cautions, fmt.Sprintf("Make the change in %s %s, which the snapshot lacks, and not in what it owns.",
 				owner.Kind, owner.Name))
@@ -147,7 +147,7 @@ func recreation(obj store.Object) string {
 			"to any pods that run now was not simulated.", owner.Kind, owner.Name)
 	case workload.Is(obj) && workload.Of(obj).Traits().Identity:
 		return fmt.Sprintf("The field is immutable: first delete %s with --cascade=orphan, which leaves its pods, and create it again.",
-			store.Describe(obj))
+			store.KindAndName(obj))
 	}
-	return fmt.Sprintf("The field is immutable: delete %s and create it again.", store.Describe(obj))
+	return fmt.Sprintf("The field is immutable: delete %s and create it again.", store.KindAndName(obj))
 }

@@ -83,8 +83,8 @@ var reasonsRead = sync.OnceValue(func() sets.Set[string] {
 // IsRelevant reports whether podfit reads Events with e's reason. A snapshot keeps no others.
 func IsRelevant(e *v1.Event) bool { return reasonsRead().Has(e.Reason) }
 
-// Topic returns a key for a loaded Event. Of the Events with one key, only the latest matters.
-func Topic(e *v1.Event) string {
+// EventKey returns a key for a loaded Event. Of the Events with one key, only the latest matters.
+func EventKey(e *v1.Event) string {
 	about := e.InvolvedObject
 	if about.Kind == "ConfigMap" {
 		about.Name += e.Message // only the message names the node group

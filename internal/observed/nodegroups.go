@@ -104,7 +104,7 @@ func (b *Index) readNodeGroups() (groups []NodeGroup, err error) {
 		}
 		status, unreadable := parseStatus(own.Data.Status)
 		if unreadable != nil {
-			err = fmt.Errorf("%s: data.status: %w", store.Describe(obj), unreadable)
+			err = fmt.Errorf("%s: data.status: %w", store.KindAndName(obj), unreadable)
 			continue
 		}
 		for _, g := range status.NodeGroups {

@@ -156,7 +156,7 @@ func (b *Index) TemplateChanged(obj store.Object, failure *Failure) bool {
 		return false
 	}
 	aboutImages := strings.Contains(strings.ToLower(failure.Message), "image")
-	return !equality.Semantic.DeepEqual(workload.Essence(was, aboutImages), workload.Essence(obj, aboutImages))
+	return !equality.Semantic.DeepEqual(workload.ComparableTemplates(was, aboutImages), workload.ComparableTemplates(obj, aboutImages))
 }
 
 // sameRules reports whether a webhook configuration or a policy still covers what it did. next may be nil.

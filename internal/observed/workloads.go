@@ -71,14 +71,14 @@ type historyReader struct {
 
 // podOwner returns what creates the pods of the present template, or nil if the snapshot lacks it.
 func (w *historyReader) podOwner() store.Object {
-	if w.controller.Maker == (workload.Owner{}) {
+	if w.controller.PodOwner == (workload.Owner{}) {
 		return w.obj
 	}
-	return w.owners.Find(w.controller.Maker)
+	return w.owners.Find(w.controller.PodOwner)
 }
 
 func (w *historyReader) isCurrent(pod *v1.Pod) bool {
-	if podOwner := w.controller.Maker; podOwner != (workload.Owner{}) {
+	if podOwner := w.controller.PodOwner; podOwner != (workload.Owner{}) {
 		return workload.OwnerOf(pod) == podOwner
 	}
 	return w.status.IsCurrent(pod)

@@ -55,7 +55,7 @@ func (a API) Create(obj store.Object) (store.Object, []Refusal, error) { return 
 func (a API) Replace(obj, live store.Object) (store.Object, []Refusal, error) {
 	result, err := a.admit(a.run.Admission, obj, live)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
+		return nil, nil, fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 	}
 	if len(result.Refusals) == 0 {
 		a.store(result.Object)

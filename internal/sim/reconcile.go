@@ -146,7 +146,7 @@ func (r reconciler) newTemplateOvertakes(f *observed.Failure) bool {
 
 func (r reconciler) warnOfRecurrence(f *observed.Failure) {
 	r.Warnings.Add(store.MayRecur, "The cluster records a failure of %s that podfit does not simulate, "+
-		"so it cannot tell whether the new template answers it: %s", store.Describe(r.w.Records.about), prose.Quote(f.Reason, f.Message))
+		"so it cannot tell whether the new template answers it: %s", store.KindAndName(r.w.Records.about), prose.Quote(f.Reason, f.Message))
 }
 
 // addRecords gives a concluded subject the failures that still stand.

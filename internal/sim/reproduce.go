@@ -24,7 +24,7 @@ func (r reconciler) runOn(s *session.Session) *Run {
 
 // reproducesRefusal reports whether podfit's admission refuses the baseline's workload in the recorded way.
 func (r reconciler) reproducesRefusal(obj store.Object, refusal *observed.Failure) (bool, error) {
-	return r.baseline().Reproduces(store.Describe(obj), func(loaded *session.Session) (bool, error) {
+	return r.baseline().Reproduces(store.KindAndName(obj), func(loaded *session.Session) (bool, error) {
 		again := r.runOn(loaded.InMode(session.Mode{Trial: true, NoPreemption: true, IgnoreRecords: true}))
 		again.ReadOnly = true
 		was := again.Objects().GetByKey(obj)
@@ -59,7 +59,7 @@ func (r reconciler) reproducesUnschedulable(p *Pod) (bool, error) {
 	} else if p.Gang != nil {
 		return r.baseline().Reproduces(p.Gang.Key(), func(loaded *session.Session) (bool, error) { return p.Gang.FailsIn(r.runOn(loaded)) })
 	}
-	key := cmp.Or(p.Signature.Spec+p.Signature.Storage+p.Signature.AffinityKey, store.Describe(p.Object))
+	key := cmp.Or(p.Signature.Spec+p.Signature.Storage+p.Signature.AffinityKey, store.KindAndName(p.Object))
 	return r.baseline().Reproduces(key, func(loaded *session.Session) (bool, error) {
 		again := r.runOn(loaded)
 		pod := again.Objects().GetByKey(p.Object).(*v1.Pod)

@@ -93,7 +93,7 @@ func (r *Run) StartWorkload(subject Subject, obj store.Object, owners *workload.
 		}
 	}
 	if w.Subject.Scaler = w.Controller.Scaler; w.Controller.Unchecked != "" {
-		r.Warnings.Add(store.NotChecked, "%s was not checked in full: %s.", store.Describe(obj), w.Controller.Unchecked)
+		r.Warnings.Add(store.NotChecked, "%s was not checked in full: %s.", store.KindAndName(obj), w.Controller.Unchecked)
 	}
 	if err := r.start(w); err != nil {
 		return nil, err

@@ -23,8 +23,8 @@ func Name(obj Object) string {
 	return obj.GetNamespace() + "/" + obj.GetName()
 }
 
-// Describe returns "Kind namespace/name" for an object that a Store can hold.
-func Describe(obj Object) string { return KindOf(obj).Kind + " " + Name(obj) }
+// KindAndName returns "Kind namespace/name" for an object that a Store can hold.
+func KindAndName(obj Object) string { return KindOf(obj).Kind + " " + Name(obj) }
 
 // Copy returns a deep copy of obj.
 func Copy[T runtime.Object](obj T) T { return obj.DeepCopyObject().(T) }

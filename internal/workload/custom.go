@@ -76,7 +76,7 @@ func (k *customKind) podSet(c cursor, f setFields, name string) PodSet {
 		set.controllerLabels[f.NameLabel] = name
 	}
 	if ref, isRef := get[v1.ObjectReference](c, f.TemplateFrom); isRef {
-		set.Lender = Owner{ref.GroupVersionKind().Group, ref.Kind, ref.Name}
+		set.TemplateRef = Owner{ref.GroupVersionKind().Group, ref.Kind, ref.Name}
 	}
 	claims, hasClaims := get[[]v1.PersistentVolumeClaim](c, f.Claims)
 	if hasClaims {

@@ -27,14 +27,14 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 	sets, s, same := k.PodSets(obj), k.settings(fieldsOf(obj, decodeLeniently)), unchanged(obj, owners)
 	var outdated func(*v1.Pod) bool
 	for i, set := range sets {
-		if set.Lender == (Owner{}) {
+		if set.TemplateRef == (Owner{}) {
 			continue
 		}
-		source := owners.TemplateSource(set.Lender)
+		source := owners.TemplateSource(set.TemplateRef)
 		if source == nil {
 			w := Unmanaged(owners.Pods(obj))
-			w.Hold, w.Unchecked = NotChecked, fmt.Sprintf("its template is that of %s %s, which podfit was not given", set.Lender.Kind,
-				set.Lender.Name)
+			w.Hold, w.Unchecked = NotChecked, fmt.Sprintf("its template is that of %s %s, which podfit was not given", set.TemplateRef.Kind,
+				set.TemplateRef.Name)
 			return w, nil
 		}
 		shared := PodSets(defaulted(source))[0]
@@ -50,7 +50,7 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 	}
 	w.splitPods(owners.Pods(obj), same, outdated)
 	if runs := owners.Runs(obj); same && outdated == nil && len(runs) == 1 && AsOwner(runs[0]) != AsOwner(obj) {
-		w.Maker = AsOwner(runs[0]) // so that the child's Events and conditions count for this workload
+		w.PodOwner = AsOwner(runs[0]) // so that the child's Events and conditions count for this workload
 	}
 	var succeeded []*v1.Pod
 	if k.Ends && same {

@@ -98,13 +98,13 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	}
 	w.Current, w.Old = partition(pods, func(pod *v1.Pod) bool { return allCurrent || OwnerOf(pod).Name == rs.Name })
 	w.Extra = replicasOf(podOf(rs, &rs.Spec.Template.ObjectMeta, &rs.Spec.Template.Spec), "")
-	w.Maker = AsOwner(rs)
+	w.PodOwner = AsOwner(rs)
 	w.Sync = func(current, old []*v1.Pod) Plan { return roll(d, w, current, old) }
 	if len(w.Children) > 0 && len(w.Old) > 0 {
 		scaleFirst(w, owners.Find(OwnerOf(w.Old[0])))
 	}
 	// Recreate starts no pod while one of an earlier template is still on its way out.
-	leaving, _ := partition(owners.Terminating(d), func(pod *v1.Pod) bool { return OwnerOf(pod) != w.Maker })
+	leaving, _ := partition(owners.Terminating(d), func(pod *v1.Pod) bool { return OwnerOf(pod) != w.PodOwner })
 	if len(leaving) > 0 && !util.IsRollingUpdate(d) && len(w.Current) == 0 {
 		w.holdBack(leaving[0].Name)
 	}

@@ -25,8 +25,8 @@ func static(pod *v1.Pod) bool {
 	return metav1.HasAnnotation(pod.ObjectMeta, v1.MirrorPodAnnotationKey) || OwnerOf(pod).Kind == "Node"
 }
 
-// Outlasts reports whether a pod tolerates a NoExecute taint for good. The first toleration that matches decides.
-func Outlasts(pod *v1.Pod, taint v1.Taint) bool {
+// ToleratesForever reports whether a pod tolerates a NoExecute taint for good. The first toleration that matches decides.
+func ToleratesForever(pod *v1.Pod, taint v1.Taint) bool {
 	i := slices.IndexFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, false) })
 	return i >= 0 && pod.Spec.Tolerations[i].TolerationSeconds == nil
 }
@@ -39,8 +39,8 @@ func Unbound(pod *v1.Pod) *v1.Pod {
 	return &again
 }
 
-// Maker returns the workload that would replace a pod, or nil if the snapshot has none.
-func (o *Owners) Maker(pod *v1.Pod) store.Object {
+// ControllerOf returns the workload that would replace a pod, or nil if the snapshot has none.
+func (o *Owners) ControllerOf(pod *v1.Pod) store.Object {
 	owner := OwnerOf(pod)
 	if owner != (Owner{}) {
 		if controller := o.Find(owner); controller != nil {
@@ -69,14 +69,14 @@ func Lost(pod *v1.Pod) bool { return pod.Status.Reason == lostReason }
 func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evicted int) {
 	owners := map[string]*Owners{}
 	for _, pod := range store.List[*v1.Pod](objects, "") {
-		if pod.Spec.NodeName != node || store.Finished(pod) || static(pod) || Outlasts(pod, taint) {
+		if pod.Spec.NodeName != node || store.Finished(pod) || static(pod) || ToleratesForever(pod, taint) {
 			continue
 		}
 		if evicted++; owners[pod.Namespace] == nil {
 			owners[pod.Namespace] = OwnersIn(objects, pod.Namespace)
 		}
 		switch owner := OwnerOf(pod); {
-		case owners[pod.Namespace].Maker(pod) != nil || !Moves(pod):
+		case owners[pod.Namespace].ControllerOf(pod) != nil || !Moves(pod):
 			objects = objects.Without(pod)
 		case owner != Owner{}:
 			objects = objects.With(Unbound(pod))
@@ -94,7 +94,7 @@ func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evi
 func (o *Owners) Replicas(pods []*v1.Pod) (total int, known bool) {
 	seen := map[store.Object]bool{}
 	for _, pod := range pods {
-		controller := o.Maker(pod)
+		controller := o.ControllerOf(pod)
 		if controller == nil && OwnerOf(pod) == (Owner{}) {
 			continue
 		} else if controller == nil {

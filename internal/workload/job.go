@@ -34,7 +34,7 @@ func (job) PodSets(obj store.Object) []PodSet {
 }
 
 func (job) Immutable(old, next store.Object) string {
-	return changed(Essence(old, true), Essence(next, true), "spec.template")
+	return changed(ComparableTemplates(old, true), ComparableTemplates(next, true), "spec.template")
 }
 
 func (job) Updated(old, next store.Object) store.Object {

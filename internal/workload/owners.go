@@ -36,11 +36,11 @@ func OwnerOf(obj store.Object) Owner {
 
 func (o Owner) kind() Kind { return Named(schema.GroupKind{Group: o.Group, Kind: o.Kind}) }
 
-// Known reports whether the owner is of a built-in workload kind.
-func (o Owner) Known() bool { return o.kind() != nil && o.kind().API().Typed() }
+// BuiltIn reports whether the owner is of a built-in workload kind.
+func (o Owner) BuiltIn() bool { return o.kind() != nil && o.kind().API().Typed() }
 
 // Custom reports whether it is of one of the Custom kinds.
-func (o Owner) Custom() bool { return o.kind() != nil && !o.Known() }
+func (o Owner) Custom() bool { return o.kind() != nil && !o.BuiltIn() }
 
 // SpeltAs reports whether kubectl would take a word for the owner's kind.
 func (o Owner) SpeltAs(word string) bool {
@@ -150,7 +150,7 @@ func labelledOwner(obj store.Object) Owner {
 // impliedOwner infers from a pod's labels which workload owns the pod's controller, for when the snapshot lacks that controller.
 func impliedOwner(pod *v1.Pod) Owner {
 	owner := OwnerOf(pod)
-	if !owner.Known() {
+	if !owner.BuiltIn() {
 		return Owner{}
 	}
 	for _, kind := range bundledKinds() {
@@ -305,7 +305,7 @@ func (o *Owners) Top(obj store.Object) (Owner, store.Object) {
 
 // Find returns the workload that an Owner names, or nil.
 func (o *Owners) Find(owner Owner) store.Object {
-	if obj := o.objects.Get(o.objects.Held(schema.GroupKind{Group: owner.Group, Kind: owner.Kind}), o.namespace,
+	if obj := o.objects.Get(o.objects.KindNamed(schema.GroupKind{Group: owner.Group, Kind: owner.Kind}), o.namespace,
 		owner.Name); obj != nil && Is(obj) {
 		return obj
 	}

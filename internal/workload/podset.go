@@ -36,8 +36,8 @@ type PodSet struct {
 	// Outer is the metadata of a template that holds this one.
 	Outer *metav1.ObjectMeta
 
-	// Lender names the workload whose template the set uses instead of its own. It is zero if there is none.
-	Lender Owner
+	// TemplateRef names the workload whose template the set uses instead of its own. It is zero if there is none.
+	TemplateRef Owner
 
 	// size is the number of pods, if no single field gives it.
 	size *int
@@ -154,9 +154,9 @@ func Containers(spec *v1.PodSpec) []*v1.Container {
 	return all
 }
 
-// Essence returns a workload's templates in a form that can be compared: defaulted, redacted, and without the labels that the API
+// ComparableTemplates returns a workload's templates in a form that can be compared: defaulted, redacted, and without the labels that the API
 // server generates. Images are kept only if images is set.
-func Essence(obj store.Object, images bool) []v1.PodTemplateSpec {
+func ComparableTemplates(obj store.Object, images bool) []v1.PodTemplateSpec {
 	var templates []v1.PodTemplateSpec
 	for _, set := range PodSets(defaulted(obj)) {
 		redactSet(set)

@@ -47,8 +47,8 @@ type Workload struct {
 	Scaler    *Scaler
 	// Children are what the controller must create before any pod: a ReplicaSet, a Job or a PodGroup.
 	Children []store.Object
-	// Maker is the child, such as a ReplicaSet, that creates the pods of the present template. It is zero if there is none.
-	Maker Owner
+	// PodOwner is the child, such as a ReplicaSet, that creates the pods of the present template. It is zero if there is none.
+	PodOwner Owner
 	// Current are the active pods of the present template at the start, Old those of earlier ones.
 	Current, Old []*v1.Pod
 	// Sync plans the next step.
@@ -92,7 +92,7 @@ func For(obj store.Object, owners *Owners) (*Workload, error) {
 	scaler := scale(obj, owners)
 	w, err := Of(obj).Controller(obj, owners)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", store.Describe(obj), err)
+		return nil, fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 	}
 	if w.Scaler = scaler; w.Desired == 0 && w.Hold == "" {
 		w.Hold = ZeroReplicas

@@ -82,14 +82,14 @@ func (p *policies[P, B, E]) run(r *request, ctx context.Context, internal runtim
 		if _, known := p.compiled[policy]; !known {
 			compiled, err := p.compile(policy)
 			if err != nil {
-				return fmt.Errorf("%s: %w", store.Describe(policy), err)
+				return fmt.Errorf("%s: %w", store.KindAndName(policy), err)
 			}
 			p.compiled[policy] = compiled
 		}
 		compiled := p.compiled[policy]
 		if hook.Evaluator = compiled.evaluator; compiled.readsUser {
 			r.warn(store.AdmissionGuessed, "%s reads the user or the authorizer, which no snapshot shows, so its answer is a guess: "+
-				"it was run for a user with no special rights.", store.Describe(policy))
+				"it was run for a user with no special rights.", store.KindAndName(policy))
 		}
 		before, isPod := internal.(*core.Pod)
 		if isPod = isPod && p.step == predicates.MutatingAdmissionPolicy; isPod {
@@ -111,7 +111,7 @@ func (p *policies[P, B, E]) run(r *request, ctx context.Context, internal runtim
 func (p *policies[P, B, E]) hook(r *request, attrs admission.Attributes, policy P) generic.PolicyHook[P, B, E] {
 	hook := generic.PolicyHook[P, B, E]{Policy: policy}
 	notRun := func(why string) {
-		r.warn(store.AdmissionNotRun, "%s matches and was not run, because %s.", store.Describe(policy), why)
+		r.warn(store.AdmissionNotRun, "%s matches and was not run, because %s.", store.KindAndName(policy), why)
 	}
 	if kind := store.KindFor[B](); r.objects.Len(kind) == 0 && !r.setup.Lists(kind) {
 		notRun("the snapshot holds no " + kind.Resource)
@@ -155,7 +155,7 @@ func parametersOf(objects store.Store, named *admissionv1.ParamKind) parameters 
 		return parameters{}
 	}
 	name := schema.FromAPIVersionAndKind(named.APIVersion, named.Kind).GroupKind()
-	p := parameters{kind: objects.Held(name), scope: meta.RESTScopeNamespace}
+	p := parameters{kind: objects.KindNamed(name), scope: meta.RESTScopeNamespace}
 	if name == thirdparty.ConfigMaps.GroupKind() {
 		p.kind = thirdparty.ConfigMaps.Kind
 	} else if p.kind != nil && !p.kind.Namespaced {

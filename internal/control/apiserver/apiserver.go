@@ -45,7 +45,7 @@ func Identify(obj store.Object) {
 		obj.SetName(GenerateName(obj.GetGenerateName(), 0))
 	}
 	if obj.GetUID() == "" {
-		obj.SetUID(types.UID(uuid.NewSHA1(uuid.NameSpaceURL, []byte(store.Describe(obj))).String()))
+		obj.SetUID(types.UID(uuid.NewSHA1(uuid.NameSpaceURL, []byte(store.KindAndName(obj))).String()))
 	}
 	if created := obj.GetCreationTimestamp(); created.IsZero() {
 		obj.SetCreationTimestamp(epoch)

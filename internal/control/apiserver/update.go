@@ -46,7 +46,7 @@ func Merge(live, manifest store.Object, lastApplied []byte) (store.Object, error
 		err = json.Unmarshal(current, merged, jsonv1.DefaultOptionsV1())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("merging %s into the live one: %w", store.Describe(manifest), err)
+		return nil, fmt.Errorf("merging %s into the live one: %w", store.KindAndName(manifest), err)
 	}
 	merged.SetUID(live.GetUID())
 	merged.SetCreationTimestamp(live.GetCreationTimestamp())

@@ -79,7 +79,7 @@ func (c *Cluster) applyDefaults(ctx context.Context, chain *admit.Chain, next *C
 			}
 			obj, err := complete(ctx, chain, defaulted, change.is)
 			if err != nil {
-				return store.Store{}, fmt.Errorf("%s: %w", store.Describe(change.is), err)
+				return store.Store{}, fmt.Errorf("%s: %w", store.KindAndName(change.is), err)
 			}
 			if !shared || obj != change.is {
 				put = append(put, obj)

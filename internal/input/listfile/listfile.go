@@ -102,7 +102,7 @@ func Write(w io.Writer, objects store.Store, facts store.Facts) error {
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {
 			if err := writeYAML(out, itemsKey, []store.Object{obj}); err != nil {
-				return fmt.Errorf("%s: %w", store.Describe(obj), err)
+				return fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 			}
 			itemsKey, end = "", "kind: List\n"
 		}

@@ -51,7 +51,7 @@ func (c *cluster) add(file string, found decode.Found) {
 		id := identity{store.KindOf(obj), obj.GetNamespace(), obj.GetName()}
 		event, isEvent := obj.(*v1.Event)
 		if isEvent {
-			id.name = observed.Topic(event)
+			id.name = observed.EventKey(event)
 		}
 		at, seen := c.index[id]
 		if !seen {
@@ -66,7 +66,7 @@ func (c *cluster) add(file string, found decode.Found) {
 		order := compareAge(obj, c.objects[at])
 		if order == 0 && !equality.Semantic.DeepEqual(obj, c.objects[at]) {
 			c.warn(file, store.Warning{Code: store.DuplicateObject,
-				Message: store.Describe(obj) + " replaces an earlier, different object of that name"})
+				Message: store.KindAndName(obj) + " replaces an earlier, different object of that name"})
 		}
 		if order >= 0 {
 			c.objects[at] = obj

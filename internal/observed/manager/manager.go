@@ -38,7 +38,7 @@ var marks = []mark{
 // Of returns nil for an object that is its owner's to edit.
 func Of(obj store.Object) *Manager {
 	// A machine's controller does not write its Node back, nor a workload its claims.
-	if owner := workload.OwnerOf(obj); owner.Kind != "" && !owner.Known() && store.KindOf(obj).Kind != "Node" {
+	if owner := workload.OwnerOf(obj); owner.Kind != "" && !owner.BuiltIn() && store.KindOf(obj).Kind != "Node" {
 		return &Manager{Kind: owner.Kind, Namespace: obj.GetNamespace(), Name: owner.Name}
 	}
 	for _, m := range marks {

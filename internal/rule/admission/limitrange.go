@@ -53,7 +53,7 @@ func describeDefaults(defaults []predicates.InjectedDefault) string {
 func removeBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {
 	step := fix.ToCluster("remove-bound", fix.CostLoosen+10, v.LimitRange, string(v.Type), v.Bound, string(v.Resource)).
 		Saying("remove the %s %s for each %s from LimitRange %s", v.Resource, v.Bound, v.Type, v.LimitRange)
-	return remedy.OnLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
+	return remedy.EditLimitRange(s, step, v.LimitRange, func(item *v1.LimitRangeItem) {
 		if item.Type != v.Type {
 			return
 		}
@@ -73,7 +73,7 @@ func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []p
 	case v.Unstated != "":
 		return fix.Choice{remedy.AddMissingAmounts(s, remedy.Amount{List: remedy.AmountList(v.Unstated), Name: v.Resource})}
 	case v.Type == v1.LimitTypePersistentVolumeClaim:
-		return storage.ResizingRefusedClaims(s, v.Value)
+		return storage.ResizeRefusedClaims(s, v.Value)
 	case v.Bound == "min":
 		return fix.Choice{remedy.SetAmount(s, cmp.Or(c, &s.Pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
 	case v.Bound == "max" && c == nil:
@@ -81,8 +81,8 @@ func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []p
 	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:
 		step := fix.ToWorkload("set-amount", fix.CostTrim, v.Value.String(), "both").In(limit.Slot(c.Name)...).
 			Saying("set the %s request and limit of %s to %s", v.Resource, c.Name, prose.Amount(v.Value)).
-			Warning(remedy.EnoughCaution, v.Resource)
-		return fix.Choice{remedy.OnAmount(s, step, c.Name, limit, v.Value)}
+			Warning(remedy.LowerAmountWarning, v.Resource)
+		return fix.Choice{remedy.EditAmount(s, step, c.Name, limit, v.Value)}
 	case v.Bound == "max":
 		return fix.Choice{remedy.SetAmount(s, c.Name, limit, v.Value, fix.CostTolerate)}
 	}
@@ -145,7 +145,7 @@ func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) 
 func raiseDefaultLimit(s *diagnose.PodContext, d predicates.InjectedDefault, to resource.Quantity) fix.Step {
 	step := fix.ToCluster("raise-default", fix.CostCluster+5, to.String()).In("default", d.LimitRange, string(d.Resource)).
 		Saying("raise the default %s limit in LimitRange %s to %s", d.Resource, d.LimitRange, &to)
-	return remedy.OnLimitRange(s, step, d.LimitRange, func(item *v1.LimitRangeItem) {
+	return remedy.EditLimitRange(s, step, d.LimitRange, func(item *v1.LimitRangeItem) {
 		if _, has := item.Default[d.Resource]; has {
 			item.Default[d.Resource] = to
 		}

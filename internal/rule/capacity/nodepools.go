@@ -50,7 +50,7 @@ func nodePoolAnswers(ctx context.Context, s *diagnose.PodContext) (answers []poo
 		for _, g := range groups {
 			verdict, err := launcher.Judge(ctx, demand, g)
 			if err != nil {
-				return nil, fmt.Errorf("asking %s about %s in %s: %w", g.Autoscaler.Traits().Name, store.Describe(s.Pod), g, err)
+				return nil, fmt.Errorf("asking %s about %s in %s: %w", g.Autoscaler.Traits().Name, store.KindAndName(s.Pod), g, err)
 			}
 			answers = append(answers, nodePoolAnswer(s, g, verdict))
 		}

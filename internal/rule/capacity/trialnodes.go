@@ -57,7 +57,7 @@ func trialNodesOf(ctx context.Context, s *diagnose.PodContext) ([]*trialNode, er
 	}
 	matrix, err := trialMatrix(ctx, s)
 	if err != nil {
-		return nil, fmt.Errorf("trying new nodes for %s: %w", store.Describe(s.Pod), err)
+		return nil, fmt.Errorf("trying new nodes for %s: %w", store.KindAndName(s.Pod), err)
 	}
 	for _, p := range trials {
 		i, _ := slices.BinarySearchFunc(matrix, p.Node.Name, func(row simulate.Row, name string) int {

@@ -18,8 +18,8 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// NodeLabels explains each requirement of the pod's nodeSelector and node affinity that the nodes do not meet.
-func NodeLabels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
+// Labels explains each requirement of the pod's nodeSelector and node affinity that the nodes do not meet.
+func Labels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
 		meant, kind := diagnose.Correction(s.ClusterContext, m, c.Node)
@@ -88,9 +88,9 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 	case m.Key == "":
 		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "Its node affinity has an empty term, which matches no node.").
 			Keyed("empty-affinity-term").WithBrief("an empty affinity term")
-	case len(remedy.RivalsOf(s, m)) > 0:
+	case len(remedy.ConflictingRequirements(s, m)) > 0:
 		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node meets both %s and %s.",
-			remedy.Sourced(s, m), prose.AnyOf(remedy.RivalsOf(s, m))).
+			remedy.DescribeWithOrigin(s, m), prose.AnyOf(remedy.ConflictingRequirements(s, m))).
 			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).
 			WithBrief("its selector %s", wanted)
 	case diagnose.MetByAnyNode(s.ClusterContext, m):

@@ -77,7 +77,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 			Keyed("larger-than-any-node", string(name), prose.Amount(summary.Largest), usable)
 	case summary.Total >= evidence.Units(name, short.Requested):
 		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
-			needs, prose.Amount(evidence.Quantity(name, summary.Total)), len(summary.Free), free, summary.Roomiest))
+			needs, prose.Amount(evidence.Quantity(name, summary.Total)), len(summary.Free), free, summary.MostFree))
 	default:
 		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s unrequested; %s %s the most.",
 			needs, nodeWithMostFree(s, summary), free,
@@ -90,7 +90,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 	case summary.Largest.IsZero() && strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
 		d = d.Advise("reserve %s on %s, and restart the kubelet there", name, usable)
 	case !diagnose.ExceedsAllocatable(short) && len(summary.Free) == 1 && diagnose.IsPinned(s):
-		d = d.Advise("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, summary.Roomiest)
+		d = d.Advise("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, summary.MostFree)
 	}
 	if origin := oversizedDefault(s, summary); origin != nil {
 		d = d.SharedAs("LimitRange %s/%s gives them a %s request of %s, for which no node has room.",
@@ -102,19 +102,19 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 
 func nodeWithMostFree(s *diagnose.PodContext, summary *diagnose.ShortageSummary) string {
 	if s.Traits().PerNode {
-		return "its node, " + summary.Roomiest + ","
+		return "its node, " + summary.MostFree + ","
 	} else if len(summary.Free) == 1 {
-		return summary.Roomiest
+		return summary.MostFree
 	}
-	return "the roomiest node that it can use, " + summary.Roomiest + ","
+	return "the roomiest node that it can use, " + summary.MostFree + ","
 }
 
 func noPodSlots(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diagnose.ShortageSummary) diagnose.Diagnosis {
 	slots := &summary.Best.Allocatable
 	d := diagnose.Found("NodesFull", diagnose.RankFilter, "All pod slots are taken on %s (%s holds at most %s pods).",
-		prose.Few(summary.Nodes), summary.Roomiest, slots)
+		prose.Few(summary.Nodes), summary.MostFree, slots)
 	if len(summary.Free) == 1 {
-		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, summary.Roomiest)
+		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, summary.MostFree)
 	}
 	d = d.SharedAs("All pod slots are taken on the nodes that they can use.").Keyed("pod-slots-taken")
 	return d.WithBrief("the limit of %s pods", slots).WithRemedy(func() fix.Choice { return remedy.RaisePriority(s, c) })

@@ -106,11 +106,11 @@ func (a Amount) Sum(parts []predicates.RequestPart) (units int64) {
 func SetAmount(s *diagnose.PodContext, container string, a Amount, to resource.Quantity, cost fix.Cost) fix.Step {
 	step := fix.ToWorkload("set-amount", cost, to.String()).In(a.Slot(container)...).
 		Saying("set the %s of %s to %s", a, container, prose.Amount(to))
-	return OnAmount(s, step, container, a, to)
+	return EditAmount(s, step, container, a, to)
 }
 
-// OnAmount makes a step set one container's request or limit.
-func OnAmount(s *diagnose.PodContext, step fix.Step, container string, a Amount, to resource.Quantity) fix.Step {
+// EditAmount makes a step set one container's request or limit.
+func EditAmount(s *diagnose.PodContext, step fix.Step, container string, a Amount, to resource.Quantity) fix.Step {
 	return s.EditPodSpec(step, func(spec *v1.PodSpec) {
 		if c := diagnose.ContainerNamed(spec, container); c != nil {
 			a.set(&c.Resources, to)
@@ -136,5 +136,5 @@ func AddMissingAmounts(s *diagnose.PodContext, a Amount) fix.Step {
 	})
 }
 
-// EnoughCaution is the warning for a step that lowers an amount. Its argument is the resource's name.
-const EnoughCaution = "Check that the workload can do with that much %s."
+// LowerAmountWarning is the warning for a step that lowers an amount. Its argument is the resource's name.
+const LowerAmountWarning = "Check that the workload can do with that much %s."

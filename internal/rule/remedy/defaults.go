@@ -84,7 +84,7 @@ func OverrideDefault(s *diagnose.PodContext, a Amount, target int64, atFault boo
 	own := fix.ToWorkload("override-default", fix.CostUndo, containers...).Also(to.String()).In(a.Slot(containers[0])...).
 		Saying("set the %s of %s to %s, in place of the %s that LimitRange %s gives",
 			a, prose.List(containers), prose.Amount(to), prose.Amount(origin.Value), origin.LimitRange).
-		Warning(EnoughCaution, a.Name)
+		Warning(LowerAmountWarning, a.Name)
 	return fix.Choice{lowerDefault(s, a, origin, to)}, fix.Choice{s.EditPodSpec(own, c.apply)}
 }
 
@@ -92,7 +92,7 @@ func lowerDefault(s *diagnose.PodContext, a Amount, origin *predicates.InjectedD
 	step := fix.ToCluster("lower-default", fix.CostUndo, to.String()).In("default", origin.LimitRange, a.String()).
 		Saying("lower the default %s in LimitRange %s to %s", a, origin.LimitRange, prose.Amount(to)).
 		Warning("This affects every new container in %s that sets no %s.", s.Subject.Namespace, a)
-	step = OnLimitRange(s, step, origin.LimitRange, func(item *v1.LimitRangeItem) {
+	step = EditLimitRange(s, step, origin.LimitRange, func(item *v1.LimitRangeItem) {
 		if item.Type != v1.LimitTypeContainer {
 			return
 		}
@@ -118,8 +118,8 @@ func CopiedFromPodLimit(s *diagnose.PodContext, part predicates.RequestPart, nam
 	return part.Kind == predicates.PartPodLevel && podLevel != nil && podLevel.Requests.Name(name, "").IsZero()
 }
 
-// OnLimitRange makes a step apply a change to each item of a LimitRange in the subject's namespace.
-func OnLimitRange(s *diagnose.PodContext, step fix.Step, name string, change func(*v1.LimitRangeItem)) fix.Step {
+// EditLimitRange makes a step apply a change to each item of a LimitRange in the subject's namespace.
+func EditLimitRange(s *diagnose.PodContext, step fix.Step, name string, change func(*v1.LimitRangeItem)) fix.Step {
 	return step.Doing(fix.Changing(&v1.LimitRange{ObjectMeta: s.ObjectMeta(name)}, func(own *v1.LimitRange) {
 		for i := range own.Spec.Limits {
 			change(&own.Spec.Limits[i])

@@ -51,7 +51,7 @@ func LowerTotal(s *diagnose.PodContext, a Amount, target int64) fix.Choice {
 		step.Cost = max(step.Cost, fix.CostLoosen) // a program cannot make do with fewer devices or huge pages
 	}
 	if lost > 0.25 && !isInit {
-		step = step.Warning(EnoughCaution, a.Name)
+		step = step.Warning(LowerAmountWarning, a.Name)
 	}
 	return fix.Choice{s.EditPodSpec(step, r.apply)}
 }

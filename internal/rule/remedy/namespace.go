@@ -21,7 +21,7 @@ func changeNamespaceSelector(
 	case kind != diagnose.NoMistake:
 		step := fix.ToCluster("correct-namespace", fix.CostTypo, s.Subject.Namespace, m.Key)
 		return replaceSelectorKey(s, step, ofNamespace, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
-	case !diagnose.MetByAnyNode(s.ClusterContext, m) || len(RivalsOf(s, m)) > 0:
+	case !diagnose.MetByAnyNode(s.ClusterContext, m) || len(ConflictingRequirements(s, m)) > 0:
 		return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostUndo)
 	}
 	return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full

@@ -31,8 +31,8 @@ func PriorityOrigin(s *diagnose.PodContext) string {
 // NeverPreempts reports whether a preemptionPolicy, which may be nil, is Never.
 func NeverPreempts(policy *v1.PreemptionPolicy) bool { return ptr.Deref(policy, "") == v1.PreemptNever }
 
-// Outranked returns the supplied pods on a node whose priority is below the stuck pod's.
-func Outranked(s *diagnose.PodContext, node string) []*v1.Pod {
+// LowerPriorityPods returns the supplied pods on a node whose priority is below the stuck pod's.
+func LowerPriorityPods(s *diagnose.PodContext, node string) []*v1.Pod {
 	return xslices.Filter(s.PodsOn()[node], func(other *v1.Pod) bool {
 		live, _ := s.Objects.GetByKey(other).(*v1.Pod)
 		return live != nil && corehelpers.PodPriority(live) < corehelpers.PodPriority(s.Pod)
@@ -47,7 +47,7 @@ func AwaitsVictims(s *diagnose.PodContext) bool {
 		return false
 	}
 	preemptionHelps := func(r simulate.Rejection) bool { return r.Counted && r.Preemptible }
-	return slices.ContainsFunc(Outranked(s, node), preemption.PodTerminatingByPreemption) &&
+	return slices.ContainsFunc(LowerPriorityPods(s, node), preemption.PodTerminatingByPreemption) &&
 		slices.ContainsFunc(s.Result.Matrix, func(row simulate.Row) bool {
 			return row.Node == node && slices.ContainsFunc(row.Rejections, preemptionHelps)
 		})

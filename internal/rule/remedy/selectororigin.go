@@ -30,8 +30,8 @@ func RuntimeClassBehind(s *diagnose.PodContext, m predicates.LabelMismatch) *nod
 	return class
 }
 
-// Sourced describes a requirement and its origin, as in "disk=ssd (from RuntimeClass gvisor)".
-func Sourced(s *diagnose.PodContext, m predicates.LabelMismatch) string {
+// DescribeWithOrigin describes a requirement and its origin, as in "disk=ssd (from RuntimeClass gvisor)".
+func DescribeWithOrigin(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 	source := "its " + string(m.Source)
 	if class := RuntimeClassBehind(s, m); class != nil {
 		source = "RuntimeClass " + class.Name
@@ -46,16 +46,16 @@ func Sourced(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 	return fmt.Sprintf("%s (from %s)", m.Requirement(), source)
 }
 
-// RivalsOf describes the pod's other requirements that rule out the nodes which meet m.
+// ConflictingRequirements describes the pod's other requirements that rule out the nodes which meet m.
 // It returns nil if some node meets them all.
-func RivalsOf(s *diagnose.PodContext, m predicates.LabelMismatch) (conflicts []string) {
+func ConflictingRequirements(s *diagnose.PodContext, m predicates.LabelMismatch) (conflicts []string) {
 	meets := func(nodes *diagnose.NodeSet) bool { return match.Meets(nodes.Node, diagnose.RequirementOf(m)) }
 	for _, nodes := range xslices.Filter(s.NodeSets, meets) {
 		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, nodes), InPodSpec)
 		if len(unmet) == 0 {
 			return nil
 		}
-		if conflict := Sourced(s, unmet[0]); !slices.Contains(conflicts, conflict) {
+		if conflict := DescribeWithOrigin(s, unmet[0]); !slices.Contains(conflicts, conflict) {
 			conflicts = append(conflicts, conflict)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// NoVerdict explains a pod on which a scheduler plugin returns an error, or whose schedulerName podfit does not know.
-func NoVerdict(s *diagnose.PodContext) []diagnose.Diagnosis {
+// ErrorOrUnknownScheduler explains a pod on which a scheduler plugin returns an error, or whose schedulerName podfit does not know.
+func ErrorOrUnknownScheduler(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.HasVerdict(simulate.Error) {
 		message := strings.TrimSuffix(s.Result.Message, ".")
 		return diagnose.Found("SchedulerError", diagnose.RankQueue, "A scheduler plugin fails on it: %s.", message).

@@ -51,7 +51,7 @@ func violatedBudget(s *diagnose.PodContext, victims []string) string {
 // or its victims have not terminated yet.
 func CannotPreempt(s *diagnose.PodContext) []diagnose.Diagnosis {
 	outranksSome := func(c *diagnose.NodeSet) bool {
-		return c.Rejections[0].Counted && c.Rejections[0].Preemptible && len(remedy.Outranked(s, c.Node.Name)) > 0
+		return c.Rejections[0].Counted && c.Rejections[0].Preemptible && len(remedy.LowerPriorityPods(s, c.Node.Name)) > 0
 	}
 	neverPreempts := remedy.NeverPreempts(s.Pod.Spec.PreemptionPolicy)
 	switch node := s.Pod.Status.NominatedNodeName; {

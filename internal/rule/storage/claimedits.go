@@ -125,9 +125,9 @@ func (o claimOrigin) setClass(class string, cost fix.Cost) fix.Step {
 	return o.editClaim(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.StorageClassName = &class })
 }
 
-// ResizingRefusedClaims proposes a new size for each claim of the pod that admission refused.
+// ResizeRefusedClaims proposes a new size for each claim of the pod that admission refused.
 // It assumes that every claim which does not exist was refused.
-func ResizingRefusedClaims(s *diagnose.PodContext, size resource.Quantity) (options fix.Choice) {
+func ResizeRefusedClaims(s *diagnose.PodContext, size resource.Quantity) (options fix.Choice) {
 	for i := range s.Pod.Spec.Volumes {
 		if name := volumes.ClaimName(s.Pod, &s.Pod.Spec.Volumes[i]); name != "" && s.ClaimNamed(name) == nil {
 			options = append(options, originOf(s, name).resize(size))

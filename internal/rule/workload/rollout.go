@@ -80,8 +80,8 @@ func allowOneUnavailable(s *diagnose.PodContext) fix.Step {
 	})
 }
 
-// PodsLeftBehind explains pods of an earlier template that cannot run, and that the controller replaces only once they are deleted.
-func PodsLeftBehind(s *diagnose.PodContext) []diagnose.Diagnosis {
+// OutdatedPods explains pods of an earlier template that cannot run, and that the controller replaces only once they are deleted.
+func OutdatedPods(s *diagnose.PodContext) []diagnose.Diagnosis {
 	exists := func(name string) bool { return store.Get[*v1.Pod](s.Objects, s.Subject.Namespace, name) != nil }
 	names := xslices.Filter(s.Subject.MustDelete, exists)
 	if len(names) == 0 {

@@ -15,15 +15,15 @@ import (
 
 // This file calls upstream's plugin directly. The framework would run it only behind a feature gate that is process-wide.
 
-// Judge is upstream's GangScheduling plugin, set up for one group.
-type Judge struct {
+// Plugin is upstream's GangScheduling plugin, set up for one group.
+type Plugin struct {
 	plugin *gangscheduling.GangScheduling
 	group  *schedulingv1beta1.PodGroup
 }
 
-// Judge sets up the plugin for the group.
-func (g *Group) Judge(ctx context.Context) (*Judge, error) {
-	j := &Judge{group: &schedulingv1beta1.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: g.Name}}}
+// Plugin sets up the plugin for the group.
+func (g *Group) Plugin(ctx context.Context) (*Plugin, error) {
+	j := &Plugin{group: &schedulingv1beta1.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: g.Name}}}
 	j.group.Spec.SchedulingPolicy.Gang = &schedulingv1beta1.GangSchedulingPolicy{MinCount: int32(g.Minimum)} //nolint:gosec // it was an int32
 	shown := manager{group: groupLister{j.group}, state: stateLister{size: g.Size()}}
 	if g.Missing {
@@ -35,14 +35,14 @@ func (g *Group) Judge(ctx context.Context) (*Judge, error) {
 }
 
 // Held says why the group's pods do not enter the scheduler's queue, or returns "".
-func (j *Judge) Held(ctx context.Context) string {
+func (j *Plugin) Held(ctx context.Context) string {
 	member := &v1.Pod{Spec: v1.PodSpec{SchedulingGroup: &v1.PodSchedulingGroup{PodGroupName: &j.group.Name}}}
 	return j.plugin.PreEnqueue(ctx, member).Message()
 }
 
-// Hopeless says why the group cannot reach its minimum, given how many pods are placed and how many are still to try. It returns
+// Infeasible says why the group cannot reach its minimum, given how many pods are placed and how many are still to try. It returns
 // "" if the group still can.
-func (j *Judge) Hopeless(ctx context.Context, placed, remaining int) string {
+func (j *Plugin) Infeasible(ctx context.Context, placed, remaining int) string {
 	info := &framework.PodGroupInfo{Type: fwk.PodGroupKeyType, PodGroup: j.group}
 	status := j.plugin.PlacementFeasible(ctx, nil, info, framework.PlacementProgress{Scheduled: placed, Remaining: remaining})
 	if status.Code() != fwk.Unschedulable {

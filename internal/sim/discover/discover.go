@@ -107,7 +107,7 @@ func (f *finder) troubledIn(namespace string) ([]*Target, error) {
 				pods, status := owners.Pods(run), workload.StatusOf(run)
 				if status.Pods > len(pods)+len(owners.Terminating(run)) && f.podsAsLoaded() {
 					// A gap in the snapshot. Any troubled pods that it does hold are picked up below.
-					f.podless = append(f.podless, store.Describe(run))
+					f.podless = append(f.podless, store.KindAndName(run))
 					if history, err := f.Baseline().OfWorkload(run); err != nil {
 						return nil, err
 					} else if history.Refusal == nil {

@@ -31,11 +31,11 @@ func Named(s *session.Session, names []sim.Ref) (targets []*Target, _ error) {
 			t.Workloads, t.Pods = owners.Under(found.Owner)
 		} else if pod, ok := obj.(*v1.Pod); ok {
 			if pod.Spec.NodeName == "" && !session.AwaitsScheduler(pod) {
-				return nil, fmt.Errorf("%s has ended or is being deleted, so it will never be scheduled", store.Describe(pod))
+				return nil, fmt.Errorf("%s has ended or is being deleted, so it will never be scheduled", store.KindAndName(pod))
 			}
 			t.Pods = []*v1.Pod{pod}
 		} else if !workload.Is(obj) {
-			return nil, fmt.Errorf("%s has no pod template", store.Describe(obj))
+			return nil, fmt.Errorf("%s has no pod template", store.KindAndName(obj))
 		} else if t.Workloads = owners.Runs(obj); len(t.Workloads) == 0 {
 			t.Workloads = []store.Object{obj}
 		}

@@ -120,7 +120,7 @@ func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 	unreachable := v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoExecute}
 	for _, pod := range e.leaving {
 		left := sim.WithReadiness(pod, v1.ConditionFalse)
-		if !workload.Outlasts(pod, unreachable) {
+		if !workload.ToleratesForever(pod, unreachable) {
 			// A quota stops counting it once its grace period is over.
 			left.DeletionTimestamp = &left.CreationTimestamp
 			e.State = e.State.With(quota.Release(e.Objects(), pod)...)
@@ -132,7 +132,7 @@ func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 		if err != nil {
 			return nil, err
 		}
-		if workload.Outlasts(pod, unreachable) {
+		if workload.ToleratesForever(pod, unreachable) {
 			d.addFate(pod, sim.Stranded, "it tolerates "+v1.TaintNodeUnreachable+" for good")
 		} else if err := e.replace(d, pod); err != nil {
 			return nil, err

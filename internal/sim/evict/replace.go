@@ -47,7 +47,7 @@ func (e *Evacuation) displacementOf(pod *v1.Pod) (_ *displacement, err error) {
 		return e.byWorkload[p.Workload], nil
 	}
 	owners := e.ownersIn(pod.Namespace)
-	d := &displacement{creator: owners.Maker(pod)}
+	d := &displacement{creator: owners.ControllerOf(pod)}
 	top, topObject := owners.Top(cmp.Or(d.creator, store.Object(pod)))
 	subject := sim.Subject{Ref: sim.Ref{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}, Displaced: true}
 	key := subject.Ref

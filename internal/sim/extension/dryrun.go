@@ -58,7 +58,7 @@ func (dryRuns) PostStart(r *sim.Run, w *sim.Workload, obj store.Object, owners *
 	for _, model := range models {
 		answer, err := cachedDryRun(r, w, model)
 		if err != nil {
-			return fmt.Errorf("the dry run of a pod of %s: %w", store.Describe(obj), err)
+			return fmt.Errorf("the dry run of a pod of %s: %w", store.KindAndName(obj), err)
 		} else if answer != nil {
 			answer.applyTo(r, w, obj, model.Set)
 		}
@@ -85,7 +85,7 @@ func (d *dryRun) applyTo(r *sim.Run, w *sim.Workload, obj store.Object, set stri
 		delete(records.Injections, set)
 	// The server has not seen the namespace, account or quota that comes with the manifests.
 	case refusesTheRequester.MatchString(d.refusal) || r.Session.Baseline().IsResolved(f, r.Objects(), r.Supplied, 1):
-		r.Warnings.Add(store.AdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.Describe(obj), prose.Quote("", d.refusal))
+		r.Warnings.Add(store.AdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.KindAndName(obj), prose.Quote("", d.refusal))
 	default:
 		records.Refusal, records.RefusalReproduced, w.Webhooks[set] = f, false, d.patched
 	}

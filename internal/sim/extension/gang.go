@@ -121,12 +121,12 @@ func attemptGang(fork *sim.Run, g *gang.Group) (*gangAttempt, error) {
 		Gang:  sim.Gang{Name: g.Name, Missing: g.Missing, Minimum: g.Minimum, Pods: g.Size(), Fit: len(g.Placed) + g.Succeeded},
 		group: g, wait: queue.OfGroup(fork.Objects(), g), results: map[string]*sim.PodResult{}, bound: map[string]*v1.Pod{},
 	}
-	judge, err := g.Judge(fork.Ctx)
+	plugin, err := g.Plugin(fork.Ctx)
 	if err != nil {
 		return nil, err
 	}
 	warnOfGang(fork, g)
-	switch held, mixed := judge.Held(fork.Ctx), g.Mixed(); {
+	switch held, mixed := plugin.Held(fork.Ctx), g.Mixed(); {
 	case a.wait != nil:
 		err = a.holdAll(fork, engine.Gated, "their queue has not admitted them")
 	case held != "":
@@ -134,7 +134,7 @@ func attemptGang(fork *sim.Run, g *gang.Group) (*gangAttempt, error) {
 	case mixed != "":
 		err = a.holdAll(fork, engine.Failed, mixed)
 	default:
-		err = a.bindInTurn(fork, judge)
+		err = a.bindInTurn(fork, plugin)
 	}
 	a.after, a.warnings = fork.State, fork.Warnings
 	return a, err
@@ -156,7 +156,7 @@ func (a *gangAttempt) holdAll(r *sim.Run, outcome engine.Outcome, message string
 }
 
 // bindInTurn follows the scheduler's cycle for a group. Where that gives up, this goes on, to count the pods that fit.
-func (a *gangAttempt) bindInTurn(r *sim.Run, judge *gang.Judge) error {
+func (a *gangAttempt) bindInTurn(r *sim.Run, plugin *gang.Plugin) error {
 	before, waiting := r.State, a.group.Waiting
 	failure, tried := "", len(waiting)
 	failed := map[engine.PodSignature]*sim.PodResult{} // since the last pod was bound
@@ -171,7 +171,7 @@ func (a *gangAttempt) bindInTurn(r *sim.Run, judge *gang.Judge) error {
 			a.Blocker = cmp.Or(a.Blocker, pod.Name)
 		}
 		if failure == "" {
-			failure, tried = judge.Hopeless(r.Ctx, a.Fit, len(waiting)-i-1), i+1
+			failure, tried = plugin.Infeasible(r.Ctx, a.Fit, len(waiting)-i-1), i+1
 		}
 	}
 	if a.Blocker != "" && outranksSome(r.State, waiting[0]) {

@@ -157,7 +157,9 @@ func readManifests(supplied []runtime.Object) (manifests []manifest, others []*d
 }
 
 // identityOf has the group too, since two projects may have a kind of one name.
-func identityOf(obj store.Object) string { return store.KindOf(obj).Group + " " + store.Describe(obj) }
+func identityOf(obj store.Object) string {
+	return store.KindOf(obj).Group + " " + store.KindAndName(obj)
+}
 
 // submit creates or updates a workload, and returns it as the API server would store it. That is
 // the live one if the update is refused.

@@ -40,7 +40,7 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 	}
 	if r.differsOnlyInSecrets(live, next) {
 		r.Warnings.Add(store.UnknownChange, "A capture has no env values, arguments or annotations, so %s was taken to keep its "+
-			"template. If those have changed, it is rolled out.", store.Describe(live))
+			"template. If those have changed, it is rolled out.", store.KindAndName(live))
 		workload.Redact(next)
 	}
 	if !workload.Is(live) && !r.showsConfiguration() && isRedacted(live) {
@@ -49,7 +49,7 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 	}
 	if _, isPod := live.(*v1.Pod); !recorded && !isPod && !sameSpecs(next, manifest) {
 		r.Warnings.Add(store.UnknownChange, "The snapshot does not show who set the fields of %s that its manifest lacks. "+
-			"They were taken to stay, as they do under kubectl apply.", store.Describe(live))
+			"They were taken to stay, as they do under kubectl apply.", store.KindAndName(live))
 	}
 	var invalid *apiserver.InvalidError
 	if err := apiserver.ValidateUpdate(live, next); errors.As(err, &invalid) {
@@ -69,13 +69,13 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 }
 
 func (r *Release) refuseUpdate(live store.Object, cause error, message string) []sim.Refusal {
-	r.Warnings.Add(store.ImmutableField, "The API server refuses the change to %s: %s.", store.Describe(live), cause)
+	r.Warnings.Add(store.ImmutableField, "The API server refuses the change to %s: %s.", store.KindAndName(live), cause)
 	return []sim.Refusal{{Code: predicates.Update, Kind: store.KindOf(live).Kind, Message: message, Cause: cause}}
 }
 
 // sameSpecs reports whether the pods of two versions of a workload would have the same spec, as far as a capture shows.
 func sameSpecs(a, b store.Object) bool {
-	return slices.EqualFunc(workload.Essence(a, true), workload.Essence(b, true), func(x, y v1.PodTemplateSpec) bool {
+	return slices.EqualFunc(workload.ComparableTemplates(a, true), workload.ComparableTemplates(b, true), func(x, y v1.PodTemplateSpec) bool {
 		return equality.Semantic.DeepEqual(x.Spec, y.Spec)
 	})
 }

@@ -32,7 +32,7 @@ func (r *Release) warnOfAdminAccess(obj store.Object) {
 		return request.Exactly != nil && ptr.Deref(request.Exactly.AdminAccess, false)
 	}) {
 		r.Warnings.Add(store.NotModelled, "%s asks for admin access, and whether its namespace allows that was not checked.",
-			store.Describe(obj))
+			store.KindAndName(obj))
 	}
 }
 
@@ -43,7 +43,7 @@ func (r *Release) warnOfOrder(manifests []manifest) {
 		obj := m.object
 		if early := needed[sim.RefOf(obj)]; early != nil && r.Objects().GetByKey(obj) == nil {
 			r.Warnings.Add(store.NotModelled, "%s comes before the %s that it needs. kubectl keeps that order, and fails the first time.",
-				store.Describe(early), store.Describe(obj))
+				store.KindAndName(early), store.KindAndName(obj))
 			return
 		}
 		// Only a real cluster's snapshot shows that a namespace is new.
@@ -64,7 +64,7 @@ func (r *Release) warnOfUnchecked(joined []manifest, others []*decode.Other) {
 	kinds := sets.New[string]()
 	for _, other := range others {
 		name := other.Kind + " " + cmp.Or(other.Namespace, metav1.NamespaceDefault) + "/" + other.Name
-		read := r.Objects().Held(other.GroupVersionKind().GroupKind())
+		read := r.Objects().KindNamed(other.GroupVersionKind().GroupKind())
 		if other.RunsPods() {
 			operated = append(operated, name)
 		} else if r.Objects().Get(read, other.Namespace, other.Name) == nil {
@@ -78,7 +78,7 @@ func (r *Release) warnOfUnchecked(joined []manifest, others []*decode.Other) {
 	}
 	for _, m := range joined {
 		if workload.Of(m.object) != nil {
-			r.Warnings.Add(store.NotChecked, "%s was not checked: it has no pod template where podfit looks for one.", store.Describe(m.object))
+			r.Warnings.Add(store.NotChecked, "%s was not checked: it has no pod template where podfit looks for one.", store.KindAndName(m.object))
 		}
 	}
 }

@@ -28,7 +28,7 @@ import (
 // Check validates an object's selectors, keywords and amounts. Decoding does this itself. The error names the object.
 func Check(obj store.Object) error {
 	if err := check(obj); err != nil {
-		return fmt.Errorf("%s: %w", store.Describe(obj), err)
+		return fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 	}
 	return nil
 }

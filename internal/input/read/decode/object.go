@@ -102,7 +102,7 @@ func (d *Decoder) accept(obj store.Object, text jsontext.Value, place Place, fou
 	}
 	if untyped, ok := obj.(*store.Untyped); ok {
 		if err := d.checkUntyped(untyped); err != nil {
-			return fmt.Errorf("%s: %w", store.Describe(obj), err)
+			return fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 		}
 	}
 	if obj.GetName() == "" && (d.mode == Snapshot || obj.GetGenerateName() == "") {

@@ -72,7 +72,7 @@ func Read(in io.Reader, maxBytes, maxObjects int) (Text, error) {
 		objects := r.object(root)
 		for _, obj := range objects {
 			if r.err != nil {
-				return fmt.Errorf("%s: %w", store.Describe(obj), r.err)
+				return fmt.Errorf("%s: %w", store.KindAndName(obj), r.err)
 			}
 			d := r.Description
 			d.Object, d.events = obj, eventsOf(root.field("Events"))

@@ -125,8 +125,8 @@ func (j *joiner) addEvents(d *Description) {
 			Source: v1.EventSource{Component: e.from}, LastTimestamp: metav1.NewTime(j.now.Add(-e.age)),
 		}
 		slim.Load(next)
-		if earlier := byTopic[observed.Topic(next)]; observed.IsRelevant(next) && (earlier == nil || observed.Compare(next, earlier) > 0) {
-			byTopic[observed.Topic(next)] = next
+		if earlier := byTopic[observed.EventKey(next)]; observed.IsRelevant(next) && (earlier == nil || observed.Compare(next, earlier) > 0) {
+			byTopic[observed.EventKey(next)] = next
 		}
 	}
 	for _, e := range byTopic {
