@@ -70,7 +70,8 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		return nil, errors.New("the simulator, the outcome or a node template is nil")
 	}
 	e.nodes = len(sim.Snapshot().Nodes())
-	e.cluster, err = diagnose.NewClusterContext(sim, outcome, diagnose.Options{Rules: rule.All, NoPools: e.noFixes, NodeTemplates: e.templates})
+	setup := diagnose.Options{Rules: rule.All, NoPools: e.noFixes, NodeTemplates: e.templates}
+	e.cluster, err = diagnose.NewClusterContext(sim, outcome, setup)
 	if err != nil {
 		return nil, err
 	}

@@ -63,3 +63,17 @@ func TestAFailedSimulationIsNotTakenForAnAnswer(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnknownQuestionIsAnError(t *testing.T) {
+	sim := simtest.New(t, simtest.Node("n").Build(t))
+	outcome, err := sim.Apply(t.Context(), simtest.Pod("web").CPU("64").Build(t))
+	require.NoError(t, err)
+	outcome.Question = "Reboot"
+	_, err = explain.Explain(t.Context(), sim, outcome)
+	assert.ErrorContains(t, err, `"Reboot" is not a question`)
+
+	outcome.Question = ""
+	report, err := explain.Explain(t.Context(), sim, outcome)
+	require.NoError(t, err)
+	assert.True(t, report.Subjects[0].Fixes[0].Verified, "an outcome that names no question is one of Apply")
+}

@@ -19,10 +19,10 @@ import (
 	"github.com/podfit/podfit/snapshot"
 )
 
-// sighting is a scenario and subject that has a finding.
-type sighting struct{ scenario, subject string }
+// example is a scenario and subject that has a finding.
+type example struct{ scenario, subject string }
 
-var sightings = map[explain.Code]sighting{
+var examples = map[explain.Code]example{
 	explain.RolloutUnderWay:          {"under-way", "rolling"},
 	explain.Paused:                   {scenario: "deployment-applied-while-paused"},
 	explain.Generated:                {scenario: "k3s-second-loadbalancer-on-port-80/snapshot"},
@@ -183,7 +183,7 @@ func TestEveryFindingReadsAsDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../docs/findings.md")
 	require.NoError(t, err)
 	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllSubmatch(source, -1)
-	require.Len(t, codes, len(sightings)+len(staged))
+	require.Len(t, codes, len(examples)+len(staged))
 	for _, match := range codes {
 		code := explain.Code(match[1])
 		t.Run(string(code), func(t *testing.T) {
@@ -192,9 +192,9 @@ func TestEveryFindingReadsAsDocumented(t *testing.T) {
 			if stage := staged[code]; stage != nil {
 				report = stage(t)
 			} else {
-				report = explained(t, sightings[code].scenario, explain.WithSearchBudget(1))
+				report = explained(t, examples[code].scenario, explain.WithSearchBudget(1))
 			}
-			findings := subjectNamed(t, report, sightings[code].subject).Findings
+			findings := subjectNamed(t, report, examples[code].subject).Findings
 			i := slices.IndexFunc(findings, func(f explain.Finding) bool { return f.Code == code })
 			require.GreaterOrEqual(t, i, 0, "the findings are %v", findings)
 			row := regexp.MustCompile("(?m)^\\| `" + string(code) + "` \\| [^|]+ \\| (.*) \\|$").FindSubmatch(manual)

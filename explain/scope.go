@@ -8,6 +8,7 @@ import (
 
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -51,18 +52,11 @@ func namespacesOf(scope *simulate.Scope) string {
 }
 
 func questionOf(r *Report) string {
-	targets := prose.Few(r.Scope.Targets)
-	switch r.Question {
-	case simulate.QuestionApply:
-		return "Applying " + cmp.Or(targets, "the manifests")
-	case simulate.QuestionHeadroom:
-		return "Room for more of " + targets
-	case simulate.QuestionDrain:
-		return "Draining " + targets
-	case simulate.QuestionLoseZone:
-		return "Losing zone " + targets
+	asked, err := question.Restore(string(cmp.Or(r.Question, simulate.QuestionInspect)), r.Scope.Targets)
+	if err != nil {
+		return string(r.Question) // a later release has written the report
 	}
-	return cmp.Or(targets, "The cluster") + " as it stands"
+	return asked.Title(prose.Few(r.Scope.Targets))
 }
 
 func nothingToReport(r *Report) string {

@@ -77,7 +77,8 @@ func (c *Coverage) RequirePods() error {
 // RequireWholeNodes returns an error if the input hides the nodes, or some of the pods that run on them.
 func (c *Coverage) RequireWholeNodes() error {
 	if c.HidesNodes() || c.HidesSomePods() {
-		return fault.Errorf(fault.ErrIncomplete, "this question needs the nodes and the pods of all namespaces, and the input does not show those")
+		return fault.Errorf(fault.ErrIncomplete,
+			"this question needs the nodes and the pods of all namespaces, and the input does not show those")
 	}
 	return nil
 }

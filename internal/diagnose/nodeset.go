@@ -91,7 +91,8 @@ func (s *PodContext) chooseCandidates() {
 	s.Candidates = s.NodeSets
 	unlike := func(c *NodeSet) int { return SelectorDistance(s.ClusterContext, c) }
 	distances := []func(*NodeSet) int{
-		(*NodeSet).unreachableClaims, unlike, (*NodeSet).MissingDevices, s.leaving, (*NodeSet).ReservedLevel, (*NodeSet).obstacles, (*NodeSet).tooSmall,
+		(*NodeSet).unreachableClaims, unlike, (*NodeSet).MissingDevices, s.leaving,
+		(*NodeSet).ReservedLevel, (*NodeSet).obstacles, (*NodeSet).tooSmall,
 	}
 	for _, distance := range distances {
 		var kept []*NodeSet

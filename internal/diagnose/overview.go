@@ -31,7 +31,8 @@ func ContradictionsOf(s *PodContext) []Diagnosis {
 // inReportOrder returns a node set's diagnoses in the order in which the report gives them.
 func inReportOrder(s *PodContext, c *NodeSet) []Diagnosis {
 	all := s.diagnosesOn(c)
-	return append(xslices.Filter(all, func(d Diagnosis) bool { return !d.reportLast }), xslices.Filter(all, func(d Diagnosis) bool { return d.reportLast })...)
+	first := xslices.Filter(all, func(d Diagnosis) bool { return !d.reportLast })
+	return append(first, xslices.Filter(all, func(d Diagnosis) bool { return d.reportLast })...)
 }
 
 // nodeFindings explains why no node fits.

@@ -201,8 +201,9 @@ func (s *PodContext) IsUndecided() bool {
 	if s.Result == nil {
 		return false
 	}
-	said := s.SchedulerRecord()
-	return s.HasVerdict(simulate.Unknown) || s.HasVerdict(simulate.Unschedulable) && !s.Coverage().Shows(coverage.Specs) && said != nil && !said.Reproduced
+	record := s.SchedulerRecord()
+	return s.HasVerdict(simulate.Unknown) ||
+		s.HasVerdict(simulate.Unschedulable) && !s.Coverage().Shows(coverage.Specs) && record != nil && !record.Reproduced
 }
 
 // SchedulerRecord returns the scheduler's recorded failure for the stuck pod, or else for any of the subject's. It may be nil.

@@ -167,7 +167,8 @@ func (c *SubjectContext) Subsets() (subsets []Subset) {
 			}
 		}
 		if !pc.HasNoFix() && (c.subject.Object == nil || pc.Traits().Identity || pc.Traits().PerNode) {
-			subset.Search = c.SearchFrom(c.Verifier(pc.PodTemplate), []PodTemplate{pc.PodTemplate}, []*PodContext{pc}, only(pc.Pod.Namespace, matches))
+			stuck := only(pc.Pod.Namespace, matches)
+			subset.Search = c.SearchFrom(c.Verifier(pc.PodTemplate), []PodTemplate{pc.PodTemplate}, []*PodContext{pc}, stuck)
 		}
 		subsets = append(subsets, subset)
 	}

@@ -37,7 +37,8 @@ type shortageKey struct {
 // SummarizeShortage sums up the resource of one of a node set's rejections, given by its index.
 func SummarizeShortage(s *PodContext, like *NodeSet, rejection int) *ShortageSummary {
 	alike := xslices.Filter(s.NodeSets, func(c *NodeSet) bool { return like.failsLike(c) && c.MissingDevices() == like.MissingDevices() })
-	own := *Cached(s.ClusterContext, shortageKey{alike[0].Rows[0], len(s.matrix), rejection}, func() *ShortageSummary { return measure(alike, rejection) })
+	key := shortageKey{alike[0].Rows[0], len(s.matrix), rejection}
+	own := *Cached(s.ClusterContext, key, func() *ShortageSummary { return measure(alike, rejection) })
 	own.Best = new(*own.Best) // printing a quantity writes to it
 	return &own
 }

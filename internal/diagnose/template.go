@@ -102,8 +102,9 @@ func (s *ClusterContext) templatesByController(subject *simulate.Subject) (templ
 		byController[s.controllerOf(result.Pod)] = append(byController[s.controllerOf(result.Pod)], result)
 	}
 	for _, controller := range slices.SortedFunc(maps.Keys(byController), store.Compare) {
-		set, own := workload.PodSets(controller)[0], changeTarget{holders: []store.Object{controller}, Title: store.KindOf(controller).Kind + " " + controller.GetName()}
-		templates = append(templates, PodTemplate{withPods(subject, byController[controller], max(set.Size(), len(byController[controller]))), set, own})
+		set, pods := workload.PodSets(controller)[0], byController[controller]
+		own := changeTarget{holders: []store.Object{controller}, Title: store.KindOf(controller).Kind + " " + controller.GetName()}
+		templates = append(templates, PodTemplate{withPods(subject, pods, max(set.Size(), len(pods))), set, own})
 	}
 	return templates
 }

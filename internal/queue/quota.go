@@ -214,7 +214,9 @@ func (q *clusterQueue) exceeded(flavor string, requests v1.ResourceList) (busy *
 	return busy
 }
 
-func (q *clusterQueue) balance(queue thirdparty.ClusterQueue, a account) (nominal, taken resource.Quantity, borrowingLimit *resource.Quantity) {
+func (q *clusterQueue) balance(
+	queue thirdparty.ClusterQueue, a account,
+) (nominal, taken resource.Quantity, borrowingLimit *resource.Quantity) {
 	flavors := slices.Clone(queue.Status.FlavorsReservation)
 	for _, group := range queue.Spec.ResourceGroups {
 		flavors = append(flavors, group.Flavors...)

@@ -154,8 +154,8 @@ func Containers(spec *v1.PodSpec) []*v1.Container {
 	return all
 }
 
-// ComparableTemplates returns a workload's templates in a form that can be compared: defaulted, redacted, and without the labels that the API
-// server generates. Images are kept only if images is set.
+// ComparableTemplates returns a workload's templates in a form that can be compared: defaulted, redacted, and without the labels
+// that the API server generates. Images are kept only if images is set.
 func ComparableTemplates(obj store.Object, images bool) []v1.PodTemplateSpec {
 	var templates []v1.PodTemplateSpec
 	for _, set := range PodSets(defaulted(obj)) {

@@ -27,7 +27,8 @@ import (
 
 // awaitingNodes is for pods that all run once the autoscalers have acted.
 func awaitingNodes(s *diagnose.PodContext) diagnose.Diagnosis {
-	d := diagnose.Found("AwaitingNodes", diagnose.RankSupply, "It needs nodes that are not there yet: %s.", layout.NewNodes(s.AfterScaling.NewNodes)).
+	d := diagnose.Found("AwaitingNodes", diagnose.RankSupply, "It needs nodes that are not there yet: %s.",
+		layout.NewNodes(s.AfterScaling.NewNodes)).
 		SharedAs("They need nodes that are not there yet, and that the autoscaler would add.").Keyed("awaiting-nodes")
 	for _, g := range s.Groups() {
 		if len(g.UnderWay) > 0 && slices.ContainsFunc(s.AfterScaling.NewNodes, func(n simulate.NewNode) bool { return n.Group == g.Name }) {
@@ -194,7 +195,8 @@ func unknownGroupAnswers(s *diagnose.PodContext) (answers []poolAnswer) {
 		case len(needed) > 0:
 			o.Reason, o.Diagnosis = PoolAtLimit, atLimit(g, needed, "").Advise("if %s is meant for it, raise its maximum size", g)
 		case !slices.ContainsFunc(answers, func(earlier poolAnswer) bool { return earlier.Reason == PoolUnknown }):
-			o.Diagnosis = unknownGroups(s, xslices.Filter(groups, func(g *autoscale.Group) bool { return g.HaltReason == "" && len(g.Needed(&v1.Node{})) == 0 }))
+			canGrow := func(g *autoscale.Group) bool { return g.HaltReason == "" && len(g.Needed(&v1.Node{})) == 0 }
+			o.Diagnosis = unknownGroups(s, xslices.Filter(groups, canGrow))
 		}
 		answers = append(answers, o)
 	}
@@ -212,16 +214,19 @@ func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.D
 	record := s.RecordOf(simulate.StageScaleUp, "", "")
 	if record != nil && strings.Contains(record.Message, "affinity/selector") && len(empty) > 0 && len(s.Candidates) > 0 {
 		for _, m := range diagnose.LabelMismatches(s.ClusterContext, s.Candidates[0]) {
-			if !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) && m.Operator == v1.NodeSelectorOpIn {
-				return diagnose.Found("ScaleUpRefused", diagnose.RankSupply, "Node group %s is at zero, so cluster-autoscaler knows its labels only from its "+
-					"node template, and finds %s in none.", prose.AnyOf(empty), m.Requirement()).Cite(record).
+			if !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) &&
+				m.Operator == v1.NodeSelectorOpIn {
+				return diagnose.Found("ScaleUpRefused", diagnose.RankSupply,
+					"Node group %s is at zero, so cluster-autoscaler knows its labels only from its "+
+						"node template, and finds %s in none.", prose.AnyOf(empty), m.Requirement()).Cite(record).
 					Keyed("label-not-in-node-template", append(empty, m.Requirement())...).
 					AdviseRepair("if node group %s is meant for it, put the label in that group's node template; on AWS that is the tag "+
 						"k8s.io/cluster-autoscaler/node-template/label/%s=%s", prose.AnyOf(empty), m.Key, m.Wanted[0])
 			}
 		}
 	}
-	d := diagnose.Found("PoolUnseen", diagnose.RankSecondary, "The snapshot shows no node of %s, so podfit cannot tell whether %s would add one for it.",
+	d := diagnose.Found("PoolUnseen", diagnose.RankSecondary,
+		"The snapshot shows no node of %s, so podfit cannot tell whether %s would add one for it.",
 		prose.Few(names), groups[0].Autoscaler.Traits().Name).Keyed("groups-unknown", names...)
 	if record != nil {
 		return d

@@ -53,8 +53,8 @@ func ScaleUp(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis,
 		return nil, err
 	}
 	diagnoses := fromAutoscalers(left, answers)
-	if plain := xslices.Filter(answers, func(o poolAnswer) bool { return o.Code == "" && o.possible == nil && o.Reason != PoolUnknown }); len(plain) > 0 &&
-		!s.NoPools {
+	plain := xslices.Filter(answers, func(o poolAnswer) bool { return o.Code == "" && o.possible == nil && o.Reason != PoolUnknown })
+	if len(plain) > 0 && !s.NoPools {
 		diagnoses = append(diagnoses, fromPlainPools(left, plain, len(plain) == len(answers)))
 	}
 	if left != s && len(diagnoses) > 0 && diagnoses[0].Rank == diagnose.RankSupply {
@@ -83,7 +83,8 @@ func fromAutoscalers(s *diagnose.PodContext, answers []poolAnswer) (diagnoses []
 			d.Code != "VolumeUnreachable" &&
 			d.Code != "SpreadHeldDown"
 	})
-	for _, o := range slices.SortedStableFunc(slices.Values(answers), func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }) {
+	byObstacles := func(a, b poolAnswer) int { return cmp.Compare(a.obstacles, b.obstacles) }
+	for _, o := range slices.SortedStableFunc(slices.Values(answers), byObstacles) {
 		switch d := o.Diagnosis; {
 		case d.Code == "":
 		case len(diagnoses) >= maxReported:

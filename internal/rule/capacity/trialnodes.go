@@ -25,7 +25,7 @@ import (
 type trialNode struct {
 	pool  *pools.Pool
 	model *v1.Node
-	// Class has the new node and its blockers.
+	// NodeSet has the new node and its rejections.
 	diagnose.NodeSet
 	published, daemons []store.Object
 }

@@ -51,7 +51,8 @@ func (k kueue) admit(r *sim.Run, obj store.Object, controller *workload.Workload
 		return nil, nil, false
 	}
 	// What Kueue has recorded holds only while the queues are as they were.
-	seenByKueue = seenByKueue && store.Same(r.Session.Baseline().Objects(), r.Supplied, thirdparty.ClusterQueues.Kind, thirdparty.LocalQueues.Kind)
+	seenByKueue = seenByKueue &&
+		store.Same(r.Session.Baseline().Objects(), r.Supplied, thirdparty.ClusterQueues.Kind, thirdparty.LocalQueues.Kind)
 	if entry != nil {
 		if local = thirdparty.KueueWorkloads.Read(entry).Spec.QueueName; seenByKueue {
 			if wait := queue.Recorded(r.Objects(), entry); wait != nil {

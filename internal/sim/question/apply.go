@@ -1,6 +1,7 @@
 package question
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,9 +14,10 @@ import (
 // Apply asks what would become of some manifests.
 type Apply struct{ Manifests []runtime.Object }
 
-func (Apply) Name() string              { return "Apply" }
-func (Apply) Scope() Scope              { return Scope{RollsOut: true} }
-func (Apply) Restore([]string) Question { return Apply{} }
+func (Apply) Name() string                { return "Apply" }
+func (Apply) Title(targets string) string { return "Applying " + cmp.Or(targets, "the manifests") }
+func (Apply) Scope() Scope                { return Scope{RollsOut: true} }
+func (Apply) Restore([]string) Question   { return Apply{} }
 
 func (q Apply) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	return inOneRun(ctx, runner, func(r *sim.Run, answer *Answer) error {

@@ -14,6 +14,7 @@ import (
 type Drain struct{ Nodes []string }
 
 func (Drain) Name() string                      { return "Drain" }
+func (Drain) Title(targets string) string       { return "Draining " + targets }
 func (q Drain) Scope() Scope                    { return Scope{WholeCluster: true, Targets: q.Nodes, Drained: q.Nodes} }
 func (Drain) Restore(targets []string) Question { return Drain{targets} }
 

@@ -19,9 +19,10 @@ import (
 // Headroom asks how many more replicas of the one workload among some manifests fit.
 type Headroom struct{ Manifests []runtime.Object }
 
-func (Headroom) Name() string              { return "Headroom" }
-func (Headroom) Scope() Scope              { return Scope{FixedNodes: true} }
-func (Headroom) Restore([]string) Question { return Headroom{} }
+func (Headroom) Name() string                { return "Headroom" }
+func (Headroom) Title(targets string) string { return "Room for more of " + targets }
+func (Headroom) Scope() Scope                { return Scope{FixedNodes: true} }
+func (Headroom) Restore([]string) Question   { return Headroom{} }
 
 func (q Headroom) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	return inOneRun(ctx, runner, func(r *sim.Run, answer *Answer) error {

@@ -1,6 +1,7 @@
 package question
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,9 +24,10 @@ import (
 // Inspect asks why some pods and workloads of the cluster, or all that are in trouble, do not run.
 type Inspect struct{ Names []sim.Ref }
 
-func (Inspect) Name() string              { return "Inspect" }
-func (q Inspect) Scope() Scope            { return Scope{WholeCluster: len(q.Names) == 0, ReadOnly: true} }
-func (Inspect) Restore([]string) Question { return Inspect{} }
+func (Inspect) Name() string                { return "Inspect" }
+func (Inspect) Title(targets string) string { return cmp.Or(targets, "The cluster") + " as it stands" }
+func (q Inspect) Scope() Scope              { return Scope{WholeCluster: len(q.Names) == 0, ReadOnly: true} }
+func (Inspect) Restore([]string) Question   { return Inspect{} }
 
 // Ask gives each subject a run of its own.
 func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err error) {

@@ -16,7 +16,8 @@ import (
 // LoseZone asks what becomes of the pods of a zone whose nodes turn unreachable.
 type LoseZone struct{ Zone string }
 
-func (LoseZone) Name() string { return "LoseZone" }
+func (LoseZone) Name() string                { return "LoseZone" }
+func (LoseZone) Title(targets string) string { return "Losing zone " + targets }
 func (q LoseZone) Scope() Scope {
 	return Scope{WholeCluster: true, Targets: []string{q.Zone}, LostZone: q.Zone}
 }

@@ -19,10 +19,11 @@ import (
 type Question interface {
 	// Name is its simulate.Question.
 	Name() string
+	// Title heads a report. targets names those of the outcome's scope, and may be empty.
+	Title(targets string) string
 	// Scope says what it is about.
 	Scope() Scope
-	// Restore returns the question of this kind whose Scope had some Targets. An outcome keeps no more than those,
-	// and Verify is given the manifests.
+	// Restore makes the question again from the targets of an outcome's scope, so that a fix can be verified.
 	Restore(targets []string) Question
 	// Ask simulates it. It sets the answer's Subjects and Notes. Package function Ask adds the rest.
 	Ask(context.Context, sim.Runner) (*Answer, error)

@@ -82,7 +82,7 @@ func TestOnlyAKindsOwnFileKnowsIt(t *testing.T) {
 func TestEveryCodeThatARuleGivesIsPublic(t *testing.T) {
 	files, given := sources(t), 0
 	for path, text := range files {
-		if !strings.HasPrefix(path, "internal/rule/") {
+		if !strings.HasPrefix(path, "internal/rule/") && !strings.HasPrefix(path, "internal/diagnose/") {
 			continue
 		}
 		for _, code := range regexp.MustCompile(`\b(?:Found|Code)\(("\w+")`).FindAllStringSubmatch(text, -1) {
@@ -91,6 +91,63 @@ func TestEveryCodeThatARuleGivesIsPublic(t *testing.T) {
 		}
 	}
 	assert.NotZero(t, given)
+}
+
+// mayOnlyMatchIn fails if a pattern matches in a file whose path the other does not match.
+func mayOnlyMatchIn(t *testing.T, pattern, paths string) {
+	t.Helper()
+	forbidden, allowed, matches := regexp.MustCompile(pattern), regexp.MustCompile(paths), 0
+	for path, text := range sources(t) {
+		if allowed.MatchString(path) {
+			matches += len(forbidden.FindAllString(text, -1))
+		} else {
+			assert.Empty(t, forbidden.FindString(text), path)
+		}
+	}
+	assert.NotZero(t, matches, "the pattern is out of date")
+}
+
+func TestOnlyCoverageAndTheReadersKnowTheFormOfTheInput(t *testing.T) {
+	mayOnlyMatchIn(t, `\b(store\.|Warning)(Described|CaptureForbidden)\b|\bDescribedAt\b|\.(MayBeRedacted|Listed)\b`,
+		`^(internal/(coverage|input|store)|snapshot)/`)
+}
+
+func TestOnlyTheReportsWordsAskWhichQuestionItIs(t *testing.T) {
+	mayOnlyMatchIn(t, `(==|!=|case) simulate\.Question[A-Z]`, `^(explain/(scope|digest)\.go|simulate/simtest/|internal/testing/)`)
+}
+
+func TestEveryQuestionIsPublic(t *testing.T) {
+	schema, err := os.ReadFile(root + "/explain/report.schema.json")
+	require.NoError(t, err)
+	files, questions := sources(t), 0
+	list := regexp.MustCompile(`(?s)var all = .*?\}\n\n`).FindString(files["internal/sim/question/question.go"])
+	for path, text := range files {
+		name := regexp.MustCompile(`func \((?:\w+ )?(\w+)\) Name\(\) string +\{ return ("\w+") \}`).FindStringSubmatch(text)
+		if name != nil && strings.HasPrefix(path, "internal/sim/question/") {
+			assert.Contains(t, list, name[1]+"{}", "%s is not in the list", path)
+			assert.True(t, strings.Contains(files["simulate/questions.go"], "Question = "+name[2]), "simulate lacks %s", name[2])
+			assert.Contains(t, regexp.MustCompile(`"question": .*`).FindString(string(schema)), name[2])
+			questions++
+		}
+	}
+	assert.NotZero(t, questions)
+}
+
+// Package simulate spells its constants out, so that its documentation shows their values.
+func TestEveryVerdictFateAndWarningIsPublic(t *testing.T) {
+	files, public := sources(t), ""
+	for path, text := range files {
+		if dir := filepath.Dir(path); dir == "simulate" || dir == "snapshot" {
+			public += text
+		}
+	}
+	for _, path := range []string{"internal/sim/result.go", "internal/store/warning.go"} {
+		constants := regexp.MustCompile(`(?m)^\t(\w+) +(?:\w+ )?= ("\w+")$`).FindAllStringSubmatch(files[path], -1)
+		require.NotEmpty(t, constants, path)
+		for _, c := range constants {
+			assert.True(t, strings.Contains(public, "= "+c[2]) || strings.Contains(public, "= store."+c[1]), "%s has %s", path, c[1])
+		}
+	}
 }
 
 // A test binary has flags of its own, so a program is asked.

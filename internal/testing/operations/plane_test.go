@@ -123,7 +123,7 @@ func (p *plane) submit(obj store.Object) {
 	require.NoError(p.t, err)
 }
 
-// edit changes the namesake of an object.
+// edit changes the object that has another's kind and name.
 func edit[T store.Object](p *plane, obj T, change func(T)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
