@@ -31,6 +31,17 @@ type Facts struct {
 	// Having no object of such a kind is a fact about the cluster, not a gap. For Events,
 	// of which few are kept, it is enough that the source had any.
 	Listed map[*Kind]bool
+	// ListedIn is Listed for single namespaces.
+	ListedIn map[KindIn]bool
+	// Partial holds the kinds of which the source is known to leave objects out, as a collector does that keeps only some.
+	// Listed and ListedIn outrank it.
+	Partial map[*Kind]bool
+}
+
+// KindIn is one kind in one namespace.
+type KindIn struct {
+	Kind      *Kind
+	Namespace string
 }
 
 // Warns reports whether one of the warnings has a code.
