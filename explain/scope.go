@@ -27,8 +27,9 @@ func scopeLine(r *Report, answer string) string {
 	} else if answer != "" {
 		lead += ": " + answer
 	}
-	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), r.KubernetesVersion)
-	if r.Scope.Nodes == 0 && slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return coverage.MeansHiddenKinds(w.Code) }) {
+	version := cmp.Or(r.Scope.ClusterVersion, r.KubernetesVersion)
+	where := fmt.Sprintf("%s, %s, %s", namespacesOf(r.Scope), prose.Count(r.Scope.Nodes, "node"), version)
+	if r.Scope.Nodes == 0 && slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return coverage.MeansHiddenNodes(w.Code) }) {
 		where = namespacesOf(r.Scope) + ", nodes not shown"
 	}
 	if len(r.Scope.Inputs) > 0 {
@@ -93,9 +94,13 @@ type caveats struct {
 const saveLead = "To save a snapshot without such gaps:"
 
 func caveatsOf(r *Report) caveats {
-	warnings := make([]store.Warning, len(r.Warnings))
-	for i, warning := range r.Warnings {
-		warnings[i] = store.Warning(warning)
+	// Whose words the messages are in matters only if there is a message.
+	hasMessage := slices.ContainsFunc(r.Subjects, func(s Subject) bool { return firstMessage(&s) != "" })
+	var warnings []store.Warning
+	for _, warning := range r.Warnings {
+		if hasMessage || warning.Code != simulate.WarningVersionOutOfRange {
+			warnings = append(warnings, store.Warning(warning))
+		}
 	}
 	lines, commands := store.Digest(warnings)
 	return caveats{lines, commands}

@@ -91,13 +91,14 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 		option(&chosen)
 	}
 	var warnings store.Warnings
-	words := release.Latest()
+	words, outOfRange := release.Latest(), ""
 	if version := cmp.Or(chosen.version, clusterVersion(snap)); version != "" {
 		var exact bool
 		var err error
 		if words, exact, err = release.For(version); err != nil {
 			return session.Setup{}, err
 		} else if !exact {
+			outOfRange = version
 			warnings.Add(WarningVersionOutOfRange,
 				"Kubernetes %s is outside the releases whose wording podfit knows; messages are in the words of %s.",
 				version, words.Version)
@@ -124,7 +125,7 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 	}
 	return session.Setup{
 		AdmissionPlugins: chosen.admission, ScaleUp: chosen.scalesUp, Autoscalers: autoscale.All(chosen.launcher), DryRun: chosen.dryRun,
-		Config: config, Version: words.Version, Warnings: warnings, Logger: chosen.logger,
+		Config: config, Version: words.Version, ClusterVersion: outOfRange, Warnings: warnings, Logger: chosen.logger,
 	}, nil
 }
 

@@ -34,6 +34,8 @@ type Scope struct {
 	// Inputs are the paths that the snapshot was loaded from, if it was.
 	Inputs []string `json:"inputs,omitempty"`
 	Nodes  int      `json:"nodes"`
+	// ClusterVersion is the cluster's own release, if the messages are in the words of another.
+	ClusterVersion string `json:"clusterVersion,omitempty"`
 	// Namespaces is empty if the answer covers all.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Targets are what the question names: pods and workloads as "Kind name", nodes, or a zone.

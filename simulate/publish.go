@@ -39,6 +39,7 @@ func publicScope(answer *question.Answer) Scope {
 	s, asked := answer.Session, answer.Question.Scope()
 	scope := Scope{
 		Inputs: s.Contents().Facts().Inputs, Nodes: len(s.State().Nodes()), WhatIf: s.Contents().WhatIf(), PassedOver: answer.PassedOver,
+		ClusterVersion: s.Shared().ClusterVersion,
 	}
 	if asked.WholeCluster {
 		scope.Targets, scope.Namespaces = asked.Targets, s.Coverage().Namespaces()

@@ -77,7 +77,7 @@ type Scaler struct {
 // Hold is why a controller creates no pod although nothing refuses one.
 type Hold string
 
-// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere, NoNodeYet or NotChecked is OK.
+// The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere, NoNodeYet, Idle or NotChecked is OK.
 const (
 	Paused           = Hold(workload.Paused)
 	Suspended        = Hold(workload.Suspended)
@@ -90,6 +90,8 @@ const (
 	NotChecked = Hold(workload.NotChecked)
 	// NoNodeYet is a DaemonSet that matches only nodes that Karpenter has had no reason to launch.
 	NoNodeYet = Hold(sim.NoNodeYet)
+	// Idle is a DaemonSet that matches no node, shows no mistake, and that the question neither names nor changes.
+	Idle = Hold(sim.Idle)
 )
 
 // Refusal is the API server's no to one creation.

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/listfile"
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -79,3 +80,14 @@ func (s *Snapshot) Warnings() []Warning {
 // ServerVersion returns the API server's version, such as "v1.34.3", or "" if the source
 // did not record it.
 func (s *Snapshot) ServerVersion() string { return s.contents().Facts().ServerVersion }
+
+// DeclareWhole returns the snapshot with the caller's word that it holds every object of the cluster. An object that it
+// lacks is then missing, even if the snapshot has nothing of that kind or a running pod refers to it.
+func (s *Snapshot) DeclareWhole() *Snapshot {
+	facts := s.contents().Facts()
+	facts.Listed, facts.ListedIn, facts.Partial = map[*store.Kind]bool{}, nil, nil
+	for _, kind := range listfile.Listable {
+		facts.Listed[kind] = true
+	}
+	return (*Snapshot)(s.contents().WithFacts(facts))
+}

@@ -87,6 +87,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
 	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
 	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
+	flags.BoolVar(&f.whole, "whole", false, "the snapshot holds every object of the cluster, so what it lacks is missing")
 	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop the search for fixes after this `DURATION`, such as 30s, and print what is known")

@@ -13,9 +13,9 @@ import (
 
 // source is the part of a command line that says where the cluster comes from.
 type source struct {
-	snapshots    []string
-	live, dryRun bool
-	connection   *connection
+	snapshots           []string
+	live, dryRun, whole bool
+	connection          *connection
 }
 
 func (s *source) checkSource(hasManifests bool) error {
@@ -26,6 +26,8 @@ func (s *source) checkSource(hasManifests bool) error {
 		return usagef("name the cluster's snapshot with -s, or give --live; 'podfit capture -o cluster.yaml' takes one")
 	case !s.live && given != "":
 		return usagef("--%s needs --live", given)
+	case s.live && s.whole:
+		return usagef("--whole is for -s: with --live, podfit knows which lists are whole")
 	case s.dryRun && (!s.live || !hasManifests):
 		return usagef("--server-dry-run needs --live and -f")
 	}
@@ -51,7 +53,11 @@ func (f *explainFlags) connect() (*cluster, error) {
 func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.Loader, status *statusLine) (*snapshot.Snapshot, error) {
 	if live == nil {
 		loader.Progress = status.loading
-		return loader.Load(ctx, f.snapshots...)
+		snap, err := loader.Load(ctx, f.snapshots...)
+		if err == nil && f.whole {
+			snap = snap.DeclareWhole()
+		}
+		return snap, err
 	}
 	within := cmp.Or(f.namespace, live.namespace)
 	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Progress: status.listing}, store.LiveCluster)

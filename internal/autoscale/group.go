@@ -46,7 +46,7 @@ func (g *Group) Size() int { return int(g.Used.Name(Nodes, "").Value()) }
 func (g *Group) Needed(nodes ...*v1.Node) v1.ResourceList {
 	total, needed := g.Used, v1.ResourceList{}
 	for _, node := range nodes {
-		total = quota.Add(total, weightOf(node.Status.Capacity))
+		total = quota.Add(total, weightOf(pools.Capacity(node)))
 	}
 	for name, limit := range g.Limits {
 		if amount := total[name]; amount.Cmp(limit) > 0 {

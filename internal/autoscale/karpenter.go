@@ -78,14 +78,14 @@ func (k karpenter) Groups(objects store.Store, records *observed.Index) (groups 
 			starting.Insert(status.NodeName)
 		}
 		for _, node := range loaded[g.Name] {
-			seen = quota.Add(seen, weightOf(node.Status.Capacity))
+			seen = quota.Add(seen, weightOf(pools.Capacity(node)))
 		}
 		// Its status also counts the nodes that the snapshot lacks.
 		g.Used = quota.SubtractWithNonNegativeResult(own.Status.Resources, seen)
 		var nodes []*v1.Node
 		for _, node := range members[g.Name] {
 			if !starting.Has(node.Name) {
-				g.Used, nodes = quota.Add(g.Used, weightOf(node.Status.Capacity)), append(nodes, node)
+				g.Used, nodes = quota.Add(g.Used, weightOf(pools.Capacity(node))), append(nodes, node)
 			}
 		}
 		g.Pools = pools.Group(nodes, nil)

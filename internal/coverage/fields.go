@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -21,6 +22,8 @@ const (
 	Owners
 	// Layout is the order of an object's lists and which of its fields are set. A JSON patch depends on it.
 	Layout
+	// ClaimSize is the size and the access modes that a PersistentVolumeClaim asks for.
+	ClaimSize
 	// Configuration is what a capture redacts: environment values, arguments and annotations.
 	Configuration
 )
@@ -35,8 +38,28 @@ func (c *Coverage) Shows(field Field) bool {
 
 // ObjectShows reports whether one object shows a field. It does not answer for Configuration, which leaves no mark on an object.
 func ObjectShows(obj store.Object, field Field) bool {
-	_, isNode := obj.(*v1.Node)
-	return obj.GetAnnotations()[DescribedAt] == "" || field == Layout && isNode
+	if obj.GetAnnotations()[DescribedAt] == "" {
+		return true
+	}
+	switch obj := obj.(type) {
+	case *v1.Node:
+		return field == Layout
+	case *v1.PersistentVolumeClaim:
+		return field == ClaimSize && obj.Status.Phase == v1.ClaimBound
+	}
+	return false
+}
+
+// exactlyDescribed are the immutable fields that kubectl describe shows as they are, by kind.
+var exactlyDescribed = map[string][]string{
+	"Deployment": {"spec.selector"}, "DaemonSet": {"spec.selector"}, "ReplicaSet": {"spec.selector"},
+	"StorageClass": {"provisioner", "volumeBindingMode"}, "PersistentVolume": {"volumeMode", "spec.volumeMode"},
+}
+
+// ShowsPath reports whether an object shows the field that a validation error is about. If not, an update that
+// seems to change the field may not.
+func ShowsPath(obj store.Object, path string) bool {
+	return ObjectShows(obj, Specs) || slices.Contains(exactlyDescribed[store.KindOf(obj).Kind], path)
 }
 
 // DescribedAt is the annotation that the reader puts on an object from kubectl describe. Its value is the time that the

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
 )
 
 // This file warns of what a snapshot lacks.
@@ -18,12 +19,15 @@ import (
 // Gaps returns the warnings that hold whatever is asked. withoutNode are the active pods that are on none of the snapshot's nodes.
 func (c *Coverage) Gaps(withoutNode []*v1.Pod) (warnings store.Warnings) {
 	switch {
-	case c.described || c.HidesNodes() || c.someNamespaces:
+	case c.described || c.someNamespaces || c.forbidden && c.Lacks(nodes):
 		return nil // the reader has warned of it
-	case c.Lacks(store.KindFor[*v1.Node]()):
+	case c.Lacks(nodes):
 		warnings.AddGap(store.NoNodes, "The snapshot holds no nodes, though the cluster may have some.")
-	case c.fromCluster() && c.Lacks(store.KindFor[*v1.Pod]()):
+		return warnings
+	case c.hasRealNodes() && c.Lacks(pods):
 		warnings.AddGap(store.NoPods, "The snapshot holds no pods, so every node looks empty.")
+	case c.facts.Partial[pods] && !c.Listed(pods):
+		warnings.AddGap(store.PartialNamespaces, "The snapshot holds only some of the cluster's pods, so nodes may look emptier than they are.")
 	case c.seemsPartial():
 		warnings.AddGap(store.PartialNamespaces, "The snapshot seems to cover only some namespaces, so nodes may look emptier than they are.")
 	}
@@ -42,9 +46,56 @@ func (c *Coverage) Gaps(withoutNode []*v1.Pod) (warnings store.Warnings) {
 	return warnings
 }
 
+// WarnOfUnchecked takes the objects that admission took to exist, and the claims that Visible left out.
+func (c *Coverage) WarnOfUnchecked(warnings *store.Warnings, unchecked []predicates.MissingObject) {
+	for _, kind := range []*store.Kind{namespaces, accounts, priorityClasses, runtimeClasses, claims, deviceClaims} {
+		names := sets.New[string]()
+		for _, object := range unchecked {
+			if object.Kind == kind.Kind {
+				names.Insert(object.Name)
+			}
+		}
+		switch few := prose.Few(sets.List(names)); {
+		case names.Len() == 0 || c.readerHasWarnedOf(kind):
+		case kind == claims && (c.readerHasWarnedOf(pvs) || c.readerHasWarnedOf(storageClasses)):
+		case kind == claims:
+			warnings.AddGap(store.Unchecked, "The snapshot does not show the volume of claim %s, so which nodes can mount it went unchecked.", few)
+		case kind == deviceClaims:
+			warnings.Put(store.Warning{
+				Code: store.Unchecked, Command: store.SaveCommand(true),
+				Message: "The snapshot does not show the devices of claim " + few + ", so which nodes have them went unchecked.",
+			})
+		case c.Lacks(kind):
+			warnings.AddGap(store.Unchecked, "The snapshot holds no %s, so the reference to %s went unchecked.", kind.Kind, few)
+		default:
+			warnings.AddGap(store.Unchecked, "The snapshot holds only some %s, so the reference to %s went unchecked.", kind.Resource, few)
+		}
+	}
+}
+
+// WarnOfAbsentKind is for a kind that a stuck pod refers to. If the snapshot has none, the cluster may or may not.
+func (c *Coverage) WarnOfAbsentKind(warnings *store.Warnings, kind *store.Kind) {
+	if c.Lacks(kind) && !c.readerHasWarnedOf(kind) {
+		warnings.Put(store.Warning{
+			Code: store.KindMissing, Command: store.SaveCommand(kind.Group == resourcev1.GroupName),
+			Message: "The snapshot holds no " + kind.Kind + " at all, which may be the cause rather than the cluster.",
+		})
+	}
+}
+
+// hasRealNodes reports whether any node comes from a real cluster.
+func (c *Coverage) hasRealNodes() bool {
+	for node := range c.contents.Objects().Objects(nodes, "") {
+		if fromCluster(node) {
+			return true
+		}
+	}
+	return false
+}
+
 // Namespaces returns those that have pods or workloads if the input covers only some, and otherwise nil.
 func (c *Coverage) Namespaces() []string {
-	if !c.described && !c.someNamespaces && !c.seemsPartial() {
+	if !c.described && !c.MayHidePods() {
 		return nil
 	}
 	return slices.DeleteFunc(NamespacesWithPods(c.contents.Objects()), func(name string) bool { return name == StandInNamespace })
@@ -52,36 +103,23 @@ func (c *Coverage) Namespaces() []string {
 
 // NamespacesWithPods lists those that have a pod or a workload.
 func NamespacesWithPods(objects store.Store) []string {
-	namespaces := sets.New[string]()
-	for _, kind := range append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()) {
-		namespaces.Insert(slices.Collect(objects.Namespaces(kind))...)
+	names := sets.New[string]()
+	for _, kind := range append(workload.ControllersIn(objects), pods) {
+		names.Insert(slices.Collect(objects.Namespaces(kind))...)
 	}
-	return sets.List(namespaces.Delete(""))
+	return sets.List(names.Delete(""))
 }
 
-// fromCluster reports whether any node comes from a real cluster.
-func (c *Coverage) fromCluster() bool {
-	for node := range store.All[*v1.Node](c.contents.Objects()) {
-		if store.Stored(node) && !apiserver.Simulated(node) {
-			return true
-		}
-	}
-	return false
-}
-
-// looksPartial looks for the two marks of a dump taken without -A: nothing in kube-system, or
+// looksPartial goes by the collector, or else looks for the two marks of a dump taken without -A: nothing in kube-system, or
 // pods in no namespace but the two that "kubectl cluster-info dump" takes by default.
 func (c *Coverage) looksPartial() bool {
-	objects, pods := c.contents.Objects(), store.KindFor[*v1.Pod]()
-	if c.Lists(pods) || c.Lacks(pods) || !c.fromCluster() {
+	objects := c.contents.Objects()
+	if c.Listed(pods) || c.Lacks(pods) {
 		return false
+	} else if c.facts.Partial[pods] || !c.hasRealNodes() {
+		return c.facts.Partial[pods]
 	}
-	inSystem := slices.ContainsFunc(store.KindsNamed("Pod", "ServiceAccount"), func(kind *store.Kind) bool {
-		for range objects.Objects(kind, metav1.NamespaceSystem) {
-			return true
-		}
-		return false
-	})
+	inSystem := hasAny(objects, pods, metav1.NamespaceSystem) || hasAny(objects, accounts, metav1.NamespaceSystem)
 	if !inSystem || store.Has[*v1.Namespace](objects) {
 		return !inSystem
 	}
@@ -95,7 +133,7 @@ func (c *Coverage) looksPartial() bool {
 
 // WarnOfMissingWorkloads is for a question about the whole cluster, where the dump has pods but none of their owners.
 func (c *Coverage) WarnOfMissingWorkloads(warnings *store.Warnings) {
-	if !c.fromCluster() || c.described || slices.ContainsFunc(workload.Controllers(), func(kind *store.Kind) bool { return !c.Lacks(kind) }) {
+	if !c.hasRealNodes() || c.described || slices.ContainsFunc(workload.Controllers(), func(kind *store.Kind) bool { return !c.Lacks(kind) }) {
 		return
 	}
 	for pod := range store.All[*v1.Pod](c.contents.Objects()) {

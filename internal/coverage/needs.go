@@ -34,34 +34,47 @@ var beyondDescriptions = map[Need]struct{ what, command string }{
 	NeedsAll:       {"what that rule reads", store.SaveCommand(false)},
 }
 
-// WhyHidden returns a clause that says why podfit cannot check what has a need. objects are the simulation's.
-func (c *Coverage) WhyHidden(objects store.Store, need Need) string {
+// WhyHidden returns a clause that says why podfit cannot check a reason that has a need. objects is the simulated cluster.
+func (c *Coverage) WhyHidden(objects store.Store, pod *v1.Pod, need Need) string {
+	_, hidden := c.Visible(objects, pod)
 	switch noNodes := !store.Has[*v1.Node](objects); {
-	case !c.described && noNodes:
-		return "it may not list the nodes"
-	case !c.described:
-		return "it may not list the other namespaces' pods, which take up the nodes"
-	case noNodes:
+	case c.described && noNodes:
 		return "the text shows no node"
-	case c.someNamespaces && need == NeedsNodes:
+	case c.described && c.someNamespaces && need == NeedsNodes:
 		return "the text does not show what runs on the nodes"
+	case c.described:
+		return "the text does not show " + beyondDescriptions[need].what
+	case noNodes && c.forbidden:
+		return "it may not list the nodes"
+	case noNodes:
+		return "the snapshot shows no node"
+	case c.someNamespaces:
+		return "it may not list the other namespaces' pods, which take up the nodes"
+	case len(hidden) > 0 && (need >= NeedsStorage || !c.MayHidePods()):
+		return "the snapshot does not show what claim " + hidden[0].Name + " needs"
 	}
-	return "the text does not show " + beyondDescriptions[need].what
+	return "the snapshot lacks some of the pods that take up the nodes"
 }
 
 // HowToComplete returns the step that would give podfit what it needs to judge a pod.
 func (c *Coverage) HowToComplete(objects store.Store, pod *v1.Pod, need Need) string {
-	if !c.described {
+	switch {
+	case c.described:
+	case c.someNamespaces || c.forbidden && c.Lacks(nodes):
 		return "ask again as a user who may list nodes, and pods in all namespaces"
+	case c.forbidden:
+		return "ask again as a user who may list claims, volumes and storage classes"
+	default:
+		return "go by the scheduler's message, or ask again with a whole snapshot, which podfit capture saves"
 	}
-	command, nodes := beyondDescriptions[need].command, beyondDescriptions[NeedsNodes].command
+	command, describeNodes := beyondDescriptions[need].command, beyondDescriptions[NeedsNodes].command
 	if c.contents.Objects().GetByKey(pod) == nil && need == NeedsPod {
-		command = nodes
+		command = describeNodes
 	} else if strings.Contains(command, "%[") {
 		command = fmt.Sprintf(command, shellescape.Quote(pod.Name), shellescape.Quote(pod.Namespace))
 	}
-	if !store.Has[*v1.Node](objects) && need != NeedsAll && command != nodes {
-		command = nodes + ", and in another file that of: " + command
+	if !store.Has[*v1.Node](objects) && need != NeedsAll && command != describeNodes {
+		command = describeNodes + ", and in another file that of: " + command
 	}
 	return "add the output of: " + command
 }

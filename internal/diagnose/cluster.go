@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
@@ -42,8 +43,8 @@ type ClusterContext struct {
 	Scope    question.Scope
 	question question.Question
 
-	// NodeLabels has the sorted values of each label on the nodes.
-	NodeLabels func() map[string][]string
+	// Checker finds the mistakes in selectors.
+	*labelcheck.Checker
 	// NodeResources has the resources of which some node has any.
 	NodeResources func() map[v1.ResourceName]bool
 	// nodeGroups numbers the nodes so that those of one pool, zone and set of taints share a number.
@@ -67,28 +68,12 @@ func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, optio
 	}
 	s := &ClusterContext{Options: options, Scope: asked.Scope(), question: asked, Sim: sim, Outcome: outcome}
 	s.Supplied, s.Nodes = (*store.Contents)(sim.Snapshot()).Objects(), sim.Snapshot().Nodes()
-	s.NodeLabels = sync.OnceValue(s.collectLabels)
+	s.Checker = labelcheck.New(s.Nodes)
 	s.NodeResources = sync.OnceValue(s.collectResources)
 	s.nodeGroups = sync.OnceValue(s.numberNodeGroups)
 	s.recent, s.SubjectsByName = lru.New(64), sync.OnceValue(s.groupSubjects)
 	s.PodsOn = sync.OnceValue(s.groupPods)
 	return s, nil
-}
-
-func (s *ClusterContext) collectLabels() map[string][]string {
-	labels := map[string][]string{}
-	for _, node := range s.Nodes {
-		for key, value := range node.Labels {
-			if values := labels[key]; len(values) == 0 || values[len(values)-1] != value {
-				labels[key] = append(values, value)
-			}
-		}
-	}
-	for key, values := range labels {
-		slices.Sort(values)
-		labels[key] = slices.Compact(values)
-	}
-	return labels
 }
 
 func (s *ClusterContext) groupSubjects() map[types.NamespacedName][]*simulate.Subject {

@@ -1,27 +1,19 @@
 package diagnose
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/convention/nearmiss"
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 )
 
 // This file compares requirements on node labels with the labels that nodes have.
-
-// RequirementOf returns the requirement that a node has failed.
-func RequirementOf(m predicates.LabelMismatch) v1.NodeSelectorRequirement {
-	return v1.NodeSelectorRequirement{Key: m.Key, Operator: m.Operator, Values: m.Wanted}
-}
 
 // DescribeRequirement words a requirement, as in "zone=a".
 func DescribeRequirement(r v1.NodeSelectorRequirement) string {
@@ -33,104 +25,6 @@ func DetailsOf(m predicates.LabelMismatch) []string {
 	return append([]string{m.Key, string(m.Operator)}, m.Wanted...)
 }
 
-// ValueMeets reports whether a label's value meets a requirement.
-func ValueMeets(value string, r v1.NodeSelectorRequirement) bool {
-	return match.Meets(&v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{r.Key: value}}}, r)
-}
-
-// MetByAnyNode reports whether a requirement is met somewhere, and so is not a mistake.
-func MetByAnyNode(s *ClusterContext, m predicates.LabelMismatch) bool {
-	switch {
-	case m.Key == metav1.ObjectNameField:
-		return slices.ContainsFunc(s.Nodes, func(node *v1.Node) bool { return match.Meets(node, RequirementOf(m)) })
-	case m.Operator == v1.NodeSelectorOpIn:
-		return slices.ContainsFunc(m.Wanted, func(value string) bool {
-			_, has := slices.BinarySearch(s.NodeLabels()[m.Key], value)
-			return has
-		})
-	case m.Operator == v1.NodeSelectorOpNotIn || m.Operator == v1.NodeSelectorOpDoesNotExist:
-		return true
-	}
-	return slices.ContainsFunc(s.NodeLabels()[m.Key], func(value string) bool { return ValueMeets(value, RequirementOf(m)) })
-}
-
-// Mistake is a kind of mistake in a requirement.
-type Mistake int
-
-// The mistakes.
-const (
-	NoMistake Mistake = iota
-	misspelt
-	Retired
-	DecimalCompared
-)
-
-// Correction returns what a requirement that no node meets was probably meant to be, judging by one node.
-func Correction(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) (predicates.LabelMismatch, Mistake) {
-	if m.Key == "" || m.Key == metav1.ObjectNameField || MetByAnyNode(s, m) {
-		return m, NoMistake
-	}
-	meant, kind := m, misspelt
-	if m.Found == nil {
-		if meant.Key = IntendedKey(s, m.Key, node); meant.Key == "" {
-			return m, NoMistake
-		} else if meant.Key == nearmiss.Successor(m.Key) {
-			kind = Retired
-		}
-	}
-	value := node.Labels[meant.Key]
-	nearly := func(wanted string) bool {
-		return nearmiss.Value(meant.Key, wanted, value) || meant.Key == v1.LabelHostname && wanted == node.Name
-	}
-	switch {
-	case match.Meets(node, RequirementOf(meant)):
-	case m.Operator == v1.NodeSelectorOpIn && slices.ContainsFunc(m.Wanted, nearly):
-		meant.Wanted = []string{value}
-	case slices.Contains(satisfyingDecimals(s, m), value):
-		meant.Operator, meant.Wanted, kind = v1.NodeSelectorOpIn, satisfyingDecimals(s, m), DecimalCompared
-	default:
-		return m, NoMistake
-	}
-	return meant, kind
-}
-
-// IsMistake reports whether Correction finds one.
-func IsMistake(s *ClusterContext, m predicates.LabelMismatch, node *v1.Node) bool {
-	_, kind := Correction(s, m, node)
-	return kind != NoMistake
-}
-
-// IntendedKey returns the label of a node that a key was probably meant as, or "".
-func IntendedKey(s *ClusterContext, key string, node *v1.Node) string {
-	if successor := nearmiss.Successor(key); successor != "" && metav1.HasLabel(node.ObjectMeta, successor) {
-		return successor
-	}
-	if len(s.NodeLabels()[key]) > 0 {
-		return ""
-	}
-	for _, candidate := range slices.Sorted(maps.Keys(node.Labels)) {
-		if nearmiss.Key(key, candidate) {
-			return candidate
-		}
-	}
-	return ""
-}
-
-// satisfyingDecimals returns the values that would pass Gt or Lt if they compared decimals.
-func satisfyingDecimals(s *ClusterContext, m predicates.LabelMismatch) []string {
-	if len(m.Wanted) != 1 || m.Operator != v1.NodeSelectorOpGt && m.Operator != v1.NodeSelectorOpLt {
-		return nil
-	}
-	bound, notNumber := strconv.ParseFloat(m.Wanted[0], 64)
-	if notNumber != nil {
-		return nil
-	}
-	return xslices.Filter(s.NodeLabels()[m.Key], func(text string) bool {
-		value, notNumber := strconv.ParseFloat(text, 64)
-		return notNumber == nil && value != bound && value > bound == (m.Operator == v1.NodeSelectorOpGt)
-	})
-}
-
 // LabelMismatches returns what a node set fails of the pod's selector, and of the affinity term that it comes nearest to meeting.
 func LabelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 	var all []predicates.LabelMismatch
@@ -140,7 +34,7 @@ func LabelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 			if all = append(all, m); m.Source != predicates.FromNodeAffinity {
 				continue
 			}
-			if perTerm[m.Term] += 3; IsMistake(s, m, c.Node) {
+			if perTerm[m.Term] += 3; s.IsMistake(m, c.Node) {
 				perTerm[m.Term] -= 2
 			}
 		}
@@ -160,7 +54,7 @@ func LabelMismatches(s *ClusterContext, c *NodeSet) []predicates.LabelMismatch {
 func SelectorDistance(s *ClusterContext, c *NodeSet) (n int) {
 	for _, m := range LabelMismatches(s, c) {
 		switch {
-		case IsMistake(s, m, c.Node):
+		case s.IsMistake(m, c.Node):
 			n++
 		case m.Key == v1.LabelOSStable:
 			n += 9
@@ -180,7 +74,7 @@ func Exclusive(x, y v1.NodeSelectorRequirement) bool {
 	case x.Key != y.Key:
 		return false
 	case x.Operator == v1.NodeSelectorOpIn:
-		return !slices.ContainsFunc(x.Values, func(value string) bool { return ValueMeets(value, y) })
+		return !slices.ContainsFunc(x.Values, func(value string) bool { return labelcheck.ValueMeets(value, y) })
 	}
 	return x.Operator == v1.NodeSelectorOpExists && y.Operator == v1.NodeSelectorOpDoesNotExist
 }

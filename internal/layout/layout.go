@@ -47,6 +47,8 @@ func Headline(s *simulate.Subject) string {
 		return name + "is being rolled out"
 	case s.Hold == simulate.NoMatchingNode:
 		return name + "matches no node"
+	case s.Hold == simulate.Idle:
+		return name + "matches no node, as before"
 	case s.Hold == simulate.NoNodeYet:
 		return name + "wants no pods until Karpenter launches a node"
 	case s.Hold == simulate.Finished:

@@ -53,9 +53,12 @@ func (b *Index) KubeletWait(objects store.Store, pod *v1.Pod) *KubeletWait {
 }
 
 // Provisioning lists the claims of a pod that the real scheduler has handed to their provisioner.
-func Provisioning(objects store.Store, pod *v1.Pod) (claims []string) {
+func (b *Index) Provisioning(objects store.Store, pod *v1.Pod) (claims []string) {
+	// A provisioner that fails takes the chosen node off the claim, which leaves only the scheduler's message.
+	f := b.SchedulingFailure(pod)
+	timedOut := f != nil && IsBindingTimeout(f.Message)
 	for _, claim := range volumes.Claims(objects, pod) {
-		if volumes.Delayed(objects, claim) && volume.IsDelayBindingProvisioning(claim) && !apiserver.Simulated(pod) {
+		if volumes.Delayed(objects, claim) && (timedOut || volume.IsDelayBindingProvisioning(claim)) && !apiserver.Simulated(pod) {
 			claims = append(claims, claim.Name)
 		}
 	}

@@ -17,6 +17,8 @@ type Reason struct {
 	// Rule is "" for words that podfit does not know. Nodes is 0 if the reason is about no node in particular.
 	Rule  predicates.Name
 	Nodes int
+	// Resource is the one that is insufficient, if that is the reason.
+	Resource string
 	// ID is equal for reasons that mean the same, in the words of any release.
 	ID string
 	// Meaning is a clause for people.
@@ -87,6 +89,9 @@ func ParseSchedulerMessage(message string) (all []Reason, nodes int) {
 			if at := known.pattern.FindStringSubmatchIndex(reason); at != nil {
 				expand := func(template string) string { return string(known.pattern.ExpandString(nil, template, reason, at)) }
 				parsed = Reason{Rule: known.rule, ID: expand(known.id), Meaning: expand(known.meaning), Needs: known.needs}
+				if known.rule == predicates.NodeResourcesFit {
+					parsed.Resource = expand("$1")
+				}
 				break
 			}
 		}
@@ -97,3 +102,8 @@ func ParseSchedulerMessage(message string) (all []Reason, nodes int) {
 	}
 	return all, nodes
 }
+
+var bindingTimeout = regexp.MustCompile(`(?i)(prebind plugin "VolumeBinding"|binding volumes|failed to bind volumes|VolumeBinding failed)`)
+
+// IsBindingTimeout reports whether a message says that the scheduler chose a node, and then waited in vain for the pod's volumes.
+func IsBindingTimeout(message string) bool { return bindingTimeout.MatchString(message) }

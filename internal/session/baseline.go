@@ -8,6 +8,7 @@ import (
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
@@ -22,6 +23,9 @@ type Baseline struct {
 	Provider func() convention.Provider
 	Plugins  map[predicates.Name]func() admit.Plugin
 
+	// Labels finds the mistakes in selectors, going by its nodes.
+	Labels func() *labelcheck.Checker
+
 	reproduced sync.Map
 }
 
@@ -35,6 +39,7 @@ func baselineOf(first *Session) *Baseline {
 	b.Provider = sync.OnceValue(func() convention.Provider {
 		return convention.ProviderOf(first.contents.Facts().ServerVersion, store.All[*v1.Node](b.Objects()))
 	})
+	b.Labels = sync.OnceValue(func() *labelcheck.Checker { return labelcheck.New(store.List[*v1.Node](b.Objects(), "")) })
 	b.Plugins = map[predicates.Name]func() admit.Plugin{}
 	for _, name := range admit.Optional {
 		b.Plugins[name] = sync.OnceValue(func() admit.Plugin { return b.Plugin(name, b.Provider()) })

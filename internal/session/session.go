@@ -38,10 +38,10 @@ type Session struct {
 // Setup is what a session has in common with those derived from it.
 type Setup struct {
 	Config *engine.Config
-	// Version is the release in whose words the messages are.
-	Version  string
-	Warnings []store.Warning
-	Logger   klog.Logger
+	// Version is the release in whose words the messages are. ClusterVersion is the cluster's, if that is outside the known ones.
+	Version, ClusterVersion string
+	Warnings                []store.Warning
+	Logger                  klog.Logger
 	// ScaleUp is the caller's choice of Mode.ScaleUp.
 	ScaleUp     bool
 	Autoscalers autoscale.Set
@@ -64,9 +64,11 @@ func Open(setup Setup, contents *store.Contents) (*Session, error) {
 
 // On returns a session for other contents, redoing only what differs.
 func (s *Session) On(contents *store.Contents) (*Session, error) {
-	next := &Session{shared: s.shared, contents: contents, coverage: coverage.Of(contents), mode: Mode{ScaleUp: s.shared.ScaleUp}}
-	if next.baseline = s.baseline; s.contents == nil || !s.contents.SameOrigin(contents) {
-		next.baseline = baselineOf(next)
+	next := &Session{shared: s.shared, contents: contents, mode: Mode{ScaleUp: s.shared.ScaleUp}}
+	if s.contents != nil && s.contents.SameOrigin(contents) {
+		next.baseline, next.coverage = s.baseline, s.coverage.After(contents)
+	} else {
+		next.baseline, next.coverage = baselineOf(next), coverage.Of(contents)
 	}
 	next.gaps = sync.OnceValue(func() []store.Warning {
 		return slices.Concat(contents.Facts().Warnings, next.shared.Warnings, next.coverage.Gaps(next.state.PodsWithoutNode()))

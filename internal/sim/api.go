@@ -83,7 +83,7 @@ func (a API) CreatePod(w *Workload, creation workload.Creation) (refusals []Refu
 		return nil, err
 	}
 	for _, claim := range creation.Claims {
-		if r.Objects().GetByKey(claim) == nil {
+		if r.lacksClaim(claim) {
 			_, refused, err := a.Create(claim)
 			if err != nil {
 				return nil, err

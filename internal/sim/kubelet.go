@@ -46,7 +46,7 @@ func WithReadiness(pod *v1.Pod, ready v1.ConditionStatus) *v1.Pod {
 
 // admitToNode answers for a new pod that names its node, and so never meets the scheduler.
 func (r *Run) admitToNode(pod *v1.Pod) (*PodResult, error) {
-	decision, err := r.Worker.Engine.Matrix(r.Ctx, r.State, pod)
+	decision, err := r.Worker.Engine.Matrix(r.Ctx, r.State, r.Visible(pod))
 	result := PodResult{Verdict: Bound, Node: pod.Spec.NodeName, Matrix: newMatrix(r.State, pod, decision)}.For(pod)
 	result.Kubelet = &observed.KubeletWait{Reason: "NodeMissing", Message: "no node is named " + pod.Spec.NodeName, Stuck: true}
 	for row := range result.Matrix.Rows() {

@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
 )
 
 // This file asks whether a simulation of the baseline has a failure that the cluster has recorded.
@@ -71,18 +72,29 @@ func (r reconciler) reproducesUnschedulable(p *Pod) (bool, error) {
 	})
 }
 
-// accountsFor reports whether a result has the recorded failure. Where the input shows specs only in part, the words
-// need not be equal: each recorded reason must reject as many of the known nodes as it could.
+// accountsFor reports whether a result has the recorded failure, in the words of any release. Each recorded reason must
+// reject as many nodes as it counts, or as many as it could of those that the input shows.
 func (r reconciler) accountsFor(result *PodResult, f *observed.Failure) bool {
-	if same := f.Message == result.Message || f.Message == ""; same || r.Session.Coverage().Shows(coverage.Specs) {
-		return same
+	if f.Message == result.Message || f.Message == "" {
+		return true
+	} else if observed.IsBindingTimeout(f.Message) {
+		return len(result.Provisioning) > 0 || result.Matrix.count(rejectedFor(observed.Reason{Rule: predicates.VolumeBinding})) > 0
 	}
 	reasons, nodes := observed.ParseSchedulerMessage(f.Message)
-	unknownNodes := max(0, nodes-result.Matrix.count(func(Row) bool { return true }))
+	unseen := nodes - result.Matrix.count(func(Row) bool { return true })
+	if nodes > 0 && unseen != 0 && r.Session.Coverage().Shows(coverage.Specs) {
+		return false
+	}
 	return result.Verdict == Unschedulable && !slices.ContainsFunc(reasons, func(reason observed.Reason) bool {
-		rejected := result.Matrix.count(func(row Row) bool {
-			return slices.ContainsFunc(row.Rejections, func(r Rejection) bool { return r.Predicate == reason.Rule })
-		})
-		return rejected < max(1, reason.Nodes)-unknownNodes
+		return result.Matrix.count(rejectedFor(reason)) < max(1, reason.Nodes)-max(0, unseen)
 	})
+}
+
+// rejectedFor returns the test of whether a node rejects the pod for a recorded reason.
+func rejectedFor(reason observed.Reason) func(Row) bool {
+	return func(row Row) bool {
+		return slices.ContainsFunc(row.Rejections, func(r Rejection) bool {
+			return r.Predicate == reason.Rule && (reason.Resource == "" || r.Reason == "Insufficient "+reason.Resource)
+		})
+	}
 }

@@ -56,8 +56,13 @@ type Subject struct {
 	After                                *store.Contents
 }
 
-// NoNodeYet is the hold of a DaemonSet that matches only nodes that an autoscaler has had no reason to add.
-const NoNodeYet workload.Hold = "NoNodeYet"
+// The holds of a DaemonSet that matches no node, and is OK all the same.
+const (
+	// NoNodeYet is for one whose nodes an autoscaler has had no reason to add.
+	NoNodeYet workload.Hold = "NoNodeYet"
+	// Idle is for one that nobody has asked about, and that shows no mistake.
+	Idle workload.Hold = "Idle"
+)
 
 // AllPlaced reports whether every pod among its results is placed.
 func (s *Subject) AllPlaced() bool {

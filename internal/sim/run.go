@@ -35,7 +35,7 @@ func (rr Runner) newRun(ctx context.Context, w *session.Worker) *Run {
 	r := &Run{
 		Ctx: ctx, Session: s, Worker: w, State: s.State(), Supplied: s.Supplied(), pods: map[string]*Pod{},
 		Admission: admit.Setup{
-			Unchecked: admit.UncheckedIn(s.Supplied()), Plugin: s.AdmissionPlugin, Lists: s.Coverage().Lists,
+			Exists: s.Coverage().Exists, Plugin: s.AdmissionPlugin, Listed: s.Coverage().Listed,
 			Redacted: !s.Coverage().Shows(coverage.Configuration),
 		},
 	}

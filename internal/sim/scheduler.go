@@ -164,7 +164,7 @@ func (s Scheduler) ScheduleOne(p *Pod) error {
 func (s Scheduler) Decide(pod *v1.Pod, request engine.Request) (engine.Decision, error) {
 	r := s.run
 	request.Start = r.Queue.nextNode
-	return r.Worker.Engine.Schedule(r.Ctx, r.State, withoutHiddenVolumes(r.Session, r.Objects(), pod), request)
+	return r.Worker.Engine.Schedule(r.Ctx, r.State, r.Visible(pod), request)
 }
 
 // preempt evicts the victims, and asks again for the devices that the pod gets on their node.

@@ -38,7 +38,7 @@ func (r *Run) JudgeUncreated(w *Workload, sequences ...iter.Seq[workload.Creatio
 			case creation.Replica && known && r.Session.Shared().Config.SignatureOf(pod).Known():
 				result.Matrix = shared
 			default:
-				decision, err := r.Worker.Engine.Matrix(r.Ctx, fork.State, withoutHiddenVolumes(r.Session, fork.Objects(), pod))
+				decision, err := r.Worker.Engine.Matrix(r.Ctx, fork.State, fork.Visible(pod))
 				if err != nil {
 					return nil, nil, err
 				}
@@ -62,7 +62,7 @@ func (r *Run) createIn(fork *Run, w *Workload, creation workload.Creation) (*v1.
 	}
 	claims := workload.MissingClaims(r.Objects(), pod)
 	for _, claim := range creation.Claims {
-		if r.Objects().GetByKey(claim) == nil {
+		if r.lacksClaim(claim) {
 			claims = append(claims, claim)
 		}
 	}

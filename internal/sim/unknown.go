@@ -2,43 +2,27 @@ package sim
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/autoscale"
-	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/observed"
-	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
 // This file keeps an answer from claiming more than the input shows.
 
-// withoutHiddenVolumes returns the pod without the volumes of which the input hides too much.
-func withoutHiddenVolumes(s *session.Session, objects store.Store, pod *v1.Pod) *v1.Pod {
-	hidden := func(volume v1.Volume) bool { return hidesClaim(s, objects, pod, volumes.ClaimName(pod, &volume)) }
-	if !s.Coverage().HidesAnyKind() || !slices.ContainsFunc(pod.Spec.Volumes, hidden) {
-		return pod
-	}
-	visible := *pod
-	visible.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), hidden)
-	return &visible
+// Visible returns a pod without the volumes and devices of which the input hides too much.
+func (r *Run) Visible(pod *v1.Pod) *v1.Pod {
+	visible, _ := r.Session.Coverage().Visible(r.Objects(), pod)
+	return visible
 }
 
-func hidesClaim(s *session.Session, objects store.Store, pod *v1.Pod, name string) bool {
-	if name == "" {
-		return false
-	} else if claim := store.Get[*v1.PersistentVolumeClaim](objects, pod.Namespace, name); claim != nil {
-		return s.Coverage().HidesVolume(objects, claim)
-	}
-	// The scheduler's own message may prove that the claim does not exist.
-	f := s.Baseline().SchedulingFailure(pod)
-	return s.Coverage().Hides(store.KindFor[*v1.PersistentVolumeClaim]()) &&
-		(f == nil || !strings.Contains(f.Message, strconv.Quote(name)+" not found"))
+// lacksClaim reports whether a controller would have to create a claim. It would not if the input only fails to show it.
+func (r *Run) lacksClaim(claim store.Object) bool {
+	return r.Objects().GetByKey(claim) == nil && r.Session.Coverage().Exists(store.KindOf(claim), claim.GetNamespace(), claim.GetName()) != store.Yes
 }
 
 // markUnknown takes back, from a concluded subject, each verdict that rests on what the input hides.
@@ -67,22 +51,24 @@ func markUnknown(r *Run, w *Workload, subject *Subject) {
 	})
 }
 
-// contradicted reports whether the cluster disagrees with a simulation of specs that the input shows only in part.
+// contradicted reports whether a pod fails to run in the cluster for a reason that may lie in what the input hides.
 func contradicted(r *Run, w *Workload, subject *Subject) bool {
-	if r.Session.Coverage().Shows(coverage.Specs) || r.Session.Mode().IgnoreRecords {
+	if r.Session.Mode().IgnoreRecords {
 		return false
 	}
-	unexplained := func(record Record) bool { return record.Stage == observed.Schedule && !record.Reproduced }
-	return slices.ContainsFunc(subject.Records, unexplained) ||
-		r.ReadOnly && !r.Session.HasWhatIf() && slices.ContainsFunc(w.Pods, func(p *Pod) bool { return waitsUnexplained(r, p) })
-}
-
-// waitsUnexplained reports whether a pod would run, is Pending or absent with no record of why, and has a spec that is hidden.
-func waitsUnexplained(r *Run, p *Pod) bool {
-	if p.Result == nil || !p.Result.Placed() {
-		return false
-	} else if owner := p.Workload.Records.about; !p.Existed {
-		return owner != nil && !coverage.ObjectShows(owner, coverage.Specs)
+	shown := r.Session.Coverage()
+	unexplained := slices.ContainsFunc(subject.Records, func(record Record) bool { return record.Stage == observed.Schedule && !record.Reproduced })
+	if unexplained && (!shown.Shows(coverage.Specs) || shown.MayHidePods()) {
+		return true
 	}
-	return !coverage.ObjectShows(p.Object, coverage.Specs) && r.Session.Baseline().SchedulingFailure(p.Object) == nil
+	asLoaded := r.ReadOnly && !r.Session.HasWhatIf()
+	return slices.ContainsFunc(w.Pods, func(p *Pod) bool {
+		if p.Result == nil || !p.Result.Placed() {
+			return false
+		} else if !p.Existed {
+			return asLoaded && w.Records.about != nil && !coverage.ObjectShows(w.Records.about, coverage.Specs)
+		}
+		unrecorded := asLoaded && r.Session.Baseline().SchedulingFailure(p.Object) == nil
+		return unrecorded && !coverage.ObjectShows(p.Object, coverage.Specs) || (unexplained || unrecorded) && r.Visible(p.Object) != p.Object
+	})
 }

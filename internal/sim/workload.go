@@ -35,6 +35,8 @@ type Workload struct {
 	// Webhooks has, by pod set, what the API server's webhooks are known to do to an admitted pod.
 	Webhooks map[string]func(store.Store, admit.Result) (admit.Result, error)
 
+	// MustRun is set if the question names it or changes it. A DaemonSet that matches no node is then a fault.
+	MustRun bool
 	// NoPreemption keeps its pods from evicting others.
 	NoPreemption bool
 	// HasBound is set once one of its pods has got a node. Later ones get no matrix unless they fail.

@@ -83,3 +83,8 @@ func (c *Contents) Facts() Facts {
 	}
 	return *c.facts
 }
+
+// WithFacts returns the same objects and changes, with other facts.
+func (c *Contents) WithFacts(facts Facts) *Contents {
+	return &Contents{objects: c.objects, origin: c.origin, facts: &facts, whatIf: c.whatIf}
+}

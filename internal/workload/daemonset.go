@@ -33,7 +33,7 @@ func (daemonSet) Immutable(old, next store.Object) string { return changedSelect
 func (daemonSet) Status(obj store.Object) Status {
 	ds := obj.(*appsv1.DaemonSet)
 	status := Status{
-		Pods: int(ds.Status.CurrentNumberScheduled), Enough: AskController,
+		Pods: int(ds.Status.CurrentNumberScheduled), Ready: int(ds.Status.NumberReady), Enough: AskController,
 		Unobserved: ds.Status.ObservedGeneration < ds.Generation,
 	}
 	wanted := int(ds.Status.DesiredNumberScheduled)

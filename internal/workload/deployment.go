@@ -40,6 +40,7 @@ func (deployment) Immutable(old, next store.Object) string { return changedSelec
 func (deployment) Status(obj store.Object) Status {
 	d := obj.(*appsv1.Deployment)
 	status := replicated(d, d.Spec.Replicas, d.Status.Replicas, d.Status.ObservedGeneration)
+	status.Ready = int(d.Status.ReadyReplicas)
 	mixed := !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas
 	if mixed {
 		status.Enough = AskController

@@ -69,8 +69,8 @@ const (
 
 // Status is what a controller has recorded about an object.
 type Status struct {
-	// Pods is how many it says that it has.
-	Pods int
+	// Pods is how many it says that it has, and Ready how many of them it says are ready.
+	Pods, Ready int
 	// Enough is a number of pods at which the controller certainly creates no more, or AskController.
 	Enough int
 	// Unobserved is set if the controller has not seen the present spec.

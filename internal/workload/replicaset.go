@@ -28,6 +28,7 @@ func (replicaSet) Immutable(old, next store.Object) string { return changedSelec
 func (replicaSet) Status(obj store.Object) Status {
 	rs := obj.(*appsv1.ReplicaSet)
 	status := replicated(rs, rs.Spec.Replicas, rs.Status.Replicas, rs.Status.ObservedGeneration)
+	status.Ready = int(rs.Status.ReadyReplicas)
 	// An owner makes a new one for each template.
 	status.current = allIf(rs.Generation <= 1 || OwnerOf(rs) != Owner{})
 	for _, c := range rs.Status.Conditions {

@@ -13,6 +13,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/convention"
@@ -74,6 +75,14 @@ func Of(node *v1.Node) ID {
 	}
 	slices.Sort(traits)
 	return ID{label, node.Labels[label], strings.Join(traits, " ")}
+}
+
+// Capacity returns a node's capacity. One that is written by hand may give only what is allocatable, or neither.
+func Capacity(node *v1.Node) v1.ResourceList {
+	if node.Status.Capacity == nil {
+		return node.Status.Allocatable
+	}
+	return node.Status.Capacity
 }
 
 // Zone returns a node's zone, or "".
@@ -153,12 +162,12 @@ func NewNode(objects store.Store, model *v1.Node, name string) (*v1.Node, []stor
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
 		Spec:       v1.NodeSpec{Taints: lasting(model.Spec.Taints)},
 		Status: v1.NodeStatus{
-			Capacity: model.Status.Capacity.DeepCopy(), Allocatable: model.Status.Allocatable.DeepCopy(),
+			Capacity: quota.Add(Capacity(model), nil), Allocatable: quota.Add(model.Status.Allocatable, nil),
 			DeclaredFeatures: model.Status.DeclaredFeatures,
 		},
 	}
-	if node.Status.Allocatable == nil {
-		node.Status.Allocatable = model.Status.Capacity.DeepCopy()
+	if model.Status.Allocatable == nil {
+		node.Status.Allocatable = node.Status.Capacity.DeepCopy()
 	}
 	for key, value := range model.Labels {
 		if value == model.Name && value != "" || key == v1.LabelHostname {

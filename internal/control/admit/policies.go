@@ -113,7 +113,7 @@ func (p *policies[P, B, E]) hook(r *request, attrs admission.Attributes, policy 
 	notRun := func(why string) {
 		r.warn(store.AdmissionNotRun, "%s matches and was not run, because %s.", store.KindAndName(policy), why)
 	}
-	if kind := store.KindFor[B](); r.objects.Len(kind) == 0 && !r.setup.Lists(kind) {
+	if kind := store.KindFor[B](); r.objects.Len(kind) == 0 && !r.setup.Listed(kind) {
 		notRun("the snapshot holds no " + kind.Resource)
 	}
 	paramKind := p.policy(policy).GetParamKind()
@@ -132,7 +132,7 @@ func (p *policies[P, B, E]) hook(r *request, attrs admission.Attributes, policy 
 		case r.setup.Redacted && slim.MentionsRedacted(p.expressions(policy)):
 			notRun("it reads what a capture leaves out, such as annotations or the environment")
 		// A snapshot keeps only the parameters of the bindings that it has.
-		case len(found) == 0 && (!r.setup.Lists(held.kind) || apiserver.Simulated(binding)):
+		case len(found) == 0 && (!r.setup.Listed(held.kind) || apiserver.Simulated(binding)):
 			notRun(fmt.Sprintf("the snapshot lacks the %s that is its parameter", paramKind.Kind))
 		default:
 			hook.Bindings = append(hook.Bindings, binding)

@@ -3,9 +3,11 @@ package admit
 import (
 	"context"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
 
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -18,13 +20,11 @@ func serviceAccount(listers Listers) step {
 			pod.Spec.ServiceAccountName = serviceaccount.DefaultServiceAccountName
 			pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName //nolint:staticcheck // validation wants them equal
 		}
-		absent := r.missing("ServiceAccount", pod.Namespace, pod.Spec.ServiceAccountName)
-		switch {
-		case absent.Missing != nil && pod.Spec.ServiceAccountName == serviceaccount.DefaultServiceAccountName:
-			// A controller makes one in every namespace.
-		case absent.Missing != nil && r.setup.ServiceAccounts:
-			r.Assumed = append(r.Assumed, *absent.Missing)
-		default:
+		name := pod.Spec.ServiceAccountName
+		if name == serviceaccount.DefaultServiceAccountName && store.Get[*v1.ServiceAccount](r.objects, pod.Namespace, name) == nil {
+			return nil // a controller makes one in every namespace
+		}
+		if absent, passes := r.lookUp("ServiceAccount", pod.Namespace, name); !passes {
 			r.refuse(predicates.ServiceAccount, plugin.Admit(ctx, attributes(r.Object, pod), nil), absent)
 		}
 		return nil

@@ -36,8 +36,8 @@ type Header struct {
 	Warnings []warning `json:"warnings,omitempty"`
 }
 
-// listable are the kinds that Header.Listed may name.
-var listable = slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind})
+// Listable are the kinds that Header.Listed may name.
+var Listable = slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind})
 
 // nameOf returns a kind's name in Header.Listed. A custom kind gets its group too, since its name alone may be ambiguous.
 func nameOf(kind *store.Kind) string {
@@ -58,7 +58,7 @@ func newHeader(objects store.Store, facts store.Facts) Header {
 		len(store.KindsIn(objects)) > len(store.Kinds) {
 		header.Format = eventsFormat
 	}
-	for _, kind := range listable {
+	for _, kind := range Listable {
 		if facts.Listed[kind] {
 			header.Listed = append(header.Listed, nameOf(kind))
 		}
@@ -77,8 +77,8 @@ func (h Header) Facts() (store.Facts, error) {
 	}
 	facts := store.Facts{ServerVersion: h.ServerVersion, MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
 	for _, name := range h.Listed {
-		if i := slices.IndexFunc(listable, func(k *store.Kind) bool { return nameOf(k) == name }); i >= 0 {
-			facts.Listed[listable[i]] = true
+		if i := slices.IndexFunc(Listable, func(k *store.Kind) bool { return nameOf(k) == name }); i >= 0 {
+			facts.Listed[Listable[i]] = true
 		}
 	}
 	for _, w := range h.Warnings {

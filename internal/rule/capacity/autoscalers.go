@@ -214,7 +214,7 @@ func unknownGroups(s *diagnose.PodContext, groups []*autoscale.Group) diagnose.D
 	record := s.RecordOf(simulate.StageScaleUp, "", "")
 	if record != nil && strings.Contains(record.Message, "affinity/selector") && len(empty) > 0 && len(s.Candidates) > 0 {
 		for _, m := range diagnose.LabelMismatches(s.ClusterContext, s.Candidates[0]) {
-			if !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) &&
+			if !s.MetByAnyNode(m) && !s.IsMistake(m, s.Candidates[0].Node) &&
 				m.Operator == v1.NodeSelectorOpIn {
 				return diagnose.Found("ScaleUpRefused", diagnose.RankSupply,
 					"Node group %s is at zero, so cluster-autoscaler knows its labels only from its "+

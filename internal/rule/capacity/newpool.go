@@ -80,7 +80,7 @@ func nodeNeedsOf(s *diagnose.PodContext, p *trialNode) *nodeNeeds {
 	seen := sets.New("", v1.LabelHostname, metav1.ObjectNameField)
 	for _, label := range m.labels {
 		_, possible := remedy.ValueFor(label)
-		if !possible || seen.Has(label.Key) || strings.HasPrefix(label.Key, "node-role.") || diagnose.IsMistake(s.ClusterContext, label, p.Node) {
+		if !possible || seen.Has(label.Key) || strings.HasPrefix(label.Key, "node-role.") || s.IsMistake(label, p.Node) {
 			return nil
 		}
 		seen.Insert(label.Key)
@@ -125,9 +125,6 @@ func (m *nodeNeeds) growth(p *trialNode) fix.Growth {
 func (m *nodeNeeds) applyTo(node *v1.Node) {
 	node.Status.DeclaredFeatures = slices.Sorted(slices.Values(slices.Concat(node.Status.DeclaredFeatures, m.features)))
 	node.Spec.Taints = xslices.Filter(node.Spec.Taints, func(t v1.Taint) bool { return !slices.Contains(m.taints, t) })
-	if node.Status.Capacity == nil {
-		node.Status.Capacity = node.Status.Allocatable.DeepCopy()
-	}
 	for name, size := range m.sizes {
 		node.Status.Capacity[name], node.Status.Allocatable[name] = size, size
 	}

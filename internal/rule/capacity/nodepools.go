@@ -23,6 +23,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 )
@@ -206,7 +207,7 @@ func tolerateGroupTaint(s *diagnose.PodContext, g *autoscale.Group, taint v1.Tai
 		belongs = belongs || own[key] == value
 	}
 	switch {
-	case remedy.NearToleration(s, taint) != "":
+	case labelcheck.FindNearToleration(s.WrittenSpec().Tolerations, taint) != nil:
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTypo)}
 	case belongs:
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTolerate)}
@@ -219,8 +220,8 @@ func resolveConflict(s *diagnose.PodContext, g *autoscale.Group, c autoscale.Con
 	m := c.Wanted
 	var choice fix.Choice
 	if remedy.InPodSpec(m) && len(s.Candidates) > 0 {
-		meant, kind := diagnose.Correction(s.ClusterContext, m, s.Candidates[0].Node)
-		if choice = remedy.ChangeSelector(s, s.Candidates[0], m, meant, kind); kind != diagnose.NoMistake {
+		meant, kind := s.Correction(m, s.Candidates[0].Node)
+		if choice = remedy.ChangeSelector(s, s.Candidates[0], m, meant, kind); kind != labelcheck.NoMistake {
 			return choice
 		}
 	}
@@ -257,7 +258,7 @@ func widenRequirements(requirements []thirdparty.Requirement, key, value string)
 	next = []thirdparty.Requirement{}
 	for _, r := range requirements {
 		switch {
-		case r.Key != key || diagnose.ValueMeets(value, v1.NodeSelectorRequirement{Key: key, Operator: r.Operator, Values: r.Values}):
+		case r.Key != key || labelcheck.ValueMeets(value, v1.NodeSelectorRequirement{Key: key, Operator: r.Operator, Values: r.Values}):
 		case r.Operator == v1.NodeSelectorOpIn:
 			r.Values = append(r.Values, value)
 		case r.Operator == v1.NodeSelectorOpNotIn && len(r.Values) > 1:

@@ -63,7 +63,7 @@ func missingPrerequisites(s *diagnose.PodContext) (all []prerequisite) {
 		}
 	}
 	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
-		if m.Found == nil && !diagnose.MetByAnyNode(s.ClusterContext, m) && !diagnose.IsMistake(s.ClusterContext, m, c.Node) {
+		if m.Found == nil && !s.MetByAnyNode(m) && !s.IsMistake(m, c.Node) {
 			addManagedKey("The label "+m.Key+" comes from", m.Key)
 		}
 	}

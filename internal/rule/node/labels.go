@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
@@ -22,9 +23,9 @@ import (
 func Labels(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, m := range diagnose.LabelMismatches(s.ClusterContext, c) {
-		meant, kind := diagnose.Correction(s.ClusterContext, m, c.Node)
+		meant, kind := s.Correction(m, c.Node)
 		d := unmetLabel(s, c, m)
-		if kind != diagnose.NoMistake {
+		if kind != labelcheck.NoMistake {
 			d = labelMistake(s, c, m, meant, kind)
 		}
 		if policy := remedy.PolicyBehind(s, m); policy != "" {
@@ -58,15 +59,15 @@ func runtimeClassSelector(s *diagnose.PodContext) []diagnose.Diagnosis {
 
 // labelMistake explains a requirement that was probably meant to be another.
 func labelMistake(
-	s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+	s *diagnose.PodContext, c *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind labelcheck.Mistake,
 ) diagnose.Diagnosis {
 	who, wanted := whoSelects(s, m), m.Requirement()
 	switch kind {
-	case diagnose.Retired:
+	case labelcheck.Retired:
 		return diagnose.Found("RetiredLabel", diagnose.RankMistake, "No node has %s, a retired label; %s has its successor %s.",
 			m.Key, c.Node.Name, meant.Key).
 			Keyed("retired-label", m.Key, c.Node.Name, meant.Key).WithBrief("the retired label %s", m.Key)
-	case diagnose.DecimalCompared:
+	case labelcheck.DecimalCompared:
 		values := prose.Few(s.NodeLabels()[m.Key])
 		return diagnose.Found("NonIntegerComparison", diagnose.RankMistake,
 			"%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.", wanted, values).
@@ -93,7 +94,7 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 			remedy.DescribeWithOrigin(s, m), prose.AnyOf(remedy.ConflictingRequirements(s, m))).
 			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).
 			WithBrief("its selector %s", wanted)
-	case diagnose.MetByAnyNode(s.ClusterContext, m):
+	case s.MetByAnyNode(m):
 		return diagnose.Found("LabelMismatch", diagnose.RankFilter,
 			"%s selects %s, which %s does not meet, and the nodes that do fail other rules.", who.text, wanted, c.Node.Name).
 			Keyed("label-on-other-nodes", who.id, wanted, c.Node.Name).WithBrief("its selector %s", wanted)
@@ -109,7 +110,7 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 	if values := s.NodeLabels()[m.Key]; len(values) > 0 {
 		instead = phrase{"the nodes have only " + prose.Few(values), "values=" + prose.Few(values)}
 	}
-	if i := slices.IndexFunc(s.NodeTemplates, func(t *v1.Node) bool { return match.Meets(t, diagnose.RequirementOf(m)) }); i >= 0 {
+	if i := slices.IndexFunc(s.NodeTemplates, func(t *v1.Node) bool { return match.Meets(t, labelcheck.RequirementOf(m)) }); i >= 0 {
 		name := s.NodeTemplates[i].Name
 		instead = phrase{"only the template " + name + " has it, and that pool has no node", "template=" + name}
 	} else if successor := nearmiss.Successor(m.Key); successor != "" {
@@ -127,7 +128,7 @@ func requirementID(s *diagnose.PodContext, m predicates.LabelMismatch) string {
 // conflictingRequirementIDs identifies the requirements that remedy.RivalsOf speaks of: those that rule out the nodes that meet m.
 func conflictingRequirementIDs(s *diagnose.PodContext, m predicates.LabelMismatch) (ids []string) {
 	for _, c := range s.NodeSets {
-		if !match.Meets(c.Node, diagnose.RequirementOf(m)) {
+		if !match.Meets(c.Node, labelcheck.RequirementOf(m)) {
 			continue
 		}
 		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, c), remedy.InPodSpec)

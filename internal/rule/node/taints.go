@@ -7,11 +7,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/convention"
-	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -27,11 +27,11 @@ func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 		nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, hasTaint))
 		have, text := nodesHave(s, nodes), taint.ToString()
 		var d diagnose.Diagnosis
-		switch nearMiss := remedy.NearToleration(s, taint); {
-		case nearMiss != "":
+		switch nearMiss := labelcheck.FindNearToleration(s.WrittenSpec().Tolerations, taint); {
+		case nearMiss != nil:
 			d = diagnose.Found("TolerationNearMiss", diagnose.RankMistake, "%s the taint %s, and the pod's toleration %s.",
 				have.text, text, nearMiss).
-				Keyed("toleration-near-miss", have.id, text, wrongTolerationField(s, taint)).
+				Keyed("toleration-near-miss", have.id, text, nearMiss.Field, nearMiss.Value).
 				WithRemedy(func() fix.Choice { return fix.Choice{remedy.Tolerate(s, taint, fix.CostTypo)} })
 		case convention.IsTransient(taint):
 			d = lifecycleTaint(s, taint, nodes).WithoutRemedy()
@@ -59,22 +59,6 @@ func nodesHave(s *diagnose.PodContext, nodes []string) phrase {
 		return phrase{"Every node has", "*"}
 	}
 	return phrase{prose.Few(nodes) + prose.Pick(len(nodes), " has", " have"), prose.Few(nodes)}
-}
-
-// wrongTolerationField returns the field that remedy.NearToleration speaks of, with its value, as in "effect=NoExecute".
-func wrongTolerationField(s *diagnose.PodContext, taint v1.Taint) string {
-	for _, t := range s.WrittenSpec().Tolerations {
-		switch {
-		case t.TolerationSeconds != nil && convention.IsTransient(taint):
-		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
-			return "effect=" + string(t.Effect)
-		case t.Key == taint.Key:
-			return "value=" + t.Value
-		case nearmiss.Successor(t.Key) == taint.Key || nearmiss.Key(t.Key, taint.Key):
-			return "key=" + t.Key
-		}
-	}
-	return ""
 }
 
 // lifecycleTaint explains a taint that marks nodes as starting, unhealthy or about to be removed.

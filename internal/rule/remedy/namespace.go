@@ -10,18 +10,19 @@ import (
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/predicates"
 )
 
 // changeNamespaceSelector proposes to correct a mistaken key of a namespace's node selector, or else to remove the key.
 func changeNamespaceSelector(
-	s *diagnose.PodContext, ofNamespace admit.Selector, m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+	s *diagnose.PodContext, ofNamespace admit.Selector, m, meant predicates.LabelMismatch, kind labelcheck.Mistake,
 ) fix.Step {
 	switch {
-	case kind != diagnose.NoMistake:
+	case kind != labelcheck.NoMistake:
 		step := fix.ToCluster("correct-namespace", fix.CostTypo, s.Subject.Namespace, m.Key)
 		return replaceSelectorKey(s, step, ofNamespace, m.Key, labels.Set{meant.Key: meant.Wanted[0]})
-	case !diagnose.MetByAnyNode(s.ClusterContext, m) || len(ConflictingRequirements(s, m)) > 0:
+	case !s.MetByAnyNode(m) || len(ConflictingRequirements(s, m)) > 0:
 		return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostUndo)
 	}
 	return WidenNamespaceSelector(s, ofNamespace, m.Key, fix.CostLoosen+10) // the namespace's own nodes are full

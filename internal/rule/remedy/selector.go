@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/predicates"
 )
@@ -20,7 +21,7 @@ import (
 
 // ChangeSelector proposes to drop the requirement m and, if kind says that it is a mistake, to replace it with meant.
 // The change is made where the requirement comes from: the pod, its RuntimeClass or its namespace.
-func ChangeSelector(s *diagnose.PodContext, nodes *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind diagnose.Mistake) fix.Choice {
+func ChangeSelector(s *diagnose.PodContext, nodes *diagnose.NodeSet, m, meant predicates.LabelMismatch, kind labelcheck.Mistake) fix.Choice {
 	wanted := m.Requirement()
 	if class := RuntimeClassBehind(s, m); class != nil {
 		return fix.Choice{changeRuntimeClass(s, nodes, class, m, meant, kind)}
@@ -37,22 +38,22 @@ func ChangeSelector(s *diagnose.PodContext, nodes *diagnose.NodeSet, m, meant pr
 		drop = fix.ToWorkload("drop-empty-term", fix.CostTypo).Saying("drop the empty node affinity term")
 	case m.Key == metav1.ObjectNameField:
 		drop = fix.ToWorkload("drop-pin", fix.CostLoosen, m.Wanted...).Saying("drop the pin to %s", strings.Join(m.Wanted, ", "))
-	case strings.HasSuffix(m.Key, "/os") && kind == diagnose.NoMistake:
+	case strings.HasSuffix(m.Key, "/os") && kind == labelcheck.NoMistake:
 		return nil // an image for one operating system does not run on another
 	case strings.HasSuffix(m.Key, "/os"):
 		drop.Cost = fix.CostUnsafe
 	case strings.HasSuffix(m.Key, "/arch"):
 		drop = drop.Warning("The images must be built for the other architecture too.")
-	case len(diagnose.ContradictionsOf(s)) > 0 && diagnose.MetByAnyNode(s.ClusterContext, m):
+	case len(diagnose.ContradictionsOf(s)) > 0 && s.MetByAnyNode(m):
 		drop.Cost = fix.CostUndo // the requirements contradict each other, so one has to go
 	}
 	options := fix.Choice{s.EditPodSpec(drop, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, nil) })}
-	if kind == diagnose.NoMistake {
+	if kind == labelcheck.NoMistake {
 		return options
 	}
 	correct := fix.ToWorkload("correct-requirement", fix.CostTypo, slices.Concat(diagnose.DetailsOf(m), diagnose.DetailsOf(meant))...).
 		Saying("select %s instead of %s", meant.Requirement(), wanted)
-	if kind == diagnose.Retired {
+	if kind == labelcheck.Retired {
 		correct = correct.Saying("select %s instead of %s", meant.Key, m.Key)
 	}
 	return append(options, s.EditPodSpec(correct, func(spec *v1.PodSpec) { rewriteRequirement(spec, m, &meant) }))
@@ -61,19 +62,19 @@ func ChangeSelector(s *diagnose.PodContext, nodes *diagnose.NodeSet, m, meant pr
 // changeRuntimeClass proposes to correct a mistaken key of a RuntimeClass's node selector, or else to remove the key.
 func changeRuntimeClass(
 	s *diagnose.PodContext, nodes *diagnose.NodeSet, class *nodev1.RuntimeClass,
-	m, meant predicates.LabelMismatch, kind diagnose.Mistake,
+	m, meant predicates.LabelMismatch, kind labelcheck.Mistake,
 ) fix.Step {
 	step := fix.ToCluster("widen-runtime-class", fix.CostLoosen, class.Name, m.Key).
 		Saying("remove %s from the selector of RuntimeClass %s", m.Requirement(), class.Name).
 		Warning("This affects every pod of that RuntimeClass, and lets them onto nodes that may lack its handler.")
-	if kind != diagnose.NoMistake {
+	if kind != labelcheck.NoMistake {
 		step = fix.ToCluster("correct-runtime-class", fix.CostTypo, class.Name, m.Key).
 			Saying("select %s instead of %s in RuntimeClass %s", meant.Requirement(), m.Requirement(), class.Name)
 	} else if len(class.Scheduling.NodeSelector) > 1 && len(diagnose.LabelMismatches(s.ClusterContext, nodes)) == 1 {
 		step.Cost = fix.CostCluster // the node matches the rest of the selector, so it probably has the handler
 	}
 	rewrite := func(selector map[string]string) {
-		if delete(selector, m.Key); kind != diagnose.NoMistake {
+		if delete(selector, m.Key); kind != labelcheck.NoMistake {
 			selector[meant.Key] = meant.Wanted[0]
 		}
 	}
@@ -107,7 +108,7 @@ func rewriteRequirement(spec *v1.PodSpec, m predicates.LabelMismatch, with *pred
 	for i := range required.NodeSelectorTerms {
 		term := &required.NodeSelectorTerms[i]
 		if at := slices.IndexFunc(term.MatchExpressions, matches); at >= 0 && with != nil {
-			term.MatchExpressions[at] = diagnose.RequirementOf(*with)
+			term.MatchExpressions[at] = labelcheck.RequirementOf(*with)
 		}
 		term.MatchExpressions = slices.DeleteFunc(term.MatchExpressions, matches)
 		term.MatchFields = slices.DeleteFunc(term.MatchFields, matches)
@@ -147,7 +148,7 @@ func ValueFor(m predicates.LabelMismatch) (value string, possible bool) {
 // LabelNode proposes to give a node a label that it lacks.
 func LabelNode(s *diagnose.PodContext, node *v1.Node, m predicates.LabelMismatch) fix.Choice {
 	value, possible := ValueFor(m)
-	if !possible || diagnose.IsMistake(s.ClusterContext, m, s.Candidates[0].Node) || !convention.Settable(node, m.Key) || m.Found != nil {
+	if !possible || s.IsMistake(m, s.Candidates[0].Node) || !convention.Settable(node, m.Key) || m.Found != nil {
 		return nil
 	} else if convention.Pooled(node) && s.Autoscaled() {
 		return nil // the autoscaler will replace the node with one that lacks the label
@@ -155,7 +156,7 @@ func LabelNode(s *diagnose.PodContext, node *v1.Node, m predicates.LabelMismatch
 	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
 		Saying("label node %s with %s=%s", node.Name, m.Key, value).
 		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
-	if diagnose.MetByAnyNode(s.ClusterContext, m) || RuntimeClassBehind(s, m) != nil {
+	if s.MetByAnyNode(m) || RuntimeClassBehind(s, m) != nil {
 		// The label stands for something, such as hardware, that this node may not have.
 		step.Cost = fix.CostLoosen + 10
 	} else if convention.Pooled(node) {

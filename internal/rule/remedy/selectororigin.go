@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
@@ -49,7 +50,7 @@ func DescribeWithOrigin(s *diagnose.PodContext, m predicates.LabelMismatch) stri
 // ConflictingRequirements describes the pod's other requirements that rule out the nodes which meet m.
 // It returns nil if some node meets them all.
 func ConflictingRequirements(s *diagnose.PodContext, m predicates.LabelMismatch) (conflicts []string) {
-	meets := func(nodes *diagnose.NodeSet) bool { return match.Meets(nodes.Node, diagnose.RequirementOf(m)) }
+	meets := func(nodes *diagnose.NodeSet) bool { return match.Meets(nodes.Node, labelcheck.RequirementOf(m)) }
 	for _, nodes := range xslices.Filter(s.NodeSets, meets) {
 		unmet := xslices.Filter(diagnose.LabelMismatches(s.ClusterContext, nodes), InPodSpec)
 		if len(unmet) == 0 {

@@ -6,33 +6,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/convention"
-	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
 )
-
-// NearToleration finds a toleration that was probably meant for a taint, and says why it does not match. It returns "" if there is none.
-func NearToleration(s *diagnose.PodContext, taint v1.Taint) string {
-	for _, t := range s.WrittenSpec().Tolerations {
-		switch {
-		case convention.LifecycleOf(taint).Stage == convention.Leaving, t.TolerationSeconds != nil && convention.IsTransient(taint):
-			// Nobody means to schedule onto a node that is leaving, and tolerationSeconds is for staying on a failing one.
-		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect:
-			return "covers only the effect " + string(t.Effect)
-		case t.Key == taint.Key && t.Value == "":
-			return "has no operator, so it matches only an empty value"
-		case t.Key == taint.Key:
-			return "is for the value " + t.Value
-		case nearmiss.Successor(t.Key) == taint.Key:
-			return "is for the retired key " + t.Key
-		case nearmiss.Key(t.Key, taint.Key):
-			return "is for the key " + t.Key
-		}
-	}
-	return ""
-}
 
 // Tolerate proposes a toleration for exactly one taint.
 func Tolerate(s *diagnose.PodContext, taint v1.Taint, cost fix.Cost) fix.Step {

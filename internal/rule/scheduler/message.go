@@ -3,7 +3,6 @@ package scheduler
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/prose"
@@ -36,19 +35,12 @@ func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
 func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recorded string) (text string, facts []string) {
 	var recordedNodes int
 	_, err := fmt.Sscanf(recorded, "0/%d nodes are available", &recordedNodes)
-	filters := func(message string) string {
-		before, _, _ := strings.Cut(message, ". ")
-		return strings.TrimSuffix(before, ".")
-	}
 	switch {
 	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
 		return "a custom scheduler or plugin probably wrote it", []string{"custom-scheduler"}
 	case err == nil && recordedNodes != len(s.Nodes):
 		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
 			prose.Count(recordedNodes, "node"), len(s.Nodes)), []string{"node-count", strconv.Itoa(recordedNodes)}
-	case filters(recorded) == filters(result.Message):
-		version := s.Outcome.KubernetesVersion
-		return "only the preemption part differs, which suggests another Kubernetes release than " + version, []string{"version", version}
 	case result.Placed():
 		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own", []string{"fits"}
 	}

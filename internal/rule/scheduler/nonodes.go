@@ -1,17 +1,14 @@
 package scheduler
 
 import (
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/podfit/podfit/internal/diagnose"
-	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 )
 
 // NoNodes is for a cluster that has none. It has a finding only for a pod that gets as far as the scheduler.
 func NoNodes(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.Result == nil || !s.SeesNoNodes() || s.Autoscaled() ||
-		s.Coverage().Hides(store.KindFor[*v1.Node]()) && !s.HasVerdict(simulate.Unschedulable) {
+		s.Coverage().HidesNodes() && !s.HasVerdict(simulate.Unschedulable) {
 		return nil
 	}
 	var d diagnose.Diagnosis

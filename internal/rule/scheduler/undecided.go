@@ -30,7 +30,7 @@ func UndecidedPod(s *diagnose.PodContext) []diagnose.Diagnosis {
 		need = coverage.NeedsAll
 		d = diagnose.Found("Unseen", diagnose.RankQueue, "It lacks pods, and the text does not show why.").Keyed("pods-absent")
 	} else {
-		d = diagnose.Found("Unseen", diagnose.RankQueue, "podfit cannot tell whether it fits: %s.", shown.WhyHidden(s.Objects, need)).
+		d = diagnose.Found("Unseen", diagnose.RankQueue, "podfit cannot tell whether it fits: %s.", shown.WhyHidden(s.Objects, s.Pod, need)).
 			Keyed("undecided")
 	}
 	return append(d.AdviseOnly("%s", shown.HowToComplete(s.Objects, s.Pod, need)).AsList(), unboundClaims(s, need)...)
@@ -48,7 +48,7 @@ func fromSchedulersMessage(s *diagnose.PodContext, record *simulate.Record) (_ d
 		need, clauses, facts = max(need, reason.Needs), append(clauses, clause), append(facts, reason.ID, strconv.Itoa(reason.Nodes))
 	}
 	d := diagnose.Found("Unseen", diagnose.RankQueue, "The scheduler finds no node for it: %s. podfit cannot check that, since %s.",
-		cmp.Or(strings.Join(clauses, "; "), "it gives no reason"), s.Coverage().WhyHidden(s.Objects, need))
+		cmp.Or(strings.Join(clauses, "; "), "it gives no reason"), s.Coverage().WhyHidden(s.Objects, s.Pod, need))
 	return d.Keyed("recorded-unschedulable", facts...).Cite(record), need
 }
 
@@ -60,7 +60,7 @@ func unboundClaims(s *diagnose.PodContext, need coverage.Need) (all []diagnose.D
 		failure := s.RecordOf(simulate.StageProvision, "PersistentVolumeClaim", name)
 		switch claim := s.ClaimNamed(name); {
 		case name == "":
-		case claim == nil && s.Coverage().Lists(claims) && !s.Coverage().Hides(claims):
+		case claim == nil && s.Coverage().Lists(claims, s.Pod.Namespace) == store.Yes:
 			all = append(all, diagnose.Found("ClaimMissing", diagnose.RankHold, "It mounts claim %s, which does not exist.", name).
 				Keyed("claim-missing", name).
 				AdviseRepair("create claim %s, or correct its name", name))

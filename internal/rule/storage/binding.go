@@ -23,10 +23,11 @@ import (
 func (p claimProblem) bindingSteps() fix.Choice {
 	options := append(p.changeClass(), p.changeDefaultClass()...)
 	switch {
-	case p.Fault == predicates.ClaimNoCapacity:
+	case p.Fault == predicates.ClaimNoCapacity && p.knowsSize():
 		options = append(options, p.freeStorage()...)
 	case p.Fault == predicates.ClaimTopology:
 		// The class's allowedTopologies exclude these nodes, so no volume is proposed there.
+	case !p.knowsSize():
 	case p.template != "" && p.Unplaced() > 4:
 		options = append(options, p.createVolumes())
 	default:
@@ -40,7 +41,7 @@ func (p claimProblem) bindingSteps() fix.Choice {
 		options = append(options, p.shrink(*p.Available))
 	}
 	for _, near := range p.Nearest {
-		if len(near.Differences) == 1 {
+		if len(near.Differences) == 1 && (p.knowsSize() || near.Differences[0].Field != "accessModes") {
 			options = append(options, p.matchVolume(near.Name, near.Differences[0])...)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -33,6 +34,11 @@ func originOf(s *diagnose.PodContext, claim string) claimOrigin {
 		}
 	}
 	return o
+}
+
+// knowsSize reports whether the input shows the size and the access modes that the claim asks for.
+func (o claimOrigin) knowsSize() bool {
+	return o.live == nil || coverage.ObjectShows(o.live, coverage.ClaimSize)
 }
 
 // id identifies the origin. It stays the same when the pod's name changes.

@@ -15,6 +15,9 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
+// solvedByVolume are the faults that a new volume would end.
+var solvedByVolume = []predicates.ClaimFault{predicates.ClaimUnbound, predicates.ClaimNoVolume, predicates.ClaimVolumeMissing}
+
 // Claims explains each claim that the pod cannot mount on a set of nodes.
 func Claims(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Diagnosis {
 	refused := slices.ContainsFunc(s.Refusals(), func(r simulate.Refusal) bool { return r.Kind == "PersistentVolumeClaim" })
@@ -23,7 +26,11 @@ func Claims(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Diagnosi
 		if refused && problem.Fault == predicates.ClaimMissing {
 			continue // an admission rule says why the claim was not created
 		}
-		d, remedies := claimProblem{originOf(s, problem.Claim), nodes, problem}.diagnosis()
+		p := claimProblem{originOf(s, problem.Claim), nodes, problem}
+		d, remedies := p.diagnosis()
+		if !p.knowsSize() && slices.Contains(solvedByVolume, p.Fault) && p.Provisioner == "" {
+			d = d.Advise("create a PersistentVolume with the class, size and access modes that claim %s asks for", p.Claim)
+		}
 		all = append(all, d.At(s.FieldPath("volumes")).WithRemedy(remedies))
 		if problem.Fault != predicates.ClaimNotOwned && problem.Fault != predicates.ClaimDeleting {
 			all = append(all, originOf(s, problem.Claim).defaultClassNote()...)

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -24,12 +25,12 @@ func (p claimProblem) unreachable() diagnose.Diagnosis {
 	m, node := p.Labels[0], p.nodes.Node
 	what := fmt.Sprintf("Volume %s of claim %s", p.Volume, p.Claim)
 	facts := append([]string{p.Volume, p.Claim}, diagnose.DetailsOf(m)...)
-	switch meant, kind := diagnose.Correction(p.ClusterContext, m, node); {
-	case kind != diagnose.NoMistake:
+	switch meant, kind := p.Correction(m, node); {
+	case kind != labelcheck.NoMistake:
 		return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s needs %s, but %s has %s.",
 			what, m.Requirement(), node.Name, meant.Requirement()).
 			Keyed("volume-label-near-miss", slices.Concat(facts, []string{node.Name}, diagnose.DetailsOf(meant))...)
-	case diagnose.MetByAnyNode(p.ClusterContext, m):
+	case p.MetByAnyNode(m):
 		return diagnose.Found("VolumeUnreachable", diagnose.RankFilter, "%s, so %s cannot reach it.", p.sentence(), node.Name).
 			Keyed("volume-elsewhere", p.String(), node.Name)
 	case len(p.NodeLabels()[m.Key]) == 0 && (strings.HasSuffix(m.Key, "zone") || strings.HasSuffix(m.Key, "region")):

@@ -66,8 +66,10 @@ func (p claimProblem) intendedClaim() string {
 }
 
 // restoreVolume proposes fixes for a claim whose volumeName names no volume.
-func (p claimProblem) restoreVolume() fix.Choice {
-	options := fix.Choice{p.createVolume(nil)}
+func (p claimProblem) restoreVolume() (options fix.Choice) {
+	if p.knowsSize() {
+		options = fix.Choice{p.createVolume(nil)}
+	}
 	if meant := remedy.SimilarName(p.PodContext, "PersistentVolume", p.Volume); meant != "" {
 		step := fix.ToWorkload("correct-volume-name", fix.CostTypo, p.Claim, meant).
 			Saying("set the volumeName of claim %s to %s", p.Claim, meant)

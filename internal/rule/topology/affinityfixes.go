@@ -36,7 +36,7 @@ func (t violatedTerm) relax() fix.Choice {
 		*preferred = append(*preferred, v1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: (*terms)[i]})
 		*terms = slices.Delete(*terms, i, i+1)
 	})}
-	if meant := diagnose.IntendedKey(t.ClusterContext, t.TopologyKey, t.nodes.Node); meant != "" && t.Domain == nil {
+	if meant := t.IntendedKey(t.TopologyKey, t.nodes.Node); meant != "" && t.Domain == nil {
 		step := fix.ToWorkload("correct-affinity-key", fix.CostTypo, t.TopologyKey, meant).
 			Saying("use the topology key %s instead of %s", meant, t.TopologyKey)
 		options = append(options, t.editTerm(step, func(_ *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {

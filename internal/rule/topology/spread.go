@@ -49,7 +49,7 @@ func (s violatedConstraint) diagnose() diagnose.Diagnosis {
 			key, missing, prose.Pick(min(1, len(s.NodeLabels()[key])), "it", "them all")).
 			Keyed("spread-topology-label-missing", facts...)
 		unlabelled := xslices.Filter(s.Candidates, func(c *diagnose.NodeSet) bool { return !metav1.HasLabel(c.Node.ObjectMeta, key) })
-		if diagnose.IntendedKey(s.ClusterContext, key, s.nodes.Node) == "" {
+		if s.IntendedKey(key, s.nodes.Node) == "" {
 			d = d.Advise("label %s with the true %s", prose.Few(diagnose.NodeNames(unlabelled)), key)
 		}
 		return d.WithRemedy(func() fix.Choice { return append(s.scheduleAnyway(), s.correctKey()...) })

@@ -17,7 +17,7 @@ func (s violatedConstraint) scheduleAnyway() fix.Choice {
 
 func (s violatedConstraint) correctKey() fix.Choice {
 	key := s.skew.TopologyKey
-	meant := diagnose.IntendedKey(s.ClusterContext, key, s.nodes.Node)
+	meant := s.IntendedKey(key, s.nodes.Node)
 	if meant == "" {
 		return nil
 	}

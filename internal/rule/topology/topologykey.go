@@ -54,7 +54,7 @@ func describeMissingKey(s *diagnose.ClusterContext, key string, node *v1.Node) (
 	if len(s.NodeLabels()[key]) > 0 {
 		return node.Name + " has no such label", []string{key, "node", node.Name}
 	}
-	if meant := diagnose.IntendedKey(s, key, node); meant != "" {
+	if meant := s.IntendedKey(key, node); meant != "" {
 		return "no node has that label (they have " + meant + ")", []string{key, "label", meant}
 	}
 	return "no node has that label", []string{key}

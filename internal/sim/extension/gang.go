@@ -145,7 +145,7 @@ func (a *gangAttempt) holdAll(r *sim.Run, outcome engine.Outcome, message string
 	for i, pod := range a.group.Waiting {
 		var decision engine.Decision
 		if i < sim.MaxUncreatedMatrices {
-			if decision, err = r.Worker.Engine.Matrix(r.Ctx, r.State, pod); err != nil {
+			if decision, err = r.Worker.Engine.Matrix(r.Ctx, r.State, r.Visible(pod)); err != nil {
 				return err
 			}
 		}

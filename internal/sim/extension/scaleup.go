@@ -153,7 +153,7 @@ func anyFits(r *sim.Run, pods []*sim.Pod, leastPriority int32) (bool, error) {
 		}
 		tried.Insert(p.Signature)
 		request := engine.Request{InGang: p.Gang != nil, Options: engine.Options{NoMatrixIfFits: true, NoPostFilter: true}}
-		if decision, err := r.Worker.Engine.Schedule(r.Ctx, r.State, p.Object, request); err != nil || decision.Outcome == engine.Fits {
+		if decision, err := r.Worker.Engine.Schedule(r.Ctx, r.State, r.Visible(p.Object), request); err != nil || decision.Outcome == engine.Fits {
 			return err == nil, err
 		}
 	}

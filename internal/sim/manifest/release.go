@@ -29,6 +29,9 @@ type Release struct {
 	// PassedOver are the kinds among them that play no part.
 	PassedOver []string
 
+	// AllMustRun is sim.Workload.MustRun also for the workloads that it leaves unchanged.
+	AllMustRun bool
+
 	workloads []manifest
 }
 
@@ -120,7 +123,8 @@ func (r *Release) start(workloads []manifest) error {
 		if err != nil {
 			return err
 		}
-		w.MountedClaimRefusals = m.refusedClaims
+		live := before.GetByKey(stored)
+		w.MountedClaimRefusals, w.MustRun = m.refusedClaims, r.AllMustRun || live == nil || !workload.SameTemplates(live, stored)
 	}
 	r.Scheduler().EnqueueOthers()
 	return nil

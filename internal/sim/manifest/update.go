@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
@@ -53,11 +54,15 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 	}
 	var invalid *apiserver.InvalidError
 	if err := apiserver.ValidateUpdate(live, next); errors.As(err, &invalid) {
-		return nil, r.refuseUpdate(live, invalid.Fields.ToAggregate(), invalid.Error()), nil
+		// A field that the input hides is taken not to have changed.
+		invalid.Fields = slices.DeleteFunc(invalid.Fields, func(e *field.Error) bool { return !coverage.ShowsPath(live, e.Field) })
+		if len(invalid.Fields) > 0 {
+			return nil, r.refuseUpdate(live, invalid.Fields.ToAggregate(), invalid.Error()), nil
+		}
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if cause := volumes.RefuseResize(r.Objects(), live, next); cause != nil {
+	if cause := volumes.RefuseResize(r.Objects(), live, next); cause != nil && coverage.ObjectShows(live, coverage.ClaimSize) {
 		return nil, r.refuseUpdate(live, cause,
 			apierrors.NewForbidden(store.KindOf(live).GroupResource(), live.GetName(), cause).Error()), nil
 	}

@@ -12,7 +12,11 @@ import (
 )
 
 // Apply asks what would become of some manifests.
-type Apply struct{ Manifests []runtime.Object }
+type Apply struct {
+	Manifests []runtime.Object
+	// named is set if they stand for the subjects of another question.
+	named bool
+}
 
 func (Apply) Name() string                { return "Apply" }
 func (Apply) Title(targets string) string { return "Applying " + cmp.Or(targets, "the manifests") }
@@ -25,6 +29,7 @@ func (q Apply) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 		if err != nil {
 			return err
 		}
+		release.AllMustRun = q.named
 		subjects, err := release.Install()
 		answer.setRelease(release, subjects)
 		return err
@@ -32,7 +37,7 @@ func (q Apply) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 }
 
 func (Apply) Verify(ctx context.Context, s *session.Session, trial Trial) (*Answer, error) {
-	return Ask(ctx, s, Apply{trial.Manifests})
+	return Ask(ctx, s, Apply{Manifests: trial.Manifests})
 }
 
 // setRelease takes the subjects of the release's workloads.

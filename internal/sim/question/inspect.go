@@ -11,7 +11,6 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
@@ -31,10 +30,10 @@ func (Inspect) Restore([]string) Question   { return Inspect{} }
 
 // Ask gives each subject a run of its own.
 func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err error) {
-	s, in := runner.Session, &inspection{results: &sim.ResultCache{State: runner.Session.State()}}
+	s, in := runner.Session, &inspection{named: len(q.Names) > 0, results: &sim.ResultCache{State: runner.Session.State()}}
 	var targets []*discover.Target
 	var podless []string
-	if len(q.Names) > 0 {
+	if in.named {
 		targets, err = discover.Named(s, q.Names)
 	} else {
 		targets, podless, err = discover.Troubled(s)
@@ -63,13 +62,13 @@ func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err err
 
 	answer := &Answer{}
 	for i, t := range targets {
-		if len(q.Names) > 0 || isWorthReporting(&t.Subject) {
+		if in.named || isWorthReporting(&t.Subject) {
 			answer.Subjects = append(answer.Subjects, t.Subject)
 			answer.Notes.Merge(notes[i])
 		}
 	}
 	s.Coverage().WarnOfMissingPods(&answer.Gaps, podless)
-	if len(q.Names) == 0 {
+	if !in.named {
 		s.Coverage().WarnOfMissingWorkloads(&answer.Gaps)
 	}
 	warnOfUnexplained(&answer.Gaps, s, answer.Subjects)
@@ -80,7 +79,7 @@ func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err err
 func (Inspect) Verify(ctx context.Context, s *session.Session, trial Trial) (*Answer, error) {
 	mode := s.Mode()
 	mode.IgnorePendingPods = true
-	return Ask(ctx, s.InMode(mode), Apply{trial.Manifests})
+	return Ask(ctx, s.InMode(mode), Apply{Manifests: trial.Manifests, named: true})
 }
 
 // isWorthReporting is false for a workload that turns out to have all that it wants.
@@ -90,6 +89,7 @@ func isWorthReporting(s *sim.Subject) bool {
 
 // inspection is what the runs of one Inspect share.
 type inspection struct {
+	named   bool
 	results *sim.ResultCache
 	// withoutNewNode is the result of podsWithoutNewNode.
 	withoutNewNode sets.Set[string]
@@ -127,6 +127,7 @@ func (in *inspection) inspect(r *sim.Run, t *discover.Target) error {
 	for _, obj := range t.Workloads {
 		w, err := r.StartWorkload(t.Subject, obj, t.Owners, nil)
 		if err == nil {
+			w.MustRun = in.named
 			err = in.judgePending(r, w)
 		}
 		if err != nil {
@@ -171,7 +172,7 @@ func (in *inspection) judgePending(r *sim.Run, w *sim.Workload) error {
 			p.Result, p.JudgedIn = &result, r.State
 		}
 		if p.Result.Verdict == sim.Schedulable {
-			p.Result.Provisioning = observed.Provisioning(r.Objects(), p.Object)
+			p.Result.Provisioning = r.Session.Baseline().Provisioning(r.Objects(), p.Object)
 		}
 		p.Final = p.Result.Verdict != sim.Unschedulable || in.withoutNewNode == nil || in.withoutNewNode.Has(store.Name(p.Object))
 	}

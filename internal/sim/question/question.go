@@ -118,7 +118,7 @@ func verifyAfterRollout(ctx context.Context, s *session.Session, q Question, tri
 	if len(trial.Changed) == 0 {
 		return Ask(ctx, s, q)
 	}
-	applied, err := Ask(ctx, s, Apply{trial.Changed})
+	applied, err := Ask(ctx, s, Apply{Manifests: trial.Changed})
 	if err != nil || slices.ContainsFunc(applied.Subjects, func(subject sim.Subject) bool { return !subject.OK }) {
 		return applied, err
 	}

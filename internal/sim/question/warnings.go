@@ -4,16 +4,14 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/coverage"
-	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/predicates"
 )
 
 // This file has the warnings that follow from an answer's subjects, whatever the question.
@@ -23,17 +21,7 @@ func warningsFor(s *session.Session, answer *Answer) store.Warnings {
 	if !shown.Shows(coverage.Specs) {
 		return warnings // the reader's warning covers all that was not checked
 	}
-	for _, kind := range []string{"Namespace", "ServiceAccount", "PriorityClass"} {
-		names := sets.New[string]()
-		for _, object := range answer.Notes.Assumed {
-			if object.Kind == kind {
-				names.Insert(object.Name)
-			}
-		}
-		if names.Len() > 0 && !shown.Hides(store.KindNamed(kind)) {
-			warnings.AddGap(store.Unchecked, "The snapshot holds no %s, so the reference to %s went unchecked.", kind, prose.Few(sets.List(names)))
-		}
-	}
+	shown.WarnOfUnchecked(&warnings, slices.Concat(answer.Notes.Assumed, hiddenClaims(shown, answer.Subjects)))
 	if i := slices.IndexFunc(answer.Subjects, needsNodes); i >= 0 {
 		warnings.Put(autoscalerWarnings(s, answer.Subjects[i].After.Objects())...)
 	}
@@ -48,6 +36,19 @@ func warningsFor(s *session.Session, answer *Answer) store.Warnings {
 		}
 	}
 	return warnings
+}
+
+// hiddenClaims returns those that the scheduler was not asked about.
+func hiddenClaims(shown *coverage.Coverage, subjects []sim.Subject) (all []predicates.MissingObject) {
+	for _, subject := range subjects {
+		for i := range subject.Pods {
+			if result := &subject.Pods[i]; result.Verdict != sim.Bound {
+				_, hidden := shown.Visible(subject.After.Objects(), result.Pod)
+				all = append(all, hidden...)
+			}
+		}
+	}
+	return all
 }
 
 func needsNodes(subject sim.Subject) bool {
@@ -70,16 +71,14 @@ func autoscalerWarnings(s *session.Session, objects store.Store) (warnings store
 func warnOfAbsentKinds(warnings *store.Warnings, shown *coverage.Coverage, subject *sim.Subject) {
 	objects, refusals := subject.After.Objects(), slices.Concat(subject.Refusals, subject.ClaimRefusals)
 	for i, result := range subject.Pods {
-		if result.Placed() || i > 0 && !subject.Pods[i-1].Placed() {
+		if result.Placed() || result.Verdict == sim.Unknown || i > 0 && !subject.Pods[i-1].Placed() {
 			continue
 		}
-		for _, name := range kindsNeeded(objects, result.Pod) {
+		visible, _ := shown.Visible(objects, result.Pod)
+		for _, name := range kindsNeeded(objects, visible) {
 			refused := slices.ContainsFunc(refusals, func(r sim.Refusal) bool { return r.Kind == name })
-			if kind := store.KindNamed(name); shown.Lacks(kind) && !shown.Hides(kind) && objects.Len(kind) == 0 && !refused {
-				warnings.Put(store.Warning{
-					Code: store.KindMissing, Command: store.SaveCommand(kind.Group == resourcev1.GroupName),
-					Message: "The snapshot holds no " + name + " at all, which may be the cause rather than the cluster.",
-				})
+			if kind := store.KindNamed(name); objects.Len(kind) == 0 && !refused {
+				shown.WarnOfAbsentKind(warnings, kind)
 			}
 		}
 	}

@@ -108,7 +108,7 @@ func mayOnlyMatchIn(t *testing.T, pattern, paths string) {
 }
 
 func TestOnlyCoverageAndTheReadersKnowTheFormOfTheInput(t *testing.T) {
-	mayOnlyMatchIn(t, `\b(store\.|Warning)(Described|CaptureForbidden)\b|\bDescribedAt\b|\.(MayBeRedacted|Listed)\b`,
+	mayOnlyMatchIn(t, `\b(store\.|Warning)(Described|CaptureForbidden)\b|\bDescribedAt\b|\.MayBeRedacted\b|[fF]acts(\(\))?\.(Listed|ListedIn|Partial)\b`,
 		`^(internal/(coverage|input|store)|snapshot)/`)
 }
 

@@ -1,0 +1,238 @@
+package coverage
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/kubernetes/pkg/apis/scheduling"
+	"k8s.io/utils/ptr"
+
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+)
+
+// This file works out what a dump's own objects prove about those that it lacks.
+
+var (
+	nodes           = store.KindNamed("Node")
+	pods            = store.KindNamed("Pod")
+	namespaces      = store.KindNamed("Namespace")
+	accounts        = store.KindNamed("ServiceAccount")
+	priorityClasses = store.KindNamed("PriorityClass")
+	runtimeClasses  = store.KindNamed("RuntimeClass")
+	claims          = store.KindNamed("PersistentVolumeClaim")
+	pvs             = store.KindNamed("PersistentVolume")
+	storageClasses  = store.KindNamed("StorageClass")
+	deviceClaims    = store.KindNamed("ResourceClaim")
+	deviceTemplates = store.KindNamed("ResourceClaimTemplate")
+	deviceClasses   = store.KindNamed("DeviceClass")
+	deviceSlices    = store.KindNamed("ResourceSlice")
+)
+
+type reference struct {
+	kind            *store.Kind
+	namespace, name string
+}
+
+// proof is what the objects that a real cluster has stored show of it.
+type proof struct {
+	objects store.Store
+	// absent are the objects that must exist, and that the snapshot lacks.
+	absent sets.Set[reference]
+	// notFound are the claims that the scheduler says do not exist.
+	notFound sets.Set[reference]
+	// partial are the lists that lack such an object. A list of all namespaces is there too.
+	partial sets.Set[store.KindIn]
+}
+
+// fromCluster reports whether a real API server has stored an object.
+func fromCluster(obj store.Object) bool {
+	return obj != nil && store.Stored(obj) && !apiserver.Simulated(obj)
+}
+
+func proofIn(objects store.Store) *proof {
+	p := &proof{objects: objects, absent: sets.New[reference](), notFound: sets.New[reference](), partial: sets.New[store.KindIn]()}
+	for _, kind := range store.KindsIn(objects) {
+		for namespace := range objects.Namespaces(kind) {
+			for obj := range objects.Objects(kind, namespace) {
+				// A namespace goes only after all that is in it, but for Events.
+				if kind.Kind != "Event" && fromCluster(obj) {
+					p.add(namespaces, "", namespace)
+				}
+				break
+			}
+		}
+	}
+	for pod := range store.All[*v1.Pod](objects) {
+		if fromCluster(pod) && !store.Finished(pod) {
+			p.addPod(pod)
+		}
+	}
+	for _, kind := range workload.Controllers() {
+		for obj := range objects.Objects(kind, "") {
+			if fromCluster(obj) && workload.Is(obj) {
+				p.addWorkload(obj)
+			}
+		}
+	}
+	for claim := range store.All[*v1.PersistentVolumeClaim](objects) {
+		if fromCluster(claim) {
+			p.addClaim(claim)
+		}
+	}
+	for event := range store.All[*v1.Event](objects) {
+		if event.Reason == "FailedScheduling" {
+			p.addSchedulerMessage(event.InvolvedObject.Namespace, event.Message)
+		}
+	}
+	return p
+}
+
+// add notes that an object exists. Its name may be empty.
+func (p *proof) add(kind *store.Kind, namespace, name string) {
+	if name != "" && p.objects.Get(kind, namespace, name) == nil {
+		p.absent.Insert(reference{kind, namespace, name})
+		p.partial.Insert(store.KindIn{Kind: kind, Namespace: namespace}, store.KindIn{Kind: kind})
+	}
+}
+
+// addKind notes that the cluster has some object of a kind.
+func (p *proof) addKind(kind *store.Kind) {
+	if p.objects.Len(kind) == 0 {
+		p.partial.Insert(store.KindIn{Kind: kind})
+	}
+}
+
+// addAdmitted notes what admission has checked before it let a pod in.
+func (p *proof) addAdmitted(namespace string, spec *v1.PodSpec) {
+	p.add(accounts, namespace, spec.ServiceAccountName)
+	p.add(runtimeClasses, "", ptr.Deref(spec.RuntimeClassName, ""))
+	// The API server makes the system's classes, so they say nothing of the list.
+	if !strings.HasPrefix(spec.PriorityClassName, scheduling.SystemPriorityClassPrefix) {
+		p.add(priorityClasses, "", spec.PriorityClassName)
+	}
+}
+
+// addScheduled notes what the scheduler has looked up before it tried a pod on any node.
+func (p *proof) addScheduled(pod *v1.Pod) {
+	for i := range pod.Spec.Volumes {
+		if name := volumes.ClaimName(pod, &pod.Spec.Volumes[i]); name != "" && (pod.Name != "" || pod.Spec.Volumes[i].Ephemeral == nil) {
+			p.add(claims, pod.Namespace, name)
+		}
+	}
+	for _, ref := range pod.Spec.ResourceClaims {
+		p.add(deviceClaims, pod.Namespace, ptr.Deref(ref.ResourceClaimName, ""))
+	}
+	for _, status := range pod.Status.ResourceClaimStatuses {
+		p.add(deviceClaims, pod.Namespace, ptr.Deref(status.ResourceClaimName, ""))
+	}
+}
+
+// addStarted notes what a pod has needed in order to start.
+func (p *proof) addStarted(pod *v1.Pod) {
+	p.addScheduled(pod)
+	p.addKind(nodes)
+	for _, ref := range pod.Spec.ResourceClaims {
+		p.addKind(deviceClasses)
+		p.addKind(deviceSlices)
+		// A template may be deleted once its claims are made, so only a snapshot with none is taken to lack it.
+		if p.objects.Len(deviceTemplates) == 0 {
+			p.add(deviceTemplates, pod.Namespace, ptr.Deref(ref.ResourceClaimTemplateName, ""))
+		}
+	}
+}
+
+func (p *proof) addPod(pod *v1.Pod) {
+	p.addAdmitted(pod.Namespace, &pod.Spec)
+	_, attempt := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
+	switch {
+	case pod.Status.Phase == v1.PodRunning:
+		p.addStarted(pod)
+	case pod.Spec.NodeName != "":
+		p.addKind(nodes)
+	case attempt != nil && p.addSchedulerMessage(pod.Namespace, attempt.Message) && !blamesAbsentClaim.MatchString(attempt.Message):
+		p.addScheduled(pod)
+	}
+}
+
+var (
+	countsNodes       = regexp.MustCompile(`^0/[1-9]\d* nodes are available|^No nodes are available that match`)
+	claimNotFound     = regexp.MustCompile(`persistentvolumeclaim "([^"]+)" not found`)
+	blamesAbsentClaim = regexp.MustCompile(`(?i)claim.*(not found|not created|being deleted)|waiting for .* to create|could not find`)
+)
+
+// addSchedulerMessage notes what a message about a pod of some namespace shows. It reports whether the message counts any nodes.
+func (p *proof) addSchedulerMessage(namespace, message string) bool {
+	if name := claimNotFound.FindStringSubmatch(message); name != nil {
+		p.notFound.Insert(reference{claims, namespace, name[1]})
+	}
+	counts := countsNodes.MatchString(message)
+	if counts {
+		p.addKind(nodes)
+	}
+	return counts
+}
+
+// addWorkload goes by the status, for the dumps that lack a workload's pods.
+func (p *proof) addWorkload(obj store.Object) {
+	status := workload.StatusOf(obj)
+	if status.Pods == 0 || status.Unobserved || status.Updating || status.Refusal != nil {
+		return // its present template may never have made a pod
+	}
+	for _, set := range workload.PodSets(obj) {
+		if p.addAdmitted(obj.GetNamespace(), set.Spec); status.Ready == 0 {
+			continue
+		}
+		p.addStarted(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace()}, Spec: *set.Spec})
+		// Which ordinals are ready is known only if all are.
+		for _, template := range ptr.Deref(set.Claims, nil) {
+			for ordinal := 0; ordinal < set.Size() && status.Ready == set.Size() && !hasAny(p.objects, claims, obj.GetNamespace()); ordinal++ {
+				p.add(claims, obj.GetNamespace(), fmt.Sprintf("%s-%s-%d", template.Name, obj.GetName(), ordinal))
+			}
+		}
+	}
+}
+
+func (p *proof) addClaim(claim *v1.PersistentVolumeClaim) {
+	if claim.Status.Phase == v1.ClaimBound {
+		p.add(pvs, "", claim.Spec.VolumeName)
+	}
+	// A class named the claim's provisioner. It may have been deleted since, so only a snapshot with none is taken to lack it.
+	provisioner := cmp.Or(claim.Annotations[volume.AnnStorageProvisioner], claim.Annotations[volume.AnnBetaStorageProvisioner])
+	if provisioner != "" && p.objects.Len(storageClasses) == 0 {
+		p.add(storageClasses, "", volume.GetPersistentVolumeClaimClass(claim))
+	}
+}
+
+// lists says whether the objects prove a list whole, or partial.
+func (p *proof) lists(kind *store.Kind, namespace string) store.Certainty {
+	// The control plane keeps these objects in being. A list that has its own was not sifted, and one that lacks it was.
+	switch {
+	case kind == accounts && namespace != "" && fromCluster(p.objects.Get(accounts, namespace, "default")):
+		return store.Yes
+	case kind == accounts && namespace != "" && p.hasNamespace(namespace):
+		return store.No
+	case kind == priorityClasses && fromCluster(p.objects.Get(priorityClasses, "", scheduling.SystemNodeCritical)):
+		return store.Yes
+	case p.partial.Has(store.KindIn{Kind: kind, Namespace: namespace}):
+		return store.No
+	}
+	// A namespace of which the snapshot has no such object may be one of those that were left out.
+	if p.partial.Has(store.KindIn{Kind: kind}) && p.hasNamespace(namespace) && !hasAny(p.objects, kind, namespace) {
+		return store.No
+	}
+	return store.Unknown
+}
+
+func (p *proof) hasNamespace(name string) bool {
+	return fromCluster(p.objects.Get(namespaces, "", name)) || p.absent.Has(reference{namespaces, "", name})
+}
