@@ -24,6 +24,8 @@ type digest struct {
 	Causes []causeBlock
 	// Whole are the subjects to print in full, and Passing those that get a line each.
 	Whole, Passing []*Subject
+	// MorePassing counts the other subjects that are OK.
+	MorePassing string
 	// Hint says how to see more, and Command is what it leads to.
 	Hint, Command string
 }
@@ -52,7 +54,8 @@ func digestOf(r *Report) digest {
 			failing = append(failing, &r.Subjects[i])
 		}
 	}
-	d := digest{Title: scopeLine(r, ""), Whole: failing, Passing: passing}
+	d := digest{Title: scopeLine(r, ""), Whole: failing}
+	d.Passing, d.MorePassing = passingLines(r, passing)
 	if len(failing) > 1 {
 		var reasons int
 		d.Causes, reasons = causeBlocks(r, failing)
@@ -62,9 +65,24 @@ func digestOf(r *Report) digest {
 		d.Hint, d.Command = howToSeeMore(r, d.Causes[0].Subjects[0])
 	}
 	if r.inFull || len(failing) < 2 && len(r.Subjects) <= few {
-		d.Whole, d.Passing, d.Hint, d.Command = slices.Concat(failing, passing), nil, "", ""
+		d.Whole, d.Passing, d.MorePassing, d.Hint, d.Command = slices.Concat(failing, passing), nil, "", "", ""
 	}
 	return d
+}
+
+// passingLines chooses the subjects that are OK and get a line, those with a trap first, and counts the rest.
+func passingLines(r *Report, passing []*Subject) (shown []*Subject, more string) {
+	const most = 8
+	warned := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) == 0 })
+	quiet := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) > 0 })
+	unasked := r.Question == simulate.QuestionInspect && r.Scope != nil && len(r.Scope.Targets) == 0
+	switch hidden := len(quiet) - most; {
+	case hidden > 1 && unasked:
+		return warned, fmt.Sprintf("%d workloads want no pods, or have nothing in the way of those that they lack; --all lists them.", len(quiet))
+	case hidden > 1:
+		quiet, more = quiet[:most], fmt.Sprintf("and %d more workloads are ok", hidden)
+	}
+	return append(warned, quiet...), more
 }
 
 // causeBlocks gives a subject one block for all the causes that it has alone. A caller may have

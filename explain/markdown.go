@@ -48,7 +48,7 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 	for i := 0; i < len(d.Whole) && !m.full; i++ {
 		m.subject(d.Whole[i], d.Whole[:i])
 	}
-	m.passing(d.Passing)
+	m.passing(d.Passing, d.MorePassing)
 	if m.full {
 		m.WriteString("\n_Cut short to fit a comment. The HTML and JSON reports have the rest._\n")
 	}
@@ -111,8 +111,7 @@ func (m *markdownWriter) cause(b causeBlock) {
 	}
 }
 
-func (m *markdownWriter) passing(subjects []*Subject) {
-	shown, more := passingLines(subjects)
+func (m *markdownWriter) passing(shown []*Subject, more string) {
 	for _, s := range shown {
 		m.paragraph("✅ " + markdownProse(layout.Headline(&s.Subject)))
 		m.findings(trapsOf(s), 0)

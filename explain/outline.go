@@ -217,17 +217,6 @@ func fixHeading(fix Fix, position int) string {
 	return heading + ":"
 }
 
-// passingLines gives a line to each of some subjects that are OK, those with a warning first.
-func passingLines(passing []*Subject) (shown []*Subject, more string) {
-	const most = 8
-	warned := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) == 0 })
-	quiet := slices.DeleteFunc(slices.Clone(passing), func(s *Subject) bool { return len(trapsOf(s)) > 0 })
-	if hidden := len(quiet) - most; hidden > 1 {
-		quiet, more = quiet[:most], fmt.Sprintf("and %d more workloads are ok", hidden)
-	}
-	return append(warned, quiet...), more
-}
-
 func trapsOf(s *Subject) []Finding {
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Severity != Trap && f.Code != ScalerMaximum })
 }

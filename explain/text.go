@@ -72,7 +72,7 @@ func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 	for i, s := range d.Whole {
 		t.subject(s, d.Whole[:i])
 	}
-	t.passing(d.Passing)
+	t.passing(d.Passing, d.MorePassing)
 	if d.Hint != "" {
 		t.blank()
 		t.line("", faint, d.Hint)
@@ -123,9 +123,8 @@ func (t *textWriter) causeDetails(b causeBlock) {
 	}
 }
 
-func (t *textWriter) passing(subjects []*Subject) {
-	shown, more := passingLines(subjects)
-	if len(shown) > 0 {
+func (t *textWriter) passing(shown []*Subject, more string) {
+	if len(shown) > 0 || more != "" {
 		t.blank()
 	}
 	for _, s := range shown {
