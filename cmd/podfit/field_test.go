@@ -31,18 +31,17 @@ type fieldRun struct {
 
 func TestFieldCases(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"evidence/*", "advice/*", "operations/*", "managed/*", "workloads/*", "input/*"} {
-		dirs, err := filepath.Glob(filepath.Join(fieldDir, pattern))
-		require.NoError(t, err)
-		require.NotEmpty(t, dirs, pattern)
-		for _, dir := range dirs {
-			t.Run(filepath.Base(dir), func(t *testing.T) {
-				t.Parallel()
-				for _, run := range runsIn(t, dir) {
-					run.check(t, dir)
-				}
-			})
-		}
+	cases, err := filepath.Glob(filepath.Join(fieldDir, "*", "*", "about.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, cases)
+	for _, about := range cases {
+		dir := filepath.Dir(about)
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Parallel()
+			for _, run := range runsIn(t, dir) {
+				run.check(t, dir)
+			}
+		})
 	}
 }
 

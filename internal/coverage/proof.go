@@ -50,6 +50,8 @@ type proof struct {
 	absent sets.Set[reference]
 	// notFound are the claims that the scheduler says do not exist.
 	notFound sets.Set[reference]
+	// noNodes is set if a pod waits because the scheduler knows no node. That outweighs older signs of some.
+	noNodes bool
 	// partial are the lists that lack such an object. A list of all namespaces is there too.
 	partial sets.Set[store.KindIn]
 }
@@ -90,8 +92,11 @@ func proofIn(objects store.Store) *proof {
 		}
 	}
 	for event := range store.All[*v1.Event](objects) {
-		if event.Reason == "FailedScheduling" {
+		switch event.Reason {
+		case "FailedScheduling":
 			p.addSchedulerMessage(event.InvolvedObject.Namespace, event.Message)
+		case "Scheduled":
+			p.addKind(nodes)
 		}
 	}
 	return p
@@ -159,6 +164,8 @@ func (p *proof) addPod(pod *v1.Pod) {
 		p.addStarted(pod)
 	case pod.Spec.NodeName != "":
 		p.addKind(nodes)
+	case attempt != nil && strings.HasPrefix(attempt.Message, "no nodes available"):
+		p.noNodes = true
 	case attempt != nil && p.addSchedulerMessage(pod.Namespace, attempt.Message) && !blamesAbsentClaim.MatchString(attempt.Message):
 		p.addScheduled(pod)
 	}
@@ -184,19 +191,26 @@ func (p *proof) addSchedulerMessage(namespace, message string) bool {
 
 // addWorkload goes by the status, for the dumps that lack a workload's pods.
 func (p *proof) addWorkload(obj store.Object) {
-	status := workload.StatusOf(obj)
-	if status.Pods == 0 || status.Unobserved || status.Updating || status.Refusal != nil {
+	status, namespace := workload.StatusOf(obj), obj.GetNamespace()
+	if status.Pods+status.Members == 0 {
+		return
+	}
+	if !hasAny(p.objects, pods, namespace) {
+		p.addKind(nodes) // only its pods could show that there is no node
+	}
+	if status.Unobserved || status.Updating || status.Refusal != nil {
 		return // its present template may never have made a pod
 	}
 	for _, set := range workload.PodSets(obj) {
-		if p.addAdmitted(obj.GetNamespace(), set.Spec); status.Ready == 0 {
-			continue
+		if p.addAdmitted(namespace, set.Spec); status.Ready > 0 {
+			p.addStarted(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: *set.Spec})
 		}
-		p.addStarted(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace()}, Spec: *set.Spec})
-		// Which ordinals are ready is known only if all are.
-		for _, template := range ptr.Deref(set.Claims, nil) {
-			for ordinal := 0; ordinal < set.Size() && status.Ready == set.Size() && !hasAny(p.objects, claims, obj.GetNamespace()); ordinal++ {
-				p.add(claims, obj.GetNamespace(), fmt.Sprintf("%s-%s-%d", template.Name, obj.GetName(), ordinal))
+		// A claim is made before its pod. Which ordinals have a pod is known only if all do.
+		if status.Members == set.Size() && !hasAny(p.objects, claims, namespace) && !hasAny(p.objects, pods, namespace) {
+			for _, template := range ptr.Deref(set.Claims, nil) {
+				for ordinal := range set.Size() {
+					p.add(claims, namespace, fmt.Sprintf("%s-%s-%d", template.Name, obj.GetName(), ordinal))
+				}
 			}
 		}
 	}
@@ -222,6 +236,8 @@ func (p *proof) lists(kind *store.Kind, namespace string) store.Certainty {
 	case kind == accounts && namespace != "" && p.hasNamespace(namespace):
 		return store.No
 	case kind == priorityClasses && fromCluster(p.objects.Get(priorityClasses, "", scheduling.SystemNodeCritical)):
+		return store.Yes
+	case kind == nodes && p.noNodes:
 		return store.Yes
 	case p.partial.Has(store.KindIn{Kind: kind, Namespace: namespace}):
 		return store.No

@@ -41,7 +41,7 @@ func (deployment) Status(obj store.Object) Status {
 	d := obj.(*appsv1.Deployment)
 	status := replicated(d, d.Spec.Replicas, d.Status.Replicas, d.Status.ObservedGeneration)
 	status.Ready = int(d.Status.ReadyReplicas)
-	mixed := !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas
+	mixed := hasOldPods(d)
 	if mixed {
 		status.Enough = AskController
 	}
@@ -59,6 +59,11 @@ func (deployment) Status(obj store.Object) Status {
 		}
 	}
 	return status
+}
+
+// hasOldPods reports whether a Deployment's status counts pods of an earlier template.
+func hasOldPods(d *appsv1.Deployment) bool {
+	return !apiserver.Simulated(d) && d.Status.UpdatedReplicas < d.Status.Replicas
 }
 
 func (deployment) Controls(obj store.Object) Controls {
@@ -83,7 +88,10 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 	})
 	// A paused Deployment still scales its ReplicaSets, but does not roll out a new template.
 	frozen := d.Spec.Paused && len(sets)+len(pods) > 0
-	allCurrent := frozen || len(sets) == 0 && unchanged(d, owners)
+	// A dump may leave out the ReplicaSets. The status then says whether the pods are of one template.
+	live, _ := owners.objects.GetByKey(d).(*appsv1.Deployment)
+	byStatus := len(sets) == 0 && unchanged(d, owners)
+	allCurrent := frozen || byStatus && !hasOldPods(live)
 
 	var rs *appsv1.ReplicaSet
 	switch {
@@ -93,6 +101,9 @@ func (deployment) Controller(obj store.Object, owners *Owners) (*Workload, error
 		rs = sets[0]
 	case allCurrent && len(pods) > 0:
 		rs = newReplicaSet(d, pods[0].Labels[hashLabel])
+	case byStatus && len(pods) > 0 && live.Status.UpdatedReplicas > 0:
+		newest := slices.MaxFunc(pods, func(a, b *v1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+		rs = newReplicaSet(d, newest.Labels[hashLabel])
 	default:
 		rs = newReplicaSet(d, "")
 		w.Children = append(w.Children, rs)

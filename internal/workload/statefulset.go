@@ -54,7 +54,7 @@ func (statefulSet) Controls(obj store.Object) Controls {
 func (statefulSet) Status(obj store.Object) Status {
 	set := obj.(*appsv1.StatefulSet)
 	status := replicated(set, set.Spec.Replicas, set.Status.ReadyReplicas, set.Status.ObservedGeneration)
-	status.Ready = int(set.Status.ReadyReplicas)
+	status.Ready, status.Members = int(set.Status.ReadyReplicas), int(set.Status.Replicas)
 	mixed := set.Status.CurrentRevision != set.Status.UpdateRevision
 	status.current = func(pod *v1.Pod) bool {
 		return !mixed || pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision

@@ -57,8 +57,11 @@ type nodeNeeds struct {
 	taints []v1.Taint
 }
 
-// nodeNeedsOf returns nil if no size, label or kubelet would make a trial node fit.
+// nodeNeedsOf returns nil if no size, label or kubelet would make a trial node fit, or if its model shows no size at all.
 func nodeNeedsOf(s *diagnose.PodContext, p *trialNode) *nodeNeeds {
+	if len(p.Node.Status.Allocatable) == 0 {
+		return nil
+	}
 	m := &nodeNeeds{sizes: v1.ResourceList{}, labels: diagnose.LabelMismatches(s.ClusterContext, &p.NodeSet)}
 	for _, b := range p.Rejections {
 		switch short := b.Shortage; {

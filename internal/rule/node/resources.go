@@ -24,6 +24,9 @@ func Resources(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 			continue
 		}
 		summary := diagnose.SummarizeShortage(s, c, i)
+		if summary.Largest.IsZero() && len(c.Node.Status.Allocatable) == 0 {
+			return noAllocatable(c.Node).AsList()
+		}
 		field := requestField(s, summary.Best)
 		all = append(all, diagnoseShortage(s, c, summary).At(field))
 		if origin := requestOrigin(s, summary.Best); origin != "" {
@@ -31,6 +34,14 @@ func Resources(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 		}
 	}
 	return all
+}
+
+// noAllocatable is for a Node that was written by hand, or whose kubelet has yet to report.
+func noAllocatable(node *v1.Node) diagnose.Diagnosis {
+	return diagnose.Found("LargerThanAnyNode", diagnose.RankMistake, "Node %s has no status.allocatable, so no pod fits on it.", node.Name).
+		Keyed("node-without-allocatable", node.Name).WithBrief("no allocatable resources").
+		Advise("check that the kubelet of %s runs; in a file written by hand, give the Node a status.allocatable with cpu, memory and pods",
+			node.Name).WithoutRemedy()
 }
 
 // diagnoseShortage tells a misspelt resource from a missing one, and nodes that are too small from nodes that are full.

@@ -39,6 +39,11 @@ func TestResources(t *testing.T) {
 			Manifests: podWith("web", "resources: {limits: {nvidia.com/gpus: 1}}", ""),
 			Code:      explain.LargerThanAnyNode, Says: "nvidia.com/gpu was probably meant", Fix: "Ask for nvidia.com/gpu instead",
 		},
+		"the node has no status": {
+			Cluster: ruletest.Object("v1", "Node", "metadata: {name: n1}"), Manifests: ruletest.Pod("web", "1", ""),
+			Code: explain.LargerThanAnyNode, Says: "n1 has no status.allocatable", Not: explain.NodesFull,
+			Fix: "Check that the kubelet of n1 runs", Manual: true,
+		},
 		"all pod slots are taken": {
 			Cluster: nodeWith(`pods: "1"`) + ruletest.Pod("a", "1", "nodeName: n1"), Manifests: ruletest.Pod("web", "1", ""),
 			Code: explain.NodesFull, Says: "pod slots of n1 are taken",

@@ -20,9 +20,27 @@ func TestMessageDiffers(t *testing.T) {
 			"preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
 	)
 	// A node with no uid was added by hand, so the scheduler's message would not be about it.
-	dumped := ruletest.Object("v1", "Node", `metadata: {name: n1, uid: n1, creationTimestamp: "2025-12-01T00:00:00Z"}, `+
+	node := ruletest.Object("v1", "Node", `metadata: {name: n1, uid: n1, creationTimestamp: "2025-12-01T00:00:00Z"}, `+
 		`status: {allocatable: {cpu: "4", memory: 16Gi, pods: "110"}}`)
+	dumped := node + ruletest.Object("v1", "ServiceAccount", "metadata: {name: default, namespace: kube-system}") +
+		ruletest.Object("v1", "Namespace", "metadata: {name: default}")
 	ruletest.Run(t, map[string]ruletest.Case{
+		"an older release's words agree": {
+			Cluster: dumped + pendingPod("web", "6", "", unschedulable("No nodes are available that match all of the predicates: Insufficient cpu (1).")),
+			Not:     explain.MessageDiffers,
+		},
+		"the message names another resource": {
+			Cluster: dumped + pendingPod("web", "6", "", unschedulable("0/1 nodes are available: 1 Insufficient memory.")),
+			Code:    explain.MessageDiffers, Says: "said otherwise",
+		},
+		"the message is no scheduler's that podfit knows": {
+			Cluster: dumped + pendingPod("web", "6", "", unschedulable("the budget of team blue is spent")),
+			Code:    explain.MessageDiffers, Says: "a custom scheduler or plugin",
+		},
+		"the pods that fill the node are left out": {
+			Cluster: node + pendingPod("web", "1", "", unschedulable(oneNode)),
+			Code:    explain.Unseen, Says: "lacks some of the pods", Not: explain.MessageDiffers,
+		},
 		"podfit reproduces the message": {
 			Cluster: dumped + pendingPod("web", "6", "", unschedulable(oneNode)), Not: explain.MessageDiffers,
 		},

@@ -3,9 +3,12 @@ package workload
 import (
 	"context"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
@@ -48,7 +51,7 @@ func ScalerMaximum(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diag
 
 // AfterScalingFromZero warns if a workload with zero replicas could not run one.
 func AfterScalingFromZero(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosis, error) {
-	if s.Subject.Hold != simulate.ZeroReplicas || s.Set.Count == nil || s.Subject.Scaler != nil {
+	if s.Subject.Hold != simulate.ZeroReplicas || s.Set.Count == nil || s.Subject.Scaler != nil || s.Coverage().Lacks(store.KindFor[*v1.Node]()) {
 		return nil, nil
 	}
 	return warnOfOutcome(ctx, s, fix.Plan{remedy.Scale(s, 1)}, "Scaling up alone would not help.")

@@ -142,6 +142,14 @@ func (f folder) documents(t *testing.T, name string) []document {
 	}
 }
 
+// recorded returns the objects of a recorded dump.
+func (f folder) recorded(t *testing.T, name string) []document {
+	t.Helper()
+	var list struct{ Items []document }
+	require.NoError(t, json.Unmarshal(f.documents(t, name)[0], &list))
+	return list.Items
+}
+
 // dumps caches dump by path, because parsing YAML costs more than the tests do.
 var dumps sync.Map
 

@@ -49,7 +49,7 @@ func simulatorOf(t *testing.T, objects []runtime.Object, options ...simulate.Opt
 	t.Helper()
 	snap, err := snapshot.New(objects...)
 	require.NoError(t, err)
-	sim, err := simulate.New(snap, options...)
+	sim, err := simulate.New(snap.DeclareWhole(), options...)
 	require.NoError(t, err)
 	t.Cleanup(sim.Close)
 	return sim
