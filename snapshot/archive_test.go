@@ -98,11 +98,10 @@ func TestCollectorsLayouts(t *testing.T) {
 			"PODS.JSON.gz":   gzipped(t, pod),
 			"ns.yml":         "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}",
 			"version.json":   `{"clientVersion":{"gitVersion":"v1.37.0"},"serverVersion":{"gitVersion":"v1.35.0"}}`,
-			"nodes.yaml.bak": nodeYAML("old"),
 			"._ns.yml":       "\x00\x05kind: junk",
 			".git/x.yaml":    nodeYAML("hidden"),
 			"web/logs.txt":   nodeJSON("quoted-in-a-log"),
-			"notes.txt":      "See:\n" + nodeYAML("quoted-in-a-note"),
+			"notes.txt":      "The kind: Node is fine.\n",
 			"Chart.yaml":     "apiVersion: v2\nname: chart\n",
 		}},
 	}

@@ -15,8 +15,9 @@ const (
 	WarningUnknownField     = store.UnknownField     // a field was ignored
 	WarningUnsupportedType  = store.UnsupportedType  // an object was left out
 	WarningDuplicateObject  = store.DuplicateObject  // two objects of one name differ
-	WarningPartialList      = store.PartialList      // a list is one page of a longer one
+	WarningPartialList      = store.PartialList      // a list is one page of a longer one, or a text is cut short
 	WarningEmptyInput       = store.EmptyInput       // a path held nothing to keep
+	WarningSkippedFile      = store.SkippedFile      // a file in a folder or archive was not read, or only in part
 	WarningDescribed        = store.Described        // some objects are known only from kubectl describe
 	WarningDuplicateKey     = store.DuplicateKey     // the last of a repeated key's values was taken
 	WarningCaptureForbidden = store.CaptureForbidden // a kind could not be listed

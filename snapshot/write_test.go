@@ -29,8 +29,8 @@ func TestFormatOneIsStillReadAndWritten(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, written(t, snap), written(t, itemByItem))
 
-	_, err = load(strings.Replace(string(frozen), "format: 1", "format: 3", 1))
-	assert.ErrorContains(t, err, "podfit.format is 3, and this podfit reads")
+	_, err = load(strings.Replace(string(frozen), "format: 1", "format: 4", 1))
+	assert.ErrorContains(t, err, "podfit.format is 4, and this podfit reads")
 }
 
 func TestAWrittenSnapshotReadsBackTheSame(t *testing.T) {

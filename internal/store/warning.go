@@ -46,6 +46,7 @@ const (
 	CaptureNotServed = "CaptureNotServed"
 	Described        = "Described"
 	DuplicateKey     = "DuplicateKey"
+	SkippedFile      = "SkippedFile"
 	// PartialNamespaces, among a snapshot's own warnings, means that it surely lacks some of the nodes' pods.
 	PartialNamespaces = "PartialNamespaces"
 )

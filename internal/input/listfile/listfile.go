@@ -25,6 +25,9 @@ const (
 	// eventsFormat adds Events, policies' bindings and other projects' objects. An older reader would ignore them, and so report a
 	// failing workload as healthy.
 	eventsFormat = 2
+	// partialFormat adds Header.Partial. An older reader would ignore it, and so call an object missing that was only left out.
+	// Header.ListedIn needs no new format, since a reader that ignores it only knows less.
+	partialFormat = 3
 )
 
 // Header is the value of the field "podfit".
@@ -32,14 +35,18 @@ type Header struct {
 	Format        int    `json:"format"`
 	ServerVersion string `json:"serverVersion,omitempty"`
 	// Listed names the kinds of which the file holds every object.
-	Listed   []string  `json:"listed,omitempty"`
+	Listed []string `json:"listed,omitempty"`
+	// ListedIn gives, for a kind, the namespaces in which the file holds every object of it.
+	ListedIn map[string][]string `json:"listedIn,omitempty"`
+	// Partial names the kinds of which the file is known to leave objects out.
+	Partial  []string  `json:"partial,omitempty"`
 	Warnings []warning `json:"warnings,omitempty"`
 }
 
-// listable are the kinds that Header.Listed may name.
+// listable are the kinds that a Header may name.
 var listable = slices.Concat(store.Kinds, thirdparty.Kinds(), workload.Custom(), []*store.Kind{thirdparty.ConfigMaps.Kind})
 
-// nameOf returns a kind's name in Header.Listed. A custom kind gets its group too, since its name alone may be ambiguous.
+// nameOf returns a kind's name in a Header. A custom kind gets its group too, since its name alone may be ambiguous.
 func nameOf(kind *store.Kind) string {
 	if kind.Typed() {
 		return kind.Kind
@@ -53,7 +60,7 @@ type warning struct {
 }
 
 func newHeader(objects store.Store, facts store.Facts) Header {
-	header := Header{Format: firstFormat, ServerVersion: facts.ServerVersion}
+	header := Header{Format: firstFormat, ServerVersion: facts.ServerVersion, ListedIn: map[string][]string{}}
 	if events := store.KindFor[*v1.Event](); facts.Listed[events] || objects.Len(events) > 0 ||
 		len(store.KindsIn(objects)) > len(store.Kinds) {
 		header.Format = eventsFormat
@@ -62,6 +69,17 @@ func newHeader(objects store.Store, facts store.Facts) Header {
 		if facts.Listed[kind] {
 			header.Listed = append(header.Listed, nameOf(kind))
 		}
+		if facts.Partial[kind] {
+			header.Format, header.Partial = partialFormat, append(header.Partial, nameOf(kind))
+		}
+	}
+	for list, whole := range facts.ListedIn {
+		if name := nameOf(list.Kind); whole {
+			header.ListedIn[name] = append(header.ListedIn[name], list.Namespace)
+		}
+	}
+	for _, namespaces := range header.ListedIn {
+		slices.Sort(namespaces)
 	}
 	for _, w := range facts.Warnings {
 		header.Warnings = append(header.Warnings, warning{w.Code, w.Message})
@@ -71,20 +89,31 @@ func newHeader(objects store.Store, facts store.Facts) Header {
 
 // Facts returns what the header records. Kinds that only a later podfit holds are passed over.
 func (h Header) Facts() (store.Facts, error) {
-	if h.Format < firstFormat || h.Format > eventsFormat {
+	if h.Format < firstFormat || h.Format > partialFormat {
 		return store.Facts{}, fmt.Errorf("podfit.format is %d, and this podfit reads formats %d to %d; "+
-			"upgrade it or capture the cluster again", h.Format, firstFormat, eventsFormat)
+			"upgrade it or capture the cluster again", h.Format, firstFormat, partialFormat)
 	}
-	facts := store.Facts{ServerVersion: h.ServerVersion, MayBeRedacted: true, Listed: map[*store.Kind]bool{}}
-	for _, name := range h.Listed {
-		if i := slices.IndexFunc(listable, func(k *store.Kind) bool { return nameOf(k) == name }); i >= 0 {
-			facts.Listed[listable[i]] = true
+	facts := store.Facts{ServerVersion: h.ServerVersion, MayBeRedacted: true, Listed: kindsNamed(h.Listed), Partial: kindsNamed(h.Partial)}
+	facts.ListedIn = map[store.KindIn]bool{}
+	for _, kind := range listable {
+		for _, namespace := range h.ListedIn[nameOf(kind)] {
+			facts.ListedIn[store.KindIn{Kind: kind, Namespace: namespace}] = true
 		}
 	}
 	for _, w := range h.Warnings {
 		facts.Warnings = append(facts.Warnings, store.Warning{Code: w.Code, Message: w.Message})
 	}
 	return facts, nil
+}
+
+func kindsNamed(names []string) map[*store.Kind]bool {
+	kinds := map[*store.Kind]bool{}
+	for _, kind := range listable {
+		if slices.Contains(names, nameOf(kind)) {
+			kinds[kind] = true
+		}
+	}
+	return kinds
 }
 
 // Write prints the objects by kind, namespace and name. The List's kind comes last, as in

@@ -25,6 +25,8 @@ type cluster struct {
 	index   map[identity]int
 	facts   store.Facts
 	warned  map[string]int // by code
+	// paged are the kinds of which some list has further pages.
+	paged []*store.Kind
 	// others are objects of unknown kinds, held until decode.Wanted can choose among them.
 	others []fileOthers
 	wanted int
@@ -43,7 +45,7 @@ type identity struct {
 }
 
 func newCluster() *cluster {
-	return &cluster{index: map[identity]int{}, warned: map[string]int{}, facts: store.Facts{Listed: map[*store.Kind]bool{}}}
+	return &cluster{index: map[identity]int{}, warned: map[string]int{}, facts: newFacts()}
 }
 
 func (c *cluster) add(file string, found decode.Found) {
@@ -88,6 +90,11 @@ func (c *cluster) add(file string, found decode.Found) {
 		}
 	}
 	maps.Copy(c.facts.Listed, found.Facts.Listed)
+	maps.Copy(c.facts.ListedIn, found.Facts.ListedIn)
+	maps.Copy(c.facts.Partial, found.Facts.Partial)
+	if found.PageOf != nil {
+		c.paged = append(c.paged, found.PageOf)
+	}
 	if found.Events {
 		c.facts.Listed[store.KindFor[*v1.Event]()] = true
 	}
@@ -142,6 +149,12 @@ func (c *cluster) assemble() (store.Store, error) {
 }
 
 func (c *cluster) finish() store.Facts {
+	for _, kind := range c.paged {
+		// The last page looks like a whole list, and may be an input of its own.
+		if kind != store.KindFor[*v1.Event]() {
+			delete(c.facts.Listed, kind)
+		}
+	}
 	for _, code := range slices.Sorted(maps.Keys(c.warned)) {
 		if more := c.warned[code] - maxWarningsPerCode; more > 0 {
 			message := fmt.Sprintf("%d more %s warnings are not shown", more, code)

@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
+	"github.com/podfit/podfit/internal/input/read/collector"
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/input/read/describe"
+	"github.com/podfit/podfit/internal/input/read/split"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -24,26 +22,94 @@ type file struct {
 	entry
 	input *input
 	start []byte
-	guess *store.Kind
-	// kubernetes is set once the file gave a Kubernetes object.
-	kubernetes bool
+	// place is what the path says of it.
+	place collector.File
+	// lenient is set if damage to it need not end the load. The input decides that once it has been read.
+	lenient bool
+	// waits is set if it may turn out to be a log or the like, so that what it gives is held until the input has been read.
+	waits bool
+
+	// kubernetes is set once it gave a Kubernetes object, and useful as for an input.
+	kubernetes, useful bool
+	// dumped is set once it gave a description, or an object that was saved from a cluster.
+	dumped bool
+	lists  fileLists
+	// skip is set once any of it was passed over.
+	skip *skip
 }
+
+func newFile(e entry, in *input, head []byte, mode decode.Mode) *file {
+	f := &file{entry: e, input: in, start: bytes.Clone(head[:min(len(head), sniffBytes)]), place: collector.Locate(e.path())}
+	f.lenient = e.incidental() && mode == decode.Snapshot
+	f.waits = f.lenient && collector.MayBeAside(unpacked("/"+e.inner))
+	return f
+}
+
+// form is how a text is read.
+type form int
+
+const (
+	asObjects form = iota
+	asDescriptions
+	// asProse is searched for descriptions, which are read, and for objects, which are not.
+	asProse
+	// asQuoted is searched for both, and neither is read.
+	asQuoted
+	// asErrors is a collector's report of what it could not list.
+	asErrors
+	asBinary
+)
+
+// preamble matches the lines that may come ahead of a document.
+const preamble = `^(\s*(#.*|---|%YAML .*|(Pulled|Digest|Warning|WARNING): .*|[IW]\d{4} .*)[\r\n])*\s*`
 
 var (
 	mentionsType = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
-	// opensWithType is stricter, for files whose names promise nothing.
-	opensWithType = regexp.MustCompile(`^(\s*(#.*|---)[\r\n])*\s*(\{\s*")?(apiVersion|kind)"?:`)
+	// opensAsObjects is stricter, for files whose names promise nothing.
+	opensAsObjects = regexp.MustCompile(preamble + `(\[\s*)?(\{\s*)?"?(apiVersion|kind|metadata|items)"?\s*:`)
+	// opensAsOutput is stricter still, for files that are named like logs. It leaves out an object on one line, as a program logs it.
+	opensAsOutput = regexp.MustCompile(preamble + `((\{\s*\n\s*")?(apiVersion|kind)"?:|\{.{0,40}("kind": ?"\w*List"|"items":)|Name:\s)`)
+	opensAsData   = regexp.MustCompile(preamble + `([{\[]|(#.*)?$)`)
 )
 
-// worthReading rules out notes and logs in a folder, which may quote an object.
-func (f *file) worthReading() bool {
-	return !f.incidental || isData(f.name) || opensWithType.Match(f.start)
+// formOf tells a snapshot's file by its name and its head, which is as much of it as a buffer holds.
+func (f *file) formOf(head []byte) form {
+	opens := opensAsObjects.Match(f.text())
+	if !f.incidental() {
+		switch {
+		case describe.In(head):
+			return asDescriptions
+		case len(head) == bufferBytes && !isData(f.name) && !opens && !mentionsType.Match(head) && !opensAsData.Match(head):
+			return asProse
+		}
+		return asObjects
+	}
+	switch data := isData(f.inner); {
+	case f.place.Holds == collector.Errors:
+		return asErrors
+	case bytes.IndexByte(f.start, 0) >= 0 && !data && !opens:
+		return asBinary
+	case split.OpensWithLog(head):
+		return asObjects
+	case isSpare(f.inner) || isLog(f.inner) && !opensAsOutput.Match(f.start):
+		return asQuoted
+	case data && (opens || surveyOf(head).description == 0):
+		return asObjects
+	case describe.In(head):
+		return asDescriptions
+	case opens || f.place.Holds == collector.List:
+		return asObjects
+	}
+	return asProse
 }
+
+// text is the start without NUL bytes, so that UTF-16 without its mark can be recognised.
+func (f *file) text() []byte { return bytes.ReplaceAll(f.start, []byte{0}, nil) }
 
 // failure returns an error if a file of a dump holds an error message from kubectl instead of objects, since the dump is then
 // incomplete.
 func (f *file) failure() error {
-	if (isData(f.name) || f.guess != nil) && failureText.Match(f.start) && !nothingToList.Match(f.start) {
+	if (isData(f.name) || f.place.Kind != nil) && failureText.Match(f.start) && !nothingToList.Match(f.start) {
 		return mistakenInput(f.start)
 	}
 	return nil
@@ -62,15 +128,15 @@ func (f *file) errorFor(err error, piece []byte) error {
 	if f.kubernetes {
 		return f.wrap(err)
 	}
-	if f.incidental && !f.looksLikeObjects(piece) && !errors.Is(err, decode.ErrLostItsKind) {
+	if f.incidental() && !f.looksLikeObjects(piece) && !errors.Is(err, decode.ErrLostItsKind) {
 		return nil
 	}
 	return f.wrap(cmp.Or(mistakenInput(f.start), err))
 }
 
 func (f *file) looksLikeObjects(piece []byte) bool {
-	start := bytes.ReplaceAll(f.start, []byte{0}, nil) // UTF-16 without its mark
-	return mentionsType.Match(start) || mentionsType.Match(piece) || f.guess != nil && bytes.Contains(start, []byte(`"metadata"`))
+	start := f.text()
+	return mentionsType.Match(start) || mentionsType.Match(piece) || f.place.Kind != nil && bytes.Contains(start, []byte(`"metadata"`))
 }
 
 var (
@@ -92,29 +158,7 @@ func mistakenInput(start []byte) error {
 	case failure != nil:
 		return fmt.Errorf("this is a message from kubectl (%.160q)%s", failure[1], instead)
 	case bytes.IndexByte(start, 0) >= 0:
-		return errors.New("this is not YAML or JSON in UTF-8, nor in UTF-16 with a byte-order mark, nor a gzip, tar or zip archive")
-	}
-	return nil
-}
-
-// bundleNames are the support bundle's names that are not the kind's plural.
-var bundleNames = map[string]string{"pvs": "persistentvolumes", "pvcs": "persistentvolumeclaims", "resourcequota": "resourcequotas"}
-
-// guessKind reads the kind off a name such as pods/default.json or nodes.json. Older
-// support bundles hold bare arrays of objects that do not give theirs.
-func guessKind(name string) *store.Kind {
-	dir, base := path.Split(strings.ReplaceAll(filepath.ToSlash(name), ":", "/"))
-	stem, _, _ := strings.Cut(base, ".")
-	for i, word := range []string{path.Base(dir), stem} {
-		resource := strings.ReplaceAll(word, "-", "")
-		if plural, ok := bundleNames[resource]; ok {
-			resource = plural
-		}
-		// Only a namespaced kind has a folder, with a file for each namespace.
-		matches := func(k *store.Kind) bool { return k.Resource == resource && (k.Namespaced || i > 0) }
-		if at := slices.IndexFunc(store.Kinds, matches); at >= 0 {
-			return store.Kinds[at]
-		}
+		return errors.New("this is not YAML or JSON in UTF-8, nor in UTF-16 with a byte-order mark, nor an archive that podfit opens")
 	}
 	return nil
 }

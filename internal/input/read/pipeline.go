@@ -1,12 +1,11 @@
 package read
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"runtime"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,6 +29,7 @@ const (
 // pipeline decodes pieces in parallel. Its methods and the sink run on one goroutine.
 type pipeline struct {
 	options Options
+	mode    decode.Mode
 	meter   *meter
 	sinks
 
@@ -63,6 +63,8 @@ type job struct {
 	list  *list
 	piece split.Piece
 	place decode.Place
+	// last is set for a job with no piece, which marks the end of its file.
+	last bool
 
 	found decode.Found
 	err   error
@@ -80,67 +82,12 @@ type list struct {
 }
 
 func newPipeline(options Options, mode decode.Mode, meter *meter, to sinks) *pipeline {
-	p := &pipeline{options: options, meter: meter, sinks: to, filling: &batch{}, own: &worker{decoder: decode.New(mode)}}
+	p := &pipeline{options: options, mode: mode, meter: meter, sinks: to, filling: &batch{}, own: &worker{decoder: decode.New(mode)}}
 	p.workers = make(chan *worker, min(runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(p.workers) {
 		p.workers <- &worker{decoder: decode.New(mode)}
 	}
 	return p
-}
-
-// read starts the decoding of a text. An error in it may come from a later call, or from drain.
-func (p *pipeline) read(e entry, in *input, text *bufio.Reader) error {
-	start, err := text.Peek(sniffBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	f := &file{entry: e, input: in, start: bytes.Clone(start), guess: guessKind(e.name)}
-	ahead, _ := text.Peek(text.Size())
-	if p.descriptionSink != nil && describe.In(ahead) && (!f.incidental || !isData(f.name)) {
-		return p.readDescriptions(f, text)
-	}
-	if p.descriptionSink != nil && hasDescriptionsWithCR(ahead) {
-		return errors.New("the lines of this kubectl describe text end in CR alone; save it with LF or CRLF")
-	}
-	if err := f.failure(); err != nil || !f.worthReading() {
-		return err
-	}
-	var open *list
-	err = split.Pieces(text, p.options.Limits.ObjectBytes, func(piece split.Piece) error {
-		switch {
-		case piece.Role == split.Document:
-			open = &list{}
-		case piece.Role == split.Head:
-			open = &list{declared: p.own.typeOf(piece)}
-			open.awaitsKind = len(piece.Text) > 0 && (open.declared.Kind == "" || open.declared.APIVersion == "")
-			return nil
-		case piece.Role == split.Tail && open.awaitsKind:
-			p.release(f, open, p.own.typeOf(piece))
-		}
-		p.submit(f, open, piece)
-		return p.err
-	})
-	var damage *split.Error
-	if errors.As(err, &damage) && p.drain() == nil {
-		return f.errorFor(err, nil)
-	}
-	return err
-}
-
-func (p *pipeline) readDescriptions(f *file, in io.Reader) error {
-	if err := p.drain(); err != nil {
-		return err
-	}
-	text, err := describe.Read(in, p.options.Limits.ObjectBytes, p.options.Limits.Objects-p.objects)
-	for _, d := range text.Descriptions {
-		err = cmp.Or(err, decode.Check(d.Object))
-	}
-	if err != nil {
-		return err
-	}
-	p.objects, f.input.useful = p.objects+len(text.Descriptions), f.input.useful || len(text.Descriptions) > 0
-	p.descriptionSink(f.name, text)
-	return nil
 }
 
 // release decodes the items that waited for their list's kind.
@@ -157,7 +104,7 @@ func (p *pipeline) release(f *file, l *list, declared metav1.TypeMeta) {
 }
 
 func (p *pipeline) submit(f *file, l *list, piece split.Piece) {
-	place := decode.Place{Line: piece.Line, Incidental: f.incidental, Guess: f.guess}
+	place := decode.Place{Line: piece.Line, Incidental: f.incidental(), Guess: f.place.Kind, Collected: f.place.Root.Known()}
 	if piece.Role == split.Item {
 		place.InList, place.List, place.AwaitsKind = true, l.declared, l.awaitsKind
 	}
@@ -165,8 +112,12 @@ func (p *pipeline) submit(f *file, l *list, piece split.Piece) {
 	start := len(b.text)
 	b.text = append(b.text, piece.Text...)
 	piece.Text = b.text[start:len(b.text):len(b.text)]
-	b.jobs = append(b.jobs, job{file: f, list: l, piece: piece, place: place})
-	if len(b.text) >= batchBytes || len(b.jobs) >= batchJobs {
+	p.queue(job{file: f, list: l, piece: piece, place: place})
+}
+
+func (p *pipeline) queue(j job) {
+	b := p.filling
+	if b.jobs = append(b.jobs, j); len(b.text) >= batchBytes || len(b.jobs) >= batchJobs {
 		p.launch()
 	}
 }
@@ -180,8 +131,9 @@ func (p *pipeline) launch() {
 		defer func() { p.workers <- w }()
 		defer fault.Recover(&b.panicked)
 		for i := range b.jobs {
-			j := &b.jobs[i]
-			j.found, j.err = w.decode(j.piece, j.place)
+			if j := &b.jobs[i]; !j.last {
+				j.found, j.err = w.decode(j.piece, j.place)
+			}
 		}
 	}()
 	if p.running = append(p.running, b); len(p.running) > 4*cap(p.workers) {
@@ -230,32 +182,52 @@ func (p *pipeline) collectOldest() {
 
 func (p *pipeline) collect(j *job) error {
 	f, l, found := j.file, j.list, j.found
+	if j.last {
+		f.input.addRoot(f)
+		p.deliver(f, func() { f.input.addFile(f) })
+		return nil
+	}
 	if errors.Is(j.err, decode.ErrAwaitsKind) || len(l.held) > 0 {
 		return f.wrap(l.hold(j.piece, p.options.Limits.Objects))
 	}
 	f.kubernetes = f.kubernetes || found.Kubernetes
-	if j.err != nil {
-		return f.errorFor(j.err, j.piece.Text)
+	if err := f.checkPiece(j); err != nil || j.err != nil && !f.lenient {
+		return err
 	}
 	if p.objects += len(found.Objects); p.objects > p.options.Limits.Objects {
 		return f.wrap(fault.Errorf(fault.ErrLimit, "the input has more objects than the limit of %d", p.options.Limits.Objects))
 	}
-	for _, obj := range found.Objects {
-		l.manyNamespaces = l.manyNamespaces || l.namespace != "" && l.namespace != obj.GetNamespace()
-		l.namespace = obj.GetNamespace()
-	}
-	// A list that shows one namespace, or none, may have been asked for just that one.
-	if kind := found.AllOf; kind != nil && found.Facts.Listed == nil && (!kind.Namespaced || l.manyNamespaces) {
-		found.Facts.Listed = map[*store.Kind]bool{kind: true}
-	}
-	f.input.kubernetes = f.input.kubernetes || found.Kubernetes
-	f.input.useful = f.input.useful || len(found.Objects) > 0 || found.List || found.Facts.ServerVersion != ""
-	f.input.others = f.input.others || len(found.Others) > 0
+	f.noteLists(j)
+	f.useful = f.useful || len(found.Objects) > 0 || found.List || found.Facts.ServerVersion != ""
+	f.dumped = f.dumped || slices.ContainsFunc(found.Objects, func(obj store.Object) bool { return store.Stored(obj) })
 	for _, other := range found.Others {
 		other.File = f.name
 	}
-	p.sink(f.name, found)
+	p.deliver(f, func() {
+		f.input.others = f.input.others || len(found.Others) > 0
+		f.input.capture = f.input.capture || found.Facts.MayBeRedacted
+		p.sink(f.name, found)
+	})
 	return nil
+}
+
+// deliver hands on something that a file gave, now or once the file is known to count.
+func (p *pipeline) deliver(f *file, handOn func()) {
+	if !f.waits {
+		handOn()
+		return
+	}
+	f.input.waiting = append(f.input.waiting, waiting{f.path(), handOn})
+}
+
+// finish ends an input, all of whose files have been read.
+func (p *pipeline) finish(in *input) error {
+	if err := cmp.Or(p.drain(), p.meter.ctx.Err()); err != nil {
+		return err
+	}
+	err := in.settle()
+	p.sink(in.name, decode.Found{Facts: in.lists.facts(in.roots)})
+	return err
 }
 
 func (l *list) hold(item split.Piece, maxItems int) error {

@@ -57,10 +57,18 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 		return store.Store{}, store.Facts{}, err
 	}
 	var empty []string
+	var skips []skip
 	for _, in := range inputs {
+		skips = append(skips, in.skips...)
 		if !in.useful && (!in.others || cluster.wanted == 0) {
 			empty = append(empty, in.name)
 		}
+	}
+	if err := requirePods(skips, objects, cluster.facts); err != nil {
+		return store.Store{}, store.Facts{}, err
+	}
+	if len(skips) > 0 {
+		cluster.facts.Warnings = append(cluster.facts.Warnings, warningOf(skips))
 	}
 	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
 	if len(empty) == len(inputs) {
@@ -104,16 +112,6 @@ func Manifests(ctx context.Context, options Options, paths []string) ([]runtime.
 	return nil, fmt.Errorf("%s: holds no Kubernetes objects", strings.Join(names, ", "))
 }
 
-// input is one of the caller's paths.
-type input struct {
-	name string
-	// kubernetes is set once the input gave any Kubernetes object. useful is set once it gave an object that a snapshot keeps, or
-	// a list, even an empty one.
-	kubernetes, useful bool
-	// others is set once it gave something that may turn out to be wanted.
-	others bool
-}
-
 // run passes what the paths hold to the sinks, in order.
 func run(ctx context.Context, options Options, mode decode.Mode, paths []string, to sinks) ([]*input, error) {
 	if len(paths) == 0 {
@@ -129,9 +127,12 @@ func run(ctx context.Context, options Options, mode decode.Mode, paths []string,
 	var inputs []*input
 	var err error
 	for _, path := range paths {
-		w.input = &input{name: path}
+		w.input = newInput(path)
 		inputs = append(inputs, w.input)
-		if err = w.path(path); err != nil {
+		if err = w.path(path); err == nil {
+			err = w.pipeline.finish(w.input)
+		}
+		if err != nil {
 			break
 		}
 	}

@@ -1,21 +1,16 @@
 package read
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/mholt/archives"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -24,13 +19,7 @@ import (
 	"github.com/podfit/podfit/internal/store"
 )
 
-const (
-	maxArchiveDepth = 6
-	// maxBufferedZip bounds a zip archive that cannot be read in place. Its index is at its end.
-	maxBufferedZip = 512 << 20
-	tarBlock       = 512
-	bufferBytes    = 64 << 10
-)
+const bufferBytes = 64 << 10
 
 // walker opens folders and archives, down to their text files.
 type walker struct {
@@ -50,13 +39,19 @@ type walker struct {
 // entry is a file, or a member of an archive.
 type entry struct {
 	name string // for messages
-	// incidental is set if the caller named only a folder or archive around it.
-	incidental bool
-	depth      int
+	// outer is the absolute path that the caller named, and inner the rest. Both have slashes, also between an archive and its member.
+	outer, inner string
+	depth        int
 }
 
+// incidental reports whether the caller named only a folder or archive around the file.
+func (e entry) incidental() bool { return e.inner != "" }
+
+// path is what a collector's layout is matched against.
+func (e entry) path() string { return unpacked(path.Join("/", e.outer, e.inner)) }
+
 func (e entry) member(name string) entry {
-	return entry{name: e.name + ":" + name, incidental: true, depth: e.depth + 1}
+	return entry{name: e.name + ":" + name, outer: e.outer, inner: path.Join(e.inner, name), depth: e.depth + 1}
 }
 
 func (e entry) wrap(err error) error {
@@ -76,8 +71,12 @@ func (w *walker) path(name string) error {
 		w.input.name = store.StandardInput
 		return w.open(entry{name: w.input.name}, w.options.Stdin)
 	}
+	named := entry{name: name, outer: name}
 	if w.options.FS != nil {
 		name = path.Clean(name)
+		named.name = name
+	} else if absolute, err := filepath.Abs(name); err == nil {
+		named.outer = filepath.ToSlash(absolute)
 	}
 	file, err := w.openFile(name)
 	if err != nil {
@@ -89,11 +88,15 @@ func (w *walker) path(name string) error {
 	case err != nil:
 		return err
 	case !info.IsDir():
-		return w.open(entry{name: name}, file)
+		return w.open(named, file)
 	case w.options.FS == nil:
-		return w.folder(os.DirFS(name), ".", name)
+		return w.folder(os.DirFS(name), ".", named)
 	}
-	return w.folder(w.options.FS, name, "")
+	fsys, err := fs.Sub(w.options.FS, name)
+	if err != nil {
+		return err
+	}
+	return w.folder(fsys, ".", named)
 }
 
 func (w *walker) openFile(name string) (fs.File, error) {
@@ -103,31 +106,33 @@ func (w *walker) openFile(name string) (fs.File, error) {
 	return os.Open(name)
 }
 
-// folder reads the files below root, and shows their names after prefix. It follows links, but enters no folder twice.
-func (w *walker) folder(fsys fs.FS, root, prefix string) error {
+// folder reads the files below root, which lies in the folder that the caller named. It follows links, but enters no folder twice.
+func (w *walker) folder(fsys fs.FS, root string, named entry) error {
 	return fs.WalkDir(fsys, root, func(name string, found fs.DirEntry, err error) error {
-		e := entry{name: filepath.Join(prefix, name), incidental: true}
+		e := entry{name: filepath.Join(named.name, name), outer: named.outer, inner: name}
 		switch {
-		case err != nil:
+		case err != nil && name == ".":
 			return e.wrap(err)
-		case found.IsDir() && (name != root && hidden(found.Name()) || !w.enters(fsys, name)):
+		case err != nil:
+			return w.excuse(e, err)
+		case found.IsDir() && (w.avoids(name) || !w.enters(fsys, name)):
 			return fs.SkipDir
-		case found.IsDir() || hidden(found.Name()):
+		case found.IsDir() || w.avoids(name):
 			return nil
 		}
 		switch info, err := fs.Stat(fsys, name); {
 		case err == nil && info.IsDir():
-			return w.folder(fsys, name, prefix)
-		case !w.wanted(found.Name()):
+			return w.folder(fsys, name, named)
+		case !w.wanted(e) || err != nil && !isData(name): // bundles are full of links that lead nowhere
 			return nil
 		case err != nil || !info.Mode().IsRegular():
-			return e.wrap(err)
+			return w.excuse(e, err)
 		}
 		file, err := fsys.Open(name)
 		if err != nil {
-			return e.wrap(err)
+			return w.excuse(e, err)
 		}
-		return errors.Join(w.open(e, file), file.Close())
+		return w.excuse(e, errors.Join(w.open(e, file), file.Close()))
 	})
 }
 
@@ -146,26 +151,29 @@ func (w *walker) enters(fsys fs.FS, name string) bool {
 	return true
 }
 
-func hidden(name string) bool { return name != "." && name != ".." && strings.HasPrefix(name, ".") }
+// avoids reports whether a file or folder is not even looked at.
+func (w *walker) avoids(name string) bool {
+	return isInternal(name) || w.mode == decode.Manifest && isHidden(name)
+}
 
-// wanted reports whether a file that was not named may hold objects. Logs can quote
-// objects, and editors' backups hold old ones, so both stay out.
-func (w *walker) wanted(name string) bool {
-	if slices.ContainsFunc(strings.Split(name, "/"), hidden) {
-		return false
-	}
+// wanted reports whether a file that was not named is opened. For a snapshot, its content then decides.
+func (w *walker) wanted(e entry) bool {
 	if w.mode == decode.Manifest {
-		return isData(name)
+		return !w.avoids(e.inner) && isData(e.inner)
 	}
-	other := []string{"", ".txt", ".md", ".tar", ".tgz", ".zip"}
-	return isData(name) || slices.Contains(other, extension(name)) && path.Base(name) != "logs.txt"
+	return !w.avoids(e.inner) && !w.input.setsAside(e.path())
 }
 
-func isData(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, extension(name))
+// excuse takes the error, if any, from a file that was not named. It returns nil if reading may go on.
+func (w *walker) excuse(e entry, err error) error {
+	if err == nil || w.mode == decode.Manifest || errors.Is(err, fault.ErrLimit) || w.meter.ctx.Err() != nil || w.pipeline.drain() != nil {
+		return e.wrap(err)
+	}
+	if !isLog(e.inner) && !isSpare(e.inner) {
+		w.input.addUnreadable(e, err)
+	}
+	return nil
 }
-
-func extension(name string) string { return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) }
 
 func reuse(buffer **bufio.Reader, source io.Reader) *bufio.Reader {
 	if *buffer == nil {
@@ -181,100 +189,16 @@ func (w *walker) open(e entry, source io.Reader) error {
 		return e.wrap(fault.Errorf(fault.ErrLimit, "archives are nested deeper than the limit of %d", maxArchiveDepth))
 	}
 	in := reuse(&w.raw[e.depth], source)
-	magic, err := in.Peek(tarBlock)
-	const tarMagicAt = 257
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		err = w.gzip(e, in)
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		err = w.zip(e, source, in)
-	case len(magic) == tarBlock && bytes.HasPrefix(magic[tarMagicAt:], []byte("ustar")) && bytes.IndexByte(magic, 0) >= 0:
-		err = w.tar(e, in)
-	default:
-		text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
-		err = w.pipeline.read(e, w.input, reuse(&w.text, &metered{source: text, meter: w.meter}))
+	head, err := in.Peek(in.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return e.wrap(err)
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the archive ends in the middle, so it was cut short; copy it again")
+	switch format := formatOf(w.meter.ctx, head).(type) {
+	case archives.Decompressor:
+		return e.wrap(w.decompress(e, format, in))
+	case archives.Extractor:
+		return e.wrap(w.extract(e, format, source, in))
 	}
-	return e.wrap(err)
-}
-
-func (w *walker) gzip(e entry, in io.Reader) error {
-	inflated, err := gzip.NewReader(in)
-	if err != nil {
-		return err
-	}
-	e.depth++
-	return w.open(e, inflated)
-}
-
-func (w *walker) tar(e entry, in io.Reader) error {
-	for archive := tar.NewReader(in); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return w.skip(in) // reaches the checksum of a compressed archive
-		}
-		if err == nil {
-			err = w.meter.count(tarBlock)
-		}
-		if err == nil && header.Typeflag == tar.TypeReg && w.wanted(header.Name) {
-			err = w.open(e.member(header.Name), archive)
-		}
-		if err == nil {
-			err = w.skip(archive)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// skip counts what it drops, because inflating it takes as long as reading it.
-func (w *walker) skip(rest io.Reader) error {
-	_, err := io.Copy(io.Discard, &metered{source: rest, meter: w.meter})
-	return err
-}
-
-func (w *walker) zip(e entry, source, buffered io.Reader) error {
-	content, size, err := w.randomAccess(source, buffered)
-	if err != nil {
-		return err
-	}
-	archive, err := zip.NewReader(content, size)
-	if err != nil {
-		return fmt.Errorf("the archive is damaged or was cut short: %w", err)
-	}
-	for _, member := range archive.File {
-		name := strings.ReplaceAll(member.Name, `\`, "/") // as Windows PowerShell writes it
-		if !member.Mode().IsRegular() || !w.wanted(name) {
-			continue
-		}
-		file, err := member.Open()
-		if err != nil {
-			return e.member(name).wrap(err)
-		}
-		if err := errors.Join(w.open(e.member(name), file), file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *walker) randomAccess(source, buffered io.Reader) (io.ReaderAt, int64, error) {
-	if file, ok := source.(interface {
-		fs.File
-		io.ReaderAt
-	}); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file, info.Size(), nil
-		}
-	}
-	content, err := io.ReadAll(io.LimitReader(&metered{source: buffered, meter: w.meter}, maxBufferedZip+1))
-	if len(content) > maxBufferedZip {
-		err = fault.Errorf(fault.ErrLimit, "a zip archive in a pipe or another archive is larger than the limit of %d MiB; "+
-			"save it as a file", maxBufferedZip>>20)
-	}
-	return bytes.NewReader(content), int64(len(content)), err
+	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	return e.wrap(w.pipeline.read(e, w.input, reuse(&w.text, &metered{source: text, meter: w.meter})))
 }

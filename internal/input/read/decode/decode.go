@@ -42,6 +42,8 @@ type Place struct {
 	Incidental bool
 	// Guess is the kind that the file's name suggests, for objects that give none.
 	Guess *store.Kind
+	// Collected is set if the file's path is a collector's, so that Guess is certain.
+	Collected bool
 
 	item, depth int // item counts from 1 within the document
 }
@@ -73,8 +75,11 @@ type Found struct {
 	Events bool
 	// List is set if the value was a list.
 	List bool
-	// AllOf is the kind of a typed list that has no further pages.
-	AllOf *store.Kind
+	// ListOf is the kind of a typed list, in whichever version. AllOf is the same if the version is the one that podfit keeps, and
+	// the list has no further pages. PageOf is the same if it has.
+	ListOf, AllOf, PageOf *store.Kind
+	// LeftOut are the kinds of the dumped objects whose version cannot be read.
+	LeftOut []*store.Kind
 }
 
 // Manifests returns the objects, and then the others: all of them, or else those that run pods.

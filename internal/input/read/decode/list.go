@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,19 +44,22 @@ func (d *Decoder) items(array jsontext.Value, place Place, found *Found) error {
 		return fault.Errorf(fault.ErrLimit, "%s: lists are nested deeper than the limit of %d", place, maxListDepth)
 	}
 	place.InList, place.AwaitsKind = true, false
+	var first error
 	for i, item := range items {
 		place.item = i + 1
-		if err := d.value(item, place, found); err != nil {
-			return err
+		// In a bundle, one damaged item does not cost the others.
+		if first = cmp.Or(first, d.value(item, place, found)); first != nil && (d.mode == Manifest || !place.Incidental) {
+			break
 		}
 	}
-	return nil
+	return first
 }
 
 // outline holds the members that tell what a document is, when its type does not.
 type outline struct {
 	Metadata jsontext.Value `json:"metadata"`
 	Spec     jsontext.Value `json:"spec"`
+	Status   jsontext.Value `json:"status"`
 	Items    jsontext.Value `json:"items"`
 	Podfit   jsontext.Value `json:"podfit"`
 	// Info is from a support bundle's cluster_version.json, ServerVersion from "kubectl version".
@@ -90,8 +94,11 @@ func failedRequest(status metav1.Status, found *Found) error {
 	if found.Kubernetes = true; status.Status != metav1.StatusFailure || status.Reason == metav1.StatusReasonNotFound {
 		return nil
 	}
-	return fmt.Errorf("this is an error from the API server (%.200q), so the dump is incomplete", status.Message)
+	return fmt.Errorf("%w (%.200q), so the dump is incomplete", ErrRequestFailed, status.Message)
 }
+
+// ErrRequestFailed is the error for such a Status.
+var ErrRequestFailed = errors.New("this is an error from the API server")
 
 func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *Found) error {
 	if declared.Kind == "" && declared.APIVersion != "" {
@@ -113,39 +120,15 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	found.Kubernetes, found.List = found.Kubernetes || isList, found.List || isList
 	kind := store.KindNamed(itemKind)
 	found.Events = found.Events || kind == store.KindFor[*v1.Event]()
+	if isList && !place.InList {
+		found.ListOf = kind
+	}
 	if loosely[metav1.ListMeta](o.Metadata).Continue != "" && kind != nil {
+		found.PageOf = kind
 		found.warn(store.PartialList, "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
 	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
 		found.AllOf = kind
 	}
 	place.List = declared
 	return d.items(o.Items, place, found)
-}
-
-// ErrLostItsKind is the error for a value that is clearly meant as an object, but has no kind.
-var ErrLostItsKind = errors.New("has no kind")
-
-func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.TypeMeta, place Place, found *Found) error {
-	type version struct {
-		GitVersion string `json:"gitVersion"`
-	}
-	for _, member := range []jsontext.Value{o.Info, o.ServerVersion} {
-		if v := loosely[version](member).GitVersion; v != "" && d.mode == Snapshot {
-			found.Facts.ServerVersion = v
-			return nil
-		}
-	}
-	meta := loosely[metav1.ObjectMeta](o.Metadata)
-	if guess := place.Guess; guess != nil && declared.APIVersion == "" && place.List.Kind == "" && meta.UID != "" {
-		return d.object(value, metav1.TypeMeta{APIVersion: guess.GroupVersion().String(), Kind: guess.Kind}, place, found)
-	}
-	lostItsKind := declared.APIVersion != "" && (o.Metadata != nil || o.Spec != nil) ||
-		meta.Name+meta.GenerateName != "" && o.Spec != nil && !place.InList
-	switch {
-	case place.optional() && !lostItsKind:
-		return nil
-	case meta.Name != "":
-		return fmt.Errorf("%s (%s) %w", place, meta.Name, ErrLostItsKind)
-	}
-	return fmt.Errorf("%s %w", place, ErrLostItsKind)
 }

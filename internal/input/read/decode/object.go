@@ -36,6 +36,9 @@ func (d *Decoder) object(value jsontext.Value, declared metav1.TypeMeta, place P
 			found.Others = append(found.Others, newOther(value, declared))
 		} else if unreadable != nil {
 			found.warn(store.UnsupportedType, "%s was left out: %v", identify(value, declared.Kind, place), unreadable)
+			if kind := store.KindNamed(declared.Kind); kind != nil && loosely[metav1.PartialObjectMetadata](value).UID != "" {
+				found.LeftOut = append(found.LeftOut, kind)
+			}
 		}
 		return nil
 	}

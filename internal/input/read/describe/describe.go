@@ -63,11 +63,11 @@ var kinds = []struct {
 	{[]string{"Containers"}, (*reader).pod},
 }
 
-// Read parses the descriptions in a text. Each may have at most maxBytes. They and their placeholder pods may number at most
-// maxObjects.
-func Read(in io.Reader, maxBytes, maxObjects int) (Text, error) {
+// Read parses the descriptions in a text, which begins at firstLine of its file. Each may have at most maxBytes. They and their
+// placeholder pods may number at most maxObjects.
+func Read(in io.Reader, firstLine, maxBytes, maxObjects int) (Text, error) {
 	var text Text
-	yamlLines, err := scan(in, maxBytes, func(root *entry) error {
+	quoted, err := scan(in, firstLine, maxBytes, func(root *entry) error {
 		r := &reader{text: &text}
 		objects := r.object(root)
 		for _, obj := range objects {
@@ -85,8 +85,8 @@ func Read(in io.Reader, maxBytes, maxObjects int) (Text, error) {
 		}
 		return nil
 	})
-	for _, line := range yamlLines {
-		text.warn(store.UnsupportedType, "the YAML at line %d was left out; save it as a file of its own", line)
+	for _, object := range quoted {
+		text.warn(store.UnsupportedType, "the %s at line %d was left out; save it as a file of its own", object.syntax, object.line)
 	}
 	return text, err
 }

@@ -23,6 +23,7 @@ var (
 	second    = regexp.MustCompile(`^([>\t ]*)(Namespace|Roles?|Labels|IsDefaultClass|Value):(\s|$)`)
 	boundary  = regexp.MustCompile("^[>\t ]*(```|~~~|\\{code|\\{noformat|(\\S*[$#%❯] )?(kubectl|oc|k) )")
 	yamlStart = regexp.MustCompile(`^(apiVersion|kind|items):|^\s*"(apiVersion|kind)":`)
+	jsonStart = regexp.MustCompile(`^(\{$|\[?\{.*"apiVersion":)`)
 	quotedAPI = regexp.MustCompile(`^[>\t ]*apiVersion: \S+$`)
 )
 
@@ -115,19 +116,24 @@ type scanner struct {
 	size   int
 	// apart is set if the latest line was blank or at the margin.
 	apart bool
-	// yamlLines are where objects in YAML begin.
-	yamlLines []int
+	// quoted are the objects in YAML or JSON among the descriptions.
+	quoted []quotedObject
+}
+
+type quotedObject struct {
+	syntax string
+	line   int
 }
 
 // scan calls emit with each description, whose root has the name for its text.
-func scan(text io.Reader, maxBytes int, emit func(*entry) error) (yamlLines []int, _ error) {
+func scan(text io.Reader, firstLine, maxBytes int, emit func(*entry) error) ([]quotedObject, error) {
 	s, lines := &scanner{emit: emit}, bufio.NewScanner(text)
 	lines.Buffer(nil, maxBytes)
 	tooLarge := func(line int) error {
 		return fault.Errorf(fault.ErrLimit, "line %d: an object is larger than the limit of %d bytes", line, maxBytes)
 	}
 	var name *entry // a line that may turn out to be a header
-	number := 0
+	number := firstLine - 1
 	for lines.Scan() {
 		number++
 		line := &entry{text: clean(lines.Text()), line: number}
@@ -154,7 +160,7 @@ func scan(text io.Reader, maxBytes int, emit func(*entry) error) (yamlLines []in
 	} else if lines.Err() != nil {
 		return nil, lines.Err()
 	}
-	return s.yamlLines, s.finish()
+	return s.quoted, s.finish()
 }
 
 // begin opens a description if two lines are its first. name may be nil.
@@ -186,7 +192,11 @@ func (s *scanner) add(e *entry) error {
 		return nil
 	}
 	if len(s.open) == 0 && quotedAPI.MatchString(e.text) {
-		s.yamlLines = append(s.yamlLines, e.line)
+		s.quoted = append(s.quoted, quotedObject{"YAML", e.line})
+	}
+	if jsonStart.MatchString(raw) {
+		s.quoted = append(s.quoted, quotedObject{"JSON", e.line})
+		return s.finish()
 	}
 	e.text = strings.TrimLeft(raw, " \t")
 	const tab = 8
@@ -198,7 +208,7 @@ func (s *scanner) add(e *entry) error {
 	if len(s.open) == 0 {
 		return nil
 	} else if e.indent == 0 && quotedAPI.MatchString(raw) {
-		s.yamlLines = append(s.yamlLines, e.line)
+		s.quoted = append(s.quoted, quotedObject{"YAML", e.line})
 		return s.finish()
 	} else if e.indent == 0 && boundary.MatchString(raw) {
 		return s.finish()

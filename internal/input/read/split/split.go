@@ -50,7 +50,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Pro
 
 // Pieces calls emit for each piece of the stream, in order. A piece's text is valid only
 // during the call. It passes over the container logs of "kubectl cluster-info dump".
-// The error is an *Error, or else came from in or emit.
+// The error is an *Error or ErrEndsInLog, or else came from in or emit.
 func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 	s := splitter{in: in, maxPieceBytes: maxPieceBytes, emit: emit, line: 1}
 	for {
@@ -62,6 +62,8 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 			return nil
 		case bytes.HasPrefix(ahead, logsStart):
 			err = s.skipLogs()
+		case len(ahead) > len("====") && bytes.HasPrefix(logsStart, ahead):
+			return ErrEndsInLog
 		case filler.Match(ahead) || toolOutput.Match(ahead):
 			err = s.skipLine()
 		case jsonStart.Match(ahead):
@@ -77,11 +79,20 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 
 const lookahead = 256
 
+// dumpEnd begins the last line of "kubectl cluster-info dump". Old releases print it after a dump to standard output too.
+const dumpEnd = "Cluster info dumped to "
+
+// ErrEndsInLog is the error for a stream that is cut off within a container's log. All pieces ahead of the log were whole.
+var ErrEndsInLog = errors.New("the file ends within a container's log")
+
+// OpensWithLog reports whether a text begins with a container's log from "kubectl cluster-info dump".
+func OpensWithLog(head []byte) bool { return bytes.HasPrefix(head, logsStart) }
+
 var (
 	// filler matches a line between documents that says nothing.
 	filler = regexp.MustCompile(`^(%YAML |(---|\.\.\.)?[ \t\r]*\n|(---[ \t]|\.\.\.[ \t])?[ \t]*#|(---|\.\.\.)$)`)
-	// toolOutput matches what helm and kubectl print ahead of their output.
-	toolOutput = regexp.MustCompile(`^((Pulled|Digest|Warning|WARNING): \S|[IW]\d{4} \d\d:\d\d:\d\d|\w+\.go:\d+: )`)
+	// toolOutput matches what helm and kubectl print around their output.
+	toolOutput = regexp.MustCompile(`^((Pulled|Digest|Warning|WARNING): \S|[IW]\d{4} \d\d:\d\d:\d\d|\w+\.go:\d+: |` + dumpEnd + `)`)
 	// jsonStart leaves YAML's flow style, whose keys are rarely quoted, to the YAML parser.
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|["\]]))`)
 
@@ -146,15 +157,24 @@ func (s *splitter) skipLine() error {
 	return s.tooLarge(s.line)
 }
 
-// skipLogs looks for the end marker anywhere in a line, as a log may lack its last newline.
+// skipLogs looks for the end marker anywhere in a line, as a log may lack its last newline. A line may have any length.
 func (s *splitter) skipLogs() error {
-	for start := s.line; ; {
-		line, err := s.readLine()
-		if err != nil || bytes.Contains(line, logsEnd) {
+	ended := false
+	for s.lineBuffer = s.lineBuffer[:0]; ; {
+		part, err := s.in.ReadSlice('\n')
+		overlap := s.lineBuffer[max(0, len(s.lineBuffer)-len(logsEnd)):]
+		s.lineBuffer = append(append(s.lineBuffer[:0], overlap...), part...)
+		ended = ended || bytes.Contains(s.lineBuffer, logsEnd)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF) && !ended:
+			return ErrEndsInLog
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		}
-		if line == nil {
-			return &Error{start, "the file ends within a container's log, so it was cut short; save it again"}
+		if s.line++; ended {
+			return nil
 		}
 	}
 }

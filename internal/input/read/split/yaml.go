@@ -46,7 +46,7 @@ func (s *splitter) yamlDocument() error {
 
 // documentLine returns the next line of a YAML document, or nil at its end.
 func (s *splitter) documentLine(first bool) ([]byte, error) {
-	ahead, err := s.in.Peek(len(logsStart))
+	ahead, err := s.in.Peek(max(len(logsStart), len(dumpEnd)))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func endsDocument(ahead []byte) bool {
 	if marker := string(ahead[:3]); marker == "---" || marker == "..." {
 		return len(ahead) == 3 || isSpace(ahead[3])
 	}
-	return bytes.Equal(ahead, logsStart)
+	return bytes.HasPrefix(ahead, logsStart) || string(ahead) == dumpEnd
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
@@ -144,7 +144,15 @@ func (l *yamlList) closeItem() error {
 	return l.emit(Piece{Role: Item, YAML: true, Line: line, Text: l.item})
 }
 
+var (
+	versionKey = regexp.MustCompile(`(?m)^apiVersion:`)
+	kindKey    = regexp.MustCompile(`(?m)^["']?kind["']? *:`)
+)
+
 func (l *yamlList) finish() error {
+	if versionKey.Match(l.envelope) && !kindKey.Match(l.envelope) {
+		l.itemLine = 0 // The list was cut short, and its last item may parse though it lacks fields.
+	}
 	if err := l.closeItem(); err != nil {
 		return err
 	}
