@@ -4,27 +4,30 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	formats "github.com/mholt/archives"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/podfit/podfit/snapshot"
 )
 
-func gzipped(t *testing.T, content string) string {
+func compressed(t *testing.T, format formats.Compressor, content string) string {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	_, err := w.Write([]byte(content))
+	w, err := format.OpenWriter(&out)
+	require.NoError(t, err)
+	_, err = w.Write([]byte(content))
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	return out.String()
 }
+
+func gzipped(t *testing.T, content string) string { return compressed(t, formats.Gz{}, content) }
 
 func tarred(t *testing.T, fsys fs.FS) string {
 	var out bytes.Buffer
@@ -47,9 +50,10 @@ func packagings(t *testing.T, fsys fs.FS, check func(*testing.T, *snapshot.Snaps
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "folder"), fsys))
 	archives := map[string]string{"a.tar": tarred(t, fsys), "a.tar.gz": gzipped(t, tarred(t, fsys)), "a.zip": zipped(t, fsys)}
+	archives["a.tar.xz"] = compressed(t, formats.Xz{}, archives["a.tar"])
 	archives["nested.tar"] = tarred(t, files(map[string]string{"inner.zip": archives["a.zip"]}))
 	require.NoError(t, os.CopyFS(dir, files(archives)))
-	for _, name := range []string{"folder", "a.tar", "a.tar.gz", "a.zip", "nested.tar"} {
+	for _, name := range []string{"folder", "a.tar", "a.tar.gz", "a.tar.xz", "a.zip", "nested.tar"} {
 		t.Run(name, func(t *testing.T) {
 			snap, err := snapshot.Load(filepath.Join(dir, name))
 			check(t, snap, err)
@@ -94,15 +98,15 @@ func TestCollectorsLayouts(t *testing.T) {
 			"resources/pods/v1-preferredversion/namespaces/shop/web.json": pod,
 		}},
 		"a desktop": {version: "v1.35.0", files: map[string]string{
-			"nodes.txt":      nodeYAML("a"),
-			"PODS.JSON.gz":   gzipped(t, pod),
-			"ns.yml":         "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}",
-			"version.json":   `{"clientVersion":{"gitVersion":"v1.37.0"},"serverVersion":{"gitVersion":"v1.35.0"}}`,
-			"._ns.yml":       "\x00\x05kind: junk",
-			".git/x.yaml":    nodeYAML("hidden"),
-			"web/logs.txt":   nodeJSON("quoted-in-a-log"),
-			"notes.txt":      "The kind: Node is fine.\n",
-			"Chart.yaml":     "apiVersion: v2\nname: chart\n",
+			"nodes.txt":    nodeYAML("a"),
+			"PODS.JSON.gz": gzipped(t, pod),
+			"ns.yml":       "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}",
+			"version.json": `{"clientVersion":{"gitVersion":"v1.37.0"},"serverVersion":{"gitVersion":"v1.35.0"}}`,
+			"._ns.yml":     "\x00\x05kind: junk",
+			".git/x.yaml":  nodeYAML("hidden"),
+			"web/logs.txt": nodeJSON("quoted-in-a-log"),
+			"notes.txt":    "The kind: Node is fine.\n",
+			"Chart.yaml":   "apiVersion: v2\nname: chart\n",
 		}},
 	}
 	for name, test := range tests {
@@ -117,7 +121,7 @@ func TestCollectorsLayouts(t *testing.T) {
 	}
 }
 
-func TestADamagedFileOfObjectsInAFolderIsAnError(t *testing.T) {
+func TestADamagedFileAmongFixturesIsAnError(t *testing.T) {
 	for name, text := range map[string]string{
 		"cut.json":       nodeJSON("b")[:30],
 		"pvcs/shop.json": `[{"metadata":{"name":"data"`,
@@ -131,12 +135,44 @@ func TestADamagedFileOfObjectsInAFolderIsAnError(t *testing.T) {
 	}
 }
 
+var compressions = []formats.Compression{formats.Gz{}, formats.Xz{}, formats.Zstd{}, formats.Bz2{}, formats.Lz4{}}
+
+func TestEachCompressionIsKnownByItsContent(t *testing.T) {
+	for _, format := range compressions {
+		for _, content := range []string{nodeYAML("a"), tarred(t, files(map[string]string{"a.yaml": nodeYAML("a")}))} {
+			packed := compressed(t, format, content)
+			snap, err := snapshot.Read(strings.NewReader(packed))
+			require.NoError(t, err, format.Extension())
+			assert.Equal(t, []string{"Node a"}, inventory(snap), format.Extension())
+			assert.Equal(t, []string{"Node a"}, inventory(mustLoadFolder(t, map[string]string{"any.name": packed})), format.Extension())
+		}
+		bomb := compressed(t, format, strings.Repeat("\n", 1<<20))
+		_, err := snapshot.Loader{Stdin: strings.NewReader(bomb), Limits: snapshot.Limits{Bytes: 1 << 18}}.Load(t.Context(), "-")
+		assert.ErrorIs(t, err, snapshot.ErrLimit, format.Extension())
+
+		name := "web.yaml" + format.Extension()
+		manifests, err := snapshot.Loader{FS: files(map[string]string{name: compressed(t, format, deployment)})}.Manifests(t.Context(), ".")
+		require.NoError(t, err, name)
+		assert.Len(t, manifests, 1, name)
+	}
+}
+
+func TestA7zArchiveIsRead(t *testing.T) {
+	snap, err := snapshot.Load("testdata/node.7z")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Node a"}, inventory(snap))
+}
+
 func TestAnArchiveThatWasCutShortIsAnError(t *testing.T) {
 	fsys := os.DirFS(forms + "readable/cluster-info-dump")
-	for _, archive := range []string{gzipped(t, tarred(t, fsys)), zipped(t, fsys), gzipped(t, nodeYAML("a"))} {
+	archives := []string{zipped(t, fsys), gzipped(t, nodeYAML("a"))}
+	for _, format := range compressions {
+		archives = append(archives, compressed(t, format, tarred(t, fsys)))
+	}
+	for i, archive := range archives {
 		for _, length := range []int{len(archive) / 2, len(archive) - 1} {
 			_, err := load(archive[:length])
-			assert.ErrorContains(t, err, "cut short")
+			assert.ErrorContains(t, err, "cut short", "archive %d at %d of %d", i, length, len(archive))
 		}
 	}
 }

@@ -80,3 +80,34 @@ func written(t *testing.T, snap *snapshot.Snapshot) string {
 	require.NoError(t, snap.Write(&text))
 	return text.String()
 }
+
+func loadFolder(contents map[string]string) (*snapshot.Snapshot, error) {
+	return snapshot.LoadFS(files(contents), ".")
+}
+
+func mustLoadFolder(t *testing.T, contents map[string]string) *snapshot.Snapshot {
+	t.Helper()
+	snap, err := loadFolder(contents)
+	require.NoError(t, err)
+	return snap
+}
+
+// bare is a dumped object with no kind, as a typed list holds it. A cluster-scoped one ignores its namespace.
+func bare(namespace, name string) string {
+	return fmt.Sprintf(`{"metadata":{"namespace":%q,"name":%q,"uid":"u","creationTimestamp":"2026-01-02T03:04:05Z"}}`, namespace, name)
+}
+
+// dumped is such an object with a kind of the core group.
+func dumped(kind, namespace, name string) string {
+	return fmt.Sprintf(`{"apiVersion":"v1","kind":%q,`, kind) + bare(namespace, name)[1:]
+}
+
+// typedList is a list as the API server sends it.
+func typedList(kind string, items ...string) string {
+	return fmt.Sprintf(`{"kind":"%sList","apiVersion":%q,"items":[%s]}`+"\n", kind, store.KindNamed(kind).GroupVersion(), strings.Join(items, ","))
+}
+
+// kubectlList is a list as kubectl get prints it.
+func kubectlList(items ...string) string {
+	return `{"apiVersion":"v1","items":[` + strings.Join(items, ",") + `],"kind":"List"}`
+}

@@ -23,8 +23,10 @@ const maxWarningsPerCode = 20
 type cluster struct {
 	objects []store.Object
 	index   map[identity]int
-	facts   store.Facts
-	warned  map[string]int // by code
+	// masked are the objects that any other copy outranks, since some of their values are overwritten.
+	masked map[identity]bool
+	facts  store.Facts
+	warned map[string]int // by code
 	// paged are the kinds of which some list has further pages.
 	paged []*store.Kind
 	// others are objects of unknown kinds, held until decode.Wanted can choose among them.
@@ -45,7 +47,7 @@ type identity struct {
 }
 
 func newCluster() *cluster {
-	return &cluster{index: map[identity]int{}, warned: map[string]int{}, facts: newFacts()}
+	return &cluster{index: map[identity]int{}, masked: map[identity]bool{}, warned: map[string]int{}, facts: newFacts()}
 }
 
 func (c *cluster) add(file string, found decode.Found) {
@@ -58,11 +60,19 @@ func (c *cluster) add(file string, found decode.Found) {
 		at, seen := c.index[id]
 		if !seen {
 			c.index[id] = len(c.objects)
-			c.objects = append(c.objects, obj)
+			if c.objects = append(c.objects, obj); found.Masked {
+				c.masked[id] = true
+			}
 			continue
 		}
 		if isEvent {
 			c.objects[at] = slices.MaxFunc([]*v1.Event{event, c.objects[at].(*v1.Event)}, observed.Compare)
+			continue
+		}
+		if found.Masked != c.masked[id] {
+			if !found.Masked {
+				c.objects[at], c.masked[id] = obj, false
+			}
 			continue
 		}
 		order := compareAge(obj, c.objects[at])

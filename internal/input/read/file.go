@@ -64,9 +64,10 @@ const (
 const preamble = `^(\s*(#.*|---|%YAML .*|(Pulled|Digest|Warning|WARNING): .*|[IW]\d{4} .*)[\r\n])*\s*`
 
 var (
-	mentionsType = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
+	mentionsType     = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
+	mentionsMetadata = regexp.MustCompile(`"(metadata|selfLink)"`)
 	// opensAsObjects is stricter, for files whose names promise nothing.
-	opensAsObjects = regexp.MustCompile(preamble + `(\[\s*)?(\{\s*)?"?(apiVersion|kind|metadata|items)"?\s*:`)
+	opensAsObjects = regexp.MustCompile(preamble + `(\[\s*)?(\{\s*)?"?(apiVersion|kind|metadata|items|selfLink)"?\s*:`)
 	// opensAsOutput is stricter still, for files that are named like logs. It leaves out an object on one line, as a program logs it.
 	opensAsOutput = regexp.MustCompile(preamble + `((\{\s*\n\s*")?(apiVersion|kind)"?:|\{.{0,40}("kind": ?"\w*List"|"items":)|Name:\s)`)
 	opensAsData   = regexp.MustCompile(preamble + `([{\[]|(#.*)?$)`)
@@ -136,7 +137,7 @@ func (f *file) errorFor(err error, piece []byte) error {
 
 func (f *file) looksLikeObjects(piece []byte) bool {
 	start := f.text()
-	return mentionsType.Match(start) || mentionsType.Match(piece) || f.place.Kind != nil && bytes.Contains(start, []byte(`"metadata"`))
+	return mentionsType.Match(start) || mentionsType.Match(piece) || f.place.Kind != nil && mentionsMetadata.Match(start)
 }
 
 var (

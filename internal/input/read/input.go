@@ -22,6 +22,8 @@ type input struct {
 	lists   inputLists
 	skips   []skip
 	waiting []waiting
+	// queues is set once objects wait. All later ones then wait too, because of two equal names the one read last counts.
+	queues bool
 }
 
 // waiting is something that a file gave, held until it is known whether a collector's layout sets the file aside.

@@ -104,7 +104,8 @@ func (p *pipeline) release(f *file, l *list, declared metav1.TypeMeta) {
 }
 
 func (p *pipeline) submit(f *file, l *list, piece split.Piece) {
-	place := decode.Place{Line: piece.Line, Incidental: f.incidental(), Guess: f.place.Kind, Collected: f.place.Root.Known()}
+	place := decode.Place{Line: piece.Line, Incidental: f.incidental(), Guess: f.place.Kind}
+	place.Collected, place.NullAsText = f.place.Root.Known(), f.place.Root.WritesNullAsText()
 	if piece.Role == split.Item {
 		place.InList, place.List, place.AwaitsKind = true, l.declared, l.awaitsKind
 	}
@@ -203,6 +204,8 @@ func (p *pipeline) collect(j *job) error {
 	for _, other := range found.Others {
 		other.File = f.name
 	}
+	found.Masked = f.place.Root.Masks() && f.dumped
+	f.input.queues = f.input.queues || f.waits && len(found.Objects) > 0
 	p.deliver(f, func() {
 		f.input.others = f.input.others || len(found.Others) > 0
 		f.input.capture = f.input.capture || found.Facts.MayBeRedacted
@@ -213,7 +216,7 @@ func (p *pipeline) collect(j *job) error {
 
 // deliver hands on something that a file gave, now or once the file is known to count.
 func (p *pipeline) deliver(f *file, handOn func()) {
-	if !f.waits {
+	if !f.waits && !f.input.queues {
 		handOn()
 		return
 	}

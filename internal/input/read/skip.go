@@ -56,14 +56,18 @@ func (f *file) passOver(seen sighting) {
 	if !seen.found() || isLog(f.inner) && !seen.list && seen.description == 0 {
 		return
 	}
-	if f.skip == nil {
-		reason := seen.where()
-		if isSpare(f.inner) {
-			reason = "it is hidden, or named like a backup or a sample"
-		}
-		f.skip = &skip{entry: f.entry, err: f.wrap(errors.New(reason))}
+	reason := seen.where()
+	if isSpare(f.inner) {
+		reason = "it is hidden, or named like a backup or a sample"
 	}
 	seen.unknown = seen.description > 0
+	f.leaveOut(reason, seen)
+}
+
+func (f *file) leaveOut(reason string, seen sighting) {
+	if f.skip == nil {
+		f.skip = &skip{entry: f.entry, err: f.wrap(errors.New(reason))}
+	}
 	f.skip.sighting = f.skip.and(seen)
 }
 
@@ -75,8 +79,8 @@ func (s skip) unrelated() bool {
 	return errors.Is(s.err, decode.ErrLostItsKind) && len(s.kinds) == 0 && !s.unknown
 }
 
-// misses names what an answer may miss without the file.
-func (s skip) misses() (what []string) {
+// missesOf names what an answer may miss without a text.
+func missesOf(s sighting) (what []string) {
 	anything := s.unknown || s.cut
 	if anything || slices.Contains(s.kinds, store.KindFor[*v1.Pod]()) {
 		what = append(what, "pods")
@@ -109,12 +113,12 @@ func (s skip) reason() string {
 
 // warningOf makes one warning of all the skips. It gives the reason for the one that matters most.
 func warningOf(skips []skip) store.Warning {
-	weight := func(s skip) int { return min(len(s.misses()), 1) + min(len(s.kinds), 1) }
+	weight := func(s skip) int { return min(len(missesOf(s.sighting)), 1) + min(len(s.kinds), 1) }
 	slices.SortStableFunc(skips, func(a, b skip) int { return weight(b) - weight(a) })
-	var all skip
+	var all sighting
 	var names []string
 	for _, s := range skips {
-		all.sighting, names = all.and(s.sighting), append(names, s.inner)
+		all, names = all.and(s.sighting), append(names, s.inner)
 	}
 	first, extent := skips[0], ""
 	if first.inPart {
@@ -124,7 +128,7 @@ func warningOf(skips []skip) store.Warning {
 	if others := names[1:]; len(others) > 0 {
 		message += fmt.Sprintf(", as %s %s", prose.Pick(len(others), "was", "were"), prose.Few(others))
 	}
-	if what := all.misses(); len(what) > 0 {
+	if what := missesOf(all); len(what) > 0 {
 		message += ", so the answer may miss some " + prose.AnyOf(what)
 	}
 	return store.Warning{Code: store.SkippedFile, Message: message}

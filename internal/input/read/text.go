@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/podfit/podfit/internal/fault"
@@ -148,10 +149,20 @@ func (p *pipeline) readDescriptions(f *file, in io.Reader, firstLine int) error 
 	} else if err != nil {
 		return f.damaged(err, sighting{unknown: true})
 	}
+	if f.lenient && len(text.Descriptions) == 0 && len(text.Warnings) > 0 {
+		// A collector describes many kinds that podfit has no use for.
+		if !f.place.Root.Known() || len(missesOf(sighting{kinds: []*store.Kind{f.place.Kind}})) > 0 {
+			f.leaveOut(text.Warnings[0].Message, sighting{unknown: true})
+		}
+		return nil
+	}
+	f.input.queues = f.input.queues || f.waits
 	p.objects, f.useful, f.dumped = p.objects+len(text.Descriptions), len(text.Descriptions) > 0, len(text.Descriptions) > 0
 	p.deliver(f, func() { p.descriptionSink(f.name, text) })
 	return nil
 }
+
+var hasContainers = regexp.MustCompile(`containers"?:\s*[\[-]`)
 
 // checkPiece takes a piece that has been decoded. It returns an error if that ends the load, and notes what the piece loses otherwise.
 func (f *file) checkPiece(j *job) error {
@@ -166,7 +177,7 @@ func (f *file) checkPiece(j *job) error {
 	case err != nil:
 		seen := surveyOf(text).inList(j.list.declared)
 		seen.cut = seen.list && len(j.found.Objects) == 0 && !errors.Is(j.err, decode.ErrLostItsKind)
-		seen.unknown = len(seen.kinds) == 0 && (bytes.Contains(text, []byte("containers")) || errors.Is(j.err, decode.ErrRequestFailed))
+		seen.unknown = len(seen.kinds) == 0 && (hasContainers.Match(text) || errors.Is(j.err, decode.ErrRequestFailed))
 		return f.damaged(err, seen)
 	case !j.found.Kubernetes && len(j.found.Objects) == 0:
 		// Settings, such as a chart's values, may hold objects that were never in a cluster.

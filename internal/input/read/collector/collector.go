@@ -48,6 +48,10 @@ type collector struct {
 	rows []row
 	// aside matches the paths below the root that may quote objects, but hold no state of the cluster.
 	aside *regexp.Regexp
+	// nullAsText is set if it writes the text "null" for every null and every empty string.
+	nullAsText bool
+	// masks is set if it overwrites values that may be private, such as those of a node's own labels.
+	masks bool
 }
 
 type row struct {
@@ -57,7 +61,7 @@ type row struct {
 }
 
 var placeholders = strings.NewReplacer(
-	".", `\.`, "*", `[^/]*`, "{kind}", `(?P<kind>[a-z][a-z.-]*)`, "{group}", `(?P<group>[^/]+)`, "{ns}", `(?P<ns>[a-z0-9-]+)`)
+	".", `\.`, "*", `[^/]*`, "{kind}", `(?P<kind>[a-z][a-z.-]*)`, "{group}", `(?P<group>[a-z0-9.-]+)`, "{ns}", `(?P<ns>[a-z0-9-]+)`)
 
 func at(pattern string, holds Holds) row {
 	return row{pattern: regexp.MustCompile("/" + placeholders.Replace(pattern) + "$"), holds: holds}
@@ -147,6 +151,12 @@ func first(kinds []*store.Kind, matches func(*store.Kind) bool) *store.Kind {
 
 // Known reports whether a root is some collector's.
 func (r Root) Known() bool { return r.collector != nil }
+
+// WritesNullAsText reports whether the text "null" in the root's files stands for no value.
+func (r Root) WritesNullAsText() bool { return r.Known() && r.collector.nullAsText }
+
+// Masks reports whether some values in the root's objects are overwritten.
+func (r Root) Masks() bool { return r.Known() && r.collector.masks }
 
 // Has reports whether a path lies below the root.
 func (r Root) Has(name string) bool { return strings.HasPrefix(name, r.folder+"/") }

@@ -29,7 +29,7 @@ var collectors = []*collector{
 			at(`namespaces/{ns}/{group}/{kind}.yaml`, List).raw(),
 			at(`namespaces/{ns}/{group}/{kind}/*.yaml`, Some),
 		},
-		aside: anchored(logs),
+		aside: anchored(logs + `|nodes/debug|static-pods/.*`),
 	},
 	{ // Velero. A backup may be limited by labels, and its files do not show that.
 		rows: []row{
@@ -46,6 +46,7 @@ var collectors = []*collector{
 			at(`conditional/namespaces/{ns}/(?P<kind>pods)/*/*.json`, Some),
 		},
 		aside: anchored(logs + `|config/(configmaps|secrets)/.*`),
+		masks: true,
 	},
 	{ // sosreport names each file after its command. The rest of it is a copy of the host's files, static pods' manifests among them.
 		rows: []row{
@@ -53,10 +54,28 @@ var collectors = []*collector{
 			at(`sos_commands/(*/)+*_(--namespace|-n)_{ns}_get_-o_(json|yaml)_{kind}`, List),
 			at(`sos_commands/(*/)+*_get_(--namespace|-n)_{ns}_-o_(json|yaml)_{kind}`, List),
 			at(`sos_commands/(*/)+*_get_-o_(json|yaml)_{kind}`, List),
+			at(`sos_commands/(*/)+*_describe_(?P<kind>nodes?)_*`, Each),
+			at(`sos_commands/(*/)+*_describe_{kind}_*`, Some),
 			at(`sos_commands/(*/)+*(kubectl|oc)_(*_)?(get|describe)_*`, Some),
 		},
 		aside: anchored(`(boot|dev|etc|home|lib|opt|proc|root|run|snap|sys|usr|var|sos_logs|sos_reports|sos_strings)/.*|` +
 			`sos_commands/.*(_logs_|journalctl)[^/]*`),
+	},
+	{ // Rancher's support-bundle-kit, as in Harvester and Longhorn
+		rows: []row{
+			at(`yamls/cluster/({group}/)?v*/{kind}.yaml`, List),
+			at(`yamls/namespaced/{ns}/({group}/)?v*/{kind}.yaml`, List),
+			at(`yamls/(cluster|namespaced)/(*/)+*.yaml`, Some),
+		},
+		aside:      anchored(logs + `|nodes/[^/]+\.zip/.*`),
+		nullAsText: true,
+	},
+	{ // Sonobuoy
+		rows: []row{
+			at(`resources/cluster/{group}_v*_{kind}.json`, List),
+			at(`resources/ns/{ns}/{group}_v*_{kind}.json`, List),
+		},
+		aside: anchored(`(podlogs|plugins)/.*`),
 	},
 	{ // kubectl cluster-info dump
 		rows: []row{

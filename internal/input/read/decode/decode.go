@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -44,6 +45,8 @@ type Place struct {
 	Guess *store.Kind
 	// Collected is set if the file's path is a collector's, so that Guess is certain.
 	Collected bool
+	// NullAsText is set if that collector writes the text "null" for no value.
+	NullAsText bool
 
 	item, depth int // item counts from 1 within the document
 }
@@ -78,6 +81,8 @@ type Found struct {
 	// ListOf is the kind of a typed list, in whichever version. AllOf is the same if the version is the one that podfit keeps, and
 	// the list has no further pages. PageOf is the same if it has.
 	ListOf, AllOf, PageOf *store.Kind
+	// Masked is set if the objects come from a collector that overwrites some of their values.
+	Masked bool
 	// LeftOut are the kinds of the dumped objects whose version cannot be read.
 	LeftOut []*store.Kind
 }
@@ -116,9 +121,22 @@ func New(mode Mode) *Decoder {
 	return &Decoder{mode: mode, options: sharing()}
 }
 
+// jsonText matches a text in JSON, with the colon that follows if it is a key.
+var jsonText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?`)
+
+func unquoteNull(text []byte) []byte {
+	if string(text) == `"null"` {
+		return []byte("null")
+	}
+	return text
+}
+
 // Decode returns what a value holds. It keeps no reference to value.
 func (d *Decoder) Decode(value []byte, place Place) (Found, error) {
 	var found Found
+	if place.NullAsText && bytes.Contains(value, []byte(`"null"`)) {
+		value = jsonText.ReplaceAllFunc(value, unquoteNull)
+	}
 	err := d.value(value, place, &found)
 	var syntax *jsontext.SyntacticError
 	if errors.As(err, &syntax) {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/store"
 )
@@ -35,8 +37,8 @@ func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.Type
 		if meta.UID == "" && (!place.Collected || meta.Name == "" || d.mode == Manifest) {
 			kind = nil
 		}
-		if linked, told := kindInLink(meta.SelfLink); told && dumped && (kind == nil || !place.Collected) {
-			if kind = linked; kind == nil {
+		if link := inLink(meta.SelfLink); link.valid && dumped && (kind == nil || !place.Collected) {
+			if kind = link.kind; kind == nil {
 				return nil
 			}
 		} else if kind == nil && dumped {
@@ -57,20 +59,56 @@ func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.Type
 	return fmt.Errorf("%s %w", place, ErrLostItsKind)
 }
 
-var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/v\w+/(?:namespaces/[^/]+/)?([a-z]+)/[^/]+$`)
+// link is what a selfLink says. Objects and lists had one up to Kubernetes 1.19.
+type link struct {
+	valid, list bool
+	// kind is nil if it is not kept.
+	kind *store.Kind
+}
 
-// kindInLink reads the selfLink that objects had up to Kubernetes 1.19. The kind is nil if it is not kept.
-func kindInLink(link string) (kind *store.Kind, told bool) {
-	found := selfLink.FindStringSubmatch(link)
+var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/v\w+/(?:namespaces/[^/]+/)?([a-z]+)(/[^/]+)?$`)
+
+func inLink(text string) link {
+	found := selfLink.FindStringSubmatch(text)
 	if found == nil {
-		return nil, false
+		return link{}
 	}
-	group, resource := found[1], found[2]
+	group, resource, l := found[1], found[2], link{valid: true, list: found[3] == ""}
 	matches := func(k *store.Kind) bool { return k.Resource == resource && (k.Group == group || group == "extensions") }
 	if i := slices.IndexFunc(store.Kinds, matches); i >= 0 {
-		return store.Kinds[i], true
+		l.kind = store.Kinds[i]
 	}
-	return nil, true
+	return l
+}
+
+func (f *Found) addLinkedList(kind *store.Kind) {
+	f.Kubernetes, f.List, f.ListOf, f.AllOf = true, true, kind, kind
+	f.Events = f.Events || kind == store.KindFor[*v1.Event]()
+}
+
+// internal takes an object or a list in Kubernetes' internal types, as old releases of kubectl cluster-info dump print them. Those
+// types have no JSON names, so the keys are Go's, and the metadata stands at the top.
+func (d *Decoder) internal(value jsontext.Value, o outline, place Place, found *Found) error {
+	link := inLink(loosely[string](o.SelfLink))
+	if link.list {
+		found.addLinkedList(link.kind)
+		if o.InternalItems == nil {
+			return fmt.Errorf("%s is a list with no sequence of items", place)
+		}
+		return d.items(o.InternalItems, place, found)
+	}
+	internal, err := scheme.New(link.kind.GroupKind().WithVersion(runtime.APIVersionInternal))
+	if err == nil {
+		err = stdjson.Unmarshal(value, internal)
+	}
+	obj := link.kind.New()
+	if err == nil {
+		err = scheme.Convert(internal, obj, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("%s (%s): %w", place, link.kind.Kind, err)
+	}
+	return d.accept(obj, nil, place, found)
 }
 
 // kindByFields knows the kinds that have a field which no other has. It returns nil for the rest.

@@ -62,6 +62,9 @@ type outline struct {
 	Status   jsontext.Value `json:"status"`
 	Items    jsontext.Value `json:"items"`
 	Podfit   jsontext.Value `json:"podfit"`
+	// SelfLink and InternalItems are from Kubernetes' internal types.
+	SelfLink      jsontext.Value `json:"selfLink"`
+	InternalItems jsontext.Value `json:"Items"`
 	// Info is from a support bundle's cluster_version.json, ServerVersion from "kubectl version".
 	Info          jsontext.Value `json:"info"`
 	ServerVersion jsontext.Value `json:"serverVersion"`
@@ -74,6 +77,8 @@ func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Pl
 		return err
 	}
 	switch {
+	case o.SelfLink != nil && declared.Kind == "" && d.mode == Snapshot && inLink(loosely[string](o.SelfLink)).kind != nil:
+		return d.internal(value, o, place, found)
 	case o.Items.Kind() == '[' || o.Items.Kind() == 'n':
 		return d.list(o, declared, place, found)
 	case declared.Kind == "List" && declared.APIVersion == "v1":
@@ -82,8 +87,8 @@ func (d *Decoder) other(value jsontext.Value, declared metav1.TypeMeta, place Pl
 		return failedRequest(loosely[metav1.Status](value), found)
 	case declared.Kind == "":
 		return d.kindless(value, o, declared, place, found)
-	case declared.APIVersion == "" && o.Metadata == nil && place.optional():
-		return nil
+	case o.Metadata == nil && place.optional() && (declared.APIVersion == "" || declared.Kind == "Config" && d.mode == Snapshot):
+		return nil // some tool's settings, or a kubeconfig
 	}
 	return d.object(value, declared, place, found)
 }
@@ -128,6 +133,9 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 		found.warn(store.PartialList, "the %s is one page of a longer list; fetch it without a limit", declared.Kind)
 	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
 		found.AllOf = kind
+	}
+	if link := inLink(loosely[metav1.ListMeta](o.Metadata).SelfLink); declared.Kind == "" && link.kind != nil && link.list {
+		found.addLinkedList(link.kind)
 	}
 	place.List = declared
 	return d.items(o.Items, place, found)

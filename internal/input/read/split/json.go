@@ -100,7 +100,7 @@ func (j *jsonSplitter) document() error {
 		var name jsontext.Token
 		if name, err = j.token(); err != nil || name.Kind() == '}' {
 			break
-		} else if name.String() != "items" || j.tokens.PeekKind() != '[' {
+		} else if !holdsItems(name.String()) || j.tokens.PeekKind() != '[' {
 			_, err = j.tokens.ReadValue()
 		} else if _, err = j.token(); err == nil {
 			whole.Role, err = Tail, j.items(Piece{Role: Head, Line: whole.Line, Text: append(j.outline, "]}"...)})
@@ -112,6 +112,9 @@ func (j *jsonSplitter) document() error {
 	whole.Text = j.outline
 	return j.emitWithinLimit(whole)
 }
+
+// holdsItems also takes the name that the field has in Kubernetes' internal types, which old releases of kubectl dumped.
+func holdsItems(name string) bool { return name == "items" || name == "Items" }
 
 // items emits the head, and then each element of the array that has been opened.
 func (j *jsonSplitter) items(head Piece) error {
