@@ -23,8 +23,12 @@ const maxWarningsPerCode = 20
 type cluster struct {
 	objects []store.Object
 	index   map[identity]int
-	facts   store.Facts
-	warned  map[string]int // by code
+	// masked are the objects that any other copy outranks, since some of their values are overwritten.
+	masked map[identity]bool
+	facts  store.Facts
+	warned map[string]int // by code
+	// paged are the kinds of which some list has further pages.
+	paged []*store.Kind
 	// others are objects of unknown kinds, held until decode.Wanted can choose among them.
 	others []fileOthers
 	wanted int
@@ -43,7 +47,7 @@ type identity struct {
 }
 
 func newCluster() *cluster {
-	return &cluster{index: map[identity]int{}, warned: map[string]int{}, facts: store.Facts{Listed: map[*store.Kind]bool{}}}
+	return &cluster{index: map[identity]int{}, masked: map[identity]bool{}, warned: map[string]int{}, facts: newFacts()}
 }
 
 func (c *cluster) add(file string, found decode.Found) {
@@ -56,11 +60,19 @@ func (c *cluster) add(file string, found decode.Found) {
 		at, seen := c.index[id]
 		if !seen {
 			c.index[id] = len(c.objects)
-			c.objects = append(c.objects, obj)
+			if c.objects = append(c.objects, obj); found.Masked {
+				c.masked[id] = true
+			}
 			continue
 		}
 		if isEvent {
 			c.objects[at] = slices.MaxFunc([]*v1.Event{event, c.objects[at].(*v1.Event)}, observed.Compare)
+			continue
+		}
+		if found.Masked != c.masked[id] {
+			if !found.Masked {
+				c.objects[at], c.masked[id] = obj, false
+			}
 			continue
 		}
 		order := compareAge(obj, c.objects[at])
@@ -88,6 +100,11 @@ func (c *cluster) add(file string, found decode.Found) {
 		}
 	}
 	maps.Copy(c.facts.Listed, found.Facts.Listed)
+	maps.Copy(c.facts.ListedIn, found.Facts.ListedIn)
+	maps.Copy(c.facts.Partial, found.Facts.Partial)
+	if found.PageOf != nil {
+		c.paged = append(c.paged, found.PageOf)
+	}
 	if found.Events {
 		c.facts.Listed[store.KindFor[*v1.Event]()] = true
 	}
@@ -142,6 +159,12 @@ func (c *cluster) assemble() (store.Store, error) {
 }
 
 func (c *cluster) finish() store.Facts {
+	for _, kind := range c.paged {
+		// The last page looks like a whole list, and may be an input of its own.
+		if kind != store.KindFor[*v1.Event]() {
+			delete(c.facts.Listed, kind)
+		}
+	}
 	for _, code := range slices.Sorted(maps.Keys(c.warned)) {
 		if more := c.warned[code] - maxWarningsPerCode; more > 0 {
 			message := fmt.Sprintf("%d more %s warnings are not shown", more, code)
