@@ -144,14 +144,15 @@ func TestEachCompressionIsKnownByItsContent(t *testing.T) {
 			snap, err := snapshot.Read(strings.NewReader(packed))
 			require.NoError(t, err, format.Extension())
 			assert.Equal(t, []string{"Node a"}, inventory(snap), format.Extension())
-			assert.Equal(t, []string{"Node a"}, inventory(mustLoadFolder(t, map[string]string{"any.name": packed})), format.Extension())
+			assert.Equal(t, []string{"Node a"}, inventory(mustLoadFolder(t, map[string]string{"any.name": packed})))
 		}
 		bomb := compressed(t, format, strings.Repeat("\n", 1<<20))
 		_, err := snapshot.Loader{Stdin: strings.NewReader(bomb), Limits: snapshot.Limits{Bytes: 1 << 18}}.Load(t.Context(), "-")
 		assert.ErrorIs(t, err, snapshot.ErrLimit, format.Extension())
 
 		name := "web.yaml" + format.Extension()
-		manifests, err := snapshot.Loader{FS: files(map[string]string{name: compressed(t, format, deployment)})}.Manifests(t.Context(), ".")
+		folder := files(map[string]string{name: compressed(t, format, deployment)})
+		manifests, err := snapshot.Loader{FS: folder}.Manifests(t.Context(), ".")
 		require.NoError(t, err, name)
 		assert.Len(t, manifests, 1, name)
 	}

@@ -80,6 +80,10 @@ func TestTheLastItemOfALongListThatWasCutShortIsLeftOut(t *testing.T) {
 func TestABundleWhoseOnlyPodsAreDamagedIsAnError(t *testing.T) {
 	_, err := loadFolder(map[string]string{"nodes.json": dumped("Node", "", "a"), "pods.json": "Error from server (Forbidden): no\n"})
 	assert.ErrorContains(t, err, "pods.json: this is a message from kubectl")
+
+	fenced := "```json\n" + typedList("Pod", bare("shop", "web")) + "```\n"
+	_, err = loadFolder(map[string]string{"nodes.json": dumped("Node", "", "a"), "ticket.md": fenced})
+	assert.ErrorContains(t, err, "ticket.md: line 2: objects stand among other text; save them")
 }
 
 func TestADamagedFixtureBesideACaptureIsAnError(t *testing.T) {
@@ -87,6 +91,12 @@ func TestADamagedFixtureBesideACaptureIsAnError(t *testing.T) {
 	require.NoError(t, err)
 	_, err = loadFolder(map[string]string{"cluster.yaml": string(capture), "web.yaml": "kind: [Pod\n"})
 	assert.ErrorContains(t, err, "web.yaml: ")
+}
+
+func TestATemplateAmongFixturesIsAWarning(t *testing.T) {
+	snap := mustLoadFolder(t, map[string]string{"a.yaml": nodeYAML("a"), "web.j2": "apiVersion: v1\nkind: Pod\nmetadata:\n{% if a %}\n"})
+	assert.Contains(t, skipWarning(t, snap), "web.j2 was skipped")
+	assert.Empty(t, wholeness(snap, "Pod"))
 }
 
 func TestManySkippedFilesMakeOneWarning(t *testing.T) {
@@ -145,7 +155,7 @@ func TestLogsAndSettingsCauseNoNoise(t *testing.T) {
 		"app.log":      nodeJSON("b") + "\n" + nodeJSON("c"),
 		"app.log.1.gz": gzipped(t, "applying\n"+nodeYAML("b"))[:40],
 		"logs/app":     "applying\n" + nodeYAML("b"),
-		"values.yaml":  "tags:\n  Name: shop\n  Value: x\nextraObjects:\n- apiVersion: v1\n  kind: Service\n  metadata: {name: web}\n",
+		"values.yaml":  "tags:\n  Name: a\n  Value: x\nextra:\n- {apiVersion: v1, kind: Service, metadata: {name: web}}\n",
 		"owner.txt":    "The owner:\n  kind: ReplicaSet\n  name: web\n",
 		"program":      "\x7fELF\x00\n" + nodeYAML("b"),
 		"count":        "3",

@@ -66,7 +66,8 @@ func TestCollectorsSayWhichListsAreWhole(t *testing.T) {
 			"cluster-resources/pvcs-errors.json":       `{"idle":"forbidden"}`,
 			"cluster-resources/ingress/shop.json":      `[{"metadata":{"name":"web","uid":"u"},"spec":{}}]`,
 			"cluster-resources/pods/logs/shop/web.log": quoted,
-		}, []string{"Node whole", "Pod in idle,shop", "PersistentVolumeClaim in shop", "PersistentVolumeClaim partial", "ServiceAccount partial"}},
+		}, []string{"Node whole", "Pod in idle,shop", "PersistentVolumeClaim in shop", "PersistentVolumeClaim partial",
+			"ServiceAccount partial"}},
 		"cluster-info dump": {map[string]string{
 			"nodes.json":        typedList("Node", bare("", "a")),
 			"idle/pods.json":    typedList("Pod"),
@@ -74,7 +75,8 @@ func TestCollectorsSayWhichListsAreWhole(t *testing.T) {
 			"shop/web/logs.txt": containerLog(quoted)[:90],
 		}, []string{"Node whole", "Pod in idle,shop", "PersistentVolumeClaim partial", "ServiceAccount partial"}},
 		"cluster-info dump in one file": {map[string]string{
-			"dump.out": typedList("Node", bare("", "a")) + dumpOf("shop", "web") + containerLog(quoted) + "Cluster info dumped to standard output\n",
+			"dump.out": typedList("Node", bare("", "a")) + dumpOf("shop", "web") + containerLog(quoted) +
+				"Cluster info dumped to standard output\n",
 		}, []string{"Node whole", "Pod in shop", "PersistentVolumeClaim partial", "ServiceAccount partial"}},
 		"must-gather": {map[string]string{
 			"cluster-scoped-resources/core/nodes/a.yaml":       node,
@@ -144,7 +146,8 @@ func TestInputsAddUpWhatTheyShow(t *testing.T) {
 	})
 	snap, err := snapshot.LoadFS(fsys, "bundle", "nodes.json", "dump.txt", "page-1.json", "page-2.json")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"Node whole", "Node partial", "Pod in shop,till", "Namespace partial"}, wholeness(snap, "Node", "Pod", "Namespace"))
+	assert.Equal(t, []string{"Node whole", "Node partial", "Pod in shop,till", "Namespace partial"},
+		wholeness(snap, "Node", "Pod", "Namespace"))
 }
 
 func TestAListWithObjectsThatCannotBeReadIsNotWhole(t *testing.T) {
@@ -169,9 +172,11 @@ func TestADumpedObjectWithNoKindIsKnownByItsLinkOrItsFields(t *testing.T) {
 	const meta = `"uid":"u","creationTimestamp":"2026-01-02T03:04:05Z","namespace":"shop"`
 	snap := mustLoadFolder(t, map[string]string{
 		"ping/ping.json": `{"metadata":{"name":"ping",` + meta + `},"spec":{"containers":[]},"status":{"phase":"Running"}}`,
-		"linked.json":    `{"metadata":{"selfLink":"/api/v1/nodes"},"items":[{"metadata":{"name":"a","selfLink":"/api/v1/nodes/a",` + meta + `}}]}`,
+		"linked.json": `{"metadata":{"selfLink":"/api/v1/nodes"},"items":[` +
+			`{"metadata":{"name":"a","selfLink":"/api/v1/nodes/a",` + meta + `}}]}`,
 		"internal.json": `{"selfLink":"/apis/extensions/v1beta1/namespaces/shop/deployments","Items":[{"name":"web",` + meta +
-			`,"selfLink":"/apis/extensions/v1beta1/namespaces/shop/deployments/web","Spec":{"Replicas":3,"Template":{"labels":{"a":"b"}}}}]}`,
+			`,"selfLink":"/apis/extensions/v1beta1/namespaces/shop/deployments/web",` +
+			`"Spec":{"Replicas":3,"Template":{"labels":{"a":"b"}}}}]}`,
 	})
 	require.Equal(t, []string{"Node a", "Pod shop/ping", "Deployment shop/web"}, inventory(snap))
 	assert.Empty(t, snap.Warnings())

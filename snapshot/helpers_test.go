@@ -104,7 +104,8 @@ func dumped(kind, namespace, name string) string {
 
 // typedList is a list as the API server sends it.
 func typedList(kind string, items ...string) string {
-	return fmt.Sprintf(`{"kind":"%sList","apiVersion":%q,"items":[%s]}`+"\n", kind, store.KindNamed(kind).GroupVersion(), strings.Join(items, ","))
+	version := store.KindNamed(kind).GroupVersion()
+	return fmt.Sprintf(`{"kind":"%sList","apiVersion":%q,"items":[%s]}`+"\n", kind, version, strings.Join(items, ","))
 }
 
 // kubectlList is a list as kubectl get prints it.

@@ -92,7 +92,7 @@ func (f *file) formOf(head []byte) form {
 		return asBinary
 	case split.OpensWithLog(head):
 		return asObjects
-	case isSpare(f.inner) || isLog(f.inner) && !opensAsOutput.Match(f.start):
+	case isSpare(f.inner) || f.isLog() && !opensAsOutput.Match(f.start):
 		return asQuoted
 	case data && (opens || surveyOf(head).description == 0):
 		return asObjects
@@ -103,6 +103,9 @@ func (f *file) formOf(head []byte) form {
 	}
 	return asProse
 }
+
+// isLog goes by the name, unless a collector's layout says that the file holds objects.
+func (f *file) isLog() bool { return isLog(f.inner) && (!f.place.Root.Known() || f.place.Kind == nil) }
 
 // text is the start without NUL bytes, so that UTF-16 without its mark can be recognised.
 func (f *file) text() []byte { return bytes.ReplaceAll(f.start, []byte{0}, nil) }

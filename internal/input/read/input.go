@@ -78,9 +78,13 @@ func (in *input) settle() error {
 		return in.setsAside(s.path()) || collected && s.unrelated()
 	})
 	bundle := len(in.roots) > 0 || in.dumped && !in.capture
-	for _, s := range in.skips {
-		if s.damage && !bundle && (isPlain(s.inner) || !in.useful || s.inPart && s.dumped) {
-			return s.err
+	for i := range in.skips {
+		s := &in.skips[i]
+		if s.damage && !bundle {
+			if isPlain(s.inner) || !in.useful || s.dumped {
+				return s.err
+			}
+			s.damage = false // It has no fixture's name, so it is a template or the like.
 		}
 		if s.losesState() {
 			in.lists.lose(s.sighting)

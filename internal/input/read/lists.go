@@ -58,7 +58,8 @@ func (f *file) noteLists(j *job) {
 	f.lists.untyped = f.lists.untyped || found.List && found.ListOf == nil
 	if kind := found.ListOf; kind != nil && j.err == nil {
 		// A list that shows one namespace, or none, may have been asked for just that one.
-		typed := typedList{kind: kind, clusterWide: found.AllOf != nil && found.Facts.Listed == nil && (!kind.Namespaced || l.manyNamespaces)}
+		typed := typedList{kind: kind}
+		typed.clusterWide = found.AllOf != nil && found.Facts.Listed == nil && (!kind.Namespaced || l.manyNamespaces)
 		if !l.manyNamespaces {
 			typed.namespace = l.namespace
 		}

@@ -53,7 +53,7 @@ func (f *file) intact() bool { return f.skip == nil || !f.skip.damage }
 // passOver notes the objects and descriptions, if any, in a text that is not read.
 func (f *file) passOver(seen sighting) {
 	// A program may log an object. A list or a description shows that somebody saved kubectl's output.
-	if !seen.found() || isLog(f.inner) && !seen.list && seen.description == 0 {
+	if !seen.found() || f.isLog() && !seen.list && seen.description == 0 {
 		return
 	}
 	reason := seen.where()
@@ -134,14 +134,15 @@ func warningOf(skips []skip) store.Warning {
 	return store.Warning{Code: store.SkippedFile, Message: message}
 }
 
-// requirePods returns the error of a damaged file of pods if no other file shows any. Every answer would be that nothing waits.
+// requirePods returns the error of a damaged file or an unread list of pods, if no other file shows any. The answer would be that
+// nothing waits.
 func requirePods(skips []skip, objects store.Store, facts store.Facts) error {
 	pods := store.KindFor[*v1.Pod]()
 	if objects.Len(pods) > 0 || facts.Listed[pods] {
 		return nil
 	}
 	for _, s := range skips {
-		if s.damage && (s.cut || slices.Contains(s.kinds, pods)) {
+		if (s.damage || s.losesState() && s.list) && (s.cut || slices.Contains(s.kinds, pods)) {
 			return s.err
 		}
 	}

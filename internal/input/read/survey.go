@@ -37,9 +37,9 @@ func (s sighting) found() bool { return s.object > 0 || s.description > 0 }
 
 func (s sighting) where() string {
 	if s.object > 0 {
-		return fmt.Sprintf("line %d: objects stand among other text", s.object)
+		return fmt.Sprintf("line %d: objects stand among other text; save them as a file of their own", s.object)
 	}
-	return fmt.Sprintf("line %d: kubectl descriptions stand among other text", s.description)
+	return fmt.Sprintf("line %d: kubectl descriptions stand among other text; save them as a file of their own", s.description)
 }
 
 // from counts the lines of a part from the start of its file.
@@ -129,6 +129,7 @@ func (s *surveyor) run(stop bool) error {
 		}
 		if len(bytes.TrimSpace(part)) > 0 {
 			pair = append(pair, part...)
+			s.lookForObjects(part, line)
 			s.lookForObjects(pair, earlierLine)
 			if s.lookForDescription(pair, earlierLine) && stop {
 				s.seen.description, s.opening = line-1, pair

@@ -126,7 +126,7 @@ func (p *pipeline) readProse(f *file, text *bufio.Reader) error {
 	case f.lenient:
 		f.passOver(seen)
 	case seen.found():
-		return errors.New(seen.where() + "; save them as a file of their own")
+		return errors.New(seen.where())
 	case opening == nil:
 		return mistakenInput(f.start)
 	}

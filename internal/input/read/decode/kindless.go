@@ -37,7 +37,7 @@ func (d *Decoder) kindless(value jsontext.Value, o outline, declared metav1.Type
 		if meta.UID == "" && (!place.Collected || meta.Name == "" || d.mode == Manifest) {
 			kind = nil
 		}
-		if link := inLink(meta.SelfLink); link.valid && dumped && (kind == nil || !place.Collected) {
+		if link := o.link(); link.valid && dumped && (kind == nil || !place.Collected) {
 			if kind = link.kind; kind == nil {
 				return nil
 			}
@@ -80,6 +80,8 @@ func inLink(text string) link {
 	}
 	return l
 }
+
+func (o outline) link() link { return inLink(loosely[string](membersOf(o.Metadata)["selfLink"])) }
 
 func (f *Found) addLinkedList(kind *store.Kind) {
 	f.Kubernetes, f.List, f.ListOf, f.AllOf = true, true, kind, kind

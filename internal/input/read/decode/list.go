@@ -134,7 +134,7 @@ func (d *Decoder) list(o outline, declared metav1.TypeMeta, place Place, found *
 	} else if isList && kind != nil && kind.GroupVersion() == declared.GroupVersionKind().GroupVersion() && !place.InList {
 		found.AllOf = kind
 	}
-	if link := inLink(loosely[metav1.ListMeta](o.Metadata).SelfLink); declared.Kind == "" && link.kind != nil && link.list {
+	if link := o.link(); declared.Kind == "" && link.kind != nil && link.list {
 		found.addLinkedList(link.kind)
 	}
 	place.List = declared
