@@ -179,6 +179,7 @@ func TestALinkThatLeadsNowhere(t *testing.T) {
 }
 
 func TestFilesKeepTheirOrderInFoldersThatACollectorWouldSetAside(t *testing.T) {
-	snap := mustLoadFolder(t, map[string]string{"dev/a.yaml": nodeYAML("a"), "prod/a.yaml": nodeYAML("a") + "spec: {unschedulable: true}\n"})
+	cordoned := nodeYAML("a") + "spec: {unschedulable: true}\n"
+	snap := mustLoadFolder(t, map[string]string{"dev/a.yaml": nodeYAML("a"), "prod/a.yaml": cordoned})
 	assert.True(t, snap.Nodes()[0].Spec.Unschedulable)
 }
