@@ -71,6 +71,7 @@ var All = []diagnose.Rule{
 	{Node: node.OtherPlugins, ReportLast: true},
 
 	{Simulated: node.DaemonSetDependency},
+	{Simulated: workload.AfterTermination, OncePerTemplate: true},
 	{Simulated: workload.AfterScalingFromZero},
 	{Simulated: workload.ScalerMaximum},
 	{Simulated: workload.RolloutUnderWay},

@@ -39,9 +39,12 @@ func (r *Run) conclude(w *Workload, subject *Subject) error {
 			return err
 		}
 	}
-	// Providers install DaemonSets for hardware and systems that most clusters do not have.
-	if subject.Hold == workload.NoMatchingNode && !w.MustRun && !r.Session.Baseline().Labels().MissesByMistake(&w.Controller.Unpinned.Spec) {
-		subject.Hold = Idle
+	switch {
+	case subject.Hold != workload.NoMatchingNode || w.MustRun:
+	case r.Session.Coverage().HidesNodes():
+		subject.Hold = workload.NotChecked
+	case !r.Session.Baseline().Labels().MissesByMistake(&w.Controller.Unpinned.Spec):
+		subject.Hold = Idle // providers install DaemonSets for hardware and systems that most clusters do not have
 	}
 	subject.OK = len(subject.Refusals) == 0 && subject.Hold != workload.NoMatchingNode && subject.AllPlaced()
 	if err := (reconciler{r, w}).addRecords(subject); err != nil {

@@ -56,7 +56,7 @@ type Scope struct {
 	RollsOut bool
 	// FixedNodes is set if the nodes that an autoscaler might add do not count.
 	FixedNodes bool
-	// Drained are the nodes that it empties, and LostZone is the zone that it takes away.
+	// Drained are the nodes that it cordons and evicts as kubectl drain does, and LostZone is the zone that it takes away.
 	Drained  []string
 	LostZone string
 }
