@@ -67,6 +67,10 @@ var (
 )
 
 var autoscalerSituations = map[string]situation{
+	"a node that gives only what is allocatable counts against its NodePool's limit": {
+		cluster:   strings.Replace(nodePool(`limits: {cpu: "4"}`), "capacity:", "allocatable:", 1),
+		manifests: twoOf3, options: scaledUp, says: []string{"has used 4 of its limit of 4 cpu"},
+	},
 	"a group with room is waited for": {
 		cluster: textStatus(3, "NoActivity"), manifests: twoOf3, says: []string{"cluster-autoscaler would add 1 node to eks-general-1a2b"},
 	},

@@ -183,7 +183,7 @@ func TestEveryFindingReadsAsDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../docs/findings.md")
 	require.NoError(t, err)
 	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllSubmatch(source, -1)
-	require.Len(t, codes, len(examples)+len(staged))
+	require.Equal(t, len(codes), len(examples)+len(staged), "each code needs one entry, in examples or in staged") //nolint:testifylint // Len would print bytes
 	for _, match := range codes {
 		code := explain.Code(match[1])
 		t.Run(string(code), func(t *testing.T) {

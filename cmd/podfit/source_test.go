@@ -57,10 +57,17 @@ func TestSourcesThatDoNotGoTogether(t *testing.T) {
 	t.Parallel()
 	for flags, want := range map[string]string{
 		"--live -s FOUR": "give one of them", "-s FOUR --context prod": "--context needs --live",
-		"-s FOUR --server-dry-run": "needs --live and -f",
+		"-s FOUR --server-dry-run": "needs --live and -f", "--live --whole": "--whole is for -s",
 	} {
 		got := execute(t.Context(), "podfit explain "+flags, "")
 		assert.Equal(t, exitNoAnswer, got.status)
 		assert.Contains(t, got.stderr, want)
 	}
+}
+
+func TestWholeMakesWhatADumpLacksMissing(t *testing.T) {
+	t.Parallel()
+	line := "podfit explain --drain ash -s " + fieldDir + "/partial/dump-holds-some-service-accounts/cluster.yaml"
+	assert.Zero(t, execute(t.Context(), line, "").status)
+	assert.Contains(t, execute(t.Context(), line+" --whole", "").stdout, "ServiceAccount gateway does not exist")
 }

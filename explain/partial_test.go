@@ -1,0 +1,106 @@
+package explain_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/simulate"
+)
+
+// stored is what an API server adds to an object's metadata.
+func stored(name string) string {
+	return fmt.Sprintf(`name: %s, uid: uid-%[1]s, creationTimestamp: "2026-01-01T00:00:00Z"`, name)
+}
+
+var dumpedNode = `{apiVersion: v1, kind: Node, metadata: {` + stored("n1") + `, labels: {disk: ssd}},
+  status: {allocatable: {cpu: "4", memory: 16Gi, pods: "110"}}}`
+
+func daemonSet(selector string) string {
+	return `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: plugin}, spec: {selector: {matchLabels: {app: plugin}}, template: ` +
+		template("plugin", "100m", "nodeSelector: {"+selector+"}") + `}}`
+}
+
+func TestADaemonSetThatMatchesNoNode(t *testing.T) {
+	t.Parallel()
+	idle := documents(dumpedNode, daemonSet("accelerator: tpu"))
+	runSituations(t, map[string]situation{
+		"is no fault of the cluster": {cluster: idle, ok: true, never: []string{"plugin"}},
+		"may be applied again":       {cluster: idle, manifests: daemonSet("accelerator: tpu"), ok: true, says: []string{"as before"}},
+		"may not be added":           {cluster: dumpedNode, manifests: daemonSet("accelerator: tpu"), says: []string{"matches no node"}},
+		"may not be changed to that": {cluster: documents(dumpedNode, daemonSet("disk: ssd")), manifests: daemonSet("accelerator: tpu")},
+		"is a fault by a near miss":  {cluster: documents(dumpedNode, daemonSet("disk: SSD")), says: []string{"disk=ssd"}},
+	})
+
+	outcome, err := simulatorOf(t, idle).Inspect(t.Context(), simulate.Ref{Kind: "DaemonSet", Name: "plugin"})
+	require.NoError(t, err)
+	assert.False(t, outcome.OK(), "it was asked about")
+}
+
+// runningPod has a node, and spec continues its spec.
+func runningPod(name, owner, spec string) string {
+	return `{apiVersion: v1, kind: Pod, metadata: {` + stored(name) + `, ` + owner + `},
+  spec: {nodeName: n1, containers: [{name: app, image: app, resources: {requests: {cpu: "1"}}}], ` + spec + `},
+  status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`
+}
+
+func TestWhatRunsProvesWhatItNeeds(t *testing.T) {
+	t.Parallel()
+	const needs = `serviceAccountName: shop, volumes: [{name: data, persistentVolumeClaim: {claimName: pages}}]`
+	otherAccount := `{apiVersion: v1, kind: ServiceAccount, metadata: {` + stored("builder") + `}}`
+	dump, web := documents(dumpedNode, otherAccount, runningPod("first", "", needs)), deployment("web", 1, "1", needs)
+	runSituations(t, map[string]situation{
+		"its account and its claim exist": {cluster: dump, manifests: web, ok: true, says: []string{"volume of claim pages"}},
+		"another account is unknown": {
+			cluster: dump, manifests: deployment("web", 1, "1", "serviceAccountName: other"), ok: true, says: []string{"other went unchecked"},
+		},
+		"unless the list has the default one": {
+			cluster:   documents(dump, strings.ReplaceAll(otherAccount, "builder", "default")),
+			manifests: deployment("web", 1, "1", "serviceAccountName: other"), says: []string{"ServiceAccount other does not exist"},
+		},
+	})
+
+	sim := simulatorOf(t, dump)
+	whole, err := sim.On(sim.Snapshot().DeclareWhole())
+	require.NoError(t, err)
+	outcome, err := whole.Apply(t.Context(), manifestsOf(t, web)...)
+	require.NoError(t, err)
+	assert.False(t, outcome.OK(), "what a whole snapshot lacks is missing")
+}
+
+func TestARolloutInADumpWithoutReplicaSets(t *testing.T) {
+	t.Parallel()
+	const ofOldSet = `labels: {app: web, pod-template-hash: old},
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-old, uid: old, controller: true}]`
+	web := func(status string) string {
+		return documents(dumpedNode, runningPod("web-old-a", ofOldSet, ""),
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {`+stored("web")+`}, status: {replicas: 1, readyReplicas: 1, `+status+`},
+  spec: {replicas: 1, selector: {matchLabels: {app: web}}, template: `+template("web", "1", "")+`}}`)
+	}
+	runSituations(t, map[string]situation{
+		"has ended": {cluster: web("updatedReplicas: 1"), ok: true},
+		"is refused": {
+			cluster: web(`conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: "exceeded quota: compute"}]`),
+			says:    []string{"exceeded quota: compute"},
+		},
+	})
+}
+
+func TestABindingTimeoutConfirmsTheFinding(t *testing.T) {
+	t.Parallel()
+	report, text := told(t, documents(dumpedNode,
+		`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {`+stored("disks")+`}, provisioner: disks.example.com,
+  volumeBindingMode: WaitForFirstConsumer}`,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {`+stored("pages")+`, annotations: {volume.kubernetes.io/selected-node: n1}},
+  spec: {storageClassName: disks, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}, status: {phase: Pending}}`,
+		`{apiVersion: v1, kind: Pod, metadata: {`+stored("wiki")+`},
+  spec: {containers: [{name: app, image: app}], volumes: [{name: data, persistentVolumeClaim: {claimName: pages}}]},
+  status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: SchedulerError, lastTransitionTime: "2026-01-01T01:00:00Z",
+    message: 'running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded'}]}}`), "")
+	assert.False(t, report.OK())
+	assert.Contains(t, text, "disks.example.com")
+	assert.NotContains(t, text, "stale")
+}
