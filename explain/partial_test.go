@@ -29,15 +29,32 @@ func TestADaemonSetThatMatchesNoNode(t *testing.T) {
 	idle := documents(dumpedNode, daemonSet("accelerator: tpu"))
 	runSituations(t, map[string]situation{
 		"is no fault of the cluster": {cluster: idle, ok: true, never: []string{"plugin"}},
-		"may be applied again":       {cluster: idle, manifests: daemonSet("accelerator: tpu"), ok: true, says: []string{"as before"}},
+		"may be applied again":       {cluster: idle, manifests: daemonSet("accelerator: tpu"), ok: true, says: []string{"may be intended"}},
 		"may not be added":           {cluster: dumpedNode, manifests: daemonSet("accelerator: tpu"), says: []string{"matches no node"}},
 		"may not be changed to that": {cluster: documents(dumpedNode, daemonSet("disk: ssd")), manifests: daemonSet("accelerator: tpu")},
-		"is a fault by a near miss":  {cluster: documents(dumpedNode, daemonSet("disk: SSD")), says: []string{"disk=ssd"}},
+		"may be for another type of machine": {
+			cluster: documents(strings.Replace(dumpedNode, "disk: ssd", "node.kubernetes.io/instance-type: m5.large", 1),
+				daemonSet("node.kubernetes.io/instance-type: g5.large")), ok: true,
+		},
+		"is mentioned if only a taint keeps it off": {
+			cluster: documents(strings.Replace(dumpedNode, "status:", "spec: {taints: [{key: team, effect: NoSchedule}]}, status:", 1),
+				daemonSet("disk: ssd")), ok: true, says: []string{"plugin: matches no node"},
+		},
+		"is a fault by a near miss": {cluster: documents(dumpedNode, daemonSet("disk: SSD")), says: []string{"disk=ssd"}},
 	})
 
 	outcome, err := simulatorOf(t, idle).Inspect(t.Context(), simulate.Ref{Kind: "DaemonSet", Name: "plugin"})
 	require.NoError(t, err)
 	assert.False(t, outcome.OK(), "it was asked about")
+
+	sim := simulatorOf(t, documents(dumpedNode, daemonSet("disk: ssd")))
+	relabelled, err := sim.Snapshot().LabelNode("n1", "disk", "tape")
+	require.NoError(t, err)
+	sim, err = sim.On(relabelled)
+	require.NoError(t, err)
+	outcome, err = sim.Inspect(t.Context())
+	require.NoError(t, err)
+	assert.False(t, outcome.OK(), "a what-if has taken its node")
 }
 
 // runningPod has a node, and spec continues its spec.
@@ -53,7 +70,7 @@ func TestWhatRunsProvesWhatItNeeds(t *testing.T) {
 	otherAccount := `{apiVersion: v1, kind: ServiceAccount, metadata: {` + stored("builder") + `}}`
 	dump, web := documents(dumpedNode, otherAccount, runningPod("first", "", needs)), deployment("web", 1, "1", needs)
 	runSituations(t, map[string]situation{
-		"its account and its claim exist": {cluster: dump, manifests: web, ok: true, says: []string{"volume of claim pages"}},
+		"its account and its claim exist": {cluster: dump, manifests: web, ok: true, says: []string{"claim pages or its volume"}},
 		"another account is unknown": {
 			cluster: dump, manifests: deployment("web", 1, "1", "serviceAccountName: other"), ok: true, says: []string{"other went unchecked"},
 		},
@@ -69,6 +86,57 @@ func TestWhatRunsProvesWhatItNeeds(t *testing.T) {
 	outcome, err := whole.Apply(t.Context(), manifestsOf(t, web)...)
 	require.NoError(t, err)
 	assert.False(t, outcome.OK(), "what a whole snapshot lacks is missing")
+}
+
+func TestWhatTheClusterDidNotFindIsMissing(t *testing.T) {
+	t.Parallel()
+	const account = "serviceAccountName: shop"
+	refusedAt := func(at string) string {
+		return documents(dumpedNode, runningPod("first", "", account), `{apiVersion: v1, kind: Event, metadata: {`+stored("refusal")+`},
+  involvedObject: {apiVersion: batch/v1, kind: Job, namespace: default, name: report}, type: Warning, reason: FailedCreate,
+  lastTimestamp: "`+at+`", message: 'error looking up service account default/shop: serviceaccount "shop" not found'}`)
+	}
+	kata := `{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {` + stored("kata") + `}, handler: kata}`
+	runSituations(t, map[string]situation{
+		"after the pod was made": {
+			cluster: refusedAt("2026-01-02T00:00:00Z"), manifests: deployment("web", 1, "1", account), says: []string{"shop does not exist"},
+		},
+		"before the pod was made": {cluster: refusedAt("2025-12-31T00:00:00Z"), manifests: deployment("web", 1, "1", account), ok: true},
+		"one deleted class does not make the list partial": {
+			cluster:   documents(dumpedNode, kata, runningPod("first", "", "runtimeClassName: gvisor")),
+			manifests: deployment("web", 1, "1", "runtimeClassName: ktaa"), says: []string{"ktaa does not exist"},
+		},
+	})
+}
+
+func TestAClaimWhoseVolumeIsLeftOut(t *testing.T) {
+	t.Parallel()
+	const mount = `volumes: [{name: data, persistentVolumeClaim: {claimName: pages}}]`
+	claim := func(metadata, mode, spec, phase string) string {
+		return documents(dumpedNode, `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {`+stored("pages")+`, `+metadata+`},
+  spec: {accessModes: [`+mode+`], resources: {requests: {storage: 1Gi}}, `+spec+`}, status: {phase: `+phase+`}}`)
+	}
+	const bound, volume = `annotations: {pv.kubernetes.io/bind-completed: "yes"}`, "volumeName: disk"
+	const provisioned = `annotations: {volume.kubernetes.io/storage-provisioner: disks.example.com}`
+	waiting := `{apiVersion: v1, kind: Pod, metadata: {` + stored("wiki") + `}, spec: {containers: [{name: app, image: app}], ` + mount + `},
+  status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable,
+    message: "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims."}]}}`
+	two := deployment("web", 2, "1", mount)
+	runSituations(t, map[string]situation{
+		"may be mounted": {cluster: claim(bound, "ReadWriteOnce", volume, "Bound"), manifests: two, ok: true},
+		"but by one pod only": {
+			cluster: claim(bound, "ReadWriteOncePod", volume, "Bound"), manifests: two, says: []string{"1 of 2 pods"}, never: []string{"create volume"},
+		},
+		"not while it is deleted": {
+			cluster: claim(bound+`, deletionTimestamp: "2026-01-01T00:00:00Z"`, "ReadWriteOnce", volume, "Bound"), manifests: two,
+			says: []string{"is being deleted"},
+		},
+		"not if it is lost": {cluster: claim(bound, "ReadWriteOnce", volume, "Lost"), manifests: two, says: []string{"disk, which does not exist"}},
+		"not surely if a pod waits for it": {
+			cluster: documents(claim(provisioned, "ReadWriteOnce", "storageClassName: disks", "Pending"), waiting), manifests: two,
+			says: []string{"cannot tell"},
+		},
+	})
 }
 
 func TestARolloutInADumpWithoutReplicaSets(t *testing.T) {

@@ -94,9 +94,11 @@ func (c *Coverage) Exists(kind *store.Kind, namespace, name string) store.Certai
 	switch whole := c.Lists(kind, namespace); {
 	case whole == store.Yes:
 		return store.No
-	case c.proof().absent.Has(reference{kind, namespace, name}):
+	case c.proof().absent.has(reference{kind, namespace, name}):
 		return store.Yes
-	case c.proof().notFound.Has(reference{kind, namespace, name}):
+	case c.proof().notFound.has(reference{kind, namespace, name}):
+		return store.No
+	case namespace != "" && c.contents.Origin().Get(namespaces, "", namespace) == nil && c.Exists(namespaces, "", namespace) == store.No:
 		return store.No
 	case whole == store.No || slices.Contains(inEveryCluster, kind) && c.Lacks(kind):
 		return store.Unknown

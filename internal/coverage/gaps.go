@@ -59,7 +59,8 @@ func (c *Coverage) WarnOfUnchecked(warnings *store.Warnings, unchecked []predica
 		case names.Len() == 0 || c.readerHasWarnedOf(kind):
 		case kind == claims && (c.readerHasWarnedOf(pvs) || c.readerHasWarnedOf(storageClasses)):
 		case kind == claims:
-			warnings.AddGap(store.Unchecked, "The snapshot does not show the volume of claim %s, so which nodes can mount it went unchecked.", few)
+			warnings.AddGap(store.Unchecked,
+				"The snapshot does not show claim %s or its volume, so whether and where it can be mounted went unchecked.", few)
 		case kind == deviceClaims:
 			warnings.Put(store.Warning{
 				Code: store.Unchecked, Command: store.SaveCommand(true),

@@ -53,6 +53,8 @@ func (c *Coverage) hidesVolume(objects store.Store, namespace, name string) bool
 	switch claim := store.Get[*v1.PersistentVolumeClaim](objects, namespace, name); {
 	case claim == nil:
 		return c.hides(objects, claims, namespace, name)
+	case claim.DeletionTimestamp != nil || claim.Status.Phase == v1.ClaimLost || isTaken(objects, claim):
+		return false // no volume could help
 	case claim.Spec.VolumeName != "":
 		return c.hides(objects, pvs, "", claim.Spec.VolumeName)
 	case c.hides(objects, storageClasses, "", volume.GetPersistentVolumeClaimClass(claim)):
@@ -62,6 +64,27 @@ func (c *Coverage) hidesVolume(objects store.Store, namespace, name string) bool
 	default:
 		return volumes.Provisioner(volumes.Class(objects, claim)) == "" && c.hidesAll(objects, pvs)
 	}
+}
+
+// isTaken reports whether a claim is ReadWriteOncePod, and a pod that has a node mounts it.
+func isTaken(objects store.Store, claim *v1.PersistentVolumeClaim) bool {
+	if !slices.Contains(claim.Spec.AccessModes, v1.ReadWriteOncePod) {
+		return false
+	}
+	for pod := range store.In[*v1.Pod](objects, claim.Namespace) {
+		if pod.Spec.NodeName != "" && !store.Finished(pod) && slices.Contains(volumes.Claims(objects, pod), claim) {
+			return true
+		}
+	}
+	return false
+}
+
+// HidesBlamedClaim reports whether the input hides too much of one of a pod's claims, and some pod waits in the cluster for that claim.
+func (c *Coverage) HidesBlamedClaim(objects store.Store, pod *v1.Pod) bool {
+	_, hidden := c.Visible(objects, pod)
+	return slices.ContainsFunc(hidden, func(claim predicates.MissingObject) bool {
+		return c.proof().blamed.Has(reference{claims, claim.Namespace, claim.Name})
+	})
 }
 
 func (c *Coverage) hidesDevices(objects store.Store, pod *v1.Pod, ref v1.PodResourceClaim) bool {

@@ -3,8 +3,8 @@ package coverage
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,16 +43,34 @@ type reference struct {
 	namespace, name string
 }
 
+// sightings has the last time at which something was shown of each object.
+type sightings map[reference]time.Time
+
+func (s sightings) note(ref reference, at time.Time) {
+	if last, known := s[ref]; !known || at.After(last) {
+		s[ref] = at
+	}
+}
+
+func (s sightings) has(ref reference) bool {
+	_, known := s[ref]
+	return known
+}
+
+// stillSo is the time of a condition, which holds until it is taken back.
+var stillSo = time.Unix(1<<40, 0)
+
 // proof is what the objects that a real cluster has stored show of it.
 type proof struct {
 	objects store.Store
-	// absent are the objects that must exist, and that the snapshot lacks.
-	absent sets.Set[reference]
-	// notFound are the claims that the scheduler says do not exist.
-	notFound sets.Set[reference]
+	// absent are the objects that the snapshot lacks and the cluster has needed, and notFound those that it has looked for in vain.
+	// An object is in one of them, by what was shown last.
+	absent, notFound sightings
+	// blamed are the claims of the pods that wait for their storage.
+	blamed sets.Set[reference]
 	// noNodes is set if a pod waits because the scheduler knows no node. That outweighs older signs of some.
 	noNodes bool
-	// partial are the lists that lack such an object. A list of all namespaces is there too.
+	// partial are the lists that leave objects out. A list of all namespaces is there too.
 	partial sets.Set[store.KindIn]
 }
 
@@ -62,20 +80,20 @@ func fromCluster(obj store.Object) bool {
 }
 
 func proofIn(objects store.Store) *proof {
-	p := &proof{objects: objects, absent: sets.New[reference](), notFound: sets.New[reference](), partial: sets.New[store.KindIn]()}
+	p := &proof{objects: objects, absent: sightings{}, notFound: sightings{}, blamed: sets.New[reference](), partial: sets.New[store.KindIn]()}
 	for _, kind := range store.KindsIn(objects) {
 		for namespace := range objects.Namespaces(kind) {
 			for obj := range objects.Objects(kind, namespace) {
 				// A namespace goes only after all that is in it, but for Events.
 				if kind.Kind != "Event" && fromCluster(obj) {
-					p.add(namespaces, "", namespace)
+					p.add(namespaces, "", namespace, obj)
 				}
 				break
 			}
 		}
 	}
 	for pod := range store.All[*v1.Pod](objects) {
-		if fromCluster(pod) && !store.Finished(pod) {
+		if fromCluster(pod) {
 			p.addPod(pod)
 		}
 	}
@@ -92,21 +110,34 @@ func proofIn(objects store.Store) *proof {
 		}
 	}
 	for event := range store.All[*v1.Event](objects) {
-		switch event.Reason {
-		case "FailedScheduling":
-			p.addSchedulerMessage(event.InvolvedObject.Namespace, event.Message)
-		case "Scheduled":
-			p.addKind(nodes)
-		}
+		p.addEvent(event)
 	}
+	p.weigh()
 	return p
 }
 
-// add notes that an object exists. Its name may be empty.
-func (p *proof) add(kind *store.Kind, namespace, name string) {
+// add notes that an object existed when another, which needs it, was made. Its name may be empty.
+func (p *proof) add(kind *store.Kind, namespace, name string, neededBy store.Object) {
 	if name != "" && p.objects.Get(kind, namespace, name) == nil {
-		p.absent.Insert(reference{kind, namespace, name})
-		p.partial.Insert(store.KindIn{Kind: kind, Namespace: namespace}, store.KindIn{Kind: kind})
+		p.absent.note(reference{kind, namespace, name}, neededBy.GetCreationTimestamp().Time)
+	}
+}
+
+// weigh settles what was both needed and not found, and which lists are partial.
+func (p *proof) weigh() {
+	lacking := map[store.KindIn]int{}
+	for ref, needed := range p.absent {
+		if at, known := p.notFound[ref]; known && at.After(needed) {
+			delete(p.absent, ref)
+			continue
+		}
+		delete(p.notFound, ref)
+		for in := range sets.New(store.KindIn{Kind: ref.kind, Namespace: ref.namespace}, store.KindIn{Kind: ref.kind}) {
+			// A list that has others and lacks just one has most likely lost that one to a deletion.
+			if lacking[in]++; lacking[in] > 1 || !hasAny(p.objects, in.Kind, in.Namespace) {
+				p.partial.Insert(in)
+			}
+		}
 	}
 }
 
@@ -118,12 +149,13 @@ func (p *proof) addKind(kind *store.Kind) {
 }
 
 // addAdmitted notes what admission has checked before it let a pod in.
-func (p *proof) addAdmitted(namespace string, spec *v1.PodSpec) {
-	p.add(accounts, namespace, spec.ServiceAccountName)
-	p.add(runtimeClasses, "", ptr.Deref(spec.RuntimeClassName, ""))
+func (p *proof) addAdmitted(pod *v1.Pod) {
+	spec := &pod.Spec
+	p.add(accounts, pod.Namespace, spec.ServiceAccountName, pod)
+	p.add(runtimeClasses, "", ptr.Deref(spec.RuntimeClassName, ""), pod)
 	// The API server makes the system's classes, so they say nothing of the list.
 	if !strings.HasPrefix(spec.PriorityClassName, scheduling.SystemPriorityClassPrefix) {
-		p.add(priorityClasses, "", spec.PriorityClassName)
+		p.add(priorityClasses, "", spec.PriorityClassName, pod)
 	}
 }
 
@@ -131,14 +163,14 @@ func (p *proof) addAdmitted(namespace string, spec *v1.PodSpec) {
 func (p *proof) addScheduled(pod *v1.Pod) {
 	for i := range pod.Spec.Volumes {
 		if name := volumes.ClaimName(pod, &pod.Spec.Volumes[i]); name != "" && (pod.Name != "" || pod.Spec.Volumes[i].Ephemeral == nil) {
-			p.add(claims, pod.Namespace, name)
+			p.add(claims, pod.Namespace, name, pod)
 		}
 	}
 	for _, ref := range pod.Spec.ResourceClaims {
-		p.add(deviceClaims, pod.Namespace, ptr.Deref(ref.ResourceClaimName, ""))
+		p.add(deviceClaims, pod.Namespace, ptr.Deref(ref.ResourceClaimName, ""), pod)
 	}
 	for _, status := range pod.Status.ResourceClaimStatuses {
-		p.add(deviceClaims, pod.Namespace, ptr.Deref(status.ResourceClaimName, ""))
+		p.add(deviceClaims, pod.Namespace, ptr.Deref(status.ResourceClaimName, ""), pod)
 	}
 }
 
@@ -151,47 +183,35 @@ func (p *proof) addStarted(pod *v1.Pod) {
 		p.addKind(deviceSlices)
 		// A template may be deleted once its claims are made, so only a snapshot with none is taken to lack it.
 		if p.objects.Len(deviceTemplates) == 0 {
-			p.add(deviceTemplates, pod.Namespace, ptr.Deref(ref.ResourceClaimTemplateName, ""))
+			p.add(deviceTemplates, pod.Namespace, ptr.Deref(ref.ResourceClaimTemplateName, ""), pod)
 		}
 	}
 }
 
 func (p *proof) addPod(pod *v1.Pod) {
-	p.addAdmitted(pod.Namespace, &pod.Spec)
+	if !store.Finished(pod) {
+		p.addAdmitted(pod)
+	}
 	_, attempt := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
 	switch {
 	case pod.Status.Phase == v1.PodRunning:
 		p.addStarted(pod)
 	case pod.Spec.NodeName != "":
-		p.addKind(nodes)
-	case attempt != nil && strings.HasPrefix(attempt.Message, "no nodes available"):
-		p.noNodes = true
-	case attempt != nil && p.addSchedulerMessage(pod.Namespace, attempt.Message) && !blamesAbsentClaim.MatchString(attempt.Message):
-		p.addScheduled(pod)
+		// Its claims may have been deleted since, so only a snapshot with none is taken to lack them.
+		if p.addKind(nodes); p.objects.Len(claims) == 0 && pod.Status.Phase != v1.PodFailed {
+			p.addScheduled(pod)
+		}
+	case attempt != nil && !store.Finished(pod):
+		p.addAttempt(pod, attempt.Message)
 	}
-}
-
-var (
-	countsNodes       = regexp.MustCompile(`^0/[1-9]\d* nodes are available|^No nodes are available that match`)
-	claimNotFound     = regexp.MustCompile(`persistentvolumeclaim "([^"]+)" not found`)
-	blamesAbsentClaim = regexp.MustCompile(`(?i)claim.*(not found|not created|being deleted)|waiting for .* to create|could not find`)
-)
-
-// addSchedulerMessage notes what a message about a pod of some namespace shows. It reports whether the message counts any nodes.
-func (p *proof) addSchedulerMessage(namespace, message string) bool {
-	if name := claimNotFound.FindStringSubmatch(message); name != nil {
-		p.notFound.Insert(reference{claims, namespace, name[1]})
-	}
-	counts := countsNodes.MatchString(message)
-	if counts {
-		p.addKind(nodes)
-	}
-	return counts
 }
 
 // addWorkload goes by the status, for the dumps that lack a workload's pods.
 func (p *proof) addWorkload(obj store.Object) {
 	status, namespace := workload.StatusOf(obj), obj.GetNamespace()
+	if status.Refusal != nil && !status.Unobserved {
+		p.addMessage(namespace, status.Refusal.Message, stillSo)
+	}
 	if status.Pods+status.Members == 0 {
 		return
 	}
@@ -202,14 +222,19 @@ func (p *proof) addWorkload(obj store.Object) {
 		return // its present template may never have made a pod
 	}
 	for _, set := range workload.PodSets(obj) {
-		if p.addAdmitted(namespace, set.Spec); status.Ready > 0 {
-			p.addStarted(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: *set.Spec})
+		pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, CreationTimestamp: obj.GetCreationTimestamp()}, Spec: *set.Spec}
+		if p.addAdmitted(pod); status.Ready > 0 {
+			p.addStarted(pod)
 		}
-		// A claim is made before its pod. Which ordinals have a pod is known only if all do.
-		if status.Members == set.Size() && !hasAny(p.objects, claims, namespace) && !hasAny(p.objects, pods, namespace) {
-			for _, template := range ptr.Deref(set.Claims, nil) {
+		for _, template := range ptr.Deref(set.Claims, nil) {
+			if status.Ready > 0 && p.objects.Len(storageClasses)+p.objects.Len(pvs) == 0 {
+				p.addKind(storageClasses)
+				p.add(storageClasses, "", volume.GetPersistentVolumeClaimClass(&template), obj)
+			}
+			// A claim is made before its pod. Which ordinals have a pod is known only if all do.
+			if status.Members == set.Size() && !hasAny(p.objects, claims, namespace) && !hasAny(p.objects, pods, namespace) {
 				for ordinal := range set.Size() {
-					p.add(claims, namespace, fmt.Sprintf("%s-%s-%d", template.Name, obj.GetName(), ordinal))
+					p.add(claims, namespace, fmt.Sprintf("%s-%s-%d", template.Name, obj.GetName(), ordinal), obj)
 				}
 			}
 		}
@@ -218,12 +243,12 @@ func (p *proof) addWorkload(obj store.Object) {
 
 func (p *proof) addClaim(claim *v1.PersistentVolumeClaim) {
 	if claim.Status.Phase == v1.ClaimBound {
-		p.add(pvs, "", claim.Spec.VolumeName)
+		p.add(pvs, "", claim.Spec.VolumeName, claim)
 	}
 	// A class named the claim's provisioner. It may have been deleted since, so only a snapshot with none is taken to lack it.
 	provisioner := cmp.Or(claim.Annotations[volume.AnnStorageProvisioner], claim.Annotations[volume.AnnBetaStorageProvisioner])
 	if provisioner != "" && p.objects.Len(storageClasses) == 0 {
-		p.add(storageClasses, "", volume.GetPersistentVolumeClaimClass(claim))
+		p.add(storageClasses, "", volume.GetPersistentVolumeClaimClass(claim), claim)
 	}
 }
 
@@ -250,5 +275,5 @@ func (p *proof) lists(kind *store.Kind, namespace string) store.Certainty {
 }
 
 func (p *proof) hasNamespace(name string) bool {
-	return fromCluster(p.objects.Get(namespaces, "", name)) || p.absent.Has(reference{namespaces, "", name})
+	return fromCluster(p.objects.Get(namespaces, "", name)) || p.absent.has(reference{namespaces, "", name})
 }

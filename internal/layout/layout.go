@@ -48,7 +48,7 @@ func Headline(s *simulate.Subject) string {
 	case s.Hold == simulate.NoMatchingNode:
 		return name + "matches no node"
 	case s.Hold == simulate.Idle:
-		return name + "matches no node, as before"
+		return name + "matches no node, which may be intended"
 	case s.Hold == simulate.NoNodeYet:
 		return name + "wants no pods until Karpenter launches a node"
 	case s.Hold == simulate.Finished:

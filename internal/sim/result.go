@@ -64,6 +64,13 @@ const (
 	Idle workload.Hold = "Idle"
 )
 
+// IdleByTaints reports whether an idle DaemonSet selects a node, and only lacks a toleration for it. That may be an oversight.
+func (s *Subject) IdleByTaints() bool {
+	return s.Hold == Idle && s.SkippedNodes.count(func(row Row) bool {
+		return len(row.Rejections) == 1 && row.Rejections[0].Predicate == predicates.TaintToleration
+	}) > 0
+}
+
 // AllPlaced reports whether every pod among its results is placed.
 func (s *Subject) AllPlaced() bool {
 	return !slices.ContainsFunc(s.Pods, func(r PodResult) bool { return !r.Placed() })

@@ -65,6 +65,8 @@ func contradicted(r *Run, w *Workload, subject *Subject) bool {
 	return slices.ContainsFunc(w.Pods, func(p *Pod) bool {
 		if p.Result == nil || !p.Result.Placed() {
 			return false
+		} else if p.Result.Verdict != Bound && shown.HidesBlamedClaim(r.Objects(), p.Object) {
+			return true
 		} else if !p.Existed {
 			return asLoaded && w.Records.about != nil && !coverage.ObjectShows(w.Records.about, coverage.Specs)
 		}

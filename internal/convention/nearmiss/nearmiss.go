@@ -55,6 +55,10 @@ func Value(key, a, b string) bool {
 		// amd64 and arm64 are two letters apart.
 		return a != b && (strings.EqualFold(a, b) || a == "x86_64" && b == "amd64" || a == "aarch64" && b == "arm64")
 	}
+	if strings.HasSuffix(key, "/instance-type") {
+		// m5.large and g5.large are both sold.
+		return a != b && (distance(a, b) == 0 || swapped(a, b))
+	}
 	return Name(a, b) || a != b && flag(a) && flag(b)
 }
 

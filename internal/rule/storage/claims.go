@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -25,6 +26,9 @@ func Claims(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Diagnosi
 	for _, problem := range nodes.ClaimProblems() {
 		if refused && problem.Fault == predicates.ClaimMissing {
 			continue // an admission rule says why the claim was not created
+		}
+		if problem.Fault == predicates.ClaimVolumeMissing && s.Coverage().Exists(store.KindNamed("PersistentVolume"), "", problem.Volume) == store.Yes {
+			continue // the snapshot only leaves it out
 		}
 		p := claimProblem{originOf(s, problem.Claim), nodes, problem}
 		d, remedies := p.diagnosis()

@@ -101,6 +101,6 @@ func (s violatedConstraint) whyUnusable(emptiestNodes *diagnose.NodeSet) (text s
 	case len(diagnose.LabelMismatches(s.ClusterContext, emptiestNodes)) > 0:
 		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore", []string{"unselected"}
 	}
-	node, evidence := emptiestNodes.Node.Name, emptiestNodes.Rejections[0].Evidence.String()
+	node, evidence := emptiestNodes.Node.Name, emptiestNodes.Rejections[0].String()
 	return fmt.Sprintf("can take no more (%s: %s)", node, evidence), []string{"rejected", node, evidence}
 }

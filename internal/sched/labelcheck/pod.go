@@ -54,12 +54,14 @@ func (n *NearToleration) String() string {
 
 // MissesByMistake reports whether a pod was plainly meant for one of the nodes. It was if all that it fails of its selector
 // there is a near miss or a retired label, or if it meets the selector and nearly tolerates a lasting taint.
+// It also was if it matches the node, which only a what-if has then taken from it.
 func (c *Checker) MissesByMistake(spec *v1.PodSpec) bool {
 	return slices.ContainsFunc(c.nodes, func(node *v1.Node) bool {
 		if unmet := match.Pod(spec, node); len(unmet) > 0 {
 			return c.allMistakes(unmet, node)
 		}
-		return slices.ContainsFunc(match.Untolerated(spec.Tolerations, node), func(taint v1.Taint) bool {
+		untolerated := match.Untolerated(spec.Tolerations, node)
+		return len(untolerated) == 0 || slices.ContainsFunc(untolerated, func(taint v1.Taint) bool {
 			return !convention.IsTransient(taint) && FindNearToleration(spec.Tolerations, taint) != nil
 		})
 	})

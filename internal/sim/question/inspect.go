@@ -84,7 +84,7 @@ func (Inspect) Verify(ctx context.Context, s *session.Session, trial Trial) (*An
 
 // isWorthReporting is false for a workload that turns out to have all that it wants.
 func isWorthReporting(s *sim.Subject) bool {
-	return !s.OK || len(s.Pods)+s.Updating > 0 || s.Hold == workload.ZeroReplicas || s.Outage != nil
+	return !s.OK || len(s.Pods)+s.Updating > 0 || s.Hold == workload.ZeroReplicas || s.Outage != nil || s.IdleByTaints()
 }
 
 // inspection is what the runs of one Inspect share.
