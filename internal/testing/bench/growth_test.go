@@ -39,7 +39,7 @@ func BenchmarkGrowth(b *testing.B) {
 			b.ReportMetric(median(smallCPU), "small-cpu-s")
 			b.ReportMetric(median(largeCPU), "large-cpu-s")
 			b.ReportMetric(growth, "growth")
-			assert.LessOrEqual(b, growth, float64(mostGrowth))
+			assert.LessOrEqual(b, growth, float64(mostGrowth), "from %.2f to %.2f CPU seconds", median(smallCPU), median(largeCPU))
 		})
 	}
 }
