@@ -94,7 +94,7 @@ func (c *Coverage) Exists(kind *store.Kind, namespace, name string) store.Certai
 	switch whole := c.Lists(kind, namespace); {
 	case whole == store.Yes:
 		return store.No
-	case c.proof().absent.has(reference{kind, namespace, name}):
+	case c.proof().needed.has(reference{kind, namespace, name}):
 		return store.Yes
 	case c.proof().notFound.has(reference{kind, namespace, name}):
 		return store.No

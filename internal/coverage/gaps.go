@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -87,7 +88,7 @@ func (c *Coverage) WarnOfAbsentKind(warnings *store.Warnings, kind *store.Kind) 
 // hasRealNodes reports whether any node comes from a real cluster.
 func (c *Coverage) hasRealNodes() bool {
 	for node := range c.contents.Objects().Objects(nodes, "") {
-		if fromCluster(node) {
+		if apiserver.FromCluster(node) {
 			return true
 		}
 	}

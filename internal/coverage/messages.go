@@ -33,10 +33,11 @@ func (p *proof) addMessage(namespace, message string, at time.Time) {
 	if countsNodes.MatchString(message) {
 		p.addKind(nodes)
 	}
+	if !strings.Contains(message, " found") {
+		return // spares most Events the patterns
+	}
 	for kind, pattern := range notFoundMessages {
-		if !strings.Contains(message, " found") {
-			return
-		} else if name := pattern.FindStringSubmatch(message); name != nil && kind.Namespaced {
+		if name := pattern.FindStringSubmatch(message); name != nil && kind.Namespaced {
 			p.notFound.note(reference{kind, namespace, name[1]}, at)
 		} else if name != nil {
 			p.notFound.note(reference{kind, "", name[1]}, at)
@@ -46,13 +47,15 @@ func (p *proof) addMessage(namespace, message string, at time.Time) {
 
 // addAttempt takes the message in the PodScheduled condition of a pod that waits.
 func (p *proof) addAttempt(pod *v1.Pod, message string) {
-	p.addMessage(pod.Namespace, message, stillSo)
+	p.addMessage(pod.Namespace, message, conditionTime)
 	p.noNodes = p.noNodes || strings.HasPrefix(message, "no nodes available")
 	if countsNodes.MatchString(message) && !blamesAbsentClaim.MatchString(message) {
 		p.addScheduled(pod)
 	}
-	for i := 0; i < len(pod.Spec.Volumes) && blamesStorage.MatchString(message); i++ {
-		p.blamed.Insert(reference{claims, pod.Namespace, volumes.ClaimName(pod, &pod.Spec.Volumes[i])})
+	if blamesStorage.MatchString(message) {
+		for i := range pod.Spec.Volumes {
+			p.blamed.Insert(reference{claims, pod.Namespace, volumes.ClaimName(pod, &pod.Spec.Volumes[i])})
+		}
 	}
 }
 

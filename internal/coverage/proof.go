@@ -43,29 +43,29 @@ type reference struct {
 	namespace, name string
 }
 
-// sightings has the last time at which something was shown of each object.
-type sightings map[reference]time.Time
+// lastSeen has the latest time of the evidence about each object.
+type lastSeen map[reference]time.Time
 
-func (s sightings) note(ref reference, at time.Time) {
+func (s lastSeen) note(ref reference, at time.Time) {
 	if last, known := s[ref]; !known || at.After(last) {
 		s[ref] = at
 	}
 }
 
-func (s sightings) has(ref reference) bool {
+func (s lastSeen) has(ref reference) bool {
 	_, known := s[ref]
 	return known
 }
 
-// stillSo is the time of a condition, which holds until it is taken back.
-var stillSo = time.Unix(1<<40, 0)
+// conditionTime is later than any real time. A condition holds until it is cleared, so it outweighs every Event and pod.
+var conditionTime = time.Unix(1<<40, 0)
 
 // proof is what the objects that a real cluster has stored show of it.
 type proof struct {
 	objects store.Store
-	// absent are the objects that the snapshot lacks and the cluster has needed, and notFound those that it has looked for in vain.
+	// needed are the objects that the snapshot lacks and the cluster has used, and notFound those that it has looked for in vain.
 	// An object is in one of them, by what was shown last.
-	absent, notFound sightings
+	needed, notFound lastSeen
 	// blamed are the claims of the pods that wait for their storage.
 	blamed sets.Set[reference]
 	// noNodes is set if a pod waits because the scheduler knows no node. That outweighs older signs of some.
@@ -74,18 +74,13 @@ type proof struct {
 	partial sets.Set[store.KindIn]
 }
 
-// fromCluster reports whether a real API server has stored an object.
-func fromCluster(obj store.Object) bool {
-	return obj != nil && store.Stored(obj) && !apiserver.Simulated(obj)
-}
-
 func proofIn(objects store.Store) *proof {
-	p := &proof{objects: objects, absent: sightings{}, notFound: sightings{}, blamed: sets.New[reference](), partial: sets.New[store.KindIn]()}
+	p := &proof{objects: objects, needed: lastSeen{}, notFound: lastSeen{}, blamed: sets.New[reference](), partial: sets.New[store.KindIn]()}
 	for _, kind := range store.KindsIn(objects) {
 		for namespace := range objects.Namespaces(kind) {
 			for obj := range objects.Objects(kind, namespace) {
 				// A namespace goes only after all that is in it, but for Events.
-				if kind.Kind != "Event" && fromCluster(obj) {
+				if kind.Kind != "Event" && apiserver.FromCluster(obj) {
 					p.add(namespaces, "", namespace, obj)
 				}
 				break
@@ -93,19 +88,19 @@ func proofIn(objects store.Store) *proof {
 		}
 	}
 	for pod := range store.All[*v1.Pod](objects) {
-		if fromCluster(pod) {
+		if apiserver.FromCluster(pod) {
 			p.addPod(pod)
 		}
 	}
 	for _, kind := range workload.Controllers() {
 		for obj := range objects.Objects(kind, "") {
-			if fromCluster(obj) && workload.Is(obj) {
+			if apiserver.FromCluster(obj) && workload.Is(obj) {
 				p.addWorkload(obj)
 			}
 		}
 	}
 	for claim := range store.All[*v1.PersistentVolumeClaim](objects) {
-		if fromCluster(claim) {
+		if apiserver.FromCluster(claim) {
 			p.addClaim(claim)
 		}
 	}
@@ -119,16 +114,16 @@ func proofIn(objects store.Store) *proof {
 // add notes that an object existed when another, which needs it, was made. Its name may be empty.
 func (p *proof) add(kind *store.Kind, namespace, name string, neededBy store.Object) {
 	if name != "" && p.objects.Get(kind, namespace, name) == nil {
-		p.absent.note(reference{kind, namespace, name}, neededBy.GetCreationTimestamp().Time)
+		p.needed.note(reference{kind, namespace, name}, neededBy.GetCreationTimestamp().Time)
 	}
 }
 
 // weigh settles what was both needed and not found, and which lists are partial.
 func (p *proof) weigh() {
 	lacking := map[store.KindIn]int{}
-	for ref, needed := range p.absent {
-		if at, known := p.notFound[ref]; known && at.After(needed) {
-			delete(p.absent, ref)
+	for ref, neededAt := range p.needed {
+		if at, known := p.notFound[ref]; known && at.After(neededAt) {
+			delete(p.needed, ref)
 			continue
 		}
 		delete(p.notFound, ref)
@@ -210,7 +205,7 @@ func (p *proof) addPod(pod *v1.Pod) {
 func (p *proof) addWorkload(obj store.Object) {
 	status, namespace := workload.StatusOf(obj), obj.GetNamespace()
 	if status.Refusal != nil && !status.Unobserved {
-		p.addMessage(namespace, status.Refusal.Message, stillSo)
+		p.addMessage(namespace, status.Refusal.Message, conditionTime)
 	}
 	if status.Pods+status.Members == 0 {
 		return
@@ -254,13 +249,13 @@ func (p *proof) addClaim(claim *v1.PersistentVolumeClaim) {
 
 // lists says whether the objects prove a list whole, or partial.
 func (p *proof) lists(kind *store.Kind, namespace string) store.Certainty {
-	// The control plane keeps these objects in being. A list that has its own was not sifted, and one that lacks it was.
+	// The control plane always creates the default account and the system classes. A list that has them is taken to be whole.
 	switch {
-	case kind == accounts && namespace != "" && fromCluster(p.objects.Get(accounts, namespace, "default")):
+	case kind == accounts && namespace != "" && apiserver.FromCluster(p.objects.Get(accounts, namespace, "default")):
 		return store.Yes
 	case kind == accounts && namespace != "" && p.hasNamespace(namespace):
 		return store.No
-	case kind == priorityClasses && fromCluster(p.objects.Get(priorityClasses, "", scheduling.SystemNodeCritical)):
+	case kind == priorityClasses && apiserver.FromCluster(p.objects.Get(priorityClasses, "", scheduling.SystemNodeCritical)):
 		return store.Yes
 	case kind == nodes && p.noNodes:
 		return store.Yes
@@ -275,5 +270,5 @@ func (p *proof) lists(kind *store.Kind, namespace string) store.Certainty {
 }
 
 func (p *proof) hasNamespace(name string) bool {
-	return fromCluster(p.objects.Get(namespaces, "", name)) || p.absent.has(reference{namespaces, "", name})
+	return apiserver.FromCluster(p.objects.Get(namespaces, "", name)) || p.needed.has(reference{namespaces, "", name})
 }

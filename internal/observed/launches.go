@@ -83,7 +83,7 @@ func (b *Index) ofNodeClaim(claim store.Object, own thirdparty.NodeClaim) (f *Fa
 
 // Overdue returns how long a pod has waited, if a node that was asked for would have come by now. Otherwise it is 0.
 func (b *Index) Overdue(pod *v1.Pod) time.Duration {
-	if pod = b.waiting(pod); pod == nil || !store.Stored(pod) || apiserver.Simulated(pod) {
+	if pod = b.waiting(pod); pod == nil || !apiserver.FromCluster(pod) {
 		return 0
 	}
 	waited := b.Clock().Since(pod.CreationTimestamp.Time)

@@ -33,7 +33,7 @@ func (b *Index) Plugin(name predicates.Name, provider convention.Provider) admit
 	var newest *v1.Pod
 	var shown admit.Plugin
 	for pod := range store.All[*v1.Pod](b.objects) {
-		if !store.Stored(pod) || apiserver.Simulated(pod) || newest != nil && !newest.CreationTimestamp.Before(&pod.CreationTimestamp) {
+		if !apiserver.FromCluster(pod) || newest != nil && !newest.CreationTimestamp.Before(&pod.CreationTimestamp) {
 			continue
 		}
 		has, tells := signs[name](b, pod, &pod.Spec)

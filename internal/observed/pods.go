@@ -59,7 +59,7 @@ func ofCondition(stage Stage, pod *v1.Pod, c *v1.PodCondition) *Failure {
 func (b *Index) NotYetTried(unscheduled *Failure, node *v1.Node) bool {
 	// The scheduler tries every waiting pod again at least this often.
 	const retry = 5 * time.Minute
-	if !store.Stored(node) || apiserver.Simulated(node) {
+	if !apiserver.FromCluster(node) {
 		return store.Stored(unscheduled.About)
 	}
 	tried := unscheduled.At

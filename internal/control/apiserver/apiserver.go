@@ -52,6 +52,9 @@ func Identify(obj store.Object) {
 	}
 }
 
+// FromCluster reports whether a real API server has stored an object, which may be nil.
+func FromCluster(obj store.Object) bool { return obj != nil && store.Stored(obj) && !Simulated(obj) }
+
 // Simulated reports whether obj got its identity from Identify and not from a cluster.
 func Simulated(obj store.Object) bool { return obj.GetCreationTimestamp().Time.Equal(epoch.Time) }
 

@@ -28,6 +28,7 @@ func (p claimProblem) bindingSteps() fix.Choice {
 	case p.Fault == predicates.ClaimTopology:
 		// The class's allowedTopologies exclude these nodes, so no volume is proposed there.
 	case !p.knowsSize():
+		// No volume can be proposed without a size, so Claims gives advice instead.
 	case p.template != "" && p.Unplaced() > 4:
 		options = append(options, p.createVolumes())
 	default:

@@ -185,7 +185,7 @@ func warnOfUnexplained(warnings *store.Warnings, s *session.Session, subjects []
 	for _, subject := range subjects {
 		obj, known := subject.Object.(store.Object)
 		waits := slices.ContainsFunc(subject.Pods, func(r sim.PodResult) bool {
-			return r.Verdict != sim.Bound && (known && store.Stored(obj) && !apiserver.Simulated(obj) || !apiserver.Simulated(r.Pod))
+			return r.Verdict != sim.Bound && (known && apiserver.FromCluster(obj) || !apiserver.Simulated(r.Pod))
 		})
 		if subject.OK && waits && subject.Updating+len(subject.NewNodes) == 0 {
 			waiting = append(waiting, fmt.Sprintf("%s %s/%s", subject.Kind, subject.Namespace, subject.Name))
