@@ -5,6 +5,11 @@ import (
 	"fmt"
 	"log"
 
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -42,4 +47,33 @@ func Example() {
 	// server3 VolumeBinding counted: false
 	// server4 NodeAffinity counted: true
 	// server4 VolumeBinding counted: false
+}
+
+// A tool that has informers lets a Mirror follow them, and asks about a pod when it needs to.
+func Example_embed() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	dump := must(snapshot.Load("testdata/four-nodes.yaml"))
+	pod := dump.Pods()[0]
+	factory := informers.NewSharedInformerFactory(fake.NewClientset(dump.Nodes()[0], pod), 0)
+
+	var mirror snapshot.Mirror
+	nodes := must(factory.Core().V1().Nodes().Informer().AddEventHandler(&mirror))
+	pods := must(factory.Core().V1().Pods().Informer().AddEventHandler(&mirror))
+	factory.Start(ctx.Done())
+	cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced, pods.HasSynced)
+
+	sim := must(simulate.New(must(mirror.Snapshot())))
+	defer sim.Close()
+	// Later, sim.On(mirror.Snapshot()) catches up.
+	brief := must(explain.Pod(ctx, sim, pod.Namespace, pod.Name))
+	fmt.Println(brief.OK, brief.Code)
+	// Output: false RetiredLabel
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Panic(err)
+	}
+	return value
 }

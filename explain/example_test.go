@@ -6,6 +6,8 @@ import (
 	"log"
 
 	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/snapshot"
 )
 
 func ExampleMessage() {
@@ -23,4 +25,26 @@ func ExampleMessage() {
 	// NodesFull
 	// 1 TaintToleration
 	// 3 NodeResourcesFit
+}
+
+func ExamplePod() {
+	snap, err := snapshot.Load("../testdata/four-nodes.yaml")
+	if err != nil {
+		log.Panic(err)
+	}
+	sim, err := simulate.New(snap)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer sim.Close()
+
+	brief, err := explain.Pod(context.Background(), sim, "jenkins", "jenkins-5bfbcd9455-2m5qx")
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(brief.Code, brief.Simulated)
+	fmt.Println(brief.Fix)
+	// Output:
+	// RetiredLabel true
+	// In Deployment jenkins, select node-role.kubernetes.io/control-plane instead of node-role.kubernetes.io/master; in Deployment jenkins, tolerate key=value:NoSchedule
 }

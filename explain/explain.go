@@ -126,7 +126,11 @@ func (e *explainer) diagnose(ctx context.Context, position int) error {
 		return err
 	}
 	for _, f := range findings {
-		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field})
+		facts, err := factsOf(f).pack()
+		if err != nil {
+			return err
+		}
+		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field, facts})
 	}
 	for _, nearest := range c.Nearest() {
 		subject.Nearest = append(subject.Nearest, Nearest(nearest))

@@ -1,7 +1,9 @@
 package explain
 
 import (
+	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -12,7 +14,7 @@ type heatMap struct {
 	Reasons []heatReason `json:"reasons"`
 	Facts   []string     `json:"facts"`
 	// Nearest is the evidence of the nodes nearest to fitting, which shows without the script.
-	Nearest []layout.Fact `json:"-"`
+	Nearest []grid.Fact `json:"-"`
 }
 
 // heatBand is nodes that fail alike.
@@ -50,23 +52,24 @@ func (p *page) HeatMap(told passage) *heatMap {
 		rejections[row.Node] = row.Rejections
 	}
 
-	heat := &heatMap{Nearest: table.Facts(shownFacts)}
+	heat := &heatMap{Nearest: table.Facts(grid.ShownFacts)}
 	for _, column := range table.Columns {
-		heat.Columns = append(heat.Columns, layout.Printable(column))
+		heat.Columns = append(heat.Columns, prose.Printable(column))
 	}
 	var reasons numbering[heatReason]
 	var facts numbering[string]
+	resources := layout.Resources{}
 	for _, row := range table.Rows {
 		band := heatBand{Total: len(row.Nodes)}
 		for _, name := range row.Nodes[:min(listed, len(row.Nodes))] {
-			node := heatNode{Name: layout.Printable(name), Rejections: [][]int{}}
+			node := heatNode{Name: prose.Printable(name), Rejections: [][]int{}}
 			for _, r := range rejections[name] {
 				indexes := []int{reasons.of(heatReason{
-					Column: layout.Printable(table.Title(&r)), Predicate: layout.Printable(string(r.Predicate)),
-					Reason: layout.Printable(r.Reason), Counted: r.Counted, Preemptible: r.Preemptible,
+					Column: prose.Printable(resources.InGrid(&r).Column()), Predicate: prose.Printable(string(r.Predicate)),
+					Reason: prose.Printable(r.Reason), Counted: r.Counted, Preemptible: r.Preemptible,
 				})}
 				for _, fact := range r.Evidence().Facts() {
-					indexes = append(indexes, facts.of(layout.Printable(fact)))
+					indexes = append(indexes, facts.of(prose.Printable(fact)))
 				}
 				node.Rejections = append(node.Rejections, indexes)
 			}

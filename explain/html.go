@@ -40,7 +40,7 @@ const (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"text":          layout.Printable,
+		"text":          prose.Printable,
 		"headline":      func(s *Subject) string { return layout.Headline(&s.Subject) },
 		"caveats":       caveatsOf,
 		"saveLead":      func() string { return saveLead },
@@ -64,7 +64,7 @@ func (r *Report) WriteHTML(w io.Writer) (err error) {
 	out := bufio.NewWriter(w)
 	err = pageTemplate().Execute(out, &page{
 		Report:    r,
-		Title:     layout.Printable(overview(r)),
+		Title:     prose.Printable(overview(r)),
 		Digest:    digestOf(r.InFull()),
 		Policy:    fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", policyHash(style), policyHash(script)),
 		Style:     template.CSS(style),
@@ -144,5 +144,5 @@ func searchTerms(s *Subject) string {
 	for _, nearest := range s.Nearest {
 		terms.Insert(nearest.Nodes...)
 	}
-	return layout.Printable(strings.Join(sets.List(terms), " "))
+	return prose.Printable(strings.Join(sets.List(terms), " "))
 }

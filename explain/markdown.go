@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 )
@@ -76,7 +77,7 @@ func (m *markdownWriter) paragraph(text string) { m.add("\n" + text + "\n") }
 func (m *markdownWriter) code(language string, lines ...string) {
 	printable := make([]string, len(lines))
 	for i, line := range lines {
-		printable[i] = layout.Printable(line)
+		printable[i] = prose.Printable(line)
 	}
 	text := strings.Join(printable, "\n")
 	if len(text) > markdownTextLimit {
@@ -171,7 +172,7 @@ func (m *markdownWriter) findings(findings []Finding, more int) {
 	}
 }
 
-func (m *markdownWriter) table(table layout.Table) {
+func (m *markdownWriter) table(table grid.Table) {
 	if len(table.Columns) == 0 {
 		return
 	}
@@ -184,24 +185,24 @@ func (m *markdownWriter) table(table layout.Table) {
 	m.paragraph(header + "\n" + rule)
 	hidden := 0
 	for i, row := range table.Rows {
-		if i >= shownRows {
+		if i >= grid.ShownRows {
 			hidden += len(row.Nodes)
 			continue
 		}
 		line := "| " + cell(row.Label()) + " |"
 		for _, state := range row.Cells {
-			line += []string{layout.Pass: " · |", layout.Fail: " ✗ |", layout.Counted: ` ✗\* |`, layout.Untried: " ? |"}[state]
+			line += []string{grid.Pass: " · |", grid.Fail: " ✗ |", grid.Counted: ` ✗\* |`, grid.Untried: " ? |"}[state]
 		}
 		m.add(line + "\n")
 	}
 	if hidden > 0 {
 		m.paragraph(fmt.Sprintf("And %s, none nearer to fitting.", prose.Count(hidden, "more node")))
 	}
-	if legend := legendOf(table.Rows[:min(shownRows, len(table.Rows))]); legend != "" {
+	if legend := table.Legend(); legend != "" {
 		m.paragraph(`\` + legend)
 	}
 	m.add("\n")
-	for _, fact := range table.Facts(shownFacts) {
+	for _, fact := range table.Facts(grid.ShownFacts) {
 		if fact.Nodes != "" {
 			fact.Text = fact.Nodes + ": " + fact.Text
 		}

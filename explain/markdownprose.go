@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
 )
 
 // This file keeps users' text from becoming markup.
@@ -21,7 +21,7 @@ var (
 // markdownProse puts each word that could mean something in a code span.
 // Backslashes would not do: GitHub finds mentions and links after it has removed them.
 func markdownProse(text string) string {
-	if text = layout.Printable(text); len(text) > markdownTextLimit {
+	if text = prose.Printable(text); len(text) > markdownTextLimit {
 		text = strings.ToValidUTF8(text[:markdownTextLimit], "") + "…"
 	}
 	words := strings.Fields(text)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/predicates"
@@ -153,24 +154,11 @@ func nearestOf(s *Subject, pod string) []string {
 }
 
 // Table folds the passage's matrix.
-func (p passage) Table() layout.Table {
+func (p passage) Table() grid.Table {
 	if p.recorded != nil {
 		return layout.FoldRecorded(p.recorded)
 	}
 	return layout.Fold(p.Matrix, p.Nearest...)
-}
-
-// legendOf explains the marks of some rows of a table. It is "" if they need none.
-func legendOf(rows []layout.TableRow) string {
-	has := func(cell layout.Cell) bool {
-		return slices.ContainsFunc(rows, func(row layout.TableRow) bool { return slices.Contains(row.Cells, cell) })
-	}
-	if has(layout.Untried) {
-		return "* counted in the scheduler's message; ? not shown by it"
-	} else if has(layout.Counted) {
-		return "* counted in the scheduler's message"
-	}
-	return ""
 }
 
 func passageOf(group layout.Group, nearest []string) passage {

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/rule/capacity"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -108,6 +106,8 @@ type Finding struct {
 	Summary string `json:"summary"`
 	// Field is the path of the subject's field that is concerned, if one is.
 	Field string `json:"field,omitempty"`
+	// Facts are its names and numbers as data.
+	Facts PackedFacts `json:"facts,omitzero"`
 }
 
 // Severity is the part that a finding plays.
@@ -155,9 +155,9 @@ const (
 
 // The values of Change.Op.
 const (
-	OpPatch  = fix.OpPatch
-	OpCreate = fix.OpCreate
-	OpDelete = fix.OpDelete
+	OpPatch  = "patch"
+	OpCreate = "create"
+	OpDelete = "delete"
 )
 
 // Change is what a fix does to one object.
@@ -219,13 +219,13 @@ type Pool struct {
 
 // The values of Pool.Reason.
 const (
-	PoolTooSmall     = capacity.PoolTooSmall     // a new node would have too little of a resource
-	PoolTainted      = capacity.PoolTainted      // it would have a taint that the pod does not tolerate
-	PoolLacksLabel   = capacity.PoolLacksLabel   // it would lack a label that the pod needs
-	PoolWrongZone    = capacity.PoolWrongZone    // it would be in the wrong zone
-	PoolDaemonSetPod = capacity.PoolDaemonSetPod // the pod can run only on its own node
-	PoolOtherRule    = capacity.PoolOtherRule    // another rule would reject it
-	PoolAtLimit      = capacity.PoolAtLimit      // its autoscaler may add no more
-	PoolHalted       = capacity.PoolHalted       // its autoscaler adds none at present, or fails to
-	PoolUnknown      = capacity.PoolUnknown      // the snapshot does not show what a new node would be like
+	PoolTooSmall     = "TooSmall"     // a new node would have too little of a resource
+	PoolTainted      = "Tainted"      // it would have a taint that the pod does not tolerate
+	PoolLacksLabel   = "LacksLabel"   // it would lack a label that the pod needs
+	PoolWrongZone    = "WrongZone"    // it would be in the wrong zone
+	PoolDaemonSetPod = "DaemonSetPod" // the pod can run only on its own node
+	PoolOtherRule    = "OtherRule"    // another rule would reject it
+	PoolAtLimit      = "AtLimit"      // its autoscaler may add no more
+	PoolHalted       = "Halted"       // its autoscaler adds none at present, or fails to
+	PoolUnknown      = "Unknown"      // the snapshot does not show what a new node would be like
 )

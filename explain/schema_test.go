@@ -62,6 +62,7 @@ func TestEveryCaseMeetsTheSchemaAndRenders(t *testing.T) {
 				assert.NoError(t, validateJSON(t, schema, rendered(t, report.WriteJSON)))
 				assert.NoError(t, validateJSON(t, schema, rendered(t, report.WithoutMatrix().WriteJSON)))
 				assertSameData(t, report)
+				assertBriefs(t, report)
 				assertFormatsAgree(t, report)
 			}
 			after := simtest.Load(t, dump)
@@ -114,6 +115,8 @@ func TestSchemaHasEveryField(t *testing.T) {
 		case goType == reflect.TypeFor[simulate.Rejection]():
 			// It writes itself, and the cases cover all its fields but the evidence's.
 			compare(reflect.TypeOf(simulate.Rejection{}.Evidence()), schema.Properties["evidence"])
+		case goType == reflect.TypeFor[explain.PackedFacts]():
+			compare(reflect.TypeFor[explain.Facts](), schema)
 		case schema.Properties != nil:
 			var names []string
 			for _, field := range reflect.VisibleFields(goType) {

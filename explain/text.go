@@ -11,6 +11,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
@@ -27,8 +28,6 @@ type TextOptions struct {
 // What a screen shows of a long answer. JSON has it all.
 const (
 	shownGroups   = 3
-	shownRows     = 10
-	shownFacts    = 3
 	shownFindings = 8
 	shownChanges  = 6
 	// shownCauses get a fix each. Further ones get two lines, up to listedCauses.
@@ -137,7 +136,7 @@ func (t *textWriter) passing(shown []*Subject, more string) {
 }
 
 func (t *textWriter) emphatic(text string) {
-	for line := range strings.SplitSeq(wordwrap.WrapString(layout.Printable(text), uint(t.Width)), "\n") {
+	for line := range strings.SplitSeq(wordwrap.WrapString(prose.Printable(text), uint(t.Width)), "\n") {
 		t.line("", bold+";"+red, line)
 	}
 }
@@ -156,7 +155,7 @@ func (t *textWriter) caveats(c caveats) {
 }
 
 func (t *textWriter) paint(s style, text string) string {
-	if text = layout.Printable(text); !t.Color || s == plain {
+	if text = prose.Printable(text); !t.Color || s == plain {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
@@ -179,10 +178,10 @@ func (t *textWriter) line(indent string, s style, text string) { t.raw(indent + 
 
 // wrapped writes prose that hangs from a painted lead.
 func (t *textWriter) wrapped(lead string, s style, text string) {
-	lead = layout.Printable(lead)
+	lead = prose.Printable(lead)
 	indent := utf8.RuneCountInString(lead)
 	lead = t.paint(s, lead)
-	for line := range strings.SplitSeq(wordwrap.WrapString(layout.Printable(text), uint(max(30, t.Width-indent))), "\n") {
+	for line := range strings.SplitSeq(wordwrap.WrapString(prose.Printable(text), uint(max(30, t.Width-indent))), "\n") {
 		t.raw(lead + line)
 		lead = strings.Repeat(" ", indent)
 	}
@@ -250,6 +249,24 @@ func (t *textWriter) passage(p passage) {
 	}
 	if p.Blocked {
 		t.table(p.Table())
+	}
+}
+
+func (t *textWriter) table(table grid.Table) {
+	styles := [...]style{grid.Heading: bold, grid.Failure: red, grid.Aside: faint}
+	for i, line := range table.Lines(func(role grid.Role, text string) string { return t.paint(styles[role], text) }) {
+		if i == 0 {
+			t.blank()
+		}
+		t.raw("  " + line)
+	}
+	first := true
+	for title, text := range table.FactLines() {
+		if first {
+			t.blank()
+		}
+		t.wrapped("  "+title, bold, text)
+		first = false
 	}
 }
 

@@ -2,9 +2,13 @@ package predicates
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/match"
 )
 
 const (
@@ -13,6 +17,58 @@ const (
 	// NodeName rejects every node but the one in spec.nodeName.
 	NodeName Name = "NodeName"
 )
+
+// UnmetNodeSelector returns the entries of the pod's nodeSelector that the node does not have, by key.
+func UnmetNodeSelector(pod *v1.Pod, node *v1.Node) []LabelMismatch {
+	var unmet []LabelMismatch
+	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+		if found, has := node.Labels[key]; !has || found != pod.Spec.NodeSelector[key] {
+			unmet = append(unmet, LabelMismatch{
+				Source: FromNodeSelector, Key: key, Operator: v1.NodeSelectorOpIn, Wanted: []string{pod.Spec.NodeSelector[key]}, Found: match.Label(node, key),
+			})
+		}
+	}
+	return unmet
+}
+
+// UnmetNodeAffinity returns what the node fails of each term of the pod's required node affinity, or nothing if it meets one term.
+// No node meets a requirement that does not parse.
+func UnmetNodeAffinity(pod *v1.Pod, node *v1.Node) []LabelMismatch {
+	if required := match.RequiredAffinity(&pod.Spec); required != nil {
+		return unmetTerms(FromNodeAffinity, required.NodeSelectorTerms, node)
+	}
+	return nil
+}
+
+func unmetTerms(source LabelSource, terms []v1.NodeSelectorTerm, node *v1.Node) []LabelMismatch {
+	if len(terms) == 0 {
+		return []LabelMismatch{{Source: source}}
+	}
+	var unmet []LabelMismatch
+	for i, term := range terms {
+		before := len(unmet)
+		fail := func(r v1.NodeSelectorRequirement, found *string) {
+			unmet = append(unmet, LabelMismatch{Source: source, Term: i, Key: r.Key, Operator: r.Operator, Wanted: slices.Clone(r.Values), Found: found})
+		}
+		if len(term.MatchExpressions)+len(term.MatchFields) == 0 {
+			fail(v1.NodeSelectorRequirement{}, nil)
+		}
+		for _, r := range term.MatchExpressions {
+			if !match.Meets(node, r) {
+				fail(r, match.Label(node, r.Key))
+			}
+		}
+		for _, r := range term.MatchFields {
+			if !match.Meets(node, r) {
+				fail(r, new(node.Name))
+			}
+		}
+		if len(unmet) == before {
+			return nil
+		}
+	}
+	return unmet
+}
 
 // LabelSource says where a requirement on a node was written.
 type LabelSource string

@@ -1,8 +1,20 @@
-// Package predicates names the rules that can stop a pod and holds the evidence for each.
+// Package predicates names the rules that can stop a pod, holds the evidence for each, and runs the five that
+// look at one node alone. It does not import k8s.io/kubernetes, so a program that needs no more stays small.
 //
 // A rule is one of kube-scheduler's filter plugins or one of the API server's admission
-// steps, under its upstream name. The upstream code alone decides pass or fail. Evidence
-// adds the names and numbers that it throws away.
+// steps, under its upstream name. Evidence has the names and numbers that upstream throws away.
+//
+// [Check] gives the [Matrix] of a pod and some nodes. Each of its rules is also a function that returns nothing if the
+// node passes: [UntoleratedTaints], [UnmetNodeSelector], [UnmetNodeAffinity], [Shortages] and [UnmetVolumeAffinity].
+// They rest on k8s.io/component-helpers, and are tested against the scheduler's own plugins.
+//
+// # What is left out
+//
+// These functions do not check spec.nodeName, host ports, pod affinity and anti-affinity (the pod's own or that of others),
+// topology spread, unbound claims, volumes' zone labels, attach limits, volumes in use, devices, declared features,
+// nominated pods or preemption. An extended resource that only a DeviceClass serves counts as missing. They run no validation and
+// no admission, such as quotas, LimitRanges and RuntimeClasses. So a node that passes may still not get the pod.
+// simulate.Check runs all of those, and returns the same Matrix.
 //
 // Fields and JSON are stable. The String methods are prose for people and may change.
 package predicates

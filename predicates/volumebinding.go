@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/podfit/podfit/internal/prose"
 )
@@ -15,6 +17,14 @@ const (
 	// VolumeZone rejects a node outside the zone or region in a bound volume's labels.
 	VolumeZone Name = "VolumeZone"
 )
+
+// UnmetVolumeAffinity returns what the node fails of each term of the volume's node affinity, or nothing if it can reach the volume.
+func UnmetVolumeAffinity(pv *v1.PersistentVolume, node *v1.Node) []LabelMismatch {
+	if volume.CheckNodeAffinity(pv, node.Labels) == nil {
+		return nil
+	}
+	return unmetTerms(FromVolume, pv.Spec.NodeAffinity.Required.NodeSelectorTerms, node)
+}
 
 // ClaimFault is what is wrong with a PersistentVolumeClaim.
 type ClaimFault string

@@ -28,6 +28,28 @@ func podRequesting(cpu string) *v1.Pod {
 	}}}}
 }
 
+func ExampleCheck() {
+	node := &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "worker"},
+		Spec:       v1.NodeSpec{Taints: []v1.Taint{{Key: "gpu", Effect: v1.TaintEffectNoSchedule}}},
+		Status:     v1.NodeStatus{Allocatable: v1.ResourceList{"cpu": resource.MustParse("2"), "pods": resource.MustParse("110")}},
+	}
+	matrix, err := simulate.Check(context.Background(), podRequesting("3"), node)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(matrix)
+	// Output:
+	// 0/1 nodes are available: 1 node(s) had untolerated taint(s). preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling.
+	//
+	// NODES   TAINTS  CPU
+	// worker  ✗*      ✗
+	// * counted in the scheduler's message
+	//
+	// taints  worker: the pod does not tolerate gpu:NoSchedule
+	// cpu     worker: needs 3 cpu, 2 of 2 is free, short by 1
+}
+
 func ExampleSimulator_Inspect() {
 	sim := must(simulate.New(must(snapshot.Load(fourNodes))))
 	defer sim.Close()

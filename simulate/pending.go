@@ -1,7 +1,5 @@
 package simulate
 
-import "github.com/podfit/podfit/internal/observed"
-
 // Pending is how far a subject has got in the cluster, by its statuses and Events alone.
 type Pending struct {
 	Stage PendingStage `json:"stage"`
@@ -19,17 +17,17 @@ type PendingStage string
 
 // The stages, in the order in which a pod passes them.
 const (
-	PendingNotCreated    = PendingStage(observed.NotCreated)       // its controller has not created it
-	PendingQueued        = PendingStage(observed.Queued)           // a queue has not admitted its workload
-	PendingGated         = PendingStage(observed.Gated)            // it has scheduling gates
-	PendingNotAttempted  = PendingStage(observed.NotAttempted)     // no scheduler has looked at it
-	PendingUnschedulable = PendingStage(observed.Unschedulable)    // the scheduler has found no node
-	PendingUnscheduled   = PendingStage(observed.Unscheduled)      // it has no node, and the input does not show which of those three holds
-	PendingKubelet       = PendingStage(observed.ForKubelet)       // its kubelet has reported nothing
-	PendingVolume        = PendingStage(observed.ForVolume)        // a volume is to be provisioned, attached or mounted
-	PendingSandbox       = PendingStage(observed.ForSandbox)       // it has no sandbox or no network
-	PendingImage         = PendingStage(observed.ForImage)         // an image is to be pulled
-	PendingConfiguration = PendingStage(observed.ForConfiguration) // a container cannot be made from its spec
-	PendingInitContainer = PendingStage(observed.InInitContainer)  // an init container has not finished
-	PendingStarting      = PendingStage(observed.Starting)         // its kubelet is at work, and the input does not show on what
+	PendingNotCreated    PendingStage = "NotCreated"    // its controller has not created it
+	PendingQueued        PendingStage = "Queued"        // a queue has not admitted its workload
+	PendingGated         PendingStage = "Gated"         // it has scheduling gates
+	PendingNotAttempted  PendingStage = "NotAttempted"  // no scheduler has looked at it
+	PendingUnschedulable PendingStage = "Unschedulable" // the scheduler has found no node
+	PendingUnscheduled   PendingStage = "Unscheduled"   // it has no node, and the input does not show which of those three holds
+	PendingKubelet       PendingStage = "Kubelet"       // its kubelet has reported nothing
+	PendingVolume        PendingStage = "Volume"        // a volume is to be provisioned, attached or mounted
+	PendingSandbox       PendingStage = "Sandbox"       // it has no sandbox or no network
+	PendingImage         PendingStage = "Image"         // an image is to be pulled
+	PendingConfiguration PendingStage = "Configuration" // a container cannot be made from its spec
+	PendingInitContainer PendingStage = "InitContainer" // an init container has not finished
+	PendingStarting      PendingStage = "Starting"      // its kubelet is at work, and the input does not show on what
 )

@@ -63,7 +63,7 @@ type publisher map[*sim.Matrix][]Row
 func (p publisher) subject(s sim.Subject) Subject {
 	public := Subject{
 		Kind: s.Kind, Namespace: s.Namespace, Name: s.Name, OK: s.OK, Desired: s.Desired, Running: s.Running, Displaced: s.Displaced,
-		Outdated: s.Outdated, Updating: s.Updating, Headroom: s.Headroom, Hold: Hold(s.Hold), WaitingOn: s.WaitingOn,
+		Outdated: s.Outdated, Updating: s.Updating, Headroom: s.Headroom, StaysUp: s.StaysUp, Hold: Hold(s.Hold), WaitingOn: s.WaitingOn,
 		MustDelete: s.MustDelete, Gang: (*Gang)(s.Gang), Records: xslices.Map(s.Records, publicRecord), Mutations: s.Mutations,
 		Refusals: neverNil(xslices.Map(s.Refusals, publicRefusal)), ClaimRefusals: xslices.Map(s.ClaimRefusals, publicRefusal),
 		Defaults: s.Defaults, NewNodes: xslices.Map(s.NewNodes, func(n autoscale.NewNode) NewNode { return NewNode(n) }),

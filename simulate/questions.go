@@ -24,7 +24,7 @@ const (
 )
 
 // MaxReplicas is the most pods that one question may ask for.
-const MaxReplicas = sim.MaxReplicas
+const MaxReplicas = 500_000
 
 // Ref names a pod or workload in the snapshot.
 type Ref struct {

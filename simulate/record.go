@@ -3,8 +3,6 @@ package simulate
 import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/podfit/podfit/internal/observed"
 )
 
 // Stage is the step of a pod's life that a Record is about.
@@ -12,13 +10,13 @@ type Stage string
 
 // The stages. A subject with a record of any but StageScaleUp is not OK.
 const (
-	StageCreate    = Stage(observed.Create)    // its controller could not create a pod
-	StageSchedule  = Stage(observed.Schedule)  // the scheduler found no node
-	StageScaleUp   = Stage(observed.ScaleUp)   // an autoscaler added none
-	StageProvision = Stage(observed.Provision) // a claim got no volume
-	StageStart     = Stage(observed.Start)     // a pod that has a node did not start
-	StageRollout   = Stage(observed.Rollout)   // an update has stopped
-	StageOther     = Stage(observed.Other)     // any other Warning Event or failed condition of a pod that waits, its owners, its group or its claims
+	StageCreate    Stage = "Create"    // its controller could not create a pod
+	StageSchedule  Stage = "Schedule"  // the scheduler found no node
+	StageScaleUp   Stage = "ScaleUp"   // an autoscaler added none
+	StageProvision Stage = "Provision" // a claim got no volume
+	StageStart     Stage = "Start"     // a pod that has a node did not start
+	StageRollout   Stage = "Rollout"   // an update has stopped
+	StageOther     Stage = "Other"     // any other Warning Event or failed condition of a pod that waits, its owners, its group or its claims
 )
 
 // Record is a failure that the cluster itself has recorded, in a status or an Event, and that

@@ -4,9 +4,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/queue"
-	"github.com/podfit/podfit/internal/sim"
-	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -25,6 +22,8 @@ type Subject struct {
 	Running int `json:"running"`
 	// Displaced is set in an answer from Drain or LoseZone, where only the pods that must move count.
 	Displaced bool `json:"displaced,omitempty"`
+	// StaysUp is then the fewest of its pods that are ready at any moment. Only a budget makes a drain wait for a replacement.
+	StaysUp *int `json:"staysUp,omitempty"`
 	// Outdated counts the pods of an earlier template that a rollout cannot replace.
 	Outdated int `json:"outdated,omitempty"`
 	// Updating counts the pods of an earlier template that a rollout which is under way has yet to replace.
@@ -81,19 +80,19 @@ type Hold string
 
 // The holds. A subject with ZeroReplicas, Finished, ManagedElsewhere, NoNodeYet, Idle or NotChecked is OK.
 const (
-	Paused           = Hold(workload.Paused)
-	Suspended        = Hold(workload.Suspended)
-	ZeroReplicas     = Hold(workload.ZeroReplicas)
-	NoMatchingNode   = Hold(workload.NoMatchingNode)
-	Finished         = Hold(workload.Finished)
-	ManagedElsewhere = Hold(workload.ManagedElsewhere)
+	Paused           Hold = "Paused"
+	Suspended        Hold = "Suspended"
+	ZeroReplicas     Hold = "ZeroReplicas"
+	NoMatchingNode   Hold = "NoMatchingNode"
+	Finished         Hold = "Finished"
+	ManagedElsewhere Hold = "ManagedElsewhere"
 	// Queued is a workload that its queue has not admitted, and NotChecked one whose pods podfit cannot build.
-	Queued     = Hold(workload.Queued)
-	NotChecked = Hold(workload.NotChecked)
+	Queued     Hold = "Queued"
+	NotChecked Hold = "NotChecked"
 	// NoNodeYet is a DaemonSet that matches only nodes that Karpenter has had no reason to launch.
-	NoNodeYet = Hold(sim.NoNodeYet)
+	NoNodeYet Hold = "NoNodeYet"
 	// Idle is a DaemonSet that matches no node, shows no mistake, and that the question neither names nor changes.
-	Idle = Hold(sim.Idle)
+	Idle Hold = "Idle"
 )
 
 // Refusal is the API server's no to one creation.
@@ -141,13 +140,13 @@ type QueueReason string
 
 // The reasons.
 const (
-	QueueMissing   = QueueReason(queue.Missing)   // there is no such queue
-	QueueStopped   = QueueReason(queue.Stopped)   // it admits nothing, or the workload is deactivated
-	QueueUncovered = QueueReason(queue.Uncovered) // it has no quota at all for a resource
-	QueueTooLarge  = QueueReason(queue.TooLarge)  // the workload needs more than its whole quota
-	QueueMismatch  = QueueReason(queue.Mismatch)  // it does not serve the namespace, or has no flavor that suits
-	QueueBusy      = QueueReason(queue.Busy)      // other workloads have to end first
-	QueueOther     = QueueReason(queue.Other)     // anything else, such as an admission check
+	QueueMissing   QueueReason = "Missing"   // there is no such queue
+	QueueStopped   QueueReason = "Stopped"   // it admits nothing, or the workload is deactivated
+	QueueUncovered QueueReason = "Uncovered" // it has no quota at all for a resource
+	QueueTooLarge  QueueReason = "TooLarge"  // the workload needs more than its whole quota
+	QueueMismatch  QueueReason = "Mismatch"  // it does not serve the namespace, or has no flavor that suits
+	QueueBusy      QueueReason = "Busy"      // other workloads have to end first
+	QueueOther     QueueReason = "Other"     // anything else, such as an admission check
 )
 
 // NewNode is one that an autoscaler would add.

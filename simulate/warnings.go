@@ -11,25 +11,25 @@ import (
 
 // The codes of an outcome's warnings, besides those of package snapshot.
 const (
-	WarningNoNodes            = "NoNodes"               // the snapshot has none
-	WarningNoPods             = "NoPods"                // the snapshot has none
-	WarningPartialNamespaces  = store.PartialNamespaces // it seems to have been taken without -A
-	WarningPodsMissing        = "PodsMissing"           // a status counts pods that it lacks
-	WarningPodsOnMissingNodes = "PodsOnMissingNodes"    // pods are on nodes that it lacks
-	WarningUnchecked          = "Unchecked"             // a reference passed because it has nothing of that kind
-	WarningKindMissing        = "KindMissing"           // a stuck pod refers to a kind of which it has none
-	WarningAdmissionNotRun    = "AdmissionNotRun"       // a webhook matches, or a policy that it holds too little of
-	WarningAdmissionGuessed   = "AdmissionGuessed"      // the answer depends on an optional plugin or on who is asking
-	WarningExtendersNotCalled = "ExtendersNotCalled"    // the scheduler configuration has extenders
-	WarningPluginsNotRun      = "PluginsNotRun"         // it enables plugins that nobody registered
-	WarningVersionOutOfRange  = "VersionOutOfRange"     // podfit does not know the release's wording
-	WarningImmutableField     = "ImmutableField"        // a manifest changes a field that may not change
-	WarningDrainBlocked       = "DrainBlocked"          // a disruption budget would hold up a drain
-	WarningUnexplained        = "Unexplained"           // a subject would run and does not, with no word of why
-	WarningUnknownChange      = "UnknownChange"         // the snapshot does not show what applying a manifest changes
-	WarningNotModelled        = "NotModelled"           // the answer involves something that podfit does not simulate
-	WarningNotChecked         = "NotChecked"            // a manifest runs pods that podfit cannot build
-	WarningMayRecur           = "MayRecur"              // a manifest overtakes a recorded failure that podfit cannot simulate
+	WarningNoNodes            = "NoNodes"            // the snapshot has none
+	WarningNoPods             = "NoPods"             // the snapshot has none
+	WarningPartialNamespaces  = "PartialNamespaces"  // it seems to have been taken without -A
+	WarningPodsMissing        = "PodsMissing"        // a status counts pods that it lacks
+	WarningPodsOnMissingNodes = "PodsOnMissingNodes" // pods are on nodes that it lacks
+	WarningUnchecked          = "Unchecked"          // a reference passed because it has nothing of that kind
+	WarningKindMissing        = "KindMissing"        // a stuck pod refers to a kind of which it has none
+	WarningAdmissionNotRun    = "AdmissionNotRun"    // a webhook matches, or a policy that it holds too little of
+	WarningAdmissionGuessed   = "AdmissionGuessed"   // the answer depends on an optional plugin or on who is asking
+	WarningExtendersNotCalled = "ExtendersNotCalled" // the scheduler configuration has extenders
+	WarningPluginsNotRun      = "PluginsNotRun"      // it enables plugins that nobody registered
+	WarningVersionOutOfRange  = "VersionOutOfRange"  // podfit does not know the release's wording
+	WarningImmutableField     = "ImmutableField"     // a manifest changes a field that may not change
+	WarningDrainBlocked       = "DrainBlocked"       // a disruption budget would hold up a drain
+	WarningUnexplained        = "Unexplained"        // a subject would run and does not, with no word of why
+	WarningUnknownChange      = "UnknownChange"      // the snapshot does not show what applying a manifest changes
+	WarningNotModelled        = "NotModelled"        // the answer involves something that podfit does not simulate
+	WarningNotChecked         = "NotChecked"         // a manifest runs pods that podfit cannot build
+	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 
 // remote are the codes that bear least on an answer, the least last. All others come before them.

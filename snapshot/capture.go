@@ -22,9 +22,19 @@ func Capture(ctx context.Context, client kubernetes.Interface) (*Snapshot, error
 }
 
 // CaptureWithin is [Capture] for a user with few rights. What it may not list in all namespaces, it lists in one.
-func CaptureWithin(ctx context.Context, client kubernetes.Interface, namespace string) (_ *Snapshot, err error) {
+func CaptureWithin(ctx context.Context, client kubernetes.Interface, namespace string) (*Snapshot, error) {
+	return captureWith(ctx, client, capture.Options{Namespace: namespace})
+}
+
+// CaptureUnredacted is [CaptureWithin] with nothing taken out, as podfit explain --live reads a cluster. namespace may be empty.
+// The snapshot has the environment values and arguments of templates and waiting pods, so keep it as you would a secret.
+func CaptureUnredacted(ctx context.Context, client kubernetes.Interface, namespace string) (*Snapshot, error) {
+	return captureWith(ctx, client, capture.Options{Namespace: namespace, Whole: true})
+}
+
+func captureWith(ctx context.Context, client kubernetes.Interface, options capture.Options) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	objects, facts, err := capture.Cluster(ctx, client, capture.Options{Namespace: namespace})
+	objects, facts, err := capture.Cluster(ctx, client, options)
 	if err != nil {
 		return nil, err
 	}

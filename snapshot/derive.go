@@ -16,34 +16,52 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // With returns a snapshot that also holds copies of the objects, each replacing any object of the same
 // kind, namespace and name. It takes what [New] takes, but what would be a warning there, such as an
 // unknown field in an unstructured object, is an error.
+//
+// The change is a what-if: podfit asks whether it ends the failures that the cluster has recorded. But if the objects report
+// on the cluster themselves, the result is the cluster as it stands, and answers as [New] would for all its objects. An Event
+// does so, as do a waiting pod or a workload with a new status, and a stored object with another resourceVersion.
+// To follow a live cluster, use a [Mirror].
 func (s *Snapshot) With(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	adopted, err := s.adopt(objects)
+	found, err := s.adopt(objects)
 	if err != nil {
 		return nil, err
 	}
-	return s.deriveBy(adopted, s.objects().With(adopted...), "added or changed"), nil
+	if s.bringsReport(found) || s.awaitsPod(found.Objects) {
+		return s.withReport(found), nil
+	}
+	return s.deriveBy(found.Objects, s.objects().With(found.Objects...), "added or changed"), nil
 }
 
 // Without returns a snapshot that lacks the objects. Only their kinds,
-// namespaces and names are read. It is an error if the snapshot does not hold one of them.
+// namespaces and names are read. It is an error if the snapshot does not hold one of them, unless that is an Event.
 func (s *Snapshot) Without(objects ...runtime.Object) (_ *Snapshot, err error) {
 	defer fault.Recover(&err)
-	adopted, err := s.adopt(objects)
+	found, err := s.adopt(objects)
 	if err != nil {
 		return nil, err
 	}
-	for _, obj := range adopted {
-		if s.objects().GetByKey(obj) == nil {
+	var gone []store.Object
+	early := s.contents().EarlyEvents()
+	for _, obj := range found.Objects {
+		if _, isEvent := obj.(*v1.Event); s.objects().GetByKey(obj) != nil {
+			gone = append(gone, obj)
+		} else if isEvent {
+			early = xslices.Filter(early, func(e store.Object) bool { return store.Compare(e, obj) != 0 })
+		} else {
 			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no %s", store.KindAndName(obj))
 		}
 	}
-	return s.deriveBy(adopted, s.objects().Without(adopted...), "removed"), nil
+	if len(early) < len(s.contents().EarlyEvents()) {
+		s = (*Snapshot)(s.contents().WithEarlyEvents(early))
+	}
+	return s.deriveBy(gone, s.objects().Without(gone...), "removed"), nil
 }
 
 // LabelNode returns a snapshot in which the node has the label.
@@ -104,12 +122,12 @@ func (s *Snapshot) WithoutNode(name string) (_ *Snapshot, err error) {
 
 // adopt copies objects for a derived snapshot. A warning becomes an error, because a derived snapshot has only the warnings of its
 // original.
-func (s *Snapshot) adopt(objects []runtime.Object) ([]store.Object, error) {
+func (s *Snapshot) adopt(objects []runtime.Object) (decode.Found, error) {
 	found, err := decode.AdoptBeside(s.objects(), objects...)
 	if err == nil && len(found.Warnings) > 0 {
 		err = errors.New(found.Warnings[0].Message)
 	}
-	return found.Objects, fault.OfInput(err)
+	return found, fault.OfInput(err)
 }
 
 func (s *Snapshot) derive(objects store.Store, change string) *Snapshot {

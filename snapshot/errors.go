@@ -13,6 +13,14 @@ var (
 	ErrNotFound = fault.ErrNotFound
 )
 
-// FileError says which file an error is about. Its fields are File, the path followed by the name within an
-// archive if there is one, and Err.
-type FileError = fault.FileError
+// FileError says which file an error is about.
+type FileError struct {
+	// File is the path, followed by the name within an archive if there is one.
+	File string
+	Err  error
+}
+
+func (e *FileError) Error() string { return (*fault.FileError)(e).Error() }
+
+// Unwrap returns Err.
+func (e *FileError) Unwrap() error { return e.Err }

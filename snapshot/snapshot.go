@@ -2,7 +2,7 @@
 // that plays a part in creating or scheduling a pod.
 //
 // A [Snapshot] comes from files ([Load], [LoadFS], [Read]), from Go objects ([New]) or from
-// a live cluster ([Capture]). It never changes and is safe for concurrent use. Methods such
+// a live cluster ([Capture], or a [Mirror] behind informers). It never changes and is safe for concurrent use. Methods such
 // as [Snapshot.With] and [Snapshot.CordonNode] return a changed copy, at a cost in
 // proportion to the change.
 //
@@ -42,8 +42,7 @@ func New(objects ...runtime.Object) (_ *Snapshot, err error) {
 	if err != nil {
 		return nil, fault.OfInput(err)
 	}
-	facts := store.Facts{Warnings: found.Warnings, Listed: map[*store.Kind]bool{store.KindFor[*v1.Event](): found.Events}}
-	return assemble(store.Store{}.With(found.Objects...), facts), nil
+	return assemble(store.Store{}, store.Facts{Warnings: found.Warnings}).withReport(found), nil
 }
 
 func assemble(objects store.Store, facts store.Facts) *Snapshot {

@@ -1,25 +1,19 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"runtime/pprof"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/podfit/podfit/explain"
-	"github.com/podfit/podfit/predicates"
-	"github.com/podfit/podfit/simulate"
-	"github.com/podfit/podfit/simulate/karpenter"
-	"github.com/podfit/podfit/snapshot"
 )
 
 type explainFlags struct {
@@ -31,13 +25,13 @@ type explainFlags struct {
 	kubernetesVersion string
 	schedulerConfig   string
 	// admissionPlugins is nil unless the flag is given.
-	admissionPlugins  []string
-	noFixes, noMatrix bool
-	strict, all       bool
-	instanceTypes     string
-	allowScaleUp      bool
-	timeout           time.Duration
-	cpuProfile        string
+	admissionPlugins   []string
+	noFixes, noMatrix  bool
+	strict, all, watch bool
+	instanceTypes      string
+	allowScaleUp       bool
+	timeout            time.Duration
+	cpuProfile         string
 }
 
 func newExplain(name string) *cobra.Command {
@@ -84,6 +78,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context, in place of -s")
+	flags.BoolVar(&f.watch, "watch", false, "with --live, print again when the answer changes, until all is well")
 	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
@@ -94,13 +89,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop the search for fixes after this `DURATION`, such as 30s, and print what is known")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
-	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
-	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
-	flags.StringSliceVar(&f.admissionPlugins, "admission-plugins", nil,
-		"the API server's optional `PLUGINS`, in place of those that podfit infers")
-	flags.StringVar(&f.instanceTypes, "instance-types", "", "what Karpenter may launch, from this JSON `FILE`")
-	flags.BoolVar(&f.allowScaleUp, "allow-scale-up", false, "pass a workload if the cluster's autoscaler would add the nodes for it")
-	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "take each Node in this `FILE` for a pool that is scaled to zero")
+	f.addSimulationFlags(flags)
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
 	flags.StringSliceVar(&f.drain, "drain", nil, "ask whether all that runs on this `NODE` finds another place")
 	flags.StringVar(&f.loseZone, "lose-zone", "", "ask the same of all nodes in a `ZONE`")
@@ -118,6 +107,17 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	return cmd
 }
 
+// addSimulationFlags adds those that say how the cluster's control plane is set up.
+func (f *explainFlags) addSimulationFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
+	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
+	flags.StringSliceVar(&f.admissionPlugins, "admission-plugins", nil,
+		"the API server's optional `PLUGINS`, in place of those that podfit infers")
+	flags.StringVar(&f.instanceTypes, "instance-types", "", "what Karpenter may launch, from this JSON `FILE`")
+	flags.BoolVar(&f.allowScaleUp, "allow-scale-up", false, "pass a workload if the cluster's autoscaler would add the nodes for it")
+	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "take each Node in this `FILE` for a pool that is scaled to zero")
+}
+
 // check finds mistakes in the command line before anything is read.
 func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 	// An unset shell variable must not turn one question into another, which might pass.
@@ -125,6 +125,11 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 		return usagef("--drain is empty")
 	} else if flags.Changed("lose-zone") && f.loseZone == "" {
 		return usagef("--lose-zone is empty")
+	}
+	if f.watch && !f.live {
+		return usagef("--watch needs --live")
+	} else if f.watch && f.output != formatText && f.output != formatJSON {
+		return usagef("--watch prints text or json")
 	}
 	if f.timeout < 0 {
 		return usagef("--timeout is negative")
@@ -146,22 +151,24 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 }
 
 func (f *explainFlags) run(cmd *cobra.Command) error {
-	status := newStatusLine(cmd.ErrOrStderr())
-	report, err := f.report(cmd.Context(), cmd.InOrStdin(), status)
-	status.clear()
+	ctx := cmd.Context()
+	in, err := f.prepare(ctx, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
-	if f.noMatrix {
-		report = report.WithoutMatrix()
+	answer := func() (*explain.Report, error) {
+		status := newStatusLine(cmd.ErrOrStderr())
+		defer status.clear()
+		return in.report(ctx, status)
 	}
-	if f.all {
-		report = report.InFull()
+	write := func(report *explain.Report) error { return f.write(cmd.OutOrStdout(), report) }
+	if f.watch {
+		return watch(ctx, answer, write, cmd.ErrOrStderr(), watchInterval)
 	}
-	if err := f.output.write(cmd.OutOrStdout(), report); err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	if err := cmd.Context().Err(); err != nil {
+	report, err := answer()
+	if err != nil {
+		return err
+	} else if err := cmp.Or(write(report), ctx.Err()); err != nil {
 		return err
 	} else if !report.OK() {
 		return errNotOK
@@ -169,123 +176,17 @@ func (f *explainFlags) run(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *explainFlags) report(ctx context.Context, stdin io.Reader, status *statusLine) (*explain.Report, error) {
-	until := ctx
-	if f.timeout > 0 {
-		var cancel context.CancelFunc
-		until, cancel = context.WithTimeout(ctx, f.timeout)
-		defer cancel()
+func (f *explainFlags) write(w io.Writer, report *explain.Report) error {
+	if f.noMatrix {
+		report = report.WithoutMatrix()
 	}
-	live, err := f.connect()
-	if err != nil {
-		return nil, err
+	if f.all {
+		report = report.InFull()
 	}
-	// The small files come first, so that a mistake in one does not wait for a long load.
-	var warnings []snapshot.Warning
-	loader := snapshot.Loader{Stdin: stdin, AllKinds: true, Warn: func(w snapshot.Warning) { warnings = append(warnings, w) }}
-	manifests, err := f.readManifests(ctx, loader)
-	if err != nil {
-		return nil, err
+	if err := f.output.write(w, report); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
 	}
-	explainOptions, err := f.explainOptions(ctx, loader)
-	if err != nil {
-		return nil, err
-	}
-	simulateOptions, err := f.simulateOptions()
-	if err != nil {
-		return nil, err
-	}
-
-	if f.dryRun {
-		simulateOptions = append(simulateOptions, simulate.WithDryRun(live.dryRun))
-	}
-	snap, err := f.load(ctx, live, loader, status)
-	if err != nil {
-		return nil, err
-	}
-	if snap, err = f.derive(snap); err != nil {
-		return nil, err
-	}
-	status.show("Simulating")
-	sim, err := simulate.New(snap, simulateOptions...)
-	if err != nil {
-		return nil, err
-	}
-	defer sim.Close()
-	outcome, err := f.ask(ctx, sim, manifests)
-	if err != nil {
-		return nil, err
-	}
-	if outcome.Warnings = append(outcome.Warnings, warnings...); f.strict {
-		if err := outcome.Strict(); err != nil {
-			return nil, err
-		}
-	}
-	status.show("Looking for causes and fixes")
-	hasAnswer.Store(true)
-	return explain.Explain(context.WithoutCancel(ctx), sim, outcome, append(explainOptions, explain.WithSearchUntil(until))...)
-}
-
-func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
-	var instanceTypes []byte
-	var err error
-	if f.instanceTypes != "" {
-		if instanceTypes, err = os.ReadFile(f.instanceTypes); err != nil {
-			return nil, fmt.Errorf("--instance-types: %w", err)
-		}
-	}
-	nodePools, err := karpenter.Option(instanceTypes)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.instanceTypes, err)
-	}
-	options := []simulate.Option{nodePools}
-	if f.allowScaleUp {
-		options = append(options, simulate.WithScaleUp())
-	}
-	if f.kubernetesVersion != "" {
-		options = append(options, simulate.WithKubernetesVersion(f.kubernetesVersion))
-	}
-	if f.admissionPlugins != nil {
-		var names []predicates.Name
-		for _, name := range f.admissionPlugins {
-			// OpenShift spells its own with a group in front.
-			names = append(names, predicates.Name(path.Base(strings.TrimSpace(name))))
-		}
-		options = append(options, simulate.WithAdmissionPlugins(names...))
-	}
-	if f.schedulerConfig != "" {
-		config, err := os.ReadFile(f.schedulerConfig)
-		if err != nil {
-			return nil, fmt.Errorf("--scheduler-config: %w", err)
-		}
-		// Trying it on an empty cluster finds a mistake at once, and lets the error name the file.
-		trial, err := simulate.New(&snapshot.Snapshot{}, simulate.WithSchedulerConfig(config))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.schedulerConfig, err)
-		}
-		trial.Close()
-		options = append(options, simulate.WithSchedulerConfig(config))
-	}
-	return options, nil
-}
-
-func (f *explainFlags) explainOptions(ctx context.Context, loader snapshot.Loader) ([]explain.Option, error) {
-	var options []explain.Option
-	if f.noFixes {
-		options = append(options, explain.WithoutFixes())
-	}
-	for _, path := range f.nodeTemplates {
-		templates, err := loader.Load(ctx, path)
-		if err != nil {
-			return nil, fmt.Errorf("--node-template: %w", err)
-		}
-		nodes := templates.Nodes()
-		if len(nodes) == 0 {
-			return nil, fmt.Errorf("--node-template: %s holds no Node", path)
-		}
-		options = append(options, explain.WithNodeTemplates(nodes...))
-	}
-	return options, nil
+	return nil
 }
 
 // profiled runs work under the CPU profiler, unless path is empty.

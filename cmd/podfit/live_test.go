@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,6 +31,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/testing/controlplane"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -201,4 +204,46 @@ func serveWebhook(t *testing.T, client kubernetes.Interface) *atomic.Int32 {
 	_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(t.Context(), configuration, metav1.CreateOptions{})
 	require.NoError(t, err)
 	return calls
+}
+
+func TestLiveFollowers(t *testing.T) {
+	admin, _ := controlplane.Start(t)
+	client, asAdmin := populate(t, admin), " --kubeconfig "+controlplane.Kubeconfig(t, admin)
+
+	t.Run("the unredacted capture keeps arguments", func(t *testing.T) {
+		_, err := client.CoreV1().Pods("shop").Create(t.Context(), &v1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: "told"}, Spec: v1.PodSpec{Containers: []v1.Container{{Name: "app", Image: "app", Args: []string{"--token=1"}}}},
+		}, metav1.CreateOptions{})
+		require.NoError(t, err)
+		snap, err := snapshot.CaptureUnredacted(t.Context(), client, "")
+		require.NoError(t, err)
+		assert.Equal(t, []string{"--token=1"}, snapshot.Get[*v1.Pod](snap, "shop", "told").Spec.Containers[0].Args)
+	})
+
+	t.Run("watch and mcp see the cluster change", func(t *testing.T) {
+		session := serving(t, "podfit mcp --live"+asAdmin)
+		before, _ := call(t, session, "explain", `{}`)
+		assert.Positive(t, before.Failing)
+
+		reports, stdout := io.Pipe()
+		status := make(chan int)
+		go func() {
+			defer stdout.Close()
+			status <- run(t.Context(), strings.Fields("podfit explain --live --watch -o json"+asAdmin), nil, stdout, io.Discard)
+		}()
+		var report explain.Report
+		decoder := json.NewDecoder(reports)
+		require.NoError(t, decoder.Decode(&report))
+		assert.False(t, report.OK())
+		require.NoError(t, client.CoreV1().Pods("shop").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		for !report.OK() {
+			report = explain.Report{}
+			require.NoError(t, decoder.Decode(&report))
+		}
+		go func() { _, _ = io.Copy(io.Discard, reports) }()
+		assert.Equal(t, exitOK, <-status)
+
+		after, _ := call(t, session, "explain", `{}`)
+		assert.True(t, after.OK)
+	})
 }

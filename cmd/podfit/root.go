@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/release"
 )
 
@@ -64,7 +64,7 @@ func run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.
 // printMessage indents a message's later lines, so that none can pose as a message of its own.
 func printMessage(w io.Writer, lead, message string) {
 	for line := range strings.SplitSeq(strings.TrimSpace(message), "\n") {
-		_, _ = fmt.Fprintln(w, lead+layout.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		_, _ = fmt.Fprintln(w, lead+prose.Printable(strings.ReplaceAll(line, "\t", "  ")))
 		lead = "  "
 	}
 }
@@ -90,7 +90,7 @@ Copied or linked onto the PATH as kubectl-podfit, it also works as "kubectl podf
 	}
 	root.SetVersionTemplate("podfit {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(newExplain(name), newCapture(name), &cobra.Command{
+	root.AddCommand(newExplain(name), newCapture(name), newMCP(name), &cobra.Command{
 		Use:               "version",
 		Short:             "Print podfit's version and that of its scheduler",
 		Args:              noArgs,

@@ -34,19 +34,24 @@ func (s *source) checkSource(hasManifests bool) error {
 	return nil
 }
 
-// connect returns nil without --live. As for kubectl, the context's namespace is that of names and manifests.
+// connect returns nil without --live.
 func (f *explainFlags) connect() (*cluster, error) {
 	if !f.live {
 		return nil, nil
 	}
 	live, err := f.connection.open()
-	if err == nil && live.namespace != metav1.NamespaceDefault && len(f.names)+len(f.manifests) > 0 {
-		f.namespace = cmp.Or(f.namespace, live.namespace)
-		for i := range f.names {
-			f.names[i].Namespace = f.namespace
+	f.useContextNamespace(live)
+	return live, err
+}
+
+// useContextNamespace makes the context's namespace that of names and manifests, as kubectl does. live may be nil.
+func (q *question) useContextNamespace(live *cluster) {
+	if live != nil && live.namespace != metav1.NamespaceDefault && len(q.names)+len(q.manifests) > 0 {
+		q.namespace = cmp.Or(q.namespace, live.namespace)
+		for i := range q.names {
+			q.names[i].Namespace = q.namespace
 		}
 	}
-	return live, err
 }
 
 // load takes what connect returned.

@@ -39,8 +39,25 @@ func run(kubeconfig string, every time.Duration) error {
 	if err != nil {
 		return err
 	}
+	first, err := cluster.Snapshot()
+	if err != nil {
+		return err
+	}
+	sim, err := simulate.New(first, simulate.WithPlugin(tenancyName, newTenancy))
+	if err != nil {
+		return err
+	}
+	defer sim.Close()
 	for {
-		if err := explainOnce(ctx, cluster); err != nil || every == 0 {
+		snap, err := cluster.Snapshot()
+		if err != nil {
+			return err
+		}
+		// On redoes only what has changed since the last round.
+		if sim, err = sim.On(snap); err != nil {
+			return err
+		}
+		if err := explainOnce(ctx, sim); err != nil || every == 0 {
 			return err
 		}
 		select {
@@ -51,16 +68,7 @@ func run(kubeconfig string, every time.Duration) error {
 	}
 }
 
-func explainOnce(ctx context.Context, cluster mirror) error {
-	snap, err := cluster.snapshot()
-	if err != nil {
-		return err
-	}
-	sim, err := simulate.New(snap, simulate.WithPlugin(tenancyName, newTenancy))
-	if err != nil {
-		return err
-	}
-	defer sim.Close()
+func explainOnce(ctx context.Context, sim *simulate.Simulator) error {
 	outcome, err := sim.Inspect(ctx)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -64,6 +65,10 @@ type Diagnosis struct {
 	Symptom bool
 	// Root is the cause of another workload, of which this is an effect.
 	Root *Cause
+	// Evidence is what its sentence rests on, and Nodes are those that fail so. The framework sets them for a rule
+	// about refusals or nodes that sets none itself.
+	Evidence []predicates.Evidence
+	Nodes    []*NodeSet
 	// Cites are the records that it quotes.
 	Cites []*simulate.Record
 
@@ -99,6 +104,12 @@ func Found(code Code, r Rank, format string, args ...any) Diagnosis {
 // At names the field that the finding is about, by its path within the subject.
 func (d Diagnosis) At(field string) Diagnosis {
 	d.Field = field
+	return d
+}
+
+// From gives the evidence that the finding rests on.
+func (d Diagnosis) From(evidence ...predicates.Evidence) Diagnosis {
+	d.Evidence = evidence
 	return d
 }
 

@@ -109,6 +109,16 @@ func (s *PodContext) chooseCandidates() {
 	slices.SortStableFunc(s.Candidates, func(x, y *NodeSet) int { return cmp.Compare(x.volumeGap(), y.volumeGap()) })
 }
 
+// evidenceOf returns that of some filters.
+func (c *NodeSet) evidenceOf(filters ...predicates.Name) (evidence []predicates.Evidence) {
+	for _, r := range c.Rejections {
+		if slices.Contains(filters, r.Predicate) {
+			evidence = append(evidence, r.Evidence)
+		}
+	}
+	return evidence
+}
+
 // ClaimProblems returns what keeps the pod's claims from these nodes, each once.
 func (c *NodeSet) ClaimProblems() []predicates.ClaimProblem {
 	var problems []predicates.ClaimProblem

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/xslices"
@@ -43,9 +44,12 @@ func nodeFindings(s *PodContext) []Diagnosis {
 	var findings []Diagnosis
 	for _, c := range s.Candidates {
 		// Nodes that fail for the same kind of reason add nothing that the matrix does not show.
-		findings = append(findings, xslices.Filter(inReportOrder(s, c), func(d Diagnosis) bool {
+		for _, d := range xslices.Filter(inReportOrder(s, c), func(d Diagnosis) bool {
 			return !slices.ContainsFunc(findings, func(earlier Diagnosis) bool { return earlier.Code == d.Code })
-		})...)
+		}) {
+			d.Nodes = xslices.Filter(s.Candidates, c.failsLike)
+			findings = append(findings, d)
+		}
 	}
 	type conflictIn matrixID
 	conflict := Cached(s.ClusterContext, conflictIn{&s.matrix[0], len(s.matrix)}, func() []Diagnosis { return rulesConflict(s) })
@@ -91,7 +95,8 @@ func nearestNodes(s *PodContext) []Diagnosis {
 			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
 	}
 	d := Found("NearestNodes", RankOverview, "%s.", text)
-	d.Symptom = true
+	d.Symptom, d.Nodes = true, xslices.Filter(s.Candidates, s.Candidates[0].failsLike)
+	d.Evidence = xslices.Map(s.Candidates[0].Rejections, func(r Rejection) predicates.Evidence { return r.Evidence })
 	return d.AsList()
 }
 
@@ -124,7 +129,7 @@ func rulesConflict(s *PodContext) []Diagnosis {
 	for i := range table.Rows {
 		table.Rows[i].Nodes = slices.DeleteFunc(table.Rows[i].Nodes, controlPlane.Has)
 	}
-	table.Rows = xslices.Filter(table.Rows, func(row layout.TableRow) bool { return len(row.Nodes) > 0 })
+	table.Rows = xslices.Filter(table.Rows, func(row grid.TableRow) bool { return len(row.Nodes) > 0 })
 	columns := fewestColumnsThatLeaveNoNode(table)
 	if len(columns) < 2 || volumeTie(s) != "" {
 		return nil
@@ -133,7 +138,7 @@ func rulesConflict(s *PodContext) []Diagnosis {
 	for _, column := range columns {
 		var left []string
 		for _, row := range table.Rows {
-			if row.Cells[column] == layout.Pass {
+			if row.Cells[column] == grid.Pass {
 				left = append(left, row.Nodes...)
 			}
 		}
@@ -143,7 +148,7 @@ func rulesConflict(s *PodContext) []Diagnosis {
 	return Found("RulesConflict", RankNote, "These rules each leave nodes, but none together: %s.", prose.List(templates)).AsList()
 }
 
-func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {
+func fewestColumnsThatLeaveNoNode(table grid.Table) (fewest []int) {
 	const mostColumns = 12
 	for set := 1; set < 1<<min(mostColumns, len(table.Columns)); set++ {
 		var columns []int
@@ -152,8 +157,8 @@ func fewestColumnsThatLeaveNoNode(table layout.Table) (fewest []int) {
 				columns = append(columns, i)
 			}
 		}
-		passes := func(row layout.TableRow) bool {
-			return !slices.ContainsFunc(columns, func(i int) bool { return row.Cells[i] != layout.Pass })
+		passes := func(row grid.TableRow) bool {
+			return !slices.ContainsFunc(columns, func(i int) bool { return row.Cells[i] != grid.Pass })
 		}
 		if (fewest == nil || len(columns) < len(fewest)) && !slices.ContainsFunc(table.Rows, passes) {
 			fewest = columns

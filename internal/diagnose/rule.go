@@ -5,6 +5,7 @@ package diagnose
 import (
 	"context"
 
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -17,6 +18,8 @@ type Rule struct {
 	Subject func(*PodContext) []Diagnosis
 	// Node is asked about each set of nodes that rejects the pod, as far as the report or the search needs it.
 	Node func(*PodContext, *NodeSet) []Diagnosis
+	// Filters are the plugins whose rejections a Node rule explains. Its findings get their evidence.
+	Filters []predicates.Name
 	// Simulated is like Subject, but may run further simulations.
 	Simulated func(context.Context, *PodContext) ([]Diagnosis, error)
 	// Record is asked about a failure that the cluster has recorded, and that no other rule has cited.
@@ -40,7 +43,9 @@ func (s *PodContext) diagnoses() []Diagnosis {
 				continue
 			}
 			if found := r.Refusal(s, refusal); found != nil {
-				s.ofSubject = append(s.ofSubject, found...)
+				for _, d := range found {
+					s.ofSubject = append(s.ofSubject, d.From(refusal.Evidence))
+				}
 				break
 			}
 		}
@@ -62,7 +67,9 @@ func (s *PodContext) diagnosesOn(c *NodeSet) []Diagnosis {
 				continue
 			}
 			for _, d := range r.Node(s, c) {
-				d.reportLast = r.ReportLast
+				if d.reportLast = r.ReportLast; d.Evidence == nil {
+					d.Evidence = c.evidenceOf(r.Filters...)
+				}
 				c.diagnoses = append(c.diagnoses, d)
 			}
 		}

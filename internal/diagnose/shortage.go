@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -61,7 +61,7 @@ func measure(alike []*NodeSet, rejection int) *ShortageSummary {
 	}
 	for _, on := range all {
 		shortage := on.Shortage
-		free := evidence.Units(shortage.Resource, shortage.Free())
+		free := units.Of(shortage.Resource, shortage.Free())
 		if r.Best == nil || free > r.Free[r.MostFree] {
 			r.MostFree, r.Best = on.node, shortage
 		}
@@ -79,7 +79,7 @@ func (r *ShortageSummary) LargestRequest(s *PodContext) int64 {
 	if len(r.Free) == 1 && IsPinned(s) {
 		return r.Free[r.MostFree]
 	}
-	now := evidence.Units(r.Best.Resource, r.Best.Requested)
+	now := units.Of(r.Best.Resource, r.Best.Requested)
 	pods, regained := int64(s.Unplaced()), map[string]int64{}
 	for _, result := range s.Subject.Pods {
 		if _, here := r.Free[result.Node]; here && result.Placed() {

@@ -41,7 +41,7 @@ func (s *ClusterContext) ContextOf(subject *simulate.Subject) (*SubjectContext, 
 
 // Findings returns the one that matters most first. One that holds for only some of the pods names them.
 // Call it before Causes, Advice and DependencySearch.
-func (c *SubjectContext) Findings(ctx context.Context) ([]Finding, error) {
+func (c *SubjectContext) Findings(ctx context.Context) ([]Diagnosis, error) {
 	for _, pc := range c.Pods {
 		if _, err := pc.simulatedDiagnoses(ctx); err != nil {
 			return nil, err
@@ -51,7 +51,7 @@ func (c *SubjectContext) Findings(ctx context.Context) ([]Finding, error) {
 }
 
 // PlainFindings is Findings without any further simulation.
-func (c *SubjectContext) PlainFindings() []Finding {
+func (c *SubjectContext) PlainFindings() []Diagnosis {
 	perContext, contextsWith := make([][]Diagnosis, len(c.Pods)), map[Finding][]*PodContext{}
 	for i, pc := range c.Pods {
 		perContext[i] = pc.Findings()
@@ -81,11 +81,7 @@ func (c *SubjectContext) PlainFindings() []Finding {
 			all = append(all, d)
 		}
 	}
-	var findings []Finding
-	for _, d := range distinct(append(all, c.uncited(c.subject, all)...)) {
-		findings = append(findings, d.Finding)
-	}
-	return findings
+	return distinct(append(all, c.uncited(c.subject, all)...))
 }
 
 // distinct ranks the diagnoses that have a finding, and keeps each finding once.

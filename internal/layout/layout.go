@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"k8s.io/utils/ptr"
 
@@ -236,22 +234,4 @@ func (g Group) Sentence() string {
 		return fmt.Sprintf("%s %s a scheduler error:", who, prose.Pick(n, "causes", "cause"))
 	}
 	return fmt.Sprintf("%s %s unschedulable:", who, is)
-}
-
-// Printable escapes the characters that would move a terminal's cursor, change its colours
-// or reorder text, so that a name or message cannot pose as anything else.
-func Printable(text string) string {
-	unsafe := func(r rune) bool { return !unicode.IsGraphic(r) }
-	if !strings.ContainsFunc(text, unsafe) {
-		return strings.ToValidUTF8(text, "\uFFFD")
-	}
-	var escaped strings.Builder
-	for _, r := range text {
-		if unsafe(r) {
-			escaped.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
 }

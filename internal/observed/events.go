@@ -2,6 +2,7 @@ package observed
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -122,14 +123,21 @@ func Compare(a, b *v1.Event) int {
 	return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-// Prune drops the Events about pods that are gone or have started, which are most.
+// Prune drops the Events about pods that are gone or have started, which are most. Of those with one EventKey it keeps the latest.
 func Prune(objects store.Store) store.Store {
 	var idle []store.Object
+	latest := map[[2]string]*v1.Event{}
 	for e := range store.All[*v1.Event](objects) {
 		about := e.InvolvedObject
 		if pod := store.Get[*v1.Pod](objects, about.Namespace, about.Name); about.Kind == "Pod" && (pod == nil || !pending(pod)) {
 			idle = append(idle, e)
+			continue
 		}
+		key := [2]string{e.Namespace, EventKey(e)}
+		if other := latest[key]; other != nil {
+			idle, e = append(idle, slices.MinFunc([]*v1.Event{e, other}, Compare)), slices.MaxFunc([]*v1.Event{e, other}, Compare)
+		}
+		latest[key] = e
 	}
 	return objects.Without(idle...)
 }

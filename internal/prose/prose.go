@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -118,4 +119,22 @@ func OfEach(sentence string) string {
 		return "Each one's " + rest
 	}
 	return sentence
+}
+
+// Printable escapes the characters that would move a terminal's cursor, change its colours
+// or reorder text, so that a name or message cannot pose as anything else.
+func Printable(text string) string {
+	unsafe := func(r rune) bool { return !unicode.IsGraphic(r) }
+	if !strings.ContainsFunc(text, unsafe) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	var escaped strings.Builder
+	for _, r := range text {
+		if unsafe(r) {
+			escaped.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }

@@ -12,10 +12,11 @@ import (
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/predicates"
 )
 
 // This file works out what Kueue would do with a new workload. It leaves out preemption, fair sharing and topology.
@@ -166,7 +167,8 @@ func (q *clusterQueue) choose(offered []thirdparty.Flavor, set Set, requests v1.
 // ignored.
 func (q *clusterQueue) mismatch(spec *v1.PodSpec, name string, flavor thirdparty.ResourceFlavor) *Wait {
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Spec.NodeLabels}, Spec: v1.NodeSpec{Taints: flavor.Spec.NodeTaints}}
-	if taints := match.Untolerated(slices.Concat(spec.Tolerations, flavor.Spec.Tolerations), node); len(taints) > 0 {
+	tolerant := &v1.Pod{Spec: v1.PodSpec{Tolerations: slices.Concat(spec.Tolerations, flavor.Spec.Tolerations)}}
+	if taints := predicates.UntoleratedTaints(tolerant, node); len(taints) > 0 {
 		return q.waiting(Mismatch, "it does not tolerate the taint %s of flavor %s", taints[0].ToString(), name)
 	}
 	relevant := &v1.Pod{Spec: *spec.DeepCopy()}

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/rule/topology"
 	"github.com/podfit/podfit/internal/rule/unseen"
 	"github.com/podfit/podfit/internal/rule/workload"
+	"github.com/podfit/podfit/predicates"
 )
 
 // All is in the order in which findings of one rank are read, and the steps of a fix are taken.
@@ -64,18 +65,18 @@ var All = []diagnose.Rule{
 	{Subject: topology.UnknownTopologyKeys},
 	{Subject: storage.SharedReadWriteOnce},
 
-	{Node: node.Labels},
-	{Node: node.Cordon},
-	{Node: node.Taints},
-	{Node: storage.Claims},
-	{Node: storage.VolumesInUse},
-	{Node: storage.AttachLimits},
-	{Node: node.HostPorts, ReportLast: true},
+	{Node: node.Labels, Filters: []predicates.Name{predicates.NodeName, predicates.NodeAffinity}},
+	{Node: node.Cordon, Filters: []predicates.Name{predicates.NodeUnschedulable}},
+	{Node: node.Taints, Filters: []predicates.Name{predicates.TaintToleration}},
+	{Node: storage.Claims, Filters: []predicates.Name{predicates.VolumeBinding, predicates.VolumeZone}},
+	{Node: storage.VolumesInUse, Filters: []predicates.Name{predicates.VolumeRestrictions}},
+	{Node: storage.AttachLimits, Filters: []predicates.Name{predicates.NodeVolumeLimits}},
+	{Node: node.HostPorts, Filters: []predicates.Name{predicates.NodePorts}, ReportLast: true},
 	{Node: node.Resources},
-	{Node: topology.Spread},
-	{Node: topology.PodAffinity},
-	{Node: node.Devices, ReportLast: true},
-	{Node: node.DeclaredFeatures, ReportLast: true},
+	{Node: topology.Spread, Filters: []predicates.Name{predicates.PodTopologySpread}},
+	{Node: topology.PodAffinity, Filters: []predicates.Name{predicates.InterPodAffinity}},
+	{Node: node.Devices, Filters: []predicates.Name{predicates.DynamicResources}, ReportLast: true},
+	{Node: node.DeclaredFeatures, Filters: []predicates.Name{predicates.NodeDeclaredFeatures}, ReportLast: true},
 	{Node: node.OtherPlugins, ReportLast: true},
 
 	{Simulated: node.DaemonSetDependency},

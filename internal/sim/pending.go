@@ -11,8 +11,8 @@ import (
 // This file lets the state of the cluster decide: what has waited too long is not OK, whatever the simulation says.
 
 // addPending gives a concluded subject its stage, and the failures whose reasons podfit does not know. Nothing tells which change
-// would end those, so they count only for a workload that is as it was loaded.
-func (r reconciler) addPending(subject *Subject) {
+// would end those, so they count only for a workload that is untouched.
+func (r reconciler) addPending(subject *Subject, untouched bool) {
 	baseline, lacksPods := r.baseline(), false
 	var stuck, starting *observed.Pending
 	for i := range subject.Pods {
@@ -21,7 +21,7 @@ func (r reconciler) addPending(subject *Subject) {
 			lacksPods = true
 			continue
 		}
-		if r.asLoaded() {
+		if untouched {
 			for _, f := range baseline.OtherFailures(result.Pod) {
 				r.add(subject, f, false)
 			}
@@ -35,7 +35,7 @@ func (r reconciler) addPending(subject *Subject) {
 	if r.ReadOnly {
 		subject.Pending = cmp.Or(stuck, subject.Pending, starting)
 	}
-	if about := r.w.Records.about; lacksPods && about != nil && r.ReadOnly && r.asLoaded() {
+	if about := r.w.Records.about; lacksPods && about != nil && r.ReadOnly && untouched {
 		for _, f := range r.w.Records.Others {
 			r.add(subject, f, false)
 		}

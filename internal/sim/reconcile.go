@@ -194,9 +194,10 @@ func (r reconciler) addRecords(subject *Subject) error {
 			r.add(subject, f, false)
 		}
 	}
-	r.addOfRollout(subject)
-	r.addPending(subject)
-	return nil
+	untouched, err := r.untouched(subject)
+	r.addOfRollout(subject, untouched)
+	r.addPending(subject, untouched)
+	return err
 }
 
 // add gives the subject a failure, which may be nil, unless it has one that says the same.
@@ -270,11 +271,8 @@ func (r reconciler) addOfClaims(subject *Subject, pod *v1.Pod) {
 	}
 }
 
-// asLoaded reports whether neither a what-if nor the run has changed anything for the workload.
-func (r reconciler) asLoaded() bool { return !r.Session.HasWhatIf() && (r.ReadOnly || !r.w.changed) }
-
 // addOfRollout adds a stalled rollout. It counts as reproduced if something else already stops the subject.
-func (r reconciler) addOfRollout(subject *Subject) {
+func (r reconciler) addOfRollout(subject *Subject, untouched bool) {
 	stall, unready := r.w.Records.Stall, r.w.Records.Unready
 	if unready != nil {
 		if p := r.Tracked(unready.About); p == nil || !p.Existed || p.Deleted {
@@ -282,7 +280,7 @@ func (r reconciler) addOfRollout(subject *Subject) {
 			return
 		}
 	}
-	if stopped := !subject.OK; stopped || r.asLoaded() || unready != nil {
+	if stopped := !subject.OK; stopped || untouched || unready != nil {
 		r.add(subject, stall, stopped && unready == nil)
 	}
 	r.add(subject, unready, false)

@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/observed"
@@ -14,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -105,4 +107,59 @@ func rejectedFor(reason message.Reason) func(Row) bool {
 			return r.Predicate == reason.Rule && (reason.Obstacle != message.Insufficient || r.Reason == "Insufficient "+reason.Name)
 		})
 	}
+}
+
+// untouched reports whether nothing since the baseline can have helped a workload. A what-if can have if it changes the
+// workload, its pods or their claims, or if something was in the workload's way that podfit can tell from a what-if.
+func (r reconciler) untouched(subject *Subject) (bool, error) {
+	if !r.Session.HasWhatIf() {
+		return r.ReadOnly || !r.w.changed, nil
+	}
+	records, baseline := &r.w.Records, r.baseline()
+	if !r.ReadOnly || len(subject.Pods) == 0 && records.Stall == nil {
+		return false, nil
+	}
+	own, about := xslices.Map(xslices.Filter(r.w.Pods, func(p *Pod) bool { return p.Existed }), func(p *Pod) *v1.Pod { return p.Object }), records.about
+	var parts []store.Object
+	if about != nil {
+		history, err := baseline.OfWorkload(about)
+		if err != nil || history.Refusal != nil || history.Rejection != nil {
+			return false, err
+		}
+		own, parts = append(own, baseline.PodsOf(about)...), append(parts, about)
+	}
+	for _, pod := range own {
+		parts = append(parts, pod)
+		for _, claim := range volumes.Claims(baseline.Objects(), pod) {
+			parts = append(parts, claim)
+		}
+	}
+	changed := func(obj store.Object) bool {
+		was := baseline.Objects().GetByKey(obj)
+		return was == nil || !r.unchanged(was)
+	}
+	if len(parts) == 0 || slices.ContainsFunc(parts, changed) {
+		return false, nil
+	}
+	stuck, err := baseline.Reproduces("stuck "+store.KindAndName(parts[0]), func(loaded *session.Session) (bool, error) {
+		return r.stuckIn(loaded, own)
+	})
+	return !stuck, err
+}
+
+// stuckIn reports whether a simulation finds anything in the way of the workload, or of some pods that have none.
+func (r reconciler) stuckIn(loaded *session.Session, pods []*v1.Pod) (_ bool, err error) {
+	again := r.runOn(loaded.InMode(session.Mode{Trial: true, IgnoreRecords: true}))
+	again.ReadOnly = true
+	if about := r.w.Records.about; about != nil {
+		_, err = again.StartWorkload(Subject{}, again.Objects().GetByKey(about), workload.OwnersIn(again.Objects(), about.GetNamespace()), nil)
+	} else {
+		asLoaded := xslices.Map(pods, func(pod *v1.Pod) *v1.Pod { return again.Objects().GetByKey(pod).(*v1.Pod) })
+		_, err = again.StartController(Subject{}, workload.Unmanaged(asLoaded))
+	}
+	if err != nil {
+		return false, err
+	}
+	subjects, err := again.Conclude()
+	return err == nil && (!subjects[0].OK || subjects[0].Hold != ""), err
 }

@@ -36,7 +36,7 @@ type Subject struct {
 	Ref
 	OK, Displaced                        bool
 	Desired, Running, Outdated, Updating int
-	Headroom                             *int
+	Headroom, StaysUp                    *int
 	Hold                                 workload.Hold
 	WaitingOn                            string
 	MustDelete                           []string

@@ -1,6 +1,10 @@
 package store
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/podfit/podfit/internal/prose"
+)
 
 // Contents is what a snapshot.Snapshot is made of. That type is defined as this one,
 // so podfit's packages convert to it while callers see no fields.
@@ -8,7 +12,11 @@ type Contents struct {
 	objects Store
 	origin  Store
 	facts   *Facts
+	// whatIf words the first changes, and changes counts them all.
 	whatIf  []string
+	changes int
+	// early are Events about pods that the snapshot lacks, and may yet be given.
+	early []Object
 }
 
 // These stand among the Inputs for what was piped in, and for what was listed.
@@ -54,14 +62,6 @@ func NewContents(objects Store, facts Facts) *Contents {
 	return &Contents{objects: objects, origin: objects, facts: &facts}
 }
 
-// Derive returns contents with other objects and the same origin and facts. change words the difference.
-func (c *Contents) Derive(objects Store, change string) *Contents {
-	return &Contents{objects: objects, origin: c.origin, facts: c.facts, whatIf: append(slices.Clip(c.whatIf), change)}
-}
-
-// WhatIf returns the changes since the origin, in words.
-func (c *Contents) WhatIf() []string { return c.whatIf }
-
 // AsLoaded returns the contents without those changes.
 func (c *Contents) AsLoaded() *Contents {
 	return &Contents{objects: c.origin, origin: c.origin, facts: c.facts}
@@ -86,5 +86,36 @@ func (c *Contents) Facts() Facts {
 
 // WithFacts returns the same objects and changes, with other facts.
 func (c *Contents) WithFacts(facts Facts) *Contents {
-	return &Contents{objects: c.objects, origin: c.origin, facts: &facts, whatIf: c.whatIf}
+	next := *c
+	next.facts = &facts
+	return &next
+}
+
+// Derive returns contents with other objects and the same origin and facts. change words the difference.
+func (c *Contents) Derive(objects Store, change string) *Contents {
+	const mostWorded = 20
+	next := *c
+	if next.objects, next.changes = objects, c.changes+1; next.changes <= mostWorded {
+		next.whatIf = append(slices.Clip(c.whatIf), change)
+	}
+	return &next
+}
+
+// WhatIf returns the changes since the origin, in words. Its last entry counts those of a long history.
+func (c *Contents) WhatIf() []string {
+	if more := c.changes - len(c.whatIf); more > 0 {
+		return append(slices.Clip(c.whatIf), prose.Count(more, "further change"))
+	}
+	return c.whatIf
+}
+
+// EarlyEvents returns those that WithEarlyEvents has set aside.
+func (c *Contents) EarlyEvents() []Object { return c.early }
+
+// WithEarlyEvents sets aside the last few of some Events, for the pods that a caller may add next. No answer reads them.
+func (c *Contents) WithEarlyEvents(events []Object) *Contents {
+	const most = 1000
+	next := *c
+	next.early = slices.Clone(events[max(0, len(events)-most):])
+	return &next
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 )

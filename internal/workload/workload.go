@@ -181,6 +181,11 @@ func Ready(pod *v1.Pod) bool {
 	return pod.Spec.NodeName != "" && (apiserver.Simulated(pod) || pod.Status.Phase == v1.PodRunning)
 }
 
+// Serves reports whether a pod is ready, and has neither ended nor begun to terminate.
+func Serves(pod *v1.Pod) bool {
+	return pod.DeletionTimestamp == nil && !store.Finished(pod) && Ready(pod)
+}
+
 func partition(pods []*v1.Pod, first func(*v1.Pod) bool) (yes, no []*v1.Pod) {
 	for _, pod := range pods {
 		if first(pod) {

@@ -21,8 +21,8 @@ import (
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
@@ -39,7 +39,7 @@ func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autosc
 	if unfit := q.validate(pod); unfit != nil {
 		return autoscale.Verdict{Refusal: gist(unfit)}, nil
 	}
-	v.Taints = match.Untolerated(pod.Spec.Tolerations, &v1.Node{Spec: v1.NodeSpec{Taints: pool.Spec.Template.Spec.Taints}})
+	v.Taints = predicates.UntoleratedTaints(pod, &v1.Node{Spec: v1.NodeSpec{Taints: pool.Spec.Template.Spec.Taints}})
 	pool.Spec.Template.Spec.Taints = slices.DeleteFunc(slices.Clone(pool.Spec.Template.Spec.Taints), func(t v1.Taint) bool {
 		return slices.ContainsFunc(v.Taints, func(other v1.Taint) bool { return other.MatchTaint(&t) })
 	})

@@ -26,7 +26,7 @@ import (
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/control/apiserver"
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )

@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/store"
-	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
-	"github.com/podfit/podfit/snapshot"
 )
 
 // Schedules asserts that every pod runs or would be placed, by preemption if need be.
@@ -25,51 +20,6 @@ func (r *Result) Schedules() *Result {
 			return ""
 		}
 		return "want every pod to run"
-	})
-}
-
-// OnlyOn asserts that the pods are on nodes that match a label selector, such as "disk=ssd"
-// or "pool in (a, b)", and that no other node would have taken one. A node that is merely
-// full counts as not taking it. At least one pod must have a node.
-func (r *Result) OnlyOn(selector string) *Result {
-	r.t.Helper()
-	wanted, err := labels.Parse(selector)
-	if err != nil || wanted.Empty() {
-		r.t.Fatalf("simtest: %q is not a label selector such as disk=ssd", selector)
-	}
-	return r.checkSome(func(s *simulate.Subject) string {
-		nodes := nodesOf(s)
-		if nodes.Len() == 0 {
-			return fmt.Sprintf("want pods only on nodes with %s, but no pod has a node", selector)
-		}
-		for i := range s.Pods {
-			if s.Pods[i].Verdict == simulate.Schedulable {
-				nodes.Insert(s.Pods[i].Feasible()...)
-			}
-		}
-		strays := slices.DeleteFunc(sets.List(nodes), func(node string) bool { return wanted.Matches(labelsOf(s, node)) })
-		if len(strays) == 0 {
-			return ""
-		}
-		return fmt.Sprintf("want pods only on nodes with %s, but they can run on %s", selector, listOr(strays, ""))
-	})
-}
-
-// SpreadsOver asserts that the pods, running and new, are on nodes with at least so many
-// values of a label, such as three of [v1.LabelTopologyZone].
-func (r *Result) SpreadsOver(topologyKey string, domains int) *Result {
-	r.t.Helper()
-	return r.checkSome(func(s *simulate.Subject) string {
-		values := sets.New[string]()
-		for node := range nodesOf(s) {
-			if value, found := labelsOf(s, node)[topologyKey]; found {
-				values.Insert(value)
-			}
-		}
-		if values.Len() >= domains {
-			return ""
-		}
-		return fmt.Sprintf("want pods in %s of %s, got %s", prose.Count(domains, "value"), topologyKey, listOr(sets.List(values), "none"))
 	})
 }
 
@@ -152,6 +102,26 @@ func (r *Result) Preempts(victims ...string) *Result {
 	return r.checkSome(complain)
 }
 
+// KeepsRunning asserts that at least so many replicas are ready at every moment of a drain or a lost zone. A drain evicts at
+// once all that the disruption budgets allow. The result must be from [Drain] or [LoseZone].
+func (r *Result) KeepsRunning(replicas int) *Result {
+	r.t.Helper()
+	if !r.displaces() {
+		r.t.Fatalf("simtest: KeepsRunning needs the result of Drain or LoseZone, not of %s", r.outcome.Question)
+	}
+	return r.check(func(s *simulate.Subject) string {
+		if *s.StaysUp >= replicas {
+			return ""
+		}
+		why := "more replicas, a topology spread constraint or a PodDisruptionBudget would keep more up"
+		if r.outcome.Question == simulate.QuestionLoseZone {
+			why = "only replicas in other zones stay up"
+		}
+		return fmt.Sprintf("want %s to stay up, but at the worst moment %d %s ready; %s", prose.Count(replicas, "replica"), *s.StaysUp,
+			prose.Pick(*s.StaysUp, "is", "are"), why)
+	})
+}
+
 // HasRoomFor asserts that at least so many more replicas fit. The result must be from [Headroom].
 func (r *Result) HasRoomFor(replicas int) *Result {
 	r.t.Helper()
@@ -164,30 +134,6 @@ func (r *Result) HasRoomFor(replicas int) *Result {
 		}
 		return fmt.Sprintf("want room for %s, got room for %d", prose.Count(replicas, "more replica"), *s.Headroom)
 	})
-}
-
-// nodesOf returns the nodes of a subject's pods, those that ran there already included.
-func nodesOf(s *simulate.Subject) sets.Set[string] {
-	nodes := sets.New[string]()
-	for i := range s.Pods {
-		if s.Pods[i].Placed() {
-			nodes.Insert(s.Pods[i].Node)
-		}
-	}
-	objects := (*store.Contents)(s.After).Objects()
-	if obj := workload.Get(objects, s.Kind, s.Namespace, s.Name); obj != nil && s.Kind != "Pod" {
-		for _, pod := range workload.OwnersIn(objects, s.Namespace).Pods(obj) {
-			nodes.Insert(pod.Spec.NodeName)
-		}
-	}
-	return nodes.Delete("")
-}
-
-func labelsOf(s *simulate.Subject, name string) labels.Set {
-	if node := snapshot.Get[*v1.Node](s.After, "", name); node != nil {
-		return node.Labels
-	}
-	return nil
 }
 
 func tellingMatrix(s *simulate.Subject) []simulate.Row {

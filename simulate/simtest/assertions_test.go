@@ -132,7 +132,7 @@ func TestAssertions(t *testing.T) {
 		"an empty node drains, and leaves nothing to assert on": {
 			ask:       func(t testing.TB) result { return simtest.Drain(t, sim, "worker-2") },
 			holds:     func(r result) result { return r.Schedules().Preempts() },
-			fails:     func(r result) result { return r.SpreadsOver(zone, 1) },
+			fails:     func(r result) result { return r.RejectedBy(predicates.NodePorts) },
 			complaint: "the result has no subject",
 		},
 		"a claim holds for every subject unless one is picked": {

@@ -21,12 +21,14 @@ import (
 // expectation is the content of a .want.yaml file. It leaves out the names of pods,
 // which hang on a hash of their template.
 type expectation struct {
+	// Partial is set if what it leaves out is of no account. Otherwise that must be absent or false.
+	Partial  bool              `yaml:"partial,omitempty"`
 	Subjects []expectedSubject `yaml:"subjects"`
 }
 
 type expectedSubject struct {
 	Name      string         `yaml:"name"`
-	OK        bool           `yaml:"ok"`
+	OK        *bool          `yaml:"ok"`
 	RefusedBy words          `yaml:"refusedBy,omitempty"`
 	Pods      []expectedPods `yaml:"pods,omitempty"`
 }
@@ -59,7 +61,7 @@ func expectationOf(outcome *simulate.Outcome) expectation {
 	var e expectation
 	for i := range outcome.Subjects {
 		s := &outcome.Subjects[i]
-		subject := expectedSubject{Name: title(s), OK: s.OK, RefusedBy: refusingSteps(s)}
+		subject := expectedSubject{Name: title(s), OK: &s.OK, RefusedBy: refusingSteps(s)}
 		for j := range s.Pods {
 			subject.add(expectedPodOf(&s.Pods[j]))
 		}
@@ -107,13 +109,17 @@ func readExpectation(path string) (expectation, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return expectation{}, fmt.Errorf("%s: %w", path, err)
+			// A partial one that has a misspelt field is still not to be written over.
+			return expectation{Partial: document != nil && document.Partial}, fmt.Errorf("%s: %w", path, err)
 		} else if document != nil {
 			documents = append(documents, document)
 		}
 	}
 	if len(documents) != 1 {
 		return expectation{}, fmt.Errorf("%s: want one YAML document with the field subjects, got %d", path, len(documents))
+	}
+	if err := documents[0].checkPartial(); err != nil {
+		return expectation{Partial: true}, fmt.Errorf("%s: %w", path, err)
 	}
 	return *documents[0], nil
 }
@@ -133,7 +139,7 @@ func (e expectation) write(path string) error {
 func (e expectation) statements() []string {
 	var all []string
 	for _, s := range e.Subjects {
-		all = append(all, fmt.Sprintf("%s: ok is %t", s.Name, s.OK))
+		all = append(all, fmt.Sprintf("%s: ok is %t", s.Name, s.OK != nil && *s.OK))
 		for _, step := range s.RefusedBy {
 			all = append(all, fmt.Sprintf("%s: refused by %s", s.Name, step))
 		}

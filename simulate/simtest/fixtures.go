@@ -32,15 +32,23 @@ type Runner[T any] interface {
 // is missing or surplus fails. If there is a cluster.want.yaml, or no other file, the cluster
 // is also inspected as it stands.
 //
-// With PODFIT_UPDATE=1 in the environment, it writes each answer that differs in place of failing.
+// An expectation that has "partial: true" is held only to what it states.
+//
+// With PODFIT_UPDATE=1 in the environment, it writes each answer that differs in place of failing. It never writes over a partial one.
 func RunFixtures[T Runner[T]](t T, dir string, options ...simulate.Option) {
+	t.Helper()
+	RunFixturesIn(t, dir, "", options...)
+}
+
+// RunFixturesIn is [RunFixtures] with a namespace for the manifests that give none, as under kubectl's -n.
+func RunFixturesIn[T Runner[T]](t T, dir, namespace string, options ...simulate.Option) {
 	t.Helper()
 	fixtures, err := findFixtures(dir)
 	must(t, err)
 	for _, f := range fixtures {
 		t.Run(f.name, func(t T) {
 			t.Helper()
-			f.run(t, options)
+			f.run(t, namespace, options)
 		})
 	}
 }
@@ -53,18 +61,26 @@ type fixture struct {
 	want     string
 }
 
-func (f fixture) run(t testing.TB, options []simulate.Option) {
+func (f fixture) run(t testing.TB, namespace string, options []simulate.Option) {
 	t.Helper()
 	sim := start(t, load(t, f.cluster), options...)
+	want, err := readExpectation(f.want)
 	var result *Result
-	if f.manifest == "" {
+	switch {
+	case f.manifest != "":
+		result = Apply(t, sim, InNamespace(t, namespace, Manifests(t, f.manifest)...)...)
+	case want.Partial && err == nil:
+		result = Inspect(t, sim, want.names()...)
+	default:
 		result = Inspect(t, sim)
-	} else {
-		result = Apply(t, sim, Manifests(t, f.manifest)...)
+	}
+	if want.Partial {
+		must(t, err)
+		want.assertPartly(result, f.want)
+		return
 	}
 
 	got := expectationOf(result.outcome)
-	want, err := readExpectation(f.want)
 	differences := compare(want, got)
 	switch {
 	case err == nil && len(differences) == 0:

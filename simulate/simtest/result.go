@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/podfit/podfit/explain"
-	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
 )
@@ -19,7 +18,9 @@ type Result struct {
 	outcome *simulate.Outcome
 	// chosen are indexes into the outcome's subjects.
 	chosen []int
-	shown  *shownReport
+	// undisturbed stands in for them once Subject has named a workload that a drain or a lost zone leaves alone.
+	undisturbed *simulate.Subject
+	shown       *shownReport
 }
 
 // shownReport is shared by the Results of one question, so that fixes are searched for
@@ -46,15 +47,16 @@ func (r *Result) Strict() *Result {
 	if err := r.outcome.Strict(); err != nil {
 		var lines []string
 		for line := range strings.SplitSeq(err.Error(), "\n") {
-			lines = append(lines, layout.Printable(line))
+			lines = append(lines, prose.Printable(line))
 		}
-		r.t.Errorf("%s", strings.Join(lines, "\n"))
+		r.t.Errorf("%s", inGo.Replace(strings.Join(lines, "\n")))
 	}
 	return r
 }
 
 // Subject narrows the result to one subject, named "web", "shop/web" or "Deployment shop/web".
-// It stops the test unless exactly one has that name.
+// It stops the test unless exactly one has that name. In a result of [Drain] or [LoseZone] it may also be a workload that
+// has no pod to move, so that one test can loop over all nodes.
 func (r *Result) Subject(name string) *Result {
 	r.t.Helper()
 	narrow := *r
@@ -62,13 +64,19 @@ func (r *Result) Subject(name string) *Result {
 	var all []string
 	for _, i := range r.chosen {
 		s := &r.outcome.Subjects[i]
-		if all = append(all, title(s)); name == s.Name || name == s.Namespace+"/"+s.Name || name == title(s) {
+		if all = append(all, title(s)); isNamed(s, name) {
 			narrow.chosen = append(narrow.chosen, i)
+		}
+	}
+	if len(narrow.chosen) == 0 && len(r.chosen) == len(r.outcome.Subjects) && r.displaces() {
+		if others := r.undisturbedNamed(name); len(others) == 1 {
+			narrow.undisturbed = others[0]
+			return &narrow
 		}
 	}
 	if len(narrow.chosen) != 1 {
 		r.t.Fatalf("simtest: want one subject named %q, got %d; the subjects are: %s", name, len(narrow.chosen),
-			layout.Printable(listOr(all, "none")))
+			prose.Printable(listOr(all, "none")))
 	}
 	return &narrow
 }
@@ -77,10 +85,14 @@ func (r *Result) Subject(name string) *Result {
 // for a next question such as [Drain]. It is closed along with the one that was asked.
 func (r *Result) After() *simulate.Simulator {
 	r.t.Helper()
-	if len(r.chosen) == 0 {
+	if len(r.outcome.Subjects) == 0 {
 		return r.sim
 	}
-	sim, err := r.sim.On(r.outcome.Subjects[r.chosen[len(r.chosen)-1]].After)
+	last := len(r.outcome.Subjects) - 1
+	if len(r.chosen) > 0 {
+		last = r.chosen[len(r.chosen)-1]
+	}
+	sim, err := r.sim.On(r.outcome.Subjects[last].After)
 	must(r.t, err)
 	return sim
 }
@@ -96,7 +108,12 @@ func (r *Result) check(complain func(*simulate.Subject) string) *Result {
 			complaints, failed = append(complaints, title(s)+": "+complaint), append(failed, i)
 		}
 	}
-	if len(failed) > 0 {
+	if r.undisturbed != nil {
+		if complaint := complain(r.undisturbed); complaint != "" {
+			complaints = append(complaints, title(r.undisturbed)+": "+complaint)
+		}
+	}
+	if len(complaints) > 0 {
 		r.fail(complaints, failed)
 	}
 	return r
@@ -105,31 +122,56 @@ func (r *Result) check(complain func(*simulate.Subject) string) *Result {
 // checkSome is check for a claim that would hold of no subjects only by accident.
 func (r *Result) checkSome(complain func(*simulate.Subject) string) *Result {
 	r.t.Helper()
-	if len(r.chosen) == 0 {
+	if len(r.chosen) == 0 && r.undisturbed == nil {
 		r.t.Errorf("the result has no subject to assert on")
 	}
 	return r.check(complain)
 }
 
+// checkPlacement is checkSome, but holds for a node or a zone that has no pod to move.
+func (r *Result) checkPlacement(complain func(*simulate.Subject) string) *Result {
+	r.t.Helper()
+	if r.displaces() {
+		return r.check(complain)
+	}
+	return r.checkSome(complain)
+}
+
+func (r *Result) displaces() bool {
+	return r.outcome.Question == simulate.QuestionDrain || r.outcome.Question == simulate.QuestionLoseZone
+}
+
+// inGo gives, for each flag that a report may name, what a test would use.
+var inGo = strings.NewReplacer(
+	"--admission-plugins", "simulate.WithAdmissionPlugins", "--allow-scale-up", "simulate.WithScaleUp", "--instance-types", "karpenter.Option",
+	"--node-template", "explain.WithNodeTemplates", "--scheduler-config", "simulate.WithSchedulerConfig", "--server-dry-run", "simulate.WithDryRun",
+)
+
 func (r *Result) fail(complaints []string, subjects []int) {
 	r.t.Helper()
 	var text strings.Builder
 	for _, complaint := range complaints {
-		text.WriteString(layout.Printable(complaint) + "\n")
+		headline, cause, hasCause := strings.Cut(complaint, "\n")
+		if text.WriteString(prose.Printable(headline) + "\n"); hasCause && cause != "" {
+			text.WriteString("  " + prose.Printable(cause) + "\n")
+		}
 	}
 	if err := r.writeReport(&text, subjects); err != nil {
-		text.WriteString("simtest: explaining the failure: " + layout.Printable(err.Error()))
+		text.WriteString("simtest: explaining the failure: " + prose.Printable(err.Error()))
 	}
-	r.t.Errorf("%s", strings.TrimSpace(text.String()))
+	r.t.Errorf("%s", inGo.Replace(strings.TrimSpace(text.String())))
 }
 
 func (r *Result) writeReport(text *strings.Builder, subjects []int) (err error) {
-	if r.shown.report == nil {
+	if len(subjects) == 0 {
+		return nil
+	} else if r.shown.report == nil {
 		if r.shown.report, err = explain.Explain(r.t.Context(), r.sim, r.outcome); err != nil {
 			return err
 		}
 	}
-	part := *r.shown.report
+	// In full, since a test has no flag for asking for more.
+	part := r.shown.report.InFull()
 	part.Subjects = nil
 	for _, i := range subjects {
 		if !slices.Contains(r.shown.subjects, i) {

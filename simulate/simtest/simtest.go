@@ -15,11 +15,12 @@
 package simtest
 
 import (
+	"io"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/layout"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -50,8 +51,19 @@ func With(t testing.TB, sim *simulate.Simulator, options ...simulate.Option) *si
 // Manifests reads objects for [Apply] or [Headroom] from files and folders.
 func Manifests(t testing.TB, paths ...string) []runtime.Object {
 	t.Helper()
-	warn := func(w snapshot.Warning) { t.Logf("simtest: %s", layout.Printable(w.Message)) }
-	manifests, err := snapshot.Loader{AllKinds: true, Warn: warn}.Manifests(t.Context(), paths...)
+	return readManifests(t, nil, paths...)
+}
+
+// ReadManifests is [Manifests] for a stream, such as the output of helm template.
+func ReadManifests(t testing.TB, r io.Reader) []runtime.Object {
+	t.Helper()
+	return readManifests(t, r, "-")
+}
+
+func readManifests(t testing.TB, stdin io.Reader, paths ...string) []runtime.Object {
+	t.Helper()
+	warn := func(w snapshot.Warning) { t.Logf("simtest: %s", prose.Printable(w.Message)) }
+	manifests, err := snapshot.Loader{Stdin: stdin, AllKinds: true, Warn: warn}.Manifests(t.Context(), paths...)
 	must(t, err)
 	return manifests
 }
@@ -120,7 +132,7 @@ func start(t testing.TB, snap *snapshot.Snapshot, options ...simulate.Option) *s
 	t.Helper()
 	for _, warning := range snap.Warnings() {
 		if warning.Code == snapshot.WarningUnknownField {
-			t.Fatalf("simtest: %s", layout.Printable(warning.Message))
+			t.Fatalf("simtest: %s", prose.Printable(warning.Message))
 		}
 	}
 	sim, err := simulate.New(snap, options...)
@@ -132,6 +144,6 @@ func start(t testing.TB, snap *snapshot.Snapshot, options ...simulate.Option) *s
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
-		t.Fatalf("simtest: %s", layout.Printable(err.Error()))
+		t.Fatalf("simtest: %s", prose.Printable(err.Error()))
 	}
 }

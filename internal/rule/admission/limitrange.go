@@ -13,7 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/rule/storage"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -77,7 +77,7 @@ func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []p
 	case v.Bound == "min":
 		return fix.Choice{remedy.SetAmount(s, cmp.Or(c, &s.Pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
 	case v.Bound == "max" && c == nil:
-		return remedy.LowerTotal(s, limit, evidence.Units(v.Resource, v.Value))
+		return remedy.LowerTotal(s, limit, units.Of(v.Resource, v.Value))
 	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:
 		step := fix.ToWorkload("set-amount", fix.CostTrim, v.Value.String(), "both").In(limit.Slot(c.Name)...).
 			Saying("set the %s request and limit of %s to %s", v.Resource, c.Name, prose.Amount(v.Value)).
@@ -91,9 +91,9 @@ func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []p
 			return nil
 		}
 	}
-	requested := evidence.Units(v.Resource, c.Resources.Requests[v.Resource])
+	requested := units.Of(v.Resource, c.Resources.Requests[v.Resource])
 	allowed := remedy.RoundDown(v.Resource, int64(float64(requested)*v.Value.AsApproximateFloat64()))
-	return fix.Choice{remedy.SetAmount(s, c.Name, limit, evidence.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
+	return fix.Choice{remedy.SetAmount(s, c.Name, limit, units.Quantity(v.Resource, max(allowed, requested)), fix.CostTolerate)}
 }
 
 // highestRatioContainer returns the container to change first when the pod's limit-to-request ratio is too high, or nil.

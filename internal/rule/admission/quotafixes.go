@@ -13,8 +13,8 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -42,7 +42,7 @@ func (q quota) remedies(refusal simulate.Refusal, e predicates.QuotaExcess) fix.
 	if !isCompute || refusal.Kind != "Pod" {
 		return options
 	}
-	units := func(quantity resource.Quantity) int64 { return evidence.Units(counted.Name, quantity) }
+	units := func(quantity resource.Quantity) int64 { return units.Of(counted.Name, quantity) }
 	existing := int64(q.Subject.Desired) - count
 	share := (units(e.Hard) - units(e.Used) + existing*units(e.Requested)) / max(1, existing+count)
 	// A LimitRange's default is at fault if, with it, this workload alone would exceed the quota.

@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -69,8 +69,8 @@ func recordedQuotaExceeded(s *diagnose.PodContext, live *v1.ResourceQuota, perPo
 	for _, name := range slices.Sorted(maps.Keys(observed.Needed(live, perPod, count))) {
 		asked := perPod[name]
 		if counted, isCompute := amountCountedBy(name); isCompute {
-			if own := counted.Sum(counted.PartsOf(&s.Pod.Spec)); own < evidence.Units(counted.Name, asked) {
-				inTemplate := prose.Amount(evidence.Quantity(counted.Name, own))
+			if own := counted.Sum(counted.PartsOf(&s.Pod.Spec)); own < units.Of(counted.Name, asked) {
+				inTemplate := prose.Amount(units.Quantity(counted.Name, own))
 				d.Summary = fmt.Sprintf("Quota %s has no room for its pods, which ask for %s %s where the template has %s: "+
 					"something adds to them, such as an injected sidecar.", live.Name, &asked, name, inTemplate)
 				d = d.Keyed("quota-exceeded-by-injection", live.Name, string(name), asked.String(), inTemplate)

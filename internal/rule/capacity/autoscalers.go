@@ -19,9 +19,9 @@ import (
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
@@ -108,7 +108,7 @@ func raiseLimits(g *autoscale.Group, needed v1.ResourceList) fix.Step {
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
 		raised[name] = needed[name]
 		if remedy.InBytes(name) {
-			raised[name] = evidence.Quantity(name, remedy.RoundUp(evidence.Units(name, needed[name]), true))
+			raised[name] = units.Quantity(name, remedy.RoundUp(units.Of(name, needed[name]), true))
 		}
 		texts = append(texts, fmt.Sprintf("the %s limit of %s from %s to %s", name, g, prose.Amount(g.Limits[name]), prose.Amount(raised[name])))
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 )
@@ -94,11 +94,11 @@ func nodeNeedsOf(s *diagnose.PodContext, p *trialNode) *nodeNeeds {
 // sizeFor returns the next size of machine that holds the pod, or just enough where that one is not sold.
 func sizeFor(short *predicates.Shortage) resource.Quantity {
 	name := short.Resource
-	needed := evidence.Units(name, short.Used) + evidence.Units(name, short.Requested)
-	if size := evidence.Quantity(name, remedy.MachineSize(name, needed)); convention.IsAvailableSize(name, size) {
+	needed := units.Of(name, short.Used) + units.Of(name, short.Requested)
+	if size := units.Quantity(name, remedy.MachineSize(name, needed)); convention.IsAvailableSize(name, size) {
 		return size
 	}
-	return evidence.Quantity(name, needed)
+	return units.Quantity(name, needed)
 }
 
 func (m *nodeNeeds) growth(p *trialNode) fix.Growth {

@@ -22,10 +22,11 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/internal/units"
+	"github.com/podfit/podfit/predicates"
 )
 
 // This file words what Karpenter's scheduler makes of a pod in each NodePool, and proposes what would change that.
@@ -125,7 +126,7 @@ func nodePoolAnswer(s *diagnose.PodContext, g *autoscale.Group, v autoscale.Verd
 		choices = append(choices, func() fix.Choice { return fix.Choice{raiseLimits(g, v.Limits)} })
 	}
 	o.Detail, o.obstacles = strings.TrimSuffix(cmp.Or(o.Common, o.Summary), "."), 2*len(clauses)+min(1, len(v.Limits))
-	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(evidence.Parts(&s.Pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
+	if slices.ContainsFunc(v.Taints, func(t v1.Taint) bool { return len(predicates.RequestParts(&s.Pod.Spec, v1.ResourceName(t.Key))) > 0 }) {
 		o.obstacles-- // the pool is named after the device that the pod wants
 	}
 	if g.HaltReason == "" {
@@ -274,7 +275,7 @@ func widenRequirements(requirements []thirdparty.Requirement, key, value string)
 // fitLargestType proposes a request that the largest instance type has room for.
 func fitLargestType(s *diagnose.PodContext, short *autoscale.Shortage) fix.Choice {
 	name := short.Resource
-	room := evidence.Units(name, short.Allocatable) - evidence.Units(name, short.Overhead)
+	room := units.Of(name, short.Allocatable) - units.Of(name, short.Overhead)
 	if room <= 0 {
 		return nil
 	}

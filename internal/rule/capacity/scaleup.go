@@ -23,8 +23,8 @@ import (
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -180,11 +180,11 @@ func replicasPerNode(pod *v1.Pod, node *v1.Node, daemons []store.Object) int64 {
 	}
 	perNode := node.Status.Allocatable.Pods().Value() - int64(len(daemons))
 	for name, each := range requestsOf(pod) {
-		free := evidence.Units(name, node.Status.Allocatable[name])
+		free := units.Of(name, node.Status.Allocatable[name])
 		for _, daemon := range daemons {
-			free -= evidence.Units(name, requestsOf(daemon.(*v1.Pod))[name])
+			free -= units.Of(name, requestsOf(daemon.(*v1.Pod))[name])
 		}
-		if units := evidence.Units(name, each); units > 0 {
+		if units := units.Of(name, each); units > 0 {
 			perNode = min(perNode, free/units)
 		}
 	}

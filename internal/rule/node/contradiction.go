@@ -7,7 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/diagnose"
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/match"
 )
 
 // SelectorContradiction finds a pod that no node could match: every term of its node affinity contradicts itself or

@@ -11,7 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -81,14 +81,14 @@ func capAutoscaler(s *diagnose.PodContext, d diagnose.Diagnosis, summary *diagno
 	if set == nil || set.Autoscaler == "" {
 		return d
 	}
-	others := evidence.Units(name, summary.Best.Requested) - evidence.Units(name, set.Value)
+	others := units.Of(name, summary.Best.Requested) - units.Of(name, set.Value)
 	most := remedy.RoundDown(name, max(0, remedy.LessHeadroom(name, summary.LargestRequest(s))-others))
 	if most == 0 {
 		return d
 	}
 	d.NeedsRepair = diagnose.ExceedsAllocatable(summary.Best)
 	return d.Advise("if container %s can do with %s %s, set that as maxAllowed in the resourcePolicy of VerticalPodAutoscaler %s, "+
-		"and then have the waiting pod made again", set.Container, prose.Amount(evidence.Quantity(name, most)), name, set.Autoscaler)
+		"and then have the waiting pod made again", set.Container, prose.Amount(units.Quantity(name, most)), name, set.Autoscaler)
 }
 
 // requestOrigin says where a request comes from if the user did not write it. Otherwise it returns "".
@@ -113,7 +113,7 @@ func requestOrigin(s *diagnose.PodContext, short *predicates.Shortage) string {
 // oversizedDefault returns the LimitRange's default that makes the pod request half a node or more, or nil.
 func oversizedDefault(s *diagnose.PodContext, summary *diagnose.ShortageSummary) *predicates.InjectedDefault {
 	name, parts := summary.Best.Resource, summary.Best.Parts
-	if len(parts) == 0 || evidence.Units(name, summary.Best.Requested)*2 < evidence.Units(name, summary.Largest) {
+	if len(parts) == 0 || units.Of(name, summary.Best.Requested)*2 < units.Of(name, summary.Largest) {
 		return nil
 	}
 	return remedy.DefaultBehind(s, remedy.Request(name), parts[0])

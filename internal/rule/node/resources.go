@@ -11,7 +11,8 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
+	"github.com/podfit/podfit/predicates"
 )
 
 // Resources explains each resource of which the nodes have less free than the pod requests.
@@ -27,9 +28,10 @@ func Resources(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 			return noAllocatable(c.Node).AsList()
 		}
 		field := requestField(s, summary.Best)
-		all = append(all, diagnoseShortage(s, c, summary).At(field))
+		best := predicates.Evidence{Shortage: summary.Best}
+		all = append(all, diagnoseShortage(s, c, summary).At(field).From(best))
 		if origin := requestOrigin(s, summary.Best); origin != "" {
-			all = append(all, diagnose.Found("RequestOrigin", diagnose.RankNote, "%s.", origin).At(field))
+			all = append(all, diagnose.Found("RequestOrigin", diagnose.RankNote, "%s.", origin).At(field).From(best))
 		}
 	}
 	return all
@@ -91,9 +93,9 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 			needs, prose.Amount(summary.Largest), summary.DescribeNodes(s)).
 			SharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(summary.Largest), usable).
 			Keyed("larger-than-any-node", string(name), prose.Amount(summary.Largest), usable)
-	case summary.Total >= evidence.Units(name, short.Requested):
+	case summary.Total >= units.Of(name, short.Requested):
 		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
-			needs, prose.Amount(evidence.Quantity(name, summary.Total)), len(summary.Free), free, summary.MostFree))
+			needs, prose.Amount(units.Quantity(name, summary.Total)), len(summary.Free), free, summary.MostFree))
 	default:
 		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s unrequested; %s %s the most.",
 			needs, nodeWithMostFree(s, summary), free,
@@ -142,7 +144,7 @@ func lowerRequest(s *diagnose.PodContext, summary *diagnose.ShortageSummary) fix
 	request := remedy.Request(summary.Best.Resource)
 	target := remedy.LessHeadroom(request.Name, summary.LargestRequest(s))
 	// A LimitRange's default applies to every container, so it should be a small part of a node.
-	smallDefault := min(target, evidence.Units(request.Name, summary.Largest)/8)
+	smallDefault := min(target, units.Of(request.Name, summary.Largest)/8)
 	inLimitRange, inPod := remedy.OverrideDefault(s, request, smallDefault, oversizedDefault(s, summary) != nil)
 	if inPod != nil {
 		return append(inLimitRange, inPod...)

@@ -10,7 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/predicates"
 )
@@ -91,15 +91,15 @@ func (a Amount) PartsOf(spec *v1.PodSpec) []predicates.RequestPart {
 			spec.Resources.Requests = spec.Resources.Limits
 		}
 	}
-	return evidence.Parts(spec, a.Name)
+	return predicates.RequestParts(spec, a.Name)
 }
 
 // Sum adds up parts, in the scheduler's units: millicores for cpu, and otherwise bytes or a count.
-func (a Amount) Sum(parts []predicates.RequestPart) (units int64) {
+func (a Amount) Sum(parts []predicates.RequestPart) (sum int64) {
 	for _, part := range parts {
-		units += evidence.Units(a.Name, part.Amount)
+		sum += units.Of(a.Name, part.Amount)
 	}
-	return units
+	return sum
 }
 
 // SetAmount proposes a new value for one container's request or limit.

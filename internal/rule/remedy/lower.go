@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
@@ -35,15 +35,15 @@ func LowerTotal(s *diagnose.PodContext, a Amount, target int64) fix.Choice {
 	for _, part := range r.parts {
 		// This step replaces any earlier one that lowered the amount, so it starts from the original.
 		original, to := originalAmount(s, a, part), r.to[part.Name]
-		cut += evidence.Units(a.Name, original) - evidence.Units(a.Name, to)
-		total += evidence.Units(a.Name, original) - evidence.Units(a.Name, part.Amount)
+		cut += units.Of(a.Name, original) - units.Of(a.Name, to)
+		total += units.Of(a.Name, original) - units.Of(a.Name, part.Amount)
 		details = append(details, part.Name, original.String(), to.String())
 		texts = append(texts, fmt.Sprintf("%s from %s to %s", cmp.Or(part.Name, "the pod"), prose.Amount(original), prose.Amount(to)))
 	}
 	lost := float64(cut) / float64(total)
 	isInit := r.parts[0].Kind == predicates.PartInitContainer
 	// If the amount is one that a machine can have, the pod may really need it, and would not work with under a fifth.
-	if lost > 0.8 && !isInit && convention.IsAvailableSize(a.Name, evidence.Quantity(a.Name, total)) {
+	if lost > 0.8 && !isInit && convention.IsAvailableSize(a.Name, units.Quantity(a.Name, total)) {
 		return nil
 	}
 	step := fix.ToWorkload("lower", fix.CostTrim+fix.Cost(60*lost*lost), details...).In(a.Slot(r.parts[0].Name)...).
@@ -105,11 +105,11 @@ func reduceTo(s *diagnose.PodContext, a Amount, target int64) *reduction {
 	}
 	kept := float64(a.Sum(r.parts)-cut) / float64(a.Sum(r.parts))
 	for _, part := range r.parts {
-		units := RoundDown(a.Name, int64(math.Round(float64(evidence.Units(a.Name, part.Amount))*kept*1000))/1000)
-		if units == 0 {
+		lowered := RoundDown(a.Name, int64(math.Round(float64(units.Of(a.Name, part.Amount))*kept*1000))/1000)
+		if lowered == 0 {
 			return nil
 		}
-		r.to[part.Name] = evidence.Quantity(a.Name, units)
+		r.to[part.Name] = units.Quantity(a.Name, lowered)
 	}
 	return r
 }

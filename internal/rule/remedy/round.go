@@ -5,14 +5,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podfit/podfit/internal/diagnose"
-	"github.com/podfit/podfit/internal/sched/evidence"
+	"github.com/podfit/podfit/internal/units"
 )
 
 // This file rounds amounts to numbers that a person would write. All are in the scheduler's units.
 
 // InBytes reports whether a resource is measured in bytes.
 func InBytes(name v1.ResourceName) bool {
-	return evidence.Quantity(name, 1).Format == resource.BinarySI
+	return units.Quantity(name, 1).Format == resource.BinarySI
 }
 
 // roundingStep returns the multiple to round an amount to: the largest that is at most a fifth of it, and at least 1.

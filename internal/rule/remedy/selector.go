@@ -12,8 +12,8 @@ import (
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/sched/labelcheck"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/predicates"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/podfit/podfit/internal/control/admit"
 	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/sched/labelcheck"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"

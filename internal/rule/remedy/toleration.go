@@ -8,7 +8,6 @@ import (
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/sched/evidence"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -25,7 +24,7 @@ func Tolerate(s *diagnose.PodContext, taint v1.Taint, cost fix.Cost) fix.Step {
 // BelongsOn reports whether a pod is clearly meant for nodes with a taint. It is if it requests the resource that the taint
 // is named after, or if its selector, affinity, volumes and devices rule out every worker without the taint.
 func BelongsOn(s *diagnose.PodContext, nodes *diagnose.NodeSet, taint v1.Taint) bool {
-	if len(evidence.Parts(&s.Pod.Spec, v1.ResourceName(taint.Key))) > 0 {
+	if len(predicates.RequestParts(&s.Pod.Spec, v1.ResourceName(taint.Key))) > 0 {
 		return true
 	}
 	volumeElsewhere := func(p predicates.ClaimProblem) bool { return p.Fault == predicates.ClaimElsewhere }

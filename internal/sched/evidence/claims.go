@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
@@ -86,7 +86,7 @@ func (s *Source) binding(node *v1.Node, reason string) []predicates.ClaimProblem
 	case reason == volumebinding.ErrReasonNotEnoughSpace:
 		return slices.DeleteFunc(s.delayed(node), func(p predicates.ClaimProblem) bool { return p.Fault != predicates.ClaimNoCapacity })
 	case strings.Contains(reason, "node affinity"): // in every release's words
-		if problems := s.elsewhere(node, unreachable); len(problems) > 0 {
+		if problems := s.elsewhere(node, predicates.UnmetVolumeAffinity); len(problems) > 0 {
 			return problems
 		}
 		// CSI migration turns an in-tree volume's zone labels into node affinity.
@@ -181,7 +181,7 @@ func outsideTopologies(class *storagev1.StorageClass, node *v1.Node) []predicate
 			})
 		}
 	}
-	return match.Terms(predicates.FromStorageClass, terms, node)
+	return unmetTerms(predicates.FromStorageClass, terms, node)
 }
 
 // capacity returns the largest volume of a class that its driver says it can make at a node.

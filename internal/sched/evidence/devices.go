@@ -17,6 +17,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/devices"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -32,7 +33,7 @@ func (s *Source) devices(info fwk.NodeInfo) []predicates.DeviceShortage {
 	for _, name := range slices.Sorted(maps.Keys(s.requests())) {
 		usesDevices = usesDevices || backed.GetDeviceClass(name) != nil
 		if class := backed.GetDeviceClass(name); class != nil && amountOf(info.GetAllocatable(), name) == 0 {
-			request := resourcev1.ExactDeviceRequest{DeviceClassName: class.Name, Count: Units(name, s.requests()[name])}
+			request := resourcev1.ExactDeviceRequest{DeviceClassName: class.Name, Count: units.Of(name, s.requests()[name])}
 			shortages = append(shortages, s.countDevices(string(name), string(name), request, info.Node()))
 		}
 	}

@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	resourcehelpers "k8s.io/component-helpers/resource"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
 	"github.com/podfit/podfit/internal/sched/cluster"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -35,7 +35,7 @@ type Source struct {
 // For returns the source for a pod. args are the plugin arguments of the pod's profile, and schedulers the names of all profiles.
 func For(state *cluster.State, pod *v1.Pod, args []config.PluginConfig, schedulers []string) *Source {
 	s := &Source{state: state, pod: pod, args: args, schedulers: schedulers}
-	s.requests = sync.OnceValue(s.sumRequests)
+	s.requests = sync.OnceValue(func() v1.ResourceList { return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{}) })
 	s.resourceOf = sync.OnceValue(s.resourcesByReason)
 	s.claimFaults = sync.OnceValue(s.findClaimFaults)
 	s.spread = sync.OnceValue(s.countSpread)
@@ -52,7 +52,7 @@ func (s *Source) Of(rule predicates.Name, reason string, node int) predicates.Ev
 	case predicates.NodeUnschedulable:
 		return predicates.Evidence{Taints: []v1.Taint{{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}}}
 	case predicates.TaintToleration:
-		return predicates.Evidence{Taints: match.Untolerated(s.pod.Spec.Tolerations, info.Node())}
+		return predicates.Evidence{Taints: predicates.UntoleratedTaints(s.pod, info.Node())}
 	case predicates.NodeAffinity:
 		return predicates.Evidence{Labels: s.nodeAffinity(info.Node())}
 	case predicates.NodePorts:

@@ -8,18 +8,9 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
-
-// unreachable lists the requirements of a volume's node affinity that a node fails.
-func unreachable(pv *v1.PersistentVolume, node *v1.Node) []predicates.LabelMismatch {
-	if node == nil || volume.CheckNodeAffinity(pv, node.Labels) == nil {
-		return nil
-	}
-	return match.Terms(predicates.FromVolume, pv.Spec.NodeAffinity.Required.NodeSelectorTerms, node)
-}
 
 // spareVolumes returns the volumes worth comparing with a claim: the one that it names, or else those that are not bound. If the
 // claim's class has no provisioner, a few bound volumes of that class are added.
@@ -51,7 +42,7 @@ func nearestVolumes(claim *v1.PersistentVolumeClaim, candidates []*v1.Persistent
 	var near []predicates.NearVolume
 	for _, pv := range candidates {
 		differences := volumes.Differences(claim, pv)
-		if unmet := unreachable(pv, node); len(unmet) > 0 {
+		if unmet := predicates.UnmetVolumeAffinity(pv, cmp.Or(node, &v1.Node{})); node != nil && len(unmet) > 0 {
 			differences = append(differences, predicates.Difference{
 				Field: "nodeAffinity", Wanted: node.Name, Found: unmet[0].Requirement(),
 			})

@@ -13,7 +13,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	schedulerutil "k8s.io/kubernetes/pkg/scheduler/util"
 
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
@@ -26,11 +25,21 @@ func (s *Source) nodeName(node *v1.Node) []predicates.LabelMismatch {
 }
 
 func (s *Source) nodeAffinity(node *v1.Node) []predicates.LabelMismatch {
-	unmet := match.Pod(&s.pod.Spec, node)
+	unmet := append(predicates.UnmetNodeSelector(s.pod, node), predicates.UnmetNodeAffinity(s.pod, node)...)
 	if args, found := argsOf[*config.NodeAffinityArgs](s); found && args.AddedAffinity != nil {
 		if required := args.AddedAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
-			unmet = append(unmet, match.Terms(predicates.FromScheduler, required.NodeSelectorTerms, node)...)
+			unmet = append(unmet, unmetTerms(predicates.FromScheduler, required.NodeSelectorTerms, node)...)
 		}
+	}
+	return unmet
+}
+
+// unmetTerms treats terms that were written elsewhere as it does a pod's node affinity.
+func unmetTerms(source predicates.LabelSource, terms []v1.NodeSelectorTerm, node *v1.Node) []predicates.LabelMismatch {
+	affinity := &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &v1.NodeSelector{NodeSelectorTerms: terms}}
+	unmet := predicates.UnmetNodeAffinity(&v1.Pod{Spec: v1.PodSpec{Affinity: &v1.Affinity{NodeAffinity: affinity}}}, node)
+	for i := range unmet {
+		unmet[i].Source = source
 	}
 	return unmet
 }

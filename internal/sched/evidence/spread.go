@@ -13,7 +13,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/sched/view"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
@@ -84,7 +83,7 @@ func (s *Source) countSpread() []spreadCount {
 				continue
 			}
 			if ptr.Deref(c.NodeTaintsPolicy, "") == v1.NodeInclusionPolicyHonor &&
-				len(match.Untolerated(s.pod.Spec.Tolerations, node)) > 0 {
+				len(predicates.UntoleratedTaints(s.pod, node)) > 0 {
 				continue
 			}
 			c.pods[node.Labels[c.TopologyKey]] += perNode[node.Name]

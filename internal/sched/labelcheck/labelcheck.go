@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/convention/nearmiss"
-	"github.com/podfit/podfit/internal/sched/match"
+	"github.com/podfit/podfit/internal/match"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 )

@@ -8,7 +8,6 @@ import (
 
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/convention/nearmiss"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -56,11 +55,12 @@ func (n *NearToleration) String() string {
 // there is a near miss or a retired label, or if it meets the selector and nearly tolerates a lasting taint.
 // It also was if it matches the node, which only a what-if has then taken from it.
 func (c *Checker) MissesByMistake(spec *v1.PodSpec) bool {
+	pod := &v1.Pod{Spec: *spec}
 	return slices.ContainsFunc(c.nodes, func(node *v1.Node) bool {
-		if unmet := match.Pod(spec, node); len(unmet) > 0 {
+		if unmet := append(predicates.UnmetNodeSelector(pod, node), predicates.UnmetNodeAffinity(pod, node)...); len(unmet) > 0 {
 			return c.allMistakes(unmet, node)
 		}
-		untolerated := match.Untolerated(spec.Tolerations, node)
+		untolerated := predicates.UntoleratedTaints(pod, node)
 		return len(untolerated) == 0 || slices.ContainsFunc(untolerated, func(taint v1.Taint) bool {
 			return !convention.IsTransient(taint) && FindNearToleration(spec.Tolerations, taint) != nil
 		})

@@ -12,10 +12,10 @@ import (
 
 	"github.com/podfit/podfit/internal/control/quota"
 	"github.com/podfit/podfit/internal/fault"
-	"github.com/podfit/podfit/internal/sched/match"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/predicates"
 )
 
 // Evacuation is a run in which some nodes take no more pods.
@@ -30,6 +30,7 @@ type Evacuation struct {
 	// displaced has each workload that loses pods, by the name of the controller that creates them and by the workload.
 	displaced  map[sim.Ref]*displacement
 	byWorkload map[*sim.Workload]*displacement
+	available  map[sim.Ref]*availability
 }
 
 // Close keeps new pods off some nodes. takeOut must append a NoSchedule taint to the node that it is given.
@@ -41,7 +42,7 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 	}
 	e := &Evacuation{
 		Run: r, closed: sets.New(names...), owners: map[string]*workload.Owners{},
-		displaced: map[sim.Ref]*displacement{}, byWorkload: map[*sim.Workload]*displacement{},
+		displaced: map[sim.Ref]*displacement{}, byWorkload: map[*sim.Workload]*displacement{}, available: map[sim.Ref]*availability{},
 	}
 	var closed []*v1.Node
 	for _, name := range sets.List(e.closed) {
@@ -62,7 +63,7 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 		takeOut(node)
 		// A pod that tolerates the new taint must not count as placed there.
 		taintOnly := &v1.Node{Spec: v1.NodeSpec{Taints: node.Spec.Taints[len(node.Spec.Taints)-1:]}}
-		tolerates := func(pod *v1.Pod) bool { return len(match.Untolerated(pod.Spec.Tolerations, taintOnly)) == 0 }
+		tolerates := func(pod *v1.Pod) bool { return len(predicates.UntoleratedTaints(pod, taintOnly)) == 0 }
 		if slices.ContainsFunc(e.leaving, tolerates) && node.Status.Allocatable != nil {
 			node.Status.Allocatable[v1.ResourcePods] = resource.Quantity{}
 		}
@@ -119,6 +120,9 @@ func (e *Evacuation) Drain() ([]sim.Subject, error) {
 func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 	unreachable := v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoExecute}
 	for _, pod := range e.leaving {
+		if err := e.Ctx.Err(); err != nil {
+			return nil, err
+		}
 		left := sim.WithReadiness(pod, v1.ConditionFalse)
 		if !workload.ToleratesForever(pod, unreachable) {
 			// A quota stops counting it once its grace period is over.
@@ -147,6 +151,7 @@ func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 // settleAll also replaces the pods that the replacements preempt.
 func (e *Evacuation) settleAll() error {
 	for {
+		e.noteAvailability()
 		if err := e.Settle(); err != nil || len(e.victims) == 0 {
 			return err
 		}
@@ -166,6 +171,7 @@ func (e *Evacuation) settleAll() error {
 
 // subjects joins the workloads under their top owners.
 func (e *Evacuation) subjects() ([]sim.Subject, error) {
+	e.noteAvailability()
 	parts, err := e.Conclude()
 	if err != nil {
 		return nil, err
@@ -173,6 +179,7 @@ func (e *Evacuation) subjects() ([]sim.Subject, error) {
 	subjects, position := []sim.Subject{}, map[sim.Ref]int{}
 	for i := range parts {
 		part := e.byWorkload[e.Workloads[i]].complete(parts[i], e.closed)
+		part.StaysUp = e.available[part.Ref].lowest
 		if at, seen := position[part.Ref]; seen {
 			subjects[at] = sim.Merge(subjects[at], part)
 		} else {

@@ -44,7 +44,9 @@ func (e *Evacuation) ownersIn(namespace string) *workload.Owners {
 
 // displacementOf starts the controller that creates a pod, unless that runs already.
 func (e *Evacuation) displacementOf(pod *v1.Pod) (_ *displacement, err error) {
-	if p := e.Tracked(pod); p != nil {
+	if err := e.Ctx.Err(); err != nil {
+		return nil, err
+	} else if p := e.Tracked(pod); p != nil {
 		return e.byWorkload[p.Workload], nil
 	}
 	owners := e.ownersIn(pod.Namespace)
@@ -52,6 +54,7 @@ func (e *Evacuation) displacementOf(pod *v1.Pod) (_ *displacement, err error) {
 	top, topObject := owners.Top(cmp.Or(d.creator, store.Object(pod)))
 	subject := sim.Subject{Ref: sim.Ref{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}, Displaced: true}
 	key := subject.Ref
+	e.watchAvailability(subject.Ref, top, pod)
 	if d.creator != nil {
 		key = sim.RefOf(d.creator)
 	}

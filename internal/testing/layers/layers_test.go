@@ -133,23 +133,6 @@ func TestEveryQuestionIsPublic(t *testing.T) {
 	assert.NotZero(t, questions)
 }
 
-// Package simulate spells its constants out, so that its documentation shows their values.
-func TestEveryVerdictFateAndWarningIsPublic(t *testing.T) {
-	files, public := sources(t), ""
-	for path, text := range files {
-		if dir := filepath.Dir(path); dir == "simulate" || dir == "snapshot" {
-			public += text
-		}
-	}
-	for _, path := range []string{"internal/sim/result.go", "internal/store/warning.go"} {
-		constants := regexp.MustCompile(`(?m)^\t(\w+) +(?:\w+ )?= ("\w+")$`).FindAllStringSubmatch(files[path], -1)
-		require.NotEmpty(t, constants, path)
-		for _, c := range constants {
-			assert.True(t, strings.Contains(public, "= "+c[2]) || strings.Contains(public, "= store."+c[1]), "%s has %s", path, c[1])
-		}
-	}
-}
-
 // A test binary has flags of its own, so a program is asked.
 func TestTheLibraryNeitherImportsKarpenterNorDefinesAFlag(t *testing.T) {
 	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./testdata/flags").Output()
@@ -160,4 +143,63 @@ func TestTheLibraryNeitherImportsKarpenterNorDefinesAFlag(t *testing.T) {
 	flags, err := exec.CommandContext(t.Context(), "go", "run", "./testdata/flags").CombinedOutput()
 	require.NoError(t, err, "%s", flags)
 	assert.Equal(t, "flags: []\n", string(flags))
+}
+
+// The public packages spell their constants out, so that their documentation shows the values.
+func TestEveryConstantThatAnAnswerHoldsIsPublic(t *testing.T) {
+	files, public := sources(t), ""
+	for path, text := range files {
+		if dir := filepath.Dir(path); dir == "simulate" || dir == "snapshot" || dir == "explain" {
+			public += text
+		}
+	}
+	// Each has a pattern for the names or types of the constants, within a file or a folder.
+	for path, pattern := range map[string]string{
+		"internal/sim/result.go": `\w+ +\w+`, "internal/store/warning.go": `\w+`, "internal/workload/": `\w+ +Hold`, "internal/queue/": `\w+ +Reason`,
+		"internal/observed/pending.go": `\w+ +\w+`, "internal/observed/events.go": `[A-Z]\w+ +Stage`, "internal/fix/": `Op\w+`,
+		"internal/rule/capacity/": `Pool\w+`,
+	} {
+		var own string
+		for other, text := range files {
+			if strings.HasPrefix(other, path) {
+				own += text
+			}
+		}
+		constants := regexp.MustCompile(`(?m)^\t(`+pattern+`) += ("\w+")`).FindAllStringSubmatch(own, -1)
+		require.NotEmpty(t, constants, path)
+		for _, c := range constants {
+			assert.True(t, strings.Contains(public, "= "+c[2]), "%s has %s", path, c[1])
+		}
+	}
+	assert.Empty(t, regexp.MustCompile(`(?m)^(?:const |\t)[A-Z]\w+ += (?:[A-Z]\w+\()?[a-z]+\.(?:[^E]|E[^r])\w+\)?(?: +//.*)?$`).FindAllString(public, -1),
+		"a public constant hides its value")
+}
+
+func TestPredicatesDoesNotImportKubernetes(t *testing.T) {
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"predicates").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(imports), "k8s.io/component-helpers/")
+	assert.NotContains(t, string(imports), "k8s.io/kubernetes/")
+}
+
+func TestEveryPublicPackageHasAnExample(t *testing.T) {
+	for _, dir := range []string{"explain", "predicates", "simulate", "simulate/karpenter", "simulate/simtest", "snapshot"} {
+		text, err := os.ReadFile(filepath.Join(root, dir, "example_test.go"))
+		require.NoError(t, err)
+		assert.Contains(t, string(text), "// Output:", dir)
+	}
+}
+
+func TestSimtestHasAWordForEachFlagThatAFindingNames(t *testing.T) {
+	files, named := sources(t), 0
+	// kubectl has the short and common names too, and only a report that is not in full names --all.
+	for _, flag := range regexp.MustCompile(`Var\w*\(&f\.\w+, "([a-z]+-[a-z-]+)"`).FindAllStringSubmatch(files["cmd/podfit/explain.go"], -1) {
+		for path, text := range files {
+			if strings.HasPrefix(path, "internal/") && !strings.HasPrefix(path, "internal/testing/") && strings.Contains(text, "--"+flag[1]) {
+				assert.Contains(t, files["simulate/simtest/result.go"], `"--`+flag[1]+`"`, path)
+				named++
+			}
+		}
+	}
+	assert.NotZero(t, named)
 }

@@ -54,6 +54,7 @@ func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 			assertSameAnswer(t, want, got, terminating)
 			assertSameMatrix(t, cells, got)
 			assertEvidence(t, cells, got)
+			assertSamePredicates(t, snap, cells, got, seen)
 		}
 	}
 

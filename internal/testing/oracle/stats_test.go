@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/podfit/podfit/internal/testing/oracle"
+	"github.com/podfit/podfit/predicates"
 )
 
 // stats counts the scheduler's answers, to show that the pods were varied enough.
@@ -20,10 +21,12 @@ type stats struct {
 	verdicts map[oracle.Verdict]int
 	// rejected counts the pods that each filter kept off at least one node.
 	rejected map[string]int
+	// plain counts the rejections that package predicates was held to.
+	plain map[predicates.Name]int
 }
 
 func newStats() *stats {
-	return &stats{verdicts: map[oracle.Verdict]int{}, rejected: map[string]int{}}
+	return &stats{verdicts: map[oracle.Verdict]int{}, rejected: map[string]int{}, plain: map[predicates.Name]int{}}
 }
 
 func (s *stats) addPod(answer oracle.Answer, cells []oracle.Cell) {
@@ -41,6 +44,14 @@ func (s *stats) addPinned(cells []oracle.Cell) {
 	s.addRejections(cells)
 }
 
+func (s *stats) addPlain(rule predicates.Name, rejected bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if rejected {
+		s.plain[rule]++
+	}
+}
+
 func (s *stats) addRejections(cells []oracle.Cell) {
 	for _, filter := range oracle.Filters {
 		if slices.ContainsFunc(cells, func(cell oracle.Cell) bool { return cell.Filter == filter && !cell.Failed }) {
@@ -50,6 +61,7 @@ func (s *stats) addRejections(cells []oracle.Cell) {
 }
 
 func (s *stats) assertBroad(t *testing.T) {
+	assert.Len(t, s.plain, 5, "each rule of predicates.Check rejects some node")
 	for _, filter := range oracle.Filters {
 		assert.Positive(t, s.rejected[filter], "%s never rejected a pod", filter)
 	}

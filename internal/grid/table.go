@@ -1,18 +1,32 @@
-package layout
+// Package grid folds a matrix to fit a screen. It knows no public type, so that package predicates can print one too.
+package grid
 
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/workload"
-	"github.com/podfit/podfit/predicates"
-	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/internal/xslices"
 )
+
+// Row is every rejection on one node.
+type Row struct {
+	Node       string
+	Rejections []Rejection
+}
+
+// Rejection is one reason of one rule.
+type Rejection struct {
+	Rule, Reason string
+	// Resource is the one that is short, if one is.
+	Resource v1.ResourceName
+	Counted  bool
+	// Facts words the evidence. It is called for a few nodes only.
+	Facts func() []string
+}
 
 // Cell is how one rule treats one node.
 type Cell byte
@@ -31,101 +45,19 @@ type Table struct {
 	Columns []string
 	// Rows join the nodes that fail alike, those nearest to fitting first.
 	Rows []TableRow
-
-	titles map[reason]string
 }
 
 // TableRow is nodes with the same cells.
 type TableRow struct {
 	Nodes   []string
 	Cells   []Cell
-	rows    []*simulate.Row
+	rows    []*Row
 	nearest bool
 }
 
-type reason struct {
-	rule predicates.Name
-	text string
-}
-
-// Title returns the column that a rejection of the table's matrix belongs in.
-func (t Table) Title(r *simulate.Rejection) string {
-	key := reason{r.Predicate, r.Reason}
-	if t.titles[key] == "" {
-		t.titles[key] = titleOf(r)
-	}
-	return t.titles[key]
-}
-
-// titleOf gives each resource a column of its own.
-func titleOf(r *simulate.Rejection) string {
-	if r.Predicate == predicates.NodeResourcesFit {
-		if shortage := r.Evidence().Shortage; shortage != nil && shortage.Resource == v1.ResourcePods {
-			return "pod slots"
-		} else if shortage != nil {
-			return string(shortage.Resource)
-		}
-	}
-	if i := positionOf(r.Predicate); i >= 0 {
-		return titles[i].text
-	}
-	return string(r.Predicate)
-}
-
-func positionOf(rule predicates.Name) int {
-	return slices.IndexFunc(titles, func(t title) bool { return t.rule == rule })
-}
-
-type title struct {
-	rule predicates.Name
-	text string
-}
-
-// titles is in the scheduler's order. The volume rules that trip over the same faults share a column.
-var titles = []title{
-	{predicates.NodeName, "name"}, {predicates.NodeUnschedulable, "cordon"}, {predicates.TaintToleration, "taints"},
-	{predicates.NodeAffinity, "selector"}, {predicates.NodePorts, "ports"}, {predicates.NodeResourcesFit, "resources"},
-	{predicates.VolumeRestrictions, "volumes"}, {predicates.NodeVolumeLimits, "volumes"}, {predicates.VolumeBinding, "volumes"},
-	{predicates.VolumeZone, "volumes"}, {predicates.PodTopologySpread, "spread"}, {predicates.InterPodAffinity, "affinity"},
-	{predicates.DynamicResources, "devices"}, {predicates.NodeDeclaredFeatures, "features"},
-}
-
-// findColumns lists the titles of the rules that reject anything, in the scheduler's order.
-func (t *Table) findColumns(matrix []simulate.Row) {
-	rank := map[string]int{}
-	for i := range matrix {
-		for j := range matrix[i].Rejections {
-			r := &matrix[i].Rejections[j]
-			if name := t.Title(r); rank[name] == 0 {
-				rank[name] = cmp.Or(positionOf(r.Predicate)+1, len(titles)+1)
-			}
-		}
-	}
-	t.Columns = slices.SortedFunc(maps.Keys(rank), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
-	})
-}
-
-// Matrix returns the rows of a pod's matrix that matter: for a pod that is pinned by name, as
-// a DaemonSet's is, only its own node's.
-func Matrix(pod *simulate.PodResult) []simulate.Row {
-	if pod.Pod == nil {
-		return pod.Matrix
-	}
-	pinned := pod.Pod.Spec.NodeName
-	if workload.OwnerOf(pod.Pod).Traits().PerNode {
-		pinned = workload.PinnedNode(pod.Pod)
-	}
-	if i := slices.IndexFunc(pod.Matrix, func(row simulate.Row) bool { return row.Node == pinned }); i >= 0 {
-		return pod.Matrix[i : i+1]
-	}
-	return pod.Matrix
-}
-
 // Fold groups a matrix's rows. The nodes that are named as nearest come first, in that order and in rows of their own.
-func Fold(matrix []simulate.Row, nearest ...string) Table {
-	table := Table{titles: map[reason]string{}}
-	table.findColumns(matrix)
+func Fold(matrix []Row, nearest ...string) Table {
+	table := Table{Columns: columnsOf(matrix)}
 	index := map[string]int{}
 	// The last byte keeps the nearest nodes apart.
 	key := make([]byte, len(table.Columns)+1)
@@ -137,7 +69,7 @@ func Fold(matrix []simulate.Row, nearest ...string) Table {
 		}
 		for j := range matrix[i].Rejections {
 			r := &matrix[i].Rejections[j]
-			column, cell := slices.Index(table.Columns, table.Title(r)), Fail
+			column, cell := slices.Index(table.Columns, r.Column()), Fail
 			if r.Counted {
 				cell = Counted
 			}
@@ -160,7 +92,7 @@ func Fold(matrix []simulate.Row, nearest ...string) Table {
 }
 
 // nearestFirst returns the indexes of a matrix's rows, and how many at their start are of the named nodes.
-func nearestFirst(matrix []simulate.Row, nearest []string) (order []int, near int) {
+func nearestFirst(matrix []Row, nearest []string) (order []int, near int) {
 	rank := make(map[string]int, len(nearest))
 	for i, node := range nearest {
 		rank[node] = i - len(nearest)
@@ -226,7 +158,7 @@ func (t Table) Facts(perColumn int) []Fact {
 		looked := 0
 		for _, group := range t.Rows {
 			for i := 0; group.Cells[column] != Pass && i < len(group.rows) && looked < mostNodes; i, looked = i+1, looked+1 {
-				for _, text := range t.factsOf(group.rows[i], name) {
+				for _, text := range factsOf(group.rows[i], name) {
 					if nodes[text] == nil {
 						texts = append(texts, text)
 					}
@@ -248,19 +180,17 @@ func (t Table) Facts(perColumn int) []Fact {
 	return facts
 }
 
-func (t Table) factsOf(row *simulate.Row, column string) []string {
-	var texts []string
-	for i := range row.Rejections {
-		if r := &row.Rejections[i]; t.Title(r) == column {
-			facts := r.Evidence().Facts()
-			if len(facts) == 0 {
-				facts = []string{r.Reason}
-			}
-			for _, text := range facts {
-				if !slices.Contains(texts, text) {
-					texts = append(texts, text)
-				}
-			}
+func factsOf(row *Row, column string) (texts []string) {
+	for _, r := range row.Rejections {
+		if r.Column() != column {
+			continue
+		}
+		facts := r.Facts()
+		if len(facts) == 0 {
+			facts = []string{r.Reason}
+		}
+		for _, text := range facts {
+			texts = xslices.AppendNew(texts, text)
 		}
 	}
 	return texts

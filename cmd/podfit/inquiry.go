@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/simulate"
+	"github.com/podfit/podfit/simulate/karpenter"
+	"github.com/podfit/podfit/snapshot"
+)
+
+// inquiry is a command line whose small files have been read. It can be put to a live cluster again and again.
+type inquiry struct {
+	*explainFlags
+	// cluster is nil without --live.
+	cluster *cluster
+	loader  snapshot.Loader
+	// objects are the manifests, and warnings are about reading them.
+	objects    []runtime.Object
+	warnings   []snapshot.Warning
+	simulating []simulate.Option
+	explaining []explain.Option
+}
+
+// prepare reads all but the snapshot, so that a mistake in a small file does not wait for a long load.
+func (f *explainFlags) prepare(ctx context.Context, stdin io.Reader) (_ *inquiry, err error) {
+	in := &inquiry{explainFlags: f}
+	in.loader = snapshot.Loader{Stdin: stdin, AllKinds: true, Warn: func(w snapshot.Warning) { in.warnings = append(in.warnings, w) }}
+	if in.cluster, err = f.connect(); err != nil {
+		return nil, err
+	}
+	if in.objects, err = f.readManifests(ctx, in.loader); err != nil {
+		return nil, err
+	}
+	if in.explaining, err = f.explainOptions(ctx, in.loader); err != nil {
+		return nil, err
+	}
+	if in.simulating, err = f.simulateOptions(); err != nil {
+		return nil, err
+	}
+	if f.dryRun {
+		in.simulating = append(in.simulating, simulate.WithDryRun(in.cluster.dryRun))
+	}
+	return in, nil
+}
+
+// simulator reads the cluster and applies the what-ifs. The caller closes it.
+func (in *inquiry) simulator(ctx context.Context, status *statusLine) (*simulate.Simulator, error) {
+	snap, err := in.load(ctx, in.cluster, in.loader, status)
+	if err != nil {
+		return nil, err
+	}
+	if snap, err = in.derive(snap); err != nil {
+		return nil, err
+	}
+	status.show("Simulating")
+	return simulate.New(snap, in.simulating...)
+}
+
+func (in *inquiry) report(ctx context.Context, status *statusLine) (*explain.Report, error) {
+	until := ctx
+	if in.timeout > 0 {
+		var cancel context.CancelFunc
+		until, cancel = context.WithTimeout(ctx, in.timeout)
+		defer cancel()
+	}
+	sim, err := in.simulator(ctx, status)
+	if err != nil {
+		return nil, err
+	}
+	defer sim.Close()
+	outcome, err := in.ask(ctx, sim, in.objects)
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Warnings = append(outcome.Warnings, in.warnings...); in.strict {
+		if err := outcome.Strict(); err != nil {
+			return nil, err
+		}
+	}
+	status.show("Looking for causes and fixes")
+	hasAnswer.Store(true)
+	return explain.Explain(context.WithoutCancel(ctx), sim, outcome, append(slices.Clip(in.explaining), explain.WithSearchUntil(until))...)
+}
+
+func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
+	var instanceTypes []byte
+	var err error
+	if f.instanceTypes != "" {
+		if instanceTypes, err = os.ReadFile(f.instanceTypes); err != nil {
+			return nil, fmt.Errorf("--instance-types: %w", err)
+		}
+	}
+	nodePools, err := karpenter.Option(instanceTypes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.instanceTypes, err)
+	}
+	options := []simulate.Option{nodePools}
+	if f.allowScaleUp {
+		options = append(options, simulate.WithScaleUp())
+	}
+	if f.kubernetesVersion != "" {
+		options = append(options, simulate.WithKubernetesVersion(f.kubernetesVersion))
+	}
+	if f.admissionPlugins != nil {
+		var names []predicates.Name
+		for _, name := range f.admissionPlugins {
+			// OpenShift spells its own with a group in front.
+			names = append(names, predicates.Name(path.Base(strings.TrimSpace(name))))
+		}
+		options = append(options, simulate.WithAdmissionPlugins(names...))
+	}
+	if f.schedulerConfig != "" {
+		config, err := os.ReadFile(f.schedulerConfig)
+		if err != nil {
+			return nil, fmt.Errorf("--scheduler-config: %w", err)
+		}
+		// Trying it on an empty cluster finds a mistake at once, and lets the error name the file.
+		trial, err := simulate.New(&snapshot.Snapshot{}, simulate.WithSchedulerConfig(config))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.schedulerConfig, err)
+		}
+		trial.Close()
+		options = append(options, simulate.WithSchedulerConfig(config))
+	}
+	return options, nil
+}
+
+func (f *explainFlags) explainOptions(ctx context.Context, loader snapshot.Loader) ([]explain.Option, error) {
+	var options []explain.Option
+	if f.noFixes {
+		options = append(options, explain.WithoutFixes())
+	}
+	for _, path := range f.nodeTemplates {
+		templates, err := loader.Load(ctx, path)
+		if err != nil {
+			return nil, fmt.Errorf("--node-template: %w", err)
+		}
+		nodes := templates.Nodes()
+		if len(nodes) == 0 {
+			return nil, fmt.Errorf("--node-template: %s holds no Node", path)
+		}
+		options = append(options, explain.WithNodeTemplates(nodes...))
+	}
+	return options, nil
+}
