@@ -7,12 +7,14 @@
 // # The cluster
 //
 // Package [github.com/podfit/podfit/snapshot] reads a cluster's state from dumps, hand-written
-// YAML, Go objects or a live API server. A snapshot never changes; a what-if is a cheap copy.
+// YAML, Go objects or a live API server. A Mirror follows informers. A snapshot never changes;
+// a what-if is a cheap copy.
 //
 // # The rules
 //
 // Package [github.com/podfit/podfit/predicates] names what can stop a pod, as upstream does,
 // and types the evidence: the taint, the label wanted and found, the CPU that is short.
+// It also runs five of the rules as plain functions, for a program that must stay small.
 //
 // # The facts
 //

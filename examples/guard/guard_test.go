@@ -23,7 +23,7 @@ func TestRelease(t *testing.T) {
 	for _, node := range deployed.Snapshot().Nodes() {
 		t.Run("drain "+node.Name, func(t *testing.T) {
 			t.Parallel()
-			simtest.Drain(t, deployed, node.Name).Schedules()
+			simtest.Drain(t, deployed, node.Name).Schedules().Subject("web").KeepsRunning(2)
 		})
 	}
 	for _, zone := range []string{"eu-1a", "eu-1b", "eu-1c"} {

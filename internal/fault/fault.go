@@ -45,13 +45,16 @@ func Recover(err *error) {
 // Is reports whether an error stands for a panic.
 func Is(err error) bool { return errors.As(err, new(*Panic)) }
 
-// Each calls do for 0 to n-1, on all cores, until one call fails or panics.
+// Each calls do for 0 to n-1, on all cores, until one call fails or panics, or the context ends.
 func Each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(goruntime.GOMAXPROCS(0))
 	for i := range n {
 		group.Go(func() (err error) {
 			defer Recover(&err)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			return do(ctx, i)
 		})
 	}

@@ -3,6 +3,7 @@ package discover
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -34,10 +35,10 @@ func newTarget(s *session.Session, owners *workload.Owners, namespace string, to
 
 // Troubled returns all that may not be running as it should, by namespace, name and kind.
 // podless names the workloads whose status counts pods that the snapshot lacks.
-func Troubled(s *session.Session) (targets []*Target, podless []string, _ error) {
+func Troubled(ctx context.Context, s *session.Session) (targets []*Target, podless []string, _ error) {
 	f := &finder{Session: s}
 	for _, namespace := range coverage.NamespacesWithPods(s.State().Objects()) {
-		found, err := f.troubledIn(namespace)
+		found, err := f.troubledIn(ctx, namespace)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -72,7 +73,7 @@ func (f *finder) abandoned(pod *v1.Pod, owners *workload.Owners) bool {
 	return (top == nil || top == pod) && !f.Baseline().Replaced(pod)
 }
 
-func (f *finder) troubledIn(namespace string) ([]*Target, error) {
+func (f *finder) troubledIn(ctx context.Context, namespace string) ([]*Target, error) {
 	objects := f.State().Objects()
 	owners := workload.OwnersIn(objects, namespace)
 	var targets []*Target
@@ -88,6 +89,9 @@ func (f *finder) troubledIn(namespace string) ([]*Target, error) {
 	covered := sets.New[*v1.Pod]()
 	for _, kind := range workload.ControllersIn(objects) {
 		for obj := range objects.Objects(kind, namespace) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			root, above := owners.Root(obj)
 			if root != obj || obj.GetDeletionTimestamp() != nil || !workload.Is(obj) {
 				continue
@@ -130,7 +134,7 @@ func (f *finder) troubledIn(namespace string) ([]*Target, error) {
 			t.Pods = append(t.Pods, pod)
 		}
 	}
-	return targets, nil
+	return targets, ctx.Err()
 }
 
 // podsAsLoaded is false once a what-if has added or removed pods, after which the

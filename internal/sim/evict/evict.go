@@ -44,27 +44,29 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 		Run: r, closed: sets.New(names...), owners: map[string]*workload.Owners{},
 		displaced: map[sim.Ref]*displacement{}, byWorkload: map[*sim.Workload]*displacement{}, available: map[sim.Ref]*availability{},
 	}
+	probe := &v1.Node{}
+	takeOut(probe)
 	var closed []*v1.Node
+	tolerated := false
 	for _, name := range sets.List(e.closed) {
 		info := r.State.Node(name)
 		if info == nil {
 			return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no node named %q", name)
+		} else if err := r.Ctx.Err(); err != nil {
+			return nil, err
 		}
 		closed = append(closed, info.Node().DeepCopy())
 		for _, occupant := range info.GetPods() {
 			if pod := occupant.GetPod(); workload.Moves(pod) {
-				e.leaving = append(e.leaving, pod)
+				e.leaving, tolerated = append(e.leaving, pod), tolerated || len(predicates.UntoleratedTaints(pod, probe)) == 0
 			}
 		}
 	}
 	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int { return store.Compare(a, b) })
 	var changed []store.Object
 	for _, node := range closed {
-		takeOut(node)
 		// A pod that tolerates the new taint must not count as placed there.
-		taintOnly := &v1.Node{Spec: v1.NodeSpec{Taints: node.Spec.Taints[len(node.Spec.Taints)-1:]}}
-		tolerates := func(pod *v1.Pod) bool { return len(predicates.UntoleratedTaints(pod, taintOnly)) == 0 }
-		if slices.ContainsFunc(e.leaving, tolerates) && node.Status.Allocatable != nil {
+		if takeOut(node); tolerated && node.Status.Allocatable != nil {
 			node.Status.Allocatable[v1.ResourcePods] = resource.Quantity{}
 		}
 		changed = append(changed, node)

@@ -36,7 +36,7 @@ func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err err
 	if in.named {
 		targets, err = discover.Named(s, q.Names)
 	} else {
-		targets, podless, err = discover.Troubled(s)
+		targets, podless, err = discover.Troubled(ctx, s)
 	}
 	if err != nil {
 		return nil, err

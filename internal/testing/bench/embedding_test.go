@@ -124,7 +124,6 @@ func BenchmarkCancel(b *testing.B) {
 					if err := c.call(ctx, sim); err != nil {
 						require.ErrorIs(b, err, context.DeadlineExceeded)
 					}
-					b.Log(after, time.Since(started)-after)
 					longest = max(longest, time.Since(started)-after)
 					cancel()
 				}
