@@ -68,7 +68,7 @@ var openings = []struct {
 	}},
 	{Provisioning, "ProvisioningFailed", []string{
 		`[Ff]ailed to provision volume`, `storageclass\.storage\.k8s\.io "[^"]+" not found`, `no volume plugin matched`,
-		`(?:Error creating|failed to create) rbd image`,
+		`(?:Error creating|failed to create) rbd image`, `error getting claim reference`, `selfLink was empty`,
 	}},
 	{Provisioning, "FailedBinding", []string{
 		`no persistent volumes available for this claim`, `volume "[^"]+" already bound to`, `Cannot bind to requested volume`,
@@ -89,7 +89,7 @@ var openings = []struct {
 	{Sandbox, "NetworkNotReady", []string{`network is not ready: `}},
 	{NodeHealth, "KubeletNotReady", []string{
 		`(?:[Cc]ontainer )?runtime network not ready`, `NetworkPluginNotReady`, `cni (?:plugin not initialized|config uninitialized)`,
-		`PLEG is not healthy`, `Kubelet stopped posting node status`,
+		`[Nn]o networks found in /etc/cni`, `PLEG is not healthy`, `Kubelet stopped posting node status`,
 	}},
 	{Image, "Failed", []string{
 		`[Ff]ailed to pull (?:and unpack )?image`, `Back-off pulling image`, `Error: (?:ErrImage|ImagePull|InvalidImageName)`,
@@ -98,7 +98,7 @@ var openings = []struct {
 	}},
 	{Configuration, "Failed", []string{
 		`Error: (?:secret|configmap)s? "[^"]+" not found`, `[Cc]ouldn't find key \S+ in (?:Secret|ConfigMap)`, `container has runAsNonRoot`,
-		`failed to prepare subPath`,
+		`failed to prepare subPath`, `services have not yet been read`,
 	}},
 }
 

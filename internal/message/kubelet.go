@@ -56,7 +56,7 @@ var sandboxes = []parser{
 	}, {
 		topics: Sandbox, fault: "no-address", traits: OfNode,
 		pattern: `(?i)no IP addresses available|failed to assign an IP address|unable to allocate IP|no available (?:IP )?addresses|` +
-			`range is full|failed to allocate (?:an )?(?:IP|address|pool)`,
+			`range is full|(?:failed to|could not|cannot) allocate (?:an? )?(?:IP|address|pool)|no (?:free|more) (?:IP|address)`,
 		meaning: "the network plugin has no IP address to give it",
 		step: "check that the subnet or pod range of ${node} has free addresses, and that its maxPods is within what it can have; " +
 			"the network plugin's log says which has run out",
@@ -205,6 +205,11 @@ var containers = []parser{
 	}, {
 		topics: Configuration, fault: "no-command", pattern: `(?i)no command specified|executable file not found`,
 		meaning: "the container has no command that can be run", step: "set the container's command to a program that is in ${image}",
+	}, {
+		topics: Configuration, fault: "services-unread", traits: OfNode, pattern: `services have not yet been read`,
+		meaning: "the kubelet cannot list Services, as when it is newer than the API server or does not reach it",
+		step: "if the kubelet of ${node} is newer than the API server, upgrade the API server first or go back to the older kubelet; " +
+			"otherwise check the connection between them",
 	}, {
 		topics: Configuration, fault: "name-reserved", traits: OfNode | Vague,
 		pattern: `failed to reserve container name|name is reserved|is already in use by container|context deadline exceeded`,

@@ -880,7 +880,7 @@ var examples = []example{
 	{
 		reason: "CreateContainerConfigError", source: "kubernetes pkg/kubelet/kubelet_pods.go",
 		text: "services have not yet been read at least once, cannot construct envvars",
-		want: facts{fault: "kubelet-cache"},
+		want: facts{fault: "services-unread"},
 	},
 	{
 		reason: "CreateContainerError", source: "cri-o internal/config/cgmgr/cgmgr_linux.go",
@@ -1014,6 +1014,31 @@ var examples = []example{
 		topic: Launch, source: "public report of an EC2 error code",
 		text: `UnauthorizedOperation: You are not authorized to perform this operation`,
 		want: facts{fault: "launch-permission"},
+	},
+	{
+		reason: "FailedCreatePodSandBox", source: "public report on whereabouts",
+		text: noNetwork + `plugin type="multus" failed (add): Could not allocate IP in range: ip: 192.0.2.1 / - 192.0.2.6`,
+		want: facts{fault: "no-address"},
+	},
+	{
+		reason: "FailedMount", source: "public report",
+		text: mountOutput + "mount: /mnt/data: /dev/sdb already mounted or mount point busy.",
+		want: facts{fault: "device-busy"},
+	},
+	{
+		reason: "FailedMount", source: "public report",
+		text: notSetUp + "rpc error: code = Internal desc = the array is asleep",
+		want: facts{fault: "driver-mount"},
+	},
+	{
+		reason: "FailedAttachVolume", source: "public report",
+		text: notAttached + "rpc error: code = Internal desc = the array is asleep",
+		want: facts{fault: "driver-attach"},
+	},
+	{
+		reason: "ProvisioningFailed", source: "public report",
+		text: "unexpected error getting claim reference: selfLink was empty",
+		want: facts{fault: "provisioner-outdated"},
 	},
 }
 

@@ -148,7 +148,8 @@ var (
 		`No nodes are available that match all of the [a-z ]*|.*fit failure summary on nodes )?[:.,]* *`)
 	// schedulingTail begins with what the PostFilter plugins say, with a gang's counts of pods, or after the last reason.
 	schedulingTail = regexp.MustCompile(`\.? *(?:no new claims to deallocate|still not schedulable|preemption:)|` +
-		`[,:]? *\d+ (?:Preemption is not helpful|No preemption victims)|, (?:\d+ [A-Z][a-z]+, )*\d+ minAvailable|: \d+ scheduled, |\.+(?:\s|$)`)
+		`[,:]? *\d+ (?:Preemption is not helpful|No preemption victims)|, (?:\d+ [A-Z][a-z]+, )*\d+ minAvailable|: \d+ scheduled, |` +
+		`\.+(?:[\s(]|[^[:ascii:]]|$)|[…。]`)
 	// reasonStart cuts only where a count or an old predicate's name follows, as a taint's text may have a comma.
 	reasonStart  = regexp.MustCompile(`(?:,|:) (\d+ \pL)|, ?([A-Z]|\d+ )`)
 	reasonCount  = regexp.MustCompile(`^(\d{1,9}) | \((\d{1,9})\)$| \(repeated (\d{1,9}) times\)$`)
@@ -188,7 +189,20 @@ func parseReason(text string) Reason {
 			break
 		}
 	}
+	if whole := wholeResource(reason.Name); reason.Obstacle == Insufficient && whole != reason.Name {
+		return parseReason(strings.Replace(text, "Insufficient "+reason.Name, "Insufficient "+whole, 1))
+	}
 	return reason
+}
+
+// wholeResource completes the name of a built-in resource that has been cut short, and returns any other name as it is.
+func wholeResource(name string) string {
+	for _, whole := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourcePods, v1.ResourceEphemeralStorage} {
+		if strings.HasPrefix(string(whole), name) {
+			return string(whole)
+		}
+	}
+	return name
 }
 
 func parsePreemption(text string) Preemption {

@@ -37,6 +37,10 @@ var provisioning = []parser{
 		meaning: "its in-tree provisioner needs a program that kube-controller-manager does not have",
 		step:    "install the CSI driver for that storage, and use a StorageClass of that driver",
 	}, {
+		topics: Provisioning, fault: "provisioner-outdated", pattern: `selfLink was empty`,
+		meaning: "${provisioner} is too old for this cluster: it needs the field selfLink, which has been empty since Kubernetes 1.20",
+		step:    "upgrade ${provisioner}, or replace it with its successor",
+	}, {
 		topics: Provisioning, fault: "provisioner-secret", pattern: `error getting secret (?P<name>\S+) in namespace (?P<detail>[\w-]+)`,
 		meaning: "${provisioner} cannot read Secret ${detail}/${name}",
 		step:    "create Secret ${name} in namespace ${detail}, or correct that name in the parameters of ${class}",
@@ -113,6 +117,10 @@ var mounts = []parser{
 		topics: Mounting | Sandbox, fault: "disk-read-only", traits: OfNode, pattern: `/var/lib/(?:kubelet|containerd|docker)\S*: read-only file system`,
 		meaning: "the node's own disk has become read-only", step: "cordon ${node}, read dmesg there for disk errors, and restart or replace it",
 	}, {
+		topics: Mounting, fault: "device-busy", traits: OfNode, pattern: `already mounted or .{1,300} busy|apparently in use by the system`,
+		meaning: "something else on the node holds the device of its volume, such as multipathd or an earlier mount",
+		step:    "see with lsblk on ${node} what holds the device, then blacklist it in multipath.conf or remove the earlier mount",
+	}, {
 		topics: Mounting, fault: "bad-file-system", pattern: `wrong fs type, bad option|'fsck' found errors`,
 		meaning: "its volume has another file system, a damaged one, or a mount option that does not suit it",
 		step:    "check the volume's fsType and mount options, and read dmesg on ${node}; take a snapshot before any repair",
@@ -146,8 +154,16 @@ var mounts = []parser{
 		meaning: "the CSI driver does not attach its volume", step: "read the log of the csi-attacher in the driver's controller pod",
 	}, {
 		topics: Mounting | Configuration, fault: "kubelet-cache", traits: OfNode | Vague,
-		pattern: `failed to sync \w+ cache|" not registered|failed to fetch token|services have not yet been read`,
+		pattern: `failed to sync \w+ cache|" not registered|failed to fetch token`,
 		meaning: "the kubelet cannot read its Secrets, ConfigMaps or token from the API server",
 		step:    "check the connection of ${node} to the API server; if this lasts, restart its kubelet",
+	}, {
+		topics: Mounting, fault: "driver-attach", pattern: `AttachVolume\..*rpc error`,
+		meaning: "the CSI driver fails to attach its volume",
+		step:    "search the log of the driver's controller pod for that error, and check the volume's state in the storage behind it",
+	}, {
+		topics: Mounting, fault: "driver-mount", pattern: `(?:Mount|Map)Volume\..*rpc error`,
+		meaning: "the CSI driver fails to mount its volume",
+		step:    "search the log of the driver's pod on ${node} for that error, and check the volume's state in the storage behind it",
 	},
 }
