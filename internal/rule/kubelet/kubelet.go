@@ -133,6 +133,9 @@ func (w waitingPod) onUnreadyNode(record *simulate.Record) startProblem {
 	if !cause.Explains() || cause.Fault == message.KubeletSilent {
 		advice = fmt.Sprintf(remedy.DeadNodeAdvice, node)
 	}
+	if record.Message == "" {
+		record = nil // a row of kubectl get nodes has nothing to quote
+	}
 	d := notStarted("%s is scheduled and waiting on the kubelet of %s, which is not ready.%s", w.name(), node, remark)
 	return startProblem{finding: d.SharedAs(nodeNotReady, node).Keyed("kubelet-not-ready", node), record: record, advice: advice}
 }

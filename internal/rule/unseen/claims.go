@@ -25,11 +25,14 @@ import (
 
 // This file says what can be told of a pod's claims without any node.
 
-func (p pod) claimMissing(r message.Reason) diagnose.Diagnosis { return missingClaim(r.Name) }
+func (p pod) claimMissing(r message.Reason) diagnose.Diagnosis { return p.missingClaim(r.Name) }
 
-func missingClaim(name string) diagnose.Diagnosis {
-	return found("ClaimMissing", "It mounts claim %s, which does not exist.", name).Keyed("claim-missing", name).
-		Advise("create claim %s in the pod's namespace, or correct that name in the pod", name)
+func (p pod) missingClaim(name string) diagnose.Diagnosis {
+	hint, step := "", "create claim "+name+" in the pod's namespace, or correct that name in the pod"
+	if similar := remedy.SimilarName(p.PodContext, "PersistentVolumeClaim", name); similar != "" {
+		hint, step = " Claim "+similar+" has a similar name.", "mount claim "+similar+" if that was meant, or else create claim "+name
+	}
+	return found("ClaimMissing", "It mounts claim %s, which does not exist.%s", name, hint).Keyed("claim-missing", name).Advise("%s", step)
 }
 
 func (p pod) claimNames() (names []string) {
@@ -68,7 +71,7 @@ func (p pod) claims() (all []diagnose.Diagnosis) {
 		switch live := store.Get[*v1.PersistentVolumeClaim](p.Supplied, p.Pod.Namespace, name); {
 		case len(all) == most:
 		case live == nil && p.ClaimNamed(name) == nil && p.Coverage().Lists(store.KindFor[*v1.PersistentVolumeClaim](), p.Pod.Namespace) == store.Yes:
-			all = append(all, missingClaim(name))
+			all = append(all, p.missingClaim(name))
 		case live != nil && !volumes.Bound(live) && (blamed || failure != nil):
 			c := claim{p, live, cmp.Or(failure, p.RecordFrom(p.Observed().WaitOfClaim(live)))}
 			if d := c.diagnose(); d.Code != "" {

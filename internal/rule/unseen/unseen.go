@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/coverage"
@@ -131,6 +134,7 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 		_, stuck := observed.WaitingContainer(pod)
 		return stuck && strings.HasPrefix(pod.Name, observed.Scheduler)
 	})
+	unavailable := p.unavailableDeployment()
 	switch exists := p.Supplied.GetByKey(p.Pod) != nil; {
 	case !shown.Shows(coverage.Specs) && !exists && p.Scope.ReadOnly:
 		return unseen("pods-absent", "It lacks pods, and the text does not show why. Usually a quota, a policy or a missing ServiceAccount refuses them.").
@@ -139,6 +143,10 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 		state, advice := remedy.DescribeUnready(crashing)
 		return found("SchedulerDown", "The scheduler is down: %s %s.", crashing.Name, state).
 			Keyed("component-down", observed.Scheduler).AdviseOnly("%s", advice)
+	case exists && unavailable != nil:
+		selector := shellescape.Quote("--selector=" + metav1.FormatLabelSelector(unavailable.Spec.Selector))
+		return unseen("pods-unavailable", "Deployment %s has unavailable pods, and the text does not show why. They may be Pending, or run and not be ready.",
+			unavailable.Name).AdviseOnly("add the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.Namespace), selector)
 	case exists && !p.shows(coverage.Events):
 		return unseen("no-events", "The text shows that it is Pending, but not why.%s", p.suspects()).
 			SharedAs("The text shows that they are Pending, but not why.").
@@ -157,6 +165,19 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 	}
 	return unseen("undecided", "podfit cannot tell whether it fits: %s.", shown.WhyHidden(p.Objects, p.Pod, coverage.NeedsPod)).
 		AdviseOnly("%s", shown.HowToComplete(p.Objects, p.Pod, coverage.NeedsPod))
+}
+
+// unavailableDeployment returns the Deployment that an unnamed pod stands for, or nil.
+func (p pod) unavailableDeployment() *appsv1.Deployment {
+	if coverage.Named(p.Pod.Name) != "" || p.shows(coverage.Events) || len(p.claimNames()) > 0 {
+		return nil
+	}
+	for deployment := range store.All[*appsv1.Deployment](p.Supplied) {
+		if deployment.Status.AvailableReplicas < deployment.Status.Replicas && deployment.Spec.Selector != nil {
+			return deployment
+		}
+	}
+	return nil
 }
 
 // howToRead notes what people often mistake in the scheduler's message.

@@ -77,6 +77,15 @@ func TestAPodWithoutAMessage(t *testing.T) {
 				"apiVersion: v1\nkind: Pod\nmetadata: {name: web-0}\nspec: {schedulerName: volcano, containers: [{name: a, image: a}]}\n",
 			Code: explain.Unseen, Says: "its scheduler, volcano", Not: explain.UnknownScheduler, Fix: "kubectl describe pod web-0",
 		},
+		"a Deployment shows only that its pods are unavailable": {
+			Ticket: "Name:  web\nNamespace:  shop\nSelector:  app=web\nReplicas:  2 desired | 2 updated | 2 total | 0 available | 2 unavailable\n" +
+				"StrategyType:  Recreate\nPod Template:\n  Labels:  app=web\n  Containers:\n   app:\n    Image:  app\nEvents:  <none>\n",
+			Code: explain.Unseen, Says: "Deployment web has unavailable pods", Fix: "kubectl describe pods -n shop --selector=app=web",
+		},
+		"a node's old log line makes no second node": {
+			Ticket: "Mar 02 10:00:00 cp kubelet[81]: Container runtime network not ready\n\ncp  Ready  control-plane  9d  v1.33.1\nweb-0  0/1  Pending  0  4m\n",
+			Not:    explain.UnhealthyNode,
+		},
 		"a whole snapshot has a verdict": {Cluster: ruletest.Node("n1", "", "") + ruletest.Pod("web", "6", ""), Not: explain.Unseen},
 	}))
 }
@@ -156,6 +165,12 @@ Non-terminated Pods:  (0 in total)
 			Ticket: "0/2 nodes are available: 2 Insufficient cpu.\n\npod didn't trigger scale-up: 1 max node group size reached\n",
 			Code:   explain.ScaleUpRefused, Says: "at their limit", Causes: [][]string{{"(at line 1)"}},
 		},
+		"a resource's name is cut short": {
+			Ticket: "0/2 nodes are available: 2 Insufficient mem…", Code: explain.NodesFull, Says: "more memory than",
+		},
+		"a remark follows without a space": {
+			Ticket: "0/2 nodes are available: 2 Insufficient cpu.(again)", Code: explain.NodesFull, Says: "more cpu than",
+		},
 		"a plugin that podfit does not know is quoted": {
 			Ticket: "0/2 nodes are available: 2 node(s) had no licence.", Code: explain.RejectedByPlugin, Says: "“node(s) had no licence”",
 		},
@@ -201,6 +216,19 @@ func TestClaims(t *testing.T) {
 				"spec: {template: {spec: {containers: [{name: db, image: db}]}}, volumeClaimTemplates: [{metadata: {name: data},\n" +
 				"  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 8Gi}}}}]}\n",
 			Code: explain.ClaimUnbound, Says: "has capacity 1Gi, not 8Gi",
+		},
+		"the claim's manifest has a similar name": {
+			Ticket: `0/2 nodes are available: persistentvolumeclaim "datas" not found.` + "\n\n" + claim, Code: explain.ClaimMissing, Fix: "Mount claim data if",
+		},
+		"the claim has waited for its pod, and is bound now": {
+			Ticket: "data  Pending  fast  1m\n\n9s  Normal  WaitForFirstConsumer  persistentvolumeclaim/data  waiting for first consumer\n\n" +
+				"data  Bound  disk-1  5Gi  RWO  fast  9m\n",
+			Code: explain.FailureOver, Says: "line 5", Fix: "Create the pod that mounts it",
+		},
+		"the provisioner's log has the reason": {
+			Ticket: "9s  Normal  ExternalProvisioning  persistentvolumeclaim/data  waiting for a volume to be created, either by external provisioner \"nfs\"\n\n" +
+				"E0302 10:00:00.1 1 controller.go:9] error getting claim reference: selfLink was empty\n",
+			Code: explain.ClaimUnbound, Says: "too old for this cluster", Fix: "Upgrade",
 		},
 		"the claim is missing": {
 			Ticket: `0/2 nodes are available: persistentvolumeclaim "data" not found.`, Code: explain.ClaimMissing, Fix: "Create claim data",

@@ -28,7 +28,7 @@ func (t *ticket) attribute(all []sighting) {
 	turn := func(s sighting) int {
 		if s.isRow {
 			return 0
-		} else if !message.IsSymptom(s.Reason, s.Message) {
+		} else if !message.IsSymptom(s.Reason, s.Message) && s.looseReasons() == nil {
 			return 1
 		}
 		return 2
@@ -61,7 +61,7 @@ type attribution struct {
 	*ticket
 	// candidates are the pods and the claims that a message may be about without naming them.
 	candidates map[*store.Kind][]*describe.Description
-	// told has the gist of each message so far, and topics those of each object. all has the topics of them all.
+	// told has the gist of each message and reason so far, and topics those of each object. all has the topics of them all.
 	told   sets.Set[string]
 	topics map[*describe.Description]message.Topic
 	all    message.Topic
@@ -86,11 +86,29 @@ func (s sighting) gist() string {
 		cause := message.ParseAs(s.topic, s.Message)
 		return fmt.Sprint(s.topic, cause.Fault, cause.Kind, cause.Name)
 	}
-	return fmt.Sprint(xslices.Map(message.ParseScheduling(s.Message).Reasons, func(r message.Reason) string { return string(r.Obstacle) + r.Name }))
+	return fmt.Sprint(xslices.Map(message.ParseScheduling(s.Message).Reasons, gistOfReason))
+}
+
+func gistOfReason(r message.Reason) string { return string(r.Obstacle) + r.Name }
+
+// looseReasons returns the gists of the scheduler's reasons that are quoted without the start of their message, or nil.
+func (s sighting) looseReasons() []string {
+	if u := message.ParseScheduling(s.Message); s.topic == message.Scheduling && u.Nodes == 0 && len(u.Reasons) > 0 {
+		return xslices.Map(u.Reasons, gistOfReason)
+	}
+	return nil
+}
+
+// repeats reports whether a quoted message says only what others have said.
+func (a *attribution) repeats(s sighting) bool {
+	loose := s.looseReasons()
+	return a.told.Has(s.gist()) || loose != nil && a.told.HasAll(loose...) || a.all&s.topic != 0 && message.IsSymptom(s.Reason, s.Message)
 }
 
 func (a *attribution) note(d *describe.Description, s sighting) {
-	a.told.Insert(s.gist())
+	if a.told.Insert(s.gist()); s.topic == message.Scheduling {
+		a.told.Insert(xslices.Map(message.ParseScheduling(s.Message).Reasons, gistOfReason)...)
+	}
 	if s.topic&(onNode|message.Provisioning) != 0 && message.ParseAs(s.topic, s.Message).Explains() {
 		delete(a.unexplained, s.topic)
 	} else if s.topic&(onNode|message.Provisioning) != 0 && a.topics[d]&s.topic == 0 {
@@ -150,7 +168,7 @@ func (a *attribution) quoted(s sighting) {
 	switch about := a.byPlace(s); {
 	case s.topic == message.NodeHealth:
 		a.giveToNodes(s)
-	case a.told.Has(s.gist()) || a.all&s.topic != 0 && message.IsSymptom(s.Reason, s.Message):
+	case a.repeats(s):
 	case s.name != "":
 		a.give(a.named(s), s)
 	case a.unexplained[s.topic] != nil && message.ParseAs(s.topic, s.Message).Explains():
@@ -303,7 +321,9 @@ func (a *attribution) giveToNodes(s sighting) {
 		node, isNode := d.Object.(*v1.Node)
 		return isNode && observed.NotReady(node) != nil
 	})
-	if len(notReady) == 0 {
+	// A journal's line names its host. If a row shows that node to be ready, the message is an old one.
+	isOfShownNode := slices.ContainsFunc(strings.Fields(a.lines[s.line-1]), func(word string) bool { return a.byName[name{nodes, word}] != nil })
+	if len(notReady) == 0 && !isOfShownNode {
 		notReady = append(notReady, a.sketch(nodes, "", coverage.NameFor(atLine(s.line)), s.line))
 	}
 	for _, d := range notReady {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/message"
@@ -27,7 +28,10 @@ func (t *ticket) join() {
 		t.settle(d)
 	}
 	if len(t.stuck(nil)) == 0 {
-		t.rewind()
+		t.rewind(hasFailed)
+	}
+	if len(t.stuck(nil)) == 0 {
+		t.rewind(func(d *describe.Description) bool { return t.stuckRow[d] != "" })
 	}
 	t.addStorageManifests()
 	if len(t.stuck(nil)) == 0 {
@@ -104,13 +108,19 @@ func hasMovedOn(d *describe.Description, failure *describe.Event) bool {
 	})
 }
 
-// rewind takes the pods and claims that have got past a failure back to it. Where nothing else is stuck, that is what the text is about.
-func (t *ticket) rewind() {
+// hasFailed reports whether an object has a failure message. Every claim waits for a moment, so only its Warnings count.
+func hasFailed(d *describe.Description) bool {
+	failure := lastFailure(d, anyFailure&^message.Launch)
+	return failure != nil && (store.KindOf(d.Object) != claims || failure.Type == v1.EventTypeWarning)
+}
+
+// rewind takes pods and claims back to where they were stuck. Where nothing else is stuck, that is what the text is about.
+func (t *ticket) rewind(wasStuck func(*describe.Description) bool) {
 	for _, d := range t.Descriptions {
-		failure := lastFailure(d, anyFailure&^message.Launch)
-		if failure == nil && t.stuckRow[d] == "" || store.Stored(d.Object) {
+		if !wasStuck(d) || store.Stored(d.Object) {
 			continue
 		}
+		failure := lastFailure(d, anyFailure&^message.Launch)
 		later := coverage.Later{Line: cmp.Or(t.movesOnAt[d], d.FirstLine)}
 		switch obj := d.Object.(type) {
 		case *v1.Pod:
@@ -124,9 +134,6 @@ func (t *ticket) rewind() {
 			}
 			coverage.SetLater(obj, later)
 		case *v1.PersistentVolumeClaim:
-			if failure.Type != v1.EventTypeWarning {
-				continue // every claim waits for a moment
-			}
 			obj.Spec.VolumeName, obj.Status = "", v1.PersistentVolumeClaimStatus{Phase: v1.ClaimPending}
 			delete(obj.Annotations, volume.AnnBindCompleted)
 			coverage.SetLater(t.podFor(d), later)
@@ -156,12 +163,22 @@ func (t *ticket) leaveOutSilentPods() {
 		prose.Pick(len(silent), "has", "have"), prose.Pick(len(silent), "it", "them"))
 }
 
+// hasReason reports whether the scheduler's last message about a pod has a certain reason.
+func hasReason(d *describe.Description, matches func(message.Reason) bool) bool {
+	failure := lastFailure(d, message.Scheduling)
+	return failure != nil && slices.ContainsFunc(message.ParseScheduling(failure.Message).Reasons, matches)
+}
+
 // waitsForClaim reports whether the scheduler blames a pod's claims.
 func waitsForClaim(d *describe.Description) bool {
-	failure := lastFailure(d, message.Scheduling)
-	return failure != nil && slices.ContainsFunc(message.ParseScheduling(failure.Message).Reasons, func(r message.Reason) bool {
+	return hasReason(d, func(r message.Reason) bool {
 		return r.Obstacle == message.ClaimUnbound || r.Obstacle == message.NoVolumeForNode || r.Obstacle == message.BindingTimeout
 	})
+}
+
+// missesClaimLike reports whether the scheduler does not find a claim whose name is nearly the given one.
+func missesClaimLike(d *describe.Description, claim string) bool {
+	return hasReason(d, func(r message.Reason) bool { return r.Obstacle == message.ClaimMissing && nearmiss.Name(r.Name, claim) })
 }
 
 // mountClaims gives each Pending claim that no stuck pod mounts to one that may. If nothing else is stuck, it sketches that pod.

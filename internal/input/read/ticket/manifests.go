@@ -96,7 +96,8 @@ func (t *ticket) completeFromManifests() {
 			prose.Few(xslices.Map(unused, store.Object.GetName)))
 	}
 	for _, m := range ofClaims {
-		if t.byName[name{claims, m.GetName()}] == nil && slices.ContainsFunc(stuckPods, waitsForClaim) && len(t.manifests) < mostManifests {
+		mayMeanIt := func(d *describe.Description) bool { return waitsForClaim(d) || missesClaimLike(d, m.GetName()) }
+		if t.byName[name{claims, m.GetName()}] == nil && len(t.manifests) < mostManifests && slices.ContainsFunc(stuckPods, mayMeanIt) {
 			completeClaim(t.sketch(claims, "", m.GetName(), 0).Object.(*v1.PersistentVolumeClaim), &m.(*v1.PersistentVolumeClaim).Spec)
 		}
 	}

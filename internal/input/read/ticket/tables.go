@@ -178,6 +178,11 @@ func (t *ticket) nodeRow(r row) {
 
 func (t *ticket) claimRow(r row) {
 	d, fromRows := t.sketchFor(claims, r)
+	if r.get("status") == "Pending" {
+		t.stuckRow[d] = "Pending"
+	} else {
+		t.movesOnAt[d] = r.line
+	}
 	if !fromRows {
 		return
 	}

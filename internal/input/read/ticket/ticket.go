@@ -56,7 +56,7 @@ type ticket struct {
 	// movesOnAt has the last line that shows a pod or a claim to have got further, and nodeOf the node that a pod's Events name.
 	movesOnAt map[*describe.Description]int
 	nodeOf    map[*describe.Description]string
-	// stuckRow has the status of the last row that shows a pod as stuck.
+	// stuckRow has the status of the last row that shows a pod or a claim as stuck.
 	stuckRow map[*describe.Description]string
 	// damage is the first error in some YAML.
 	damage error

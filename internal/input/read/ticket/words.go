@@ -1,9 +1,11 @@
 package ticket
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/coverage"
@@ -71,5 +73,17 @@ func (t *ticket) saidToBeStuck() (line int, status string) {
 	if len(shown) > 0 && !slices.ContainsFunc(shown, func(d *describe.Description) bool { return observed.NotReady(d.Object.(*v1.Node)) == nil }) {
 		return shown[0].FirstLine, "Pending" // no pod could have a node
 	}
-	return slices.IndexFunc(t.lines, countsWaiting.MatchString) + 1, "Pending"
+	return cmp.Or(slices.IndexFunc(t.lines, countsWaiting.MatchString)+1, t.unavailableAt()), "Pending"
+}
+
+// unavailableAt returns the line of a described Deployment that has unavailable pods, if the text shows no pod. Otherwise it returns 0.
+func (t *ticket) unavailableAt() (line int) {
+	for _, d := range t.Descriptions {
+		if deployment, ok := d.Object.(*appsv1.Deployment); ok && deployment.Status.AvailableReplicas < deployment.Status.Replicas && !store.Stored(d.Object) {
+			line = cmp.Or(line, d.FirstLine)
+		} else if store.KindOf(d.Object) == pods {
+			return 0
+		}
+	}
+	return line
 }
