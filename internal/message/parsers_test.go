@@ -1040,6 +1040,11 @@ var examples = []example{
 		text: "unexpected error getting claim reference: selfLink was empty",
 		want: facts{fault: "provisioner-outdated"},
 	},
+	{
+		reason: "FailedCreate", source: "public report",
+		text: forbidden + "pod.Spec.SecurityContext.FSGroup is forbidden",
+		want: facts{fault: "security-context-deny", name: "FSGroup"},
+	},
 }
 
 func TestParse(t *testing.T) {

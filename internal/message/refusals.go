@@ -90,6 +90,10 @@ var refusals = []parser{
 		meaning: "no PodSecurityPolicy that their ServiceAccount may use allows them",
 		step:    "bind the ServiceAccount to a role with the verb use on a PodSecurityPolicy that allows these pods",
 	}, {
+		topics: Refusal, fault: "security-context-deny", pattern: `SecurityContext\.(?P<name>\w+) is forbidden`,
+		meaning: "the admission plugin SecurityContextDeny forbids ${name} in their securityContext",
+		step:    "take ${name} out of the securityContext, or have SecurityContextDeny taken out of the API server's admission plugins",
+	}, {
 		topics: Refusal, fault: "no-token", pattern: `No API token found for service account ` + quoted,
 		meaning: "ServiceAccount ${name} has no token",
 		step:    "check that kube-controller-manager runs with --service-account-private-key-file, and read its log",

@@ -77,7 +77,7 @@ var wordings = []wording{
 	{predicates.NodeResourcesFit, Insufficient, `Insufficient CPU`, "cpu"},
 	{predicates.NodeResourcesFit, Insufficient, `Insufficient Memory`, "memory"},
 	{predicates.NodeResourcesFit, Insufficient, `Insufficient (?P<name>[\w./-]*\w)`, ""},
-	{predicates.TaintToleration, Taint, `taints? \{ ?(?P<name>[^\s:{}]+) ?: ?(?P<value>[^\s{}]*)`, ""},
+	{predicates.TaintToleration, Taint, `taints? \{ ?(?P<name>[^\s:={}]+)(?:=(?P<value>[^\s:{}]*)| ?: ?(?P<value>[^\s{}]*))`, ""},
 	{predicates.TaintToleration, Taint, `(?i)(?:^|\s)taint|NodeTaints|didn.t tolerate`, ""},
 	{predicates.TaintToleration, Taint, `were not ready|NodeNotReady`, v1.TaintNodeNotReady},
 	{predicates.TaintToleration, Taint, `unknown conditions|NodeUnknownCondition`, v1.TaintNodeUnreachable},
@@ -151,7 +151,8 @@ var (
 		`[,:]? *\d+ (?:Preemption is not helpful|No preemption victims)|, (?:\d+ [A-Z][a-z]+, )*\d+ minAvailable|: \d+ scheduled, |` +
 		`\.+(?:[\s(]|[^[:ascii:]]|$)|[…。]`)
 	// reasonStart cuts only where a count or an old predicate's name follows, as a taint's text may have a comma.
-	reasonStart  = regexp.MustCompile(`(?:,|:) (\d+ \pL)|, ?([A-Z]|\d+ )`)
+	// Somebody who puts each reason on a line of its own may drop the commas.
+	reasonStart  = regexp.MustCompile(`(?:,|:) (\d+ \pL)|, ?([A-Z]|\d+ )| (?:- )?(\d+ (?:node\(s\)|Insufficient|Too many))`)
 	reasonCount  = regexp.MustCompile(`^(\d{1,9}) | \((\d{1,9})\)$| \(repeated (\d{1,9}) times\)$`)
 	notHelpful   = regexp.MustCompile(`(\d{1,9}) Preemption is not helpful`)
 	noVictims    = regexp.MustCompile(`(\d{1,9}) No preemption victims`)
@@ -168,7 +169,7 @@ func ParseScheduling(text string) (u Unschedulable) {
 	if tail := schedulingTail.FindStringIndex(text); tail != nil {
 		text, u.Preemption = text[:tail[0]], parsePreemption(text[tail[0]:])
 	}
-	for part := range strings.Lines(reasonStart.ReplaceAllString(ofSingleNode.ReplaceAllString(text, "\n"), "\n$1$2")) {
+	for part := range strings.Lines(reasonStart.ReplaceAllString(ofSingleNode.ReplaceAllString(text, "\n"), "\n$1$2$3")) {
 		if part = strings.TrimSpace(part); part != "" {
 			u.Reasons = append(u.Reasons, parseReason(part))
 		}

@@ -106,6 +106,9 @@ func (c claim) diagnose() diagnose.Diagnosis {
 	provisioned := names.Provisioner != "" || cause.Fault == message.AwaitsProvisioner ||
 		c.said != nil && c.said.Stage == simulate.StageProvision && cause.Fault != message.NotFound
 	switch pv, differences := c.nearestVolume(); {
+	case c.said == nil && c.laterVolume() != nil:
+		return found("ClaimUnbound", "%s was Pending until volume %s was bound to it. Before that no volume suited it, or its class waited for a pod.",
+			lead, c.laterVolume().Name).Advise("next time, create such a volume and the pod along with the claim; to see that it is Bound now: kubectl get pvc -A")
 	case len(differences) > 0 && !provisioned && (cause.Fault != message.AwaitsPod || c.record != nil || class != nil):
 		return c.mismatch(lead, pv, differences)
 	case cause.Fault == message.NotFound && cause.Kind == "StorageClass",
@@ -148,8 +151,23 @@ func (c claim) withoutClass() string {
 	return "install a provisioner and make its StorageClass the default, or create a PersistentVolume with the claim's size and access modes"
 }
 
-// nearestVolume returns the volume that differs least from the claim, in what the input shows of that. It may return nil.
+// laterVolume returns the volume that a text shows to have been bound to the claim since, or nil.
+func (c claim) laterVolume() *v1.PersistentVolume {
+	for pv := range store.All[*v1.PersistentVolume](c.Supplied) {
+		if ref := pv.Spec.ClaimRef; ref != nil && pv.Status.Phase == v1.VolumeBound && ref.Name == c.live.Name && !c.shows(coverage.Specs) &&
+			(ref.Namespace == c.live.Namespace || !coverage.ObjectShows(c.live, coverage.Namespace)) {
+			return pv
+		}
+	}
+	return nil
+}
+
+// nearestVolume returns the volume that differs least from the claim, in what the input shows of that.
+// It returns nil if there is none, or if one has been bound to the claim since.
 func (c claim) nearestVolume() (nearest *v1.PersistentVolume, fewest []predicates.Difference) {
+	if c.laterVolume() != nil {
+		return nil, nil
+	}
 	var wouldSuit *v1.PersistentVolume
 	for pv := range store.All[*v1.PersistentVolume](c.Supplied) {
 		differences := xslices.Filter(volumes.Differences(c.live, pv), func(d predicates.Difference) bool {

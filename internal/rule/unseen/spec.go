@@ -157,9 +157,6 @@ func (p pod) orItsNodesFailEarlier() string {
 
 // suspects returns a sentence after a space that lists what in the pod's spec may keep it Pending.
 func (p pod) suspects() string {
-	if convention.IsClusterDNS(p.Pod.Name) {
-		return " On a new cluster, the DNS pods wait until a CNI network plugin is installed and makes the nodes ready. Its Events say if that is why."
-	}
 	var all []string
 	spec := &p.Pod.Spec
 	if spec.SchedulerName != "" && spec.SchedulerName != v1.DefaultSchedulerName {

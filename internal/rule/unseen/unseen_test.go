@@ -59,7 +59,7 @@ func TestAPodWithoutAMessage(t *testing.T) {
 			Ticket: describedPod + nodeRows + "cp  Ready  control-plane  9d  v1.33.1\nw1  NotReady  <none>  9d  v1.33.1\n",
 			Code:   explain.UnhealthyNode, Says: "w1 is not ready", Fix: "the network plugin run on w1",
 		},
-		"it is the cluster's DNS": {Ticket: "coredns-6f6b679f8f-x7k2p  0/1  Pending  0  4m\n", Code: explain.Unseen, Says: "CNI network plugin"},
+		"it is the cluster's DNS": {Ticket: "coredns-6f6b679f8f-x7k2p  0/1  Pending  0  4m\n", Code: explain.Unseen, Fix: "Install a CNI network plugin"},
 		"there are no nodes":      {Ticket: "web-0  0/1  Pending  0  4m\n$ kubectl get nodes\nNo resources found\n", Code: explain.NoNodes},
 		"the scheduler crashes": {
 			Ticket: "web-0  0/1  Pending  0  4m\nkube-scheduler-cp  0/1  CrashLoopBackOff  9  4h\n", Code: explain.SchedulerDown, Fix: "kubectl logs kube-scheduler-cp",
@@ -165,6 +165,10 @@ Non-terminated Pods:  (0 in total)
 			Ticket: "0/2 nodes are available: 2 Insufficient cpu.\n\npod didn't trigger scale-up: 1 max node group size reached\n",
 			Code:   explain.ScaleUpRefused, Says: "at their limit", Causes: [][]string{{"(at line 1)"}},
 		},
+		"the reasons are a list without commas": {
+			Ticket: "0/3 nodes are available:\n  2 node(s) had untolerated taint {team=search: NoSchedule}\n  1 Insufficient cpu\n",
+			Code:   explain.UntoleratedTaint, Says: "2 of the 3 nodes have the taint team=search,", Fix: "Add a node",
+		},
 		"a resource's name is cut short": {
 			Ticket: "0/2 nodes are available: 2 Insufficient mem…", Code: explain.NodesFull, Says: "more memory than",
 		},
@@ -224,6 +228,10 @@ func TestClaims(t *testing.T) {
 			Ticket: "data  Pending  fast  1m\n\n9s  Normal  WaitForFirstConsumer  persistentvolumeclaim/data  waiting for first consumer\n\n" +
 				"data  Bound  disk-1  5Gi  RWO  fast  9m\n",
 			Code: explain.FailureOver, Says: "line 5", Fix: "Create the pod that mounts it",
+		},
+		"a volume has been bound to the claim since": {
+			Ticket: "data  Pending  manual  1m\n\ndisk-1  5Gi  RWO  Retain  Bound  shop/data  manual  4s\n",
+			Code:   explain.ClaimUnbound, Says: "was Pending until volume disk-1 was bound to it",
 		},
 		"the provisioner's log has the reason": {
 			Ticket: "9s  Normal  ExternalProvisioning  persistentvolumeclaim/data  waiting for a volume to be created, either by external provisioner \"nfs\"\n\n" +

@@ -27,6 +27,7 @@ func (t *ticket) join() {
 	for _, d := range t.Descriptions {
 		t.settle(d)
 	}
+	t.keepLatestDescriptions()
 	if len(t.stuck(nil)) == 0 {
 		t.rewind(hasFailed)
 	}
@@ -105,6 +106,23 @@ func hasMovedOn(d *describe.Description, failure *describe.Event) bool {
 	scheduling := message.TopicOf(failure.Reason, failure.Message)&withoutNode != 0
 	return slices.ContainsFunc(d.Events, func(e describe.Event) bool {
 		return isDeletion(e) || scheduling && (e.Reason == "Scheduled" || e.Reason == "Pulled") || e.Reason == "Started" && e.Age < failure.Age
+	})
+}
+
+// keepLatestDescriptions drops the earlier descriptions of a pod or a claim. The latest keeps what is needed to rewind it.
+func (t *ticket) keepLatestDescriptions() {
+	t.Descriptions = slices.DeleteFunc(t.Descriptions, func(d *describe.Description) bool {
+		kind := store.KindOf(d.Object)
+		latest := t.byName[name{kind, d.Object.GetName()}]
+		if kind != pods && kind != claims || latest == d || latest.LastLine == 0 || latest.Object.GetNamespace() != d.Object.GetNamespace() {
+			return false
+		} else if !isStuck(latest) && isStuck(d) {
+			t.stuckRow[latest] = cmp.Or(t.stuckRow[latest], "Pending")
+		}
+		if !isStuck(latest) && !hasFailed(latest) {
+			latest.Events = d.Events
+		}
+		return true
 	})
 }
 

@@ -25,8 +25,8 @@ import (
 // This file reads the rows that kubectl get prints. It goes by a row's words, since its columns and its heading are often lost.
 
 const (
-	// named begins a row, with or without a namespace before it and a kind before its name.
-	named = `^\s*(?:(?P<namespace>[a-z0-9][\w-]*)\s+)?(?:[a-z0-9.]+/)?(?P<name>[a-z0-9][\w.-]*)\s+`
+	// named begins a row, with or without a bullet and a namespace before it, and a kind before its name.
+	named = `^\s*(?:[*-]\s+)?(?:(?P<namespace>[a-z0-9][\w-]*)\s+)?(?:[a-z0-9.]+/)?(?P<name>[a-z0-9][\w.-]*)\s+`
 	size  = `(?P<size>\d{1,9}(?:[KMGTP]i|[kMGTP])?)`
 	modes = `(?P<modes>R[WO][OX]P?(?:,R[WO][OX]P?)*)`
 )

@@ -78,21 +78,22 @@ func eachLine(text, before, after string) string {
 
 func TestTheSchedulersMessageIsFoundAnywhere(t *testing.T) {
 	for name, test := range map[string]struct{ text, pod string }{
-		"alone":                 {full, "default/(at line 1)"},
-		"in a sentence":         {"Hello.\nIt says " + full + " Why is that?", "default/(at line 2)"},
-		"in backticks":          {"It says `" + full + "` and nothing else", "default/(at line 1)"},
-		"with curly quotes":     {strings.ReplaceAll(full, "'", "’"), "default/(at line 1)"},
-		"as HTML":               {"<p>Help</p>\n<pre><code>" + html.EscapeString(full) + "\n</code></pre>", "default/(at line 2)"},
-		"wrapped and quoted":    {"Hi,\n\n" + eachLine(wordwrap.WrapString(full, 30), "> ", "") + "\nThanks", "default/(at line 3)"},
-		"broken by a terminal":  {full[:80] + "\n" + full[80:], "default/(at line 1)"},
-		"in a status":           {"I see this in its status\n  - message: '" + strings.NewReplacer("'", "''", ", ", ",\n      ").Replace(full) + "'\n    reason: Unschedulable", "default/(at line 2)"},
-		"in a log line":         {`I0302 10:00:00.1 1 schedule_one.go:9] "Unable to schedule pod" pod="shop/web-0" err="` + full + `"`, "shop/web-0"},
-		"in get events":         {"shop  9s  Warning  FailedScheduling  pod/web-0  " + full, "shop/web-0"},
-		"in get events of 1.11": {"9s  4m  7  web-0.15a1b2c3d4e5f607  Pod  Warning  FailedScheduling  default-scheduler  " + full, "default/web-0"},
-		"under its command":     {"$ kubectl -n shop describe po web-0\n...\n  Warning  FailedScheduling  9s (x3 over 4m)  default-scheduler  " + full, "shop/web-0"},
-		"beside the only row":   {"web-0  0/1  Pending  0  4m\napi-0  1/1  Running  0  4m\n\n" + full, "default/web-0"},
-		"one reason repeated":   {"About `2 node(s) didn't match Pod's node affinity/selector`:\n\n" + full, "default/(at line 3)"},
-		"repeated in a title":   {"Why node(s) had untolerated taint?\n\n" + described + "\nWhat does " + full + " mean?", "shop/web-0"},
+		"alone":                  {full, "default/(at line 1)"},
+		"in a sentence":          {"Hello.\nIt says " + full + " Why is that?", "default/(at line 2)"},
+		"in backticks":           {"It says `" + full + "` and nothing else", "default/(at line 1)"},
+		"with curly quotes":      {strings.ReplaceAll(full, "'", "’"), "default/(at line 1)"},
+		"as HTML":                {"<p>Help</p>\n<pre><code>" + html.EscapeString(full) + "\n</code></pre>", "default/(at line 2)"},
+		"wrapped and quoted":     {"Hi,\n\n" + eachLine(wordwrap.WrapString(full, 30), "> ", "") + "\nThanks", "default/(at line 3)"},
+		"broken by a terminal":   {full[:80] + "\n" + full[80:], "default/(at line 1)"},
+		"in a status":            {"I see this in its status\n  - message: '" + strings.NewReplacer("'", "''", ", ", ",\n      ").Replace(full) + "'\n    reason: Unschedulable", "default/(at line 2)"},
+		"in a log line":          {`I0302 10:00:00.1 1 schedule_one.go:9] "Unable to schedule pod" pod="shop/web-0" err="` + full + `"`, "shop/web-0"},
+		"in get events":          {"shop  9s  Warning  FailedScheduling  pod/web-0  " + full, "shop/web-0"},
+		"in get events of 1.11":  {"9s  4m  7  web-0.15a1b2c3d4e5f607  Pod  Warning  FailedScheduling  default-scheduler  " + full, "default/web-0"},
+		"under its command":      {"$ kubectl -n shop describe po web-0\n...\n  Warning  FailedScheduling  9s (x3 over 4m)  default-scheduler  " + full, "shop/web-0"},
+		"beside the only row":    {"web-0  0/1  Pending  0  4m\napi-0  1/1  Running  0  4m\n\n" + full, "default/web-0"},
+		"beside a row in a list": {"* web-0  0/1  Pending  0  4m\n\n" + full, "default/web-0"},
+		"one reason repeated":    {"About `2 node(s) didn't match Pod's node affinity/selector`:\n\n" + full, "default/(at line 3)"},
+		"repeated in a title":    {"Why node(s) had untolerated taint?\n\n" + described + "\nWhat does " + full + " mean?", "shop/web-0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := explained(t, test.text)
@@ -150,7 +151,10 @@ func TestTheLatestStageIsExplained(t *testing.T) {
 
 func TestAFailureThatIsOverIsExplainedAndSaidToBe(t *testing.T) {
 	running := strings.NewReplacer("Pending", "Running", "<none>", "n1/10.0.0.1", "False", "True").Replace(described)
-	for _, text := range []string{running, "9s  Warning  FailedScheduling  pod/web-0  " + full + "\n\nweb-0  1/1  Running  0  4m"} {
+	for _, text := range []string{
+		running, "9s  Warning  FailedScheduling  pod/web-0  " + full + "\n\nweb-0  1/1  Running  0  4m",
+		described + "\n" + running, described + "\n" + running[:strings.Index(running, "Events:")],
+	} {
 		report := explained(t, text)
 		require.Len(t, report.Subjects, 1)
 		assert.Equal(t, full, report.Subjects[0].Pods[0].Recorded)
