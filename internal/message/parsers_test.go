@@ -1045,6 +1045,11 @@ var examples = []example{
 		text: forbidden + "pod.Spec.SecurityContext.FSGroup is forbidden",
 		want: facts{fault: "security-context-deny", name: "FSGroup"},
 	},
+	{
+		reason: "ProvisioningFailed", source: "kubernetes-csi/external-provisioner pkg/controller/controller.go",
+		text: notMade + "claim Selector is not supported",
+		want: facts{fault: "claim-selector"},
+	},
 }
 
 func TestParse(t *testing.T) {

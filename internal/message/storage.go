@@ -37,6 +37,10 @@ var provisioning = []parser{
 		meaning: "its in-tree provisioner needs a program that kube-controller-manager does not have",
 		step:    "install the CSI driver for that storage, and use a StorageClass of that driver",
 	}, {
+		topics: Provisioning, fault: "claim-selector", pattern: `[Ss]elector is not supported`,
+		meaning: "it has a selector, and ${provisioner} makes no volumes for such claims",
+		step:    "create the claim again without its selector, or create a PersistentVolume of its class with the labels that it selects",
+	}, {
 		topics: Provisioning, fault: "provisioner-outdated", pattern: `selfLink was empty`,
 		meaning: "${provisioner} is too old for this cluster: it needs the field selfLink, which has been empty since Kubernetes 1.20",
 		step:    "upgrade ${provisioner}, or replace it with its successor",

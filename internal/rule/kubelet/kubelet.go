@@ -182,6 +182,11 @@ func (w waitingPod) silent() (p startProblem) {
 	switch pending := w.Observed().PendingOf(pod); {
 	case slices.ContainsFunc(w.Subject.Records, func(r simulate.Record) bool { return r.Stage == simulate.StageOther }):
 		p.finding.Rank, p.finding.Symptom, p.advice = diagnose.RankSymptom, true, ""
+	case len(w.Nodes) > 0 && coverage.Named(w.result.Node) != "" && w.NodeNamed(w.result.Node) == nil && wait.Container == "" &&
+		len(pod.Status.InitContainerStatuses) == 0:
+		p.finding = notStarted("%s is assigned to %s, which is none of the nodes shown, and no kubelet has reported on it.", w.name(), w.node()).
+			SharedAs("They are assigned to %s, which is none of the nodes shown.", w.node()).Keyed("node-not-shown", w.result.Node)
+		p.advice = "if there is no such node, correct or remove the pod's nodeName; otherwise check its kubelet: kubectl get nodes"
 	case pending != nil && pending.Stage == observed.ForImage:
 		p.finding = notStarted("%s is scheduled, and %s has not finished pulling its image%s.", w.name(), w.node(), waited).
 			SharedAs("%s has not finished pulling their images.", w.node()).Keyed("pull-overdue", w.result.Node)

@@ -131,15 +131,20 @@ func (p pod) requirements() (all []v1.NodeSelectorRequirement) {
 	return all
 }
 
-// wantedLabels words the requirements. It leaves out what a node is shown to have, unless that leaves nothing.
-func (p pod) wantedLabels() []string {
-	all := p.requirements()
-	if unmet := xslices.Filter(all, func(r v1.NodeSelectorRequirement) bool {
+// unmetRequirements are those that no node is shown to meet.
+func (p pod) unmetRequirements() []v1.NodeSelectorRequirement {
+	return xslices.Filter(p.requirements(), func(r v1.NodeSelectorRequirement) bool {
 		return !slices.ContainsFunc(p.PodContext.Nodes, func(node *v1.Node) bool {
 			value, has := node.Labels[r.Key]
 			return has && labelcheck.ValueMeets(value, r)
 		})
-	}); len(unmet) > 0 {
+	})
+}
+
+// wantedLabels words the requirements. It leaves out what a node is shown to have, unless that leaves nothing.
+func (p pod) wantedLabels() []string {
+	all := p.requirements()
+	if unmet := p.unmetRequirements(); len(unmet) > 0 {
 		all = unmet
 	}
 	return xslices.Map(all, diagnose.DescribeRequirement)
@@ -153,34 +158,6 @@ func (p pod) orItsNodesFailEarlier() string {
 		return " The nodes that it is meant for may be those that are tainted or cordoned."
 	}
 	return ""
-}
-
-// suspects returns a sentence after a space that lists what in the pod's spec may keep it Pending.
-func (p pod) suspects() string {
-	var all []string
-	spec := &p.Pod.Spec
-	if spec.SchedulerName != "" && spec.SchedulerName != v1.DefaultSchedulerName {
-		all = append(all, "its scheduler, "+spec.SchedulerName)
-	}
-	if wanted := p.wantedLabels(); len(wanted) > 0 {
-		all = append(all, "its need for a node with "+prose.Few(wanted))
-	}
-	if claims := p.claimNames(); len(claims) > 0 {
-		all = append(all, prose.Pick(len(claims), "its claim ", "its claims ")+prose.Few(claims))
-	}
-	if len(*diagnose.PodTerms(spec, predicates.OwnAffinity))+len(*diagnose.PodTerms(spec, predicates.OwnAntiAffinity))+len(spec.TopologySpreadConstraints) > 0 {
-		all = append(all, "its affinity or topology spread")
-	}
-	requests := resourcehelpers.PodRequests(p.Pod, resourcehelpers.PodResourcesOptions{})
-	if amounts := xslices.Map(slices.Sorted(maps.Keys(requests)), func(name v1.ResourceName) string {
-		return prose.Amount(requests[name]) + " " + string(name)
-	}); len(amounts) > 0 {
-		all = append(all, "its request for "+prose.Few(amounts))
-	}
-	if len(all) == 0 {
-		return " Usually the nodes are full, tainted or not ready, or a claim has no volume. Its Events say which."
-	}
-	return " It may be " + strings.Join(all, "; ") + "; or a node's taint. Its Events say which."
 }
 
 func (p pod) hostPort(r message.Reason) diagnose.Diagnosis {

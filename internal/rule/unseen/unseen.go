@@ -13,7 +13,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/convention/nearmiss"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/diagnose"
@@ -144,18 +143,12 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 		state, advice := remedy.DescribeUnready(crashing)
 		return found("SchedulerDown", "The scheduler is down: %s %s.", crashing.Name, state).
 			Keyed("component-down", observed.Scheduler).AdviseOnly("%s", advice)
-	case exists && !p.shows(coverage.Events) && convention.IsClusterDNS(p.Pod.Name) && !slices.ContainsFunc(p.PodContext.Nodes, isReady):
-		const likely = "The cluster probably has no CNI network plugin yet: its DNS pods stay Pending until one makes the nodes ready."
-		return unseen("dns-pending", likely+" The text has no message that confirms it.").SharedAs(likely).
-			AdviseOnly("install a CNI network plugin or, if there is one, add the output of: %s", remedy.DescribePod(p.Pod))
 	case exists && unavailable != nil:
 		selector := shellescape.Quote("--selector=" + metav1.FormatLabelSelector(unavailable.Spec.Selector))
 		return unseen("pods-unavailable", "Deployment %s has unavailable pods, and the text does not show why. They may be Pending, or run and not be ready.",
 			unavailable.Name).AdviseOnly("add the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.Namespace), selector)
 	case exists && !p.shows(coverage.Events):
-		return unseen("no-events", "The text shows that it is Pending, but not why.%s", p.suspects()).
-			SharedAs("The text shows that they are Pending, but not why.").
-			AdviseOnly("add the output of: %s", remedy.DescribePod(p.Pod))
+		return p.withoutEvents()
 	case stage == simulate.PendingNotAttempted && (p.Subject.Pending.Overdue || !p.shows(coverage.Timestamps) || shown.HidesNodes()):
 		scheduler := "kube-scheduler runs, and that the pod's schedulerName is that of a scheduler which does"
 		if name := p.Pod.Spec.SchedulerName; name != "" && name != v1.DefaultSchedulerName {
@@ -171,8 +164,6 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 	return unseen("undecided", "podfit cannot tell whether it fits: %s.", shown.WhyHidden(p.Objects, p.Pod, coverage.NeedsPod)).
 		AdviseOnly("%s", shown.HowToComplete(p.Objects, p.Pod, coverage.NeedsPod))
 }
-
-func isReady(node *v1.Node) bool { return observed.NotReady(node) == nil }
 
 // unavailableDeployment returns the Deployment that an unnamed pod stands for, or nil.
 func (p pod) unavailableDeployment() *appsv1.Deployment {

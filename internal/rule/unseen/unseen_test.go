@@ -61,6 +61,24 @@ func TestAPodWithoutAMessage(t *testing.T) {
 		},
 		"it is the cluster's DNS": {Ticket: "coredns-6f6b679f8f-x7k2p  0/1  Pending  0  4m\n", Code: explain.Unseen, Fix: "Install a CNI network plugin"},
 		"there are no nodes":      {Ticket: "web-0  0/1  Pending  0  4m\n$ kubectl get nodes\nNo resources found\n", Code: explain.NoNodes},
+		"a sentence says that it is the DNS": {
+			Ticket: "Why is CoreDNS still pending here?", Code: explain.Unseen, Says: "no CNI network plugin", Fix: "kubectl describe pod coredns -n kube-system",
+		},
+		"its selector is the only suspect": {
+			Ticket: "web-0  0/1  Pending  0  4m\n\nnodeSelector:\n  disk: ssd\n", Code: explain.Unseen, Says: "likeliest cause is that no node has disk=ssd",
+		},
+		"its operating system is no suspect": {
+			Ticket: "web-0  0/1  Pending  0  4m\n\nnodeSelector:\n  kubernetes.io/os: linux\n", Code: explain.Unseen, Says: "but not why",
+		},
+		"its anti-affinity is the only suspect": {
+			Ticket: "web-0  0/1  Pending  0  4m\n\naffinity:\n  podAntiAffinity:\n    requiredDuringSchedulingIgnoredDuringExecution:\n" +
+				"    - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}\n",
+			Code: explain.Unseen, Says: "anti-affinity leaves no node",
+		},
+		"its node is none of those shown": {
+			Ticket: "web-0  0/1  Pending  0  4m  <none>  w9\n\nw1  Ready  <none>  9d  v1.33.1\n",
+			Code:   explain.WaitingOnKubelet, Says: "none of the nodes shown", Fix: "nodeName",
+		},
 		"the scheduler crashes": {
 			Ticket: "web-0  0/1  Pending  0  4m\nkube-scheduler-cp  0/1  CrashLoopBackOff  9  4h\n", Code: explain.SchedulerDown, Fix: "kubectl logs kube-scheduler-cp",
 		},

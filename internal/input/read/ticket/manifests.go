@@ -46,9 +46,10 @@ func (t *ticket) addStorageManifests() {
 
 // completeFromManifests gives the stuck pods, their workloads and the claims what their manifests show.
 func (t *ticket) completeFromManifests() {
-	written := map[name]store.Object{}
+	written, lineOf := map[name]store.Object{}, map[store.Object]int{}
 	var workloads, ofClaims []store.Object
 	for _, m := range t.manifests {
+		lineOf[m.Object] = m.line
 		if written[name{store.KindOf(m.Object), m.GetName()}] = m.Object; workload.Is(m.Object) {
 			written[name{nil, strings.TrimSuffix(m.GetName(), "-")}], workloads = m.Object, append(workloads, m.Object)
 		} else if store.KindOf(m.Object) == claims {
@@ -76,7 +77,7 @@ func (t *ticket) completeFromManifests() {
 					obj.Name, t.byName[name{pods, m.GetName()}] = m.GetName(), d
 				}
 			}
-			if used.Insert(m); store.Stored(obj) || !isStuck(d) {
+			if used.Insert(m); store.Stored(obj) || !isStuck(d) || m != nil && t.isMadeAgainAfter(d, lineOf[m]) {
 				continue
 			} else if m != nil {
 				completePod(obj, workload.PodSets(m)[0])
@@ -101,6 +102,13 @@ func (t *ticket) completeFromManifests() {
 			completeClaim(t.sketch(claims, "", m.GetName(), 0).Object.(*v1.PersistentVolumeClaim), &m.(*v1.PersistentVolumeClaim).Spec)
 		}
 	}
+}
+
+// isMadeAgainAfter reports whether a pod that now lacks a node has run since a line. A manifest at that line is then of the earlier pod.
+func (t *ticket) isMadeAgainAfter(d *describe.Description, line int) bool {
+	pod := d.Object.(*v1.Pod)
+	_, rewound := coverage.LaterOf(pod)
+	return t.movesOnAt[d] > line && pod.Spec.NodeName == "" && !rewound
 }
 
 // completeGeneratedClaims gives the claims for which a pod waits the spec of their templates.

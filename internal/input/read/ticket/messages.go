@@ -48,6 +48,9 @@ var (
 func (t *ticket) findMessages() (all []sighting) {
 	for i := 0; i < len(t.lines); i++ {
 		s, found := sightingIn(t.lines[i])
+		if !found {
+			s, found = sightingInStatus(t.lines[i:])
+		}
 		if !found || t.taken[i] {
 			continue
 		}
@@ -89,6 +92,31 @@ func sightingIn(line string) (s sighting, found bool) {
 	}
 	s.Message = unquoted(line[:known.Start], s.Message)
 	return s, true
+}
+
+var (
+	messageField = regexp.MustCompile(`^\s*(?:- )?"?[Mm]essage"?:\s+['"]?`)
+	reasonField  = regexp.MustCompile(`^\s*"?[Rr]eason"?:\s+"?(\w+)`)
+	nextItem     = regexp.MustCompile(`^\s*([-}]|$)`)
+)
+
+// sightingInStatus returns the message field in the first line, whatever its words, if the reason that follows it is a failure's.
+func sightingInStatus(lines []string) (s sighting, found bool) {
+	const longestMessage = 10
+	field := messageField.FindString(lines[0])
+	if field == "" {
+		return s, false
+	}
+	for _, line := range lines[1:min(longestMessage, len(lines))] {
+		if reason := reasonField.FindStringSubmatch(line); reason != nil {
+			s.Event = describe.Event{Type: v1.EventTypeWarning, Reason: reason[1], Message: unquoted(field, lines[0][len(field):])}
+			s.topic = message.TopicOf(s.Reason, "")
+			return s, s.topic != 0
+		} else if nextItem.MatchString(line) {
+			break
+		}
+	}
+	return s, false
 }
 
 // readColumnsBefore takes what stands before an Event's type, and returns the number of ages in it.

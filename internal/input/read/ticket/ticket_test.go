@@ -310,3 +310,24 @@ And another says Error: configmap "settings" not found
 		assert.Contains(t, got[name], fix)
 	}
 }
+
+func TestAMessageInAStatusIsKnownByItsReason(t *testing.T) {
+	for _, status := range []string{
+		"  - message: 'Internal error occurred: failed calling webhook \"guard\":\n      no endpoints'\n    reason: FailedCreate\n",
+		`    "message": "Internal error occurred: failed calling webhook \"guard\": no endpoints",` + "\n" + `    "reason": "FailedCreate",`,
+	} {
+		subjects := explained(t, "This is in its status\n```\n"+status).Subjects
+		require.Len(t, subjects, 1)
+		assert.Contains(t, subjects[0].Findings[0].Summary, "Webhook guard")
+	}
+}
+
+func TestAManifestUnderWhichThePodHasRunIsNotTheStuckPods(t *testing.T) {
+	const (
+		manifest = "apiVersion: v1\nkind: Pod\nmetadata: {name: web-0}\nspec: {nodeSelector: {disk: ssd}, containers: [{name: a, image: a}]}\n\n"
+		running  = "web-0  1/1  Running  0  4m\n\n"
+		stuck    = "web-0  0/1  Pending  0  9s\n\n" + full
+	)
+	assert.Empty(t, explained(t, "```\n"+manifest+running+stuck).Subjects[0].Pods[0].Pod.Spec.NodeSelector)
+	assert.NotEmpty(t, explained(t, "```\n"+running+manifest+stuck).Subjects[0].Pods[0].Pod.Spec.NodeSelector)
+}

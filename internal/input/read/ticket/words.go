@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/input/read/describe"
@@ -31,6 +33,7 @@ var stuckWords = []struct {
 
 var (
 	saysClaim = regexp.MustCompile(`(?i)\b(pvcs?|persistent ?volume ?claims?)\b.{0,60}\bpending\b`)
+	saysDNS   = regexp.MustCompile(`(?i)\b(coredns|kube-dns)\b`)
 	// saysOtherwise is a Service's address, or a denial.
 	saysOtherwise = regexp.MustCompile(`(?i)<pending>|\b(no|not|nothing)( \w+){0,2} pending`)
 	// countsWaiting is in the description of a workload.
@@ -54,6 +57,9 @@ func (t *ticket) takeTheirWord() {
 	case line == 0:
 	case status == "Pending" && saysClaim.MatchString(t.lines[line-1]):
 		t.sketch(claims, "", own, line)
+	case saysDNS.MatchString(t.lines[line-1]):
+		// kubectl describe takes the start of a name.
+		setStatus(t.sketch(pods, metav1.NamespaceSystem, strings.ToLower(saysDNS.FindString(t.lines[line-1])), line).Object.(*v1.Pod), status)
 	default:
 		setStatus(t.sketch(pods, "", own, line).Object.(*v1.Pod), status)
 	}
