@@ -46,7 +46,8 @@ var symptoms = []parser{
 		meaning: "the container runtime takes too long to create its sandbox",
 		step:    "check the load and the disk of ${node}, and read the logs of its container runtime and network plugin",
 	}, {
-		topics: Image, fault: "pull-back-off", traits: Vague, pattern: `Back-off pulling image|^(Error: )?(ImagePullBackOff|ErrImagePull)\.?$`,
+		topics: Image, fault: "pull-back-off", traits: Vague,
+		pattern: `Back-off pulling image|^Error: (ImagePullBackOff|ErrImagePull)|^(ImagePullBackOff|ErrImagePull)\.?$`,
 		meaning: "the pull of ${image} fails",
 		step:    "check the name and tag of ${image}, the pod's imagePullSecrets, and that ${node} reaches the registry",
 	}, {

@@ -124,6 +124,9 @@ func (c claim) diagnose() diagnose.Diagnosis {
 		fallthrough
 	case cause.Fault != "":
 		return found("ClaimUnbound", "%s has no volume: %s.", lead, cause.Meaning(names)).Advise("%s", cause.Step(names))
+	case c.said != nil && c.said.Reason == "FailedBinding":
+		return found("ClaimUnbound", "%s has no volume: no PersistentVolume suits it.", lead).
+			Advise("create or correct a PersistentVolume so that it has the claim's class, access modes and size: kubectl get pv,pvc -A")
 	case c.said != nil:
 		return found("WaitingOnProvisioner", "%s has no volume, because its provisioner fails.", lead).
 			Advise("search the provisioner's log for that error, which is not one that podfit knows")

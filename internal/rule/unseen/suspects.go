@@ -31,26 +31,32 @@ func (p pod) withoutEvents() diagnose.Diagnosis {
 		SharedAs("The text shows that they are Pending, but not why.").AdviseOnly("add the output of: %s", command)
 }
 
-// likeliestCause returns a clause and a step, or "" if no suspect stands out.
+// likeliestCause returns a clause and a step, or "" unless one suspect stands out.
 func (p pod) likeliestCause() (cause, step string) {
-	spec := &p.Pod.Spec
 	isReady := func(node *v1.Node) bool { return observed.NotReady(node) == nil }
 	// Nearly every chart selects an operating system, and the nodes have it.
 	selects := slices.ContainsFunc(p.unmetRequirements(), func(r v1.NodeSelectorRequirement) bool { return !strings.HasSuffix(r.Key, "/os") })
-	isDNS := convention.IsClusterDNS(p.Pod.Name + "-") // a sentence gives only the start of the name
-	switch keepsApart := len(*diagnose.PodTerms(spec, predicates.OwnAntiAffinity)) > 0; {
-	case isDNS && !slices.ContainsFunc(p.PodContext.Nodes, isReady):
+	attracts := len(*diagnose.PodTerms(&p.Pod.Spec, predicates.OwnAffinity)) > 0
+	repels := len(*diagnose.PodTerms(&p.Pod.Spec, predicates.OwnAntiAffinity)) > 0
+	switch {
+	case p.isClusterDNS() && !slices.ContainsFunc(p.PodContext.Nodes, isReady):
 		return "the cluster has no CNI network plugin yet: its DNS pods stay Pending until one makes the nodes ready",
 			"install a CNI network plugin, if there is none"
-	case len(p.claimNames()) > 0 || p.hasOwnScheduler() || selects == keepsApart:
-		return "", ""
-	case selects:
+	case len(p.claimNames()) > 0 || p.hasOwnScheduler():
+	case selects && !attracts && !repels:
 		wanted := prose.Few(p.wantedLabels())
 		return "no node has " + wanted, "give " + wanted + " to a node, or correct what the pod asks for"
+	case attracts && !selects && !repels:
+		return "no running pod matches its required pod affinity", "start the pod that it must run near, or correct the term's labels"
+	case repels && !selects && !attracts:
+		return "its required pod anti-affinity leaves no node, as when there are more replicas than nodes or zones",
+			"add a node for each further replica, or make the anti-affinity preferred"
 	}
-	return "its required pod anti-affinity leaves no node, as when there are more replicas than nodes or zones",
-		"add a node for each further replica, or make the anti-affinity preferred"
+	return "", ""
 }
+
+// isClusterDNS also accepts the start of such a pod's name, which is all that a sentence gives.
+func (p pod) isClusterDNS() bool { return convention.IsClusterDNS(p.Pod.Name + "-") }
 
 func (p pod) hasOwnScheduler() bool {
 	return p.Pod.Spec.SchedulerName != "" && p.Pod.Spec.SchedulerName != v1.DefaultSchedulerName
@@ -58,6 +64,9 @@ func (p pod) hasOwnScheduler() bool {
 
 // suspects returns a sentence after a space that lists what in the pod's spec may keep it Pending.
 func (p pod) suspects() string {
+	if p.isClusterDNS() {
+		return " If the nodes were not yet ready then, it waited for a CNI network plugin. Its Events say whether that is why."
+	}
 	var all []string
 	spec := &p.Pod.Spec
 	if p.hasOwnScheduler() {

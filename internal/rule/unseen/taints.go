@@ -16,6 +16,7 @@ import (
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/sched/labelcheck"
 	"github.com/podfit/podfit/internal/xslices"
 )
@@ -77,6 +78,10 @@ func (p pod) namedTaint(r message.Reason, taint v1.Taint) diagnose.Diagnosis {
 			Advise("tolerate %s%s, or have the pod run on a worker instead", taint.Key, p.andSelectItsLabel(taint.Key))
 	case convention.IsControlPlane(taint) && len(p.Reasons) > 1:
 		return found("UntoleratedTaint", "%s the control plane's taint, which keeps ordinary pods to the workers.", has)
+	case convention.IsControlPlane(taint) && (r.Nodes < p.Nodes || p.Nodes == 0):
+		// This is only a part of the message, and the rest may be about the workers.
+		return found("UntoleratedTaint", "%s the taint %s, which keeps ordinary pods off the control plane. The text does not say why no worker takes it.",
+			has, taint.Key).Advise("if there is no worker, join one or remove that taint; otherwise add the whole message: %s", remedy.DescribePod(p.Pod))
 	case convention.IsControlPlane(taint):
 		return found("UntoleratedTaint", "%s the taint %s, which keeps ordinary pods off the control plane, and there is no worker.", has, taint.Key).
 			Advise("join a worker node or, if the cluster is meant to have none, remove the taint: kubectl taint nodes --all %s", shellescape.Quote(taint.Key+"-"))

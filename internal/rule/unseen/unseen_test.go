@@ -75,6 +75,11 @@ func TestAPodWithoutAMessage(t *testing.T) {
 				"    - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}\n",
 			Code: explain.Unseen, Says: "anti-affinity leaves no node",
 		},
+		"its affinity is the only suspect": {
+			Ticket: "web-0  0/1  Pending  0  4m\n\naffinity:\n  podAffinity:\n    requiredDuringSchedulingIgnoredDuringExecution:\n" +
+				"    - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}\n",
+			Code: explain.Unseen, Says: "no running pod matches",
+		},
 		"its node is none of those shown": {
 			Ticket: "web-0  0/1  Pending  0  4m  <none>  w9\n\nw1  Ready  <none>  9d  v1.33.1\n",
 			Code:   explain.WaitingOnKubelet, Says: "none of the nodes shown", Fix: "nodeName",
@@ -187,6 +192,9 @@ Non-terminated Pods:  (0 in total)
 			Ticket: "0/3 nodes are available:\n  2 node(s) had untolerated taint {team=search: NoSchedule}\n  1 Insufficient cpu\n",
 			Code:   explain.UntoleratedTaint, Says: "2 of the 3 nodes have the taint team=search,", Fix: "Add a node",
 		},
+		"a part of the message does not show that there is no worker": {
+			Ticket: "It says " + controlPlane, Code: explain.UntoleratedTaint, Says: "does not say why no worker", Fix: "If there is no worker",
+		},
 		"a resource's name is cut short": {
 			Ticket: "0/2 nodes are available: 2 Insufficient mem…", Code: explain.NodesFull, Says: "more memory than",
 		},
@@ -250,6 +258,9 @@ func TestClaims(t *testing.T) {
 		"a volume has been bound to the claim since": {
 			Ticket: "data  Pending  manual  1m\n\ndisk-1  5Gi  RWO  Retain  Bound  shop/data  manual  4s\n",
 			Code:   explain.ClaimUnbound, Says: "was Pending until volume disk-1 was bound to it",
+		},
+		"a binding fails in words that podfit does not know": {
+			Ticket: "9s  Normal  FailedBinding  persistentvolumeclaim/data  nothing fits\n", Code: explain.ClaimUnbound, Says: "no PersistentVolume suits it",
 		},
 		"the provisioner's log has the reason": {
 			Ticket: "9s  Normal  ExternalProvisioning  persistentvolumeclaim/data  waiting for a volume to be created, either by external provisioner \"nfs\"\n\n" +

@@ -22,7 +22,7 @@ type command struct {
 }
 
 var (
-	commandLine = regexp.MustCompile(`(?:^|[\s$#%>❯.` + "`" + `])(?:kubectl|oc|k|kc)(?:\.exe)? ((?:\S+ +){0,6}?(?:get|describe|logs|apply|create|delete|exec|events)\b.*)`)
+	commandLine = regexp.MustCompile(`(?:^|[\s$#%>❯./` + "`" + `])(?:kubectl|oc|k|kc)(?:\.exe)? ((?:\S+ +){0,6}?(?:get|describe|logs|apply|create|delete|exec|events)\b.*)`)
 	objectName  = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
 )
 

@@ -3,6 +3,7 @@ package ticket
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/podfit/podfit/internal/input/read/describe"
@@ -30,7 +31,25 @@ func cleanLines(text string) []string {
 		}
 		lines[i] = strings.TrimRight(strings.ReplaceAll(line, "\n", " "), " \t")
 	}
+	uncomment(lines)
 	return lines
+}
+
+// uncomment takes, in place, the "#" off each run of comments that has kubectl's output, as people keep it in a script.
+func uncomment(lines []string) {
+	isOutput := func(line string) bool { return isRow(line[1:]) || eventRow.MatchString(line) }
+	for start := 0; start < len(lines); start++ {
+		end := start
+		for end < len(lines) && strings.HasPrefix(lines[end], "#") {
+			end++
+		}
+		if run := lines[start:end]; slices.ContainsFunc(run, isOutput) {
+			for i, line := range run {
+				run[i] = line[1:]
+			}
+		}
+		start = end
+	}
 }
 
 var fence = regexp.MustCompile("^\\s*((```+|~~~+) ?[\\w-]*|\\{(code|noformat)[^}]*\\})$")

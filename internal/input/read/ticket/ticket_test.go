@@ -92,6 +92,7 @@ func TestTheSchedulersMessageIsFoundAnywhere(t *testing.T) {
 		"under its command":      {"$ kubectl -n shop describe po web-0\n...\n  Warning  FailedScheduling  9s (x3 over 4m)  default-scheduler  " + full, "shop/web-0"},
 		"beside the only row":    {"web-0  0/1  Pending  0  4m\napi-0  1/1  Running  0  4m\n\n" + full, "default/web-0"},
 		"beside a row in a list": {"* web-0  0/1  Pending  0  4m\n\n" + full, "default/web-0"},
+		"commented out":          {"bin/kubectl describe po web-0\n" + eachLine("Warning  FailedScheduling  9s  "+wordwrap.WrapString(full, 70), "#  ", ""), "default/web-0"},
 		"one reason repeated":    {"About `2 node(s) didn't match Pod's node affinity/selector`:\n\n" + full, "default/(at line 3)"},
 		"repeated in a title":    {"Why node(s) had untolerated taint?\n\n" + described + "\nWhat does " + full + " mean?", "shop/web-0"},
 	} {
@@ -289,6 +290,8 @@ func TestEachMessageFindsItsPod(t *testing.T) {
 web-0   0/1  CreateContainerConfigError  0  4m
 nfs-0   0/1  ContainerCreating           0  4m
 
+It is Error: ImagePullBackOff again.
+
 One says Error: secret "login" not found
 
 One says Failed to pull image "api:2": manifest unknown
@@ -304,7 +307,7 @@ And another says Error: configmap "settings" not found
 	for _, s := range report.Subjects {
 		got[s.Name] = s.Fixes[0].Summary
 	}
-	want := map[string]string{"api-0": "name or tag", "web-0": "Secret login", "nfs-0": "client on n1", "(at line 13)": "ConfigMap settings"}
+	want := map[string]string{"api-0": "name or tag", "web-0": "Secret login", "nfs-0": "client on n1", "(at line 15)": "ConfigMap settings"}
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
 	for name, fix := range want {
 		assert.Contains(t, got[name], fix)
