@@ -109,7 +109,7 @@ var sandboxes = []parser{
 		meaning: "the network plugin cannot reach the API server, or does not trust it",
 		step:    "check kube-proxy and any firewall or proxy on ${node}, and that no file in /etc/cni/net.d is left from an earlier cluster",
 	}, {
-		topics: Sandbox, fault: "cni", traits: OfNode | OfNetworkPlugin,
+		topics: Sandbox, fault: "cni", traits: OfNode | OfNetworkPlugin | Broad,
 		pattern: `(?i)failed to set ?up (?:sandbox container|network for|pod .{0,200}network)|pod network sandbox|plugin type=|NetworkPlugin`,
 		meaning: "the CNI network plugin fails to give it a network", step: readPluginLog,
 	},

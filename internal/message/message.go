@@ -64,6 +64,8 @@ const (
 	OfNetworkPlugin
 	// Vague is a symptom. Another message about the same object may give the reason.
 	Vague
+	// Broad names the part that fails, but not why. A line of that part's log may.
+	Broad
 )
 
 // parser is one row of the list in parsers.go.

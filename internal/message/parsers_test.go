@@ -1050,6 +1050,16 @@ var examples = []example{
 		text: notMade + "claim Selector is not supported",
 		want: facts{fault: "claim-selector"},
 	},
+	{
+		reason: "FailedMount", source: "public report",
+		text: notSetUp + "rpc error: code = Internal desc = failed to authenticate to the array",
+		want: facts{fault: "driver-credentials"},
+	},
+	{
+		reason: "FailedMount", source: "public report",
+		text: notSetUp + "rpc error: code = Internal desc = invalid cache size",
+		want: facts{fault: "volume-settings"},
+	},
 }
 
 func TestParse(t *testing.T) {

@@ -162,11 +162,19 @@ var mounts = []parser{
 		meaning: "the kubelet cannot read its Secrets, ConfigMaps or token from the API server",
 		step:    "check the connection of ${node} to the API server; if this lasts, restart its kubelet",
 	}, {
-		topics: Mounting, fault: "driver-attach", pattern: `AttachVolume\..*rpc error`,
+		topics: Mounting, fault: "driver-credentials", pattern: `(?i)failed to authenticate|authentication ?(?:failed|error)|invalid credentials|Unauthenticated`,
+		meaning: "the storage does not accept the credentials of its volume",
+		step:    "correct the key or password in the Secret that the volume or its StorageClass names",
+	}, {
+		topics: Mounting, fault: "volume-settings", pattern: `(?i)InvalidArgument|rpc error.*(?:\binvalid |config error|unknown (?:option|flag))|incorrect mount option`,
+		meaning: "a setting of its volume is not accepted",
+		step:    "correct what the message names in the mountOptions, volumeAttributes or Secret of the volume, and in its StorageClass",
+	}, {
+		topics: Mounting, fault: "driver-attach", traits: Broad, pattern: `AttachVolume\..*rpc error`,
 		meaning: "the CSI driver fails to attach its volume",
 		step:    "search the log of the driver's controller pod for that error, and check the volume's state in the storage behind it",
 	}, {
-		topics: Mounting, fault: "driver-mount", pattern: `(?:Mount|Map)Volume\..*rpc error`,
+		topics: Mounting, fault: "driver-mount", traits: Broad, pattern: `rpc error`,
 		meaning: "the CSI driver fails to mount its volume",
 		step:    "search the log of the driver's pod on ${node} for that error, and check the volume's state in the storage behind it",
 	},

@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
@@ -187,6 +188,11 @@ func (w waitingPod) silent() (p startProblem) {
 		p.finding = notStarted("%s is assigned to %s, which is none of the nodes shown, and no kubelet has reported on it.", w.name(), w.node()).
 			SharedAs("They are assigned to %s, which is none of the nodes shown.", w.node()).Keyed("node-not-shown", w.result.Node)
 		p.advice = "if there is no such node, correct or remove the pod's nodeName; otherwise check its kubelet: kubectl get nodes"
+	case convention.IsClusterDNS(pod.Name+"-") && wait.Container != "" && !coverage.ObjectShows(pod, coverage.Events):
+		const likely = "The cluster's DNS is the first pod to need the CNI network plugin, so the likeliest cause is that this is missing or fails."
+		p.finding.Summary += " " + likely
+		p.finding = p.finding.SharedAs(likely).Keyed("dns-not-started")
+		p.advice = "install a CNI network plugin, or check that its pods run; the pod's Events say whether that is the cause: " + remedy.DescribePod(pod)
 	case pending != nil && pending.Stage == observed.ForImage:
 		p.finding = notStarted("%s is scheduled, and %s has not finished pulling its image%s.", w.name(), w.node(), waited).
 			SharedAs("%s has not finished pulling their images.", w.node()).Keyed("pull-overdue", w.result.Node)

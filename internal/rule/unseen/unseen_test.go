@@ -64,6 +64,9 @@ func TestAPodWithoutAMessage(t *testing.T) {
 		"a sentence says that it is the DNS": {
 			Ticket: "Why is CoreDNS still pending here?", Code: explain.Unseen, Says: "no CNI network plugin", Fix: "kubectl describe pod coredns -n kube-system",
 		},
+		"the DNS has a node and does not start": {
+			Ticket: "coredns-6f6b679f8f-x7k2p  0/1  ContainerCreating  0  4m\n", Code: explain.WaitingOnKubelet, Fix: "Install a CNI network plugin",
+		},
 		"its selector is the only suspect": {
 			Ticket: "web-0  0/1  Pending  0  4m\n\nnodeSelector:\n  disk: ssd\n", Code: explain.Unseen, Says: "likeliest cause is that no node has disk=ssd",
 		},

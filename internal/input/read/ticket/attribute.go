@@ -99,6 +99,12 @@ func (s sighting) looseReasons() []string {
 	return nil
 }
 
+// saysWhy reports whether a message gives a reason that no other is needed to explain.
+func (s sighting) saysWhy() bool {
+	cause := message.ParseAs(s.topic, s.Message)
+	return cause.Explains() && !cause.Is(message.Broad)
+}
+
 // repeats reports whether a quoted message says only what others have said.
 func (a *attribution) repeats(s sighting) bool {
 	loose := s.looseReasons()
@@ -109,7 +115,7 @@ func (a *attribution) note(d *describe.Description, s sighting) {
 	if a.told.Insert(s.gist()); s.topic == message.Scheduling {
 		a.told.Insert(xslices.Map(message.ParseScheduling(s.Message).Reasons, gistOfReason)...)
 	}
-	if s.topic&(onNode|message.Provisioning) != 0 && message.ParseAs(s.topic, s.Message).Explains() {
+	if s.topic&(onNode|message.Provisioning) != 0 && s.saysWhy() {
 		delete(a.unexplained, s.topic)
 	} else if s.topic&(onNode|message.Provisioning) != 0 && a.topics[d]&s.topic == 0 {
 		a.unexplained[s.topic] = d

@@ -334,3 +334,13 @@ func TestAManifestUnderWhichThePodHasRunIsNotTheStuckPods(t *testing.T) {
 	assert.Empty(t, explained(t, "```\n"+manifest+running+stuck).Subjects[0].Pods[0].Pod.Spec.NodeSelector)
 	assert.NotEmpty(t, explained(t, "```\n"+running+manifest+stuck).Subjects[0].Pods[0].Pod.Spec.NodeSelector)
 }
+
+func TestALogExplainsAMessageThatOnlyNamesWhatFails(t *testing.T) {
+	subjects := explained(t, `9s  Warning  FailedCreatePodSandBox  pod/web-0  Failed to create pod sandbox: networkPlugin cni failed to set up pod "web-0" network
+
+The kubelet's log has this.
+
+failed to set bridge addr: "br0" already has an IP address different from 192.0.2.1/24`).Subjects
+	require.Len(t, subjects, 1)
+	assert.Contains(t, subjects[0].Findings[0].Summary, "web-0 cannot start on its node: the bridge br0")
+}
