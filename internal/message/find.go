@@ -78,13 +78,14 @@ var openings = []struct {
 	{Mounting, "FailedAttachVolume", []string{`Multi-Attach error`, `AttachVolume\.\w+ failed`, `Waiting for detach for volume`}},
 	{Mounting, "FailedMount", []string{
 		`(?:Mount|Map)Volume\.\w+ (?:initialization )?failed`, `Unable to (?:attach or )?mount volumes`, `timeout expired waiting for volumes`,
-		`[Mm]ount failed(?: with error|: exit status)`, `mount\.nfs4?: `, `mount error\(\d+\)`, `mount: .{0,200}wrong fs type`,
+		`Setting volume ownership for`, `[Mm]ount failed(?: with error|: exit status)`, `mount\.nfs4?: `, `mount error\(\d+\)`, `mount: .{0,200}wrong fs type`,
 	}},
 	{Sandbox, "FailedCreatePodSandBox", []string{
 		`[Ff]ailed (?:to )?create pod sandbox`, `failed to "(?:CreatePodSandbox|SetupNetwork)"`,
 		`(?:CreatePodSandbox|RunPodSandbox)\b.{0,120} failed`, `failed to set ?up (?:network for sandbox|sandbox container)`,
 		`[Nn]etworkPlugin \w+ failed to set ?up`, `plugin type="[^"]+".{0,60} failed \(add\)`, `failed to find plugin "`, `pod cidr not assigned`,
-		`failed to assign an IP address`, `failed to set bridge addr`, `open /run/flannel/subnet\.env`, `no IP addresses available in range`,
+		`failed to assign an IP address`, `to start sandbox container for pod`,
+		`failed to set bridge addr`, `open /run/flannel/subnet\.env`, `no IP addresses available in range`,
 	}},
 	{Sandbox, "NetworkNotReady", []string{`network is not ready: `}},
 	{NodeHealth, "KubeletNotReady", []string{

@@ -54,6 +54,13 @@ var sandboxes = []parser{
 		meaning: "no CNI network plugin has set up the node",
 		step:    "install a CNI network plugin or, if there is one, " + readPluginLog,
 	}, {
+		// An agent that is down hands out no address either.
+		topics: Sandbox, fault: "cni-agent", traits: OfNode | OfNetworkPlugin,
+		pattern: `(?P<name>flannel)/subnet\.env|/var/lib/(?P<name>calico)/nodename|connect to (?P<name>Cilium) (?:agent|daemon)|` +
+			`127\.0\.0\.1:6784.*(?P<name>weave)|(?P<name>weave).*127\.0\.0\.1:6784`,
+		meaning: "the network plugin ${name} is configured on the node, and its agent has not started there",
+		step:    "read the log of the ${name} pod on ${node}; if ${name} has been uninstalled, remove its file from /etc/cni/net.d",
+	}, {
 		topics: Sandbox, fault: "no-address", traits: OfNode,
 		pattern: `(?i)no IP addresses available|failed to assign an IP address|unable to allocate IP|no available (?:IP )?addresses|` +
 			`range is full|(?:failed to|could not|cannot) allocate (?:an? )?(?:IP|address|pool)|no (?:free|more) (?:IP|address)`,
@@ -78,12 +85,6 @@ var sandboxes = []parser{
 		meaning: "the API server does not accept the network plugin's token",
 		step:    "restart the network plugin's pod on ${node}, so that it writes a new token, and check the node's clock",
 	}, {
-		topics: Sandbox, fault: "cni-agent", traits: OfNode | OfNetworkPlugin,
-		pattern: `(?P<name>flannel)/subnet\.env|/var/lib/(?P<name>calico)/nodename|connect to (?P<name>Cilium) (?:agent|daemon)|` +
-			`127\.0\.0\.1:6784.*(?P<name>weave)|(?P<name>weave).*127\.0\.0\.1:6784`,
-		meaning: "the network plugin ${name} is configured on the node, and its agent has not started there",
-		step:    "read the log of the ${name} pod on ${node}; if ${name} has been uninstalled, remove its file from /etc/cni/net.d",
-	}, {
 		topics: Sandbox, fault: "runtime-handler", traits: OfNode,
 		pattern: `no runtime for ` + quoted + ` is configured|failed to find runtime handler (?P<name>\S+)|RuntimeHandler "(?P<name>[^"]+)" not supported`,
 		meaning: "the container runtime has no handler ${name}",
@@ -95,11 +96,15 @@ var sandboxes = []parser{
 		step:    "let ${node} reach that registry, or point the sandbox image of its container runtime at a mirror",
 	}, {
 		topics: Sandbox | Configuration, fault: "memory-limit",
-		pattern: `memory limit too low|unable to set memory limit|set memory limit \d+ too low|Minimum memory limit`,
+		pattern: `memory limit too low|unable to set memory limit|set memory limit \d+ too low|Minimum memory limit|process for init caused \S*signal: killed`,
 		meaning: "its memory limit is too low for any container", step: "raise the memory limit, and check its unit: Mi is mebibytes, and m thousandths",
 	}, {
 		topics: Sandbox | Configuration, fault: "keyring-full", traits: OfNode, pattern: `session key: disk quota exceeded`,
 		meaning: "the node's kernel has no keys left for containers", step: "raise the sysctls kernel.keys.maxkeys and kernel.keys.maxbytes on ${node}",
+	}, {
+		topics: Sandbox | Configuration, fault: "cgroups-used-up", traits: OfNode,
+		pattern: `mkdir /sys/fs/cgroup/\S+ (?:no space left|cannot allocate memory)`,
+		meaning: "the node's kernel can make no more cgroups, as when an old kernel leaks them", step: "drain and restart ${node}, and upgrade its kernel",
 	}, {
 		topics: Sandbox | Image | Configuration | Mounting, fault: "disk-full", traits: OfNode,
 		pattern: `(?i)no space left on device|not enough space on the disk|disk quota exceeded`,

@@ -42,9 +42,14 @@ var symptoms = []parser{
 		step:    "check that the Secret, ConfigMap or claim behind volume ${detail} exists, then read the log of its CSI driver on ${node}",
 	}, {
 		topics: Sandbox, fault: "runtime-timeout", traits: OfNode | OfNetworkPlugin | Vague,
-		pattern: `context deadline exceeded|DeadlineExceeded|name is reserved|failed to reserve sandbox name|operation timeout`,
+		pattern: `context deadline exceeded|DeadlineExceeded|name is reserved|failed to reserve sandbox name|already in use by container|operation timeout`,
 		meaning: "the container runtime takes too long to create its sandbox",
 		step:    "check the load and the disk of ${node}, and read the logs of its container runtime and network plugin",
+	}, {
+		topics: Sandbox, fault: "runtime-error", traits: OfNode | Broad,
+		pattern: `Error response from daemon|(?i:OCI runtime)|failed to create (?:containerd task|shim)`,
+		meaning: "the container runtime fails to start its sandbox",
+		step:    "search the log of the container runtime and dmesg on ${node} for that error; if other pods fail there too, repair or replace the node",
 	}, {
 		topics: Image, fault: "pull-back-off", traits: Vague,
 		pattern: `Back-off pulling image|^Error: (ImagePullBackOff|ErrImagePull)|^(ImagePullBackOff|ErrImagePull)\.?$`,

@@ -1060,6 +1060,31 @@ var examples = []example{
 		text: notSetUp + "rpc error: code = Internal desc = invalid cache size",
 		want: facts{fault: "volume-settings"},
 	},
+	{
+		reason: "FailedCreatePodSandBox", source: "public report",
+		text: noNetwork + `plugin type="weave-net" failed (add): unable to allocate IP address: dial tcp 127.0.0.1:6784: connection refused`,
+		want: facts{fault: "cni-agent", name: "weave"},
+	},
+	{
+		reason: "FailedCreatePodContainer", source: "public report",
+		text: "mkdir /sys/fs/cgroup/memory/kubepods/pod1: no space left on device",
+		want: facts{fault: "cgroups-used-up"},
+	},
+	{
+		reason: "FailedCreatePodSandBox", source: "public report",
+		text: noSandbox + "failed to create shim task: the shim has gone",
+		want: facts{fault: "runtime-error"},
+	},
+	{
+		reason: "FailedAttachVolume", source: "public report",
+		text: notAttached + `PersistentVolume "pvc-1" is marked for deletion`,
+		want: facts{fault: "volume-deleting", name: "pvc-1"},
+	},
+	{
+		reason: "FailedMount", source: "kubernetes pkg/volume/volume_linux.go",
+		text: "Setting volume ownership for /mnt/data and fsGroup set.",
+		want: facts{fault: "slow-ownership"},
+	},
 }
 
 func TestParse(t *testing.T) {

@@ -78,7 +78,7 @@ var provisioning = []parser{
 		meaning: "${provisioner} does not make volumes of that size", step: "create the claim again with a size that ${class} allows",
 	}, {
 		topics: Provisioning, fault: "storage-parameter",
-		pattern: `(?i)InvalidArgument|parameter|invalid option|not supported|pool not found|pool name|does not exist|clusterID`,
+		pattern: `(?i)InvalidArgument|parameter|invalid option|not supported|not ?found|pool name|does not exist|clusterID`,
 		meaning: "${provisioner} does not accept a parameter of ${class}, or of the claim",
 		step:    "create ${class} again with the parameter that the message names corrected, since parameters cannot be edited",
 	}, {
@@ -147,6 +147,15 @@ var mounts = []parser{
 		step: "check the disk's ID, region and account at the provider; only if the disk is gone, restore it from a snapshot " +
 			"or create the claim again, which gives an empty volume",
 	}, {
+		topics: Mounting, fault: "volume-deleting", pattern: `PersistentVolume ` + quoted + ` is marked for deletion`,
+		meaning: "its volume ${name} is being deleted, so it is attached to no node",
+		step: "to keep the data, first set the persistentVolumeReclaimPolicy of ${name} to Retain and save its YAML; " +
+			"then let the deletion finish, and create the volume and its claim again",
+	}, {
+		topics: Mounting, fault: "slow-ownership", pattern: `Setting volume ownership for`,
+		meaning: "the kubelet gives every file in its volume to its fsGroup, which takes long",
+		step:    "set fsGroupChangePolicy to OnRootMismatch in the pod's securityContext",
+	}, {
 		topics: Mounting, fault: "attach-permission", pattern: `(?i)unauthori[sz]ed|not authori[sz]ed|(?:access|permission) ?denied|AuthorizationFailed`,
 		meaning: "the volume's driver lacks the permission to attach or read it",
 		step:    "give the identity that the driver runs as the permission that the message names",
@@ -166,7 +175,8 @@ var mounts = []parser{
 		meaning: "the storage does not accept the credentials of its volume",
 		step:    "correct the key or password in the Secret that the volume or its StorageClass names",
 	}, {
-		topics: Mounting, fault: "volume-settings", pattern: `(?i)InvalidArgument|rpc error.*(?:\binvalid |config error|unknown (?:option|flag))|incorrect mount option`,
+		topics: Mounting, fault: "volume-settings",
+		pattern: `(?i)Invalid(?:Argument|Parameter)|rpc error.*(?:\binvalid |config error|unknown (?:option|flag))|incorrect mount option`,
 		meaning: "a setting of its volume is not accepted",
 		step:    "correct what the message names in the mountOptions, volumeAttributes or Secret of the volume, and in its StorageClass",
 	}, {

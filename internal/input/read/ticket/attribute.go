@@ -206,7 +206,7 @@ func (a *attribution) give(d *describe.Description, s sighting) {
 		a.nodeOf[d] = s.node
 	}
 	if s.Reason == "Started" || s.Reason == "Scheduled" || s.Reason == "ProvisioningSucceeded" {
-		a.movesOnAt[d] = s.line
+		a.movesOnAt[d] = max(a.movesOnAt[d], s.line)
 	}
 }
 

@@ -34,6 +34,7 @@ func (t *ticket) join() {
 	if len(t.stuck(nil)) == 0 {
 		t.rewind(func(d *describe.Description) bool { return t.stuckRow[d] != "" })
 	}
+	t.rewindForSilentPods()
 	t.addStorageManifests()
 	if len(t.stuck(nil)) == 0 {
 		t.takeTheirWord()
@@ -165,11 +166,26 @@ func (t *ticket) rewind(wasStuck func(*describe.Description) bool) {
 	}
 }
 
-// leaveOutSilentPods drops the pods that only a row shows to be stuck, if something else in the text has a message.
-func (t *ticket) leaveOutSilentPods() {
-	isSilent := func(d *describe.Description) bool {
-		return store.KindOf(d.Object) == pods && isStuck(d) && d.LastLine == 0 && lastFailure(d, anyFailure) == nil
+// isSilent reports whether only a row shows a pod to be stuck.
+func isSilent(d *describe.Description) bool {
+	return store.KindOf(d.Object) == pods && isStuck(d) && d.LastLine == 0 && lastFailure(d, anyFailure) == nil
+}
+
+// rewindForSilentPods rewinds the pods that failed on their nodes and moved on, if all that is stuck is earlier rows of pods on nodes.
+// Those have probably waited for the same reason, and been replaced.
+func (t *ticket) rewindForSilentPods() {
+	lastRow := 0
+	for _, d := range t.stuck(nil) {
+		if !isSilent(d) || d.Object.(*v1.Pod).Spec.NodeName == "" {
+			return
+		}
+		lastRow = max(lastRow, d.FirstLine)
 	}
+	t.rewind(func(d *describe.Description) bool { return lastFailure(d, onNode) != nil && t.movesOnAt[d] > lastRow })
+}
+
+// leaveOutSilentPods drops the silent pods, if something else in the text has a message.
+func (t *ticket) leaveOutSilentPods() {
 	explained := slices.ContainsFunc(t.stuck(nil), func(d *describe.Description) bool { return store.KindOf(d.Object) != claims && !isSilent(d) })
 	silent := xslices.Filter(t.Descriptions, isSilent)
 	if !explained || len(silent) == 0 {

@@ -189,7 +189,8 @@ var (
 // continued returns a message with the lines that continue it, and the index of the last.
 func (t *ticket) continued(s sighting, first int) (text string, last int) {
 	text, last = s.Message, first
-	scheduling := cmp.Or(s.topic, message.TopicOf(s.Reason, "")) == message.Scheduling
+	topic := cmp.Or(s.topic, message.TopicOf(s.Reason, ""))
+	scheduling := topic == message.Scheduling
 	// A webhook's reasons follow a colon, in paragraphs of their own.
 	paragraphs := strings.HasSuffix(text, "denied the request:")
 	for next := first + 1; next < len(t.lines) && len(text) < describe.MaxMessage; next++ {
@@ -201,7 +202,7 @@ func (t *ticket) continued(s sighting, first int) (text string, last int) {
 		}
 		words, ended := strings.TrimSpace(line), strings.HasSuffix(text, ".")
 		// A mount's command and its output follow its exit status.
-		deeper := indentOf(line) > indentOf(t.lines[first]) || strings.Contains(s.Message, "exit status ")
+		deeper := indentOf(line) > indentOf(t.lines[first]) || topic == message.Mounting && strings.Contains(s.Message, "exit status ")
 		wrapped := !ownLine.MatchString(line) && !ended && strings.HasSuffix(previous, lastWord(text)) &&
 			(scheduling && !startsSentence(words) || len(previous) >= narrowestWrap && !startsSentence(words) || strings.HasSuffix(text, ":"))
 		if text != "" && !paragraphs && !deeper && !wrapped && (!scheduling || !schedulerGoesOn.MatchString(line)) {

@@ -344,3 +344,15 @@ failed to set bridge addr: "br0" already has an IP address different from 192.0.
 	require.Len(t, subjects, 1)
 	assert.Contains(t, subjects[0].Findings[0].Summary, "web-0 cannot start on its node: the bridge br0")
 }
+
+func TestAFailureThatIsOverOutranksAnEarlierRowInTheSameStage(t *testing.T) {
+	subjects := explained(t, `4m  Normal   Scheduled    pod/web-0  Successfully assigned shop/web-0 to n1
+9s  Warning  FailedMount  pod/web-0  MountVolume.SetUp failed for volume "tls" : secret "tls" not found
+
+api-0  0/1  ContainerCreating  0  4m
+
+web-0  1/1  Running  0  9m`).Subjects
+	require.Len(t, subjects, 1)
+	assert.Equal(t, "web-0", subjects[0].Name)
+	assert.Equal(t, explain.FailureOver, subjects[0].Findings[0].Code)
+}
