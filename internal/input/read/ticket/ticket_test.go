@@ -92,9 +92,11 @@ func TestTheSchedulersMessageIsFoundAnywhere(t *testing.T) {
 		"under its command":      {"$ kubectl -n shop describe po web-0\n...\n  Warning  FailedScheduling  9s (x3 over 4m)  default-scheduler  " + full, "shop/web-0"},
 		"beside the only row":    {"web-0  0/1  Pending  0  4m\napi-0  1/1  Running  0  4m\n\n" + full, "default/web-0"},
 		"beside a row in a list": {"* web-0  0/1  Pending  0  4m\n\n" + full, "default/web-0"},
-		"commented out":          {"bin/kubectl describe po web-0\n" + eachLine("Warning  FailedScheduling  9s  "+wordwrap.WrapString(full, 70), "#  ", ""), "default/web-0"},
 		"one reason repeated":    {"About `2 node(s) didn't match Pod's node affinity/selector`:\n\n" + full, "default/(at line 3)"},
 		"repeated in a title":    {"Why node(s) had untolerated taint?\n\n" + described + "\nWhat does " + full + " mean?", "shop/web-0"},
+		"commented out": {
+			"bin/kubectl describe po web-0\n" + eachLine("Warning  FailedScheduling  9s  "+wordwrap.WrapString(full, 70), "#  ", ""), "default/web-0",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := explained(t, test.text)
