@@ -26,6 +26,8 @@ type digest struct {
 	Whole, Passing []*Subject
 	// MorePassing counts the other subjects that are OK.
 	MorePassing string
+	// Asides are lines about the workloads and objects that get no line of their own.
+	Asides []string
 	// Hint says how to see more, and Command is what it leads to.
 	Hint, Command string
 }
@@ -47,14 +49,21 @@ func digestOf(r *Report) digest {
 	// So few subjects fit on a screen in full.
 	const few = 4
 	var failing, passing []*Subject
+	unchanged := 0
 	for i := range r.Subjects {
-		if r.Subjects[i].OK {
-			passing = append(passing, &r.Subjects[i])
-		} else {
-			failing = append(failing, &r.Subjects[i])
+		switch s := &r.Subjects[i]; {
+		case !s.OK:
+			failing = append(failing, s)
+		case s.Unchanged && s.Headroom == nil && len(s.Pods) == 0 && s.Hold != simulate.NotChecked && !r.inFull:
+			unchanged++
+		default:
+			passing = append(passing, s)
 		}
 	}
-	d := digest{Title: scopeLine(r, ""), Whole: failing}
+	d := digest{Title: scopeLine(r, ""), Whole: failing, Asides: asidesOf(r.Scope)}
+	if unchanged > 0 {
+		d.Asides = slices.Insert(d.Asides, 0, prose.Count(unchanged, "workload")+prose.Pick(unchanged, " is unchanged, and is ok.", " are unchanged, and are ok."))
+	}
 	d.Passing, d.MorePassing = passingLines(r, passing)
 	if len(failing) > 1 {
 		var reasons int
@@ -64,7 +73,7 @@ func digestOf(r *Report) digest {
 			len(failing), prose.Pick(reasons, "one reason", prose.Count(reasons, "reason"))))
 		d.Hint, d.Command = howToSeeMore(r, d.Causes[0].Subjects[0])
 	}
-	if r.inFull || len(failing) < 2 && len(r.Subjects) <= few {
+	if r.inFull || len(failing) < 2 && len(r.Subjects)-unchanged <= few {
 		d.Whole, d.Passing, d.MorePassing, d.Hint, d.Command = slices.Concat(failing, passing), nil, "", "", ""
 	}
 	return d
@@ -196,7 +205,11 @@ func (b causeBlock) Example() string {
 	if len(b.Subjects) == 1 || len(b.Findings) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s %s, for one: %s", b.Subjects[0].Kind, b.Subjects[0].Name, b.Findings[0].Summary)
+	example := fmt.Sprintf("%s %s, for one: %s", b.Subjects[0].Kind, b.Subjects[0].Name, b.Findings[0].Summary)
+	if where := newPlace(b.Findings, 0); where != "" {
+		example += " At " + where + "."
+	}
+	return example
 }
 
 const coveredNote = "The fix above covers this too."

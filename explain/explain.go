@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/input/source"
 	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/internal/rule/capacity"
 	"github.com/podfit/podfit/simulate"
@@ -30,6 +31,7 @@ type settings struct {
 	work      int
 	until     context.Context
 	templates []*v1.Node
+	sources   *source.Index
 }
 
 // WithoutFixes finds causes only. It skips the search for fixes and the node pools.
@@ -93,6 +95,9 @@ func Explain(ctx context.Context, sim *simulate.Simulator, outcome *simulate.Out
 		}
 	}
 	report.Causes = e.rootCauses(groups)
+	if e.sources != nil {
+		e.locateAll()
+	}
 	if cuts := e.warningsOfCuts(); len(cuts) > 0 {
 		report.Warnings = append(cuts, report.Warnings...)
 	}
@@ -130,7 +135,7 @@ func (e *explainer) diagnose(ctx context.Context, position int) error {
 		if err != nil {
 			return err
 		}
-		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field, facts})
+		subject.Findings = append(subject.Findings, Finding{Code(f.Code), Severity(f.Severity), f.Summary, f.Field, Location{}, facts})
 	}
 	for _, nearest := range c.Nearest() {
 		subject.Nearest = append(subject.Nearest, Nearest(nearest))

@@ -162,8 +162,9 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 	} else if len(fixes) == 0 && e.cluster.Search(c) != nil {
 		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
 	}
+	fixes, err = e.withRollback(&e.subjects[position], fixes)
 	e.subjects[position].Fixes = append(e.subjects[position].Fixes, fixes...)
-	return nil
+	return err
 }
 
 // inOrder puts a repair first, and a trade-off after all that a person could do instead.

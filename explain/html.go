@@ -49,6 +49,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"refusalsLead":  refusalsLead,
 		"passages":      func(s *Subject) []passage { return passages(s, pageGroups) },
 		"sharedFixNote": sharedFixNote,
+		"edits":         editsOf,
 		"anchor":        anchorOf,
 		"searchTerms":   searchTerms,
 		"editsLead":     func(c Change) string { return prose.Sentence(editsLead(c)) },

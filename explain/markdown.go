@@ -50,6 +50,9 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 		m.subject(d.Whole[i], d.Whole[:i])
 	}
 	m.passing(d.Passing, d.MorePassing)
+	for _, line := range d.Asides {
+		m.paragraph(markdownProse(line))
+	}
 	if m.full {
 		m.WriteString("\n_Cut short to fit a comment. The HTML and JSON reports have the rest._\n")
 	}
@@ -160,10 +163,13 @@ func (m *markdownWriter) findings(findings []Finding, more int) {
 	if len(findings) > 0 {
 		m.add("\n")
 	}
-	for _, finding := range findings {
+	for i, finding := range findings {
 		lead := "- "
 		if finding.Severity == Trap {
 			lead += "⚠️ "
+		}
+		if where := newPlace(findings, i); where != "" {
+			finding.Summary += " At " + where + "."
 		}
 		m.add(lead + markdownProse(finding.Summary) + "\n")
 	}
@@ -222,7 +228,7 @@ func (m *markdownWriter) fix(fix Fix, position int) {
 	for _, change := range changes {
 		if len(change.Edits) > 0 {
 			whole.paragraph(markdownProse(prose.Sentence(editsLead(change))))
-			whole.code("text", change.Edits...)
+			whole.code("text", editsOf(change)...)
 		}
 		if change.Command != "" {
 			whole.code("sh", change.Command)

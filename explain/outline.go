@@ -24,6 +24,8 @@ func overview(r *Report) string {
 	switch total := len(r.Subjects); {
 	case total == 0:
 		return nothingToReport(r)
+	case failing == 0 && r.warns(simulate.WarningUnknownChange):
+		return fmt.Sprintf("%s checked, with a warning", prose.Count(total, "workload"))
 	case failing == 0:
 		return fmt.Sprintf("%s checked, no problem", prose.Count(total, "workload"))
 	default:

@@ -29,7 +29,7 @@ func TestADaemonSetThatMatchesNoNode(t *testing.T) {
 	idle := documents(dumpedNode, daemonSet("accelerator: tpu"))
 	runSituations(t, map[string]situation{
 		"is no fault of the cluster": {cluster: idle, ok: true, never: []string{"plugin"}},
-		"may be applied again":       {cluster: idle, manifests: daemonSet("accelerator: tpu"), ok: true, says: []string{"may be intended"}},
+		"may be applied again":       {cluster: idle, manifests: daemonSet("accelerator: tpu"), ok: true, says: []string{"1 workload is unchanged"}},
 		"may not be added":           {cluster: dumpedNode, manifests: daemonSet("accelerator: tpu"), says: []string{"matches no node"}},
 		"may not be changed to that": {cluster: documents(dumpedNode, daemonSet("disk: ssd")), manifests: daemonSet("accelerator: tpu")},
 		"may be for another type of machine": {

@@ -75,6 +75,8 @@ func (r *Report) WithoutMatrix() *Report {
 // Subject is a workload or pod, explained.
 type Subject struct {
 	simulate.Subject
+	// Location is that of its manifest or, for a victim of preemption, of the priority class in the manifest that began it. See [WithSources].
+	Location Location `json:"location,omitzero"`
 	// Findings has the one that matters most first.
 	Findings []Finding `json:"findings"`
 	// Nearest are the nodes that the findings speak of.
@@ -106,6 +108,8 @@ type Finding struct {
 	Summary string `json:"summary"`
 	// Field is the path of the subject's field that is concerned, if one is.
 	Field string `json:"field,omitempty"`
+	// Location is where that field is written. See [WithSources].
+	Location Location `json:"location,omitzero"`
 	// Facts are its names and numbers as data.
 	Facts PackedFacts `json:"facts,omitzero"`
 }
@@ -176,6 +180,8 @@ type Change struct {
 	Object json.RawMessage `json:"object,omitempty"`
 	// Edits are the patch in words, one for each operation, for an object from a manifest or with a Manager.
 	Edits []string `json:"edits,omitempty"`
+	// Locations has one for each operation, for an object from a manifest. See [WithSources].
+	Locations []Location `json:"locations,omitempty"`
 	// Command makes the change in a POSIX shell, for an object in the cluster.
 	Command string `json:"command,omitempty"`
 	// Recreate is set if a field is immutable, so that the object must be deleted and created again.

@@ -51,6 +51,17 @@ func scopeLine(r *Report, answer string) string {
 	return line
 }
 
+// asidesOf returns a line each for what the manifests delete, and for what was stuck before them.
+func asidesOf(scope *simulate.Scope) (lines []string) {
+	if scope != nil && len(scope.Removed) > 0 {
+		lines = append(lines, "Helm deletes "+prose.Few(scope.Removed)+".")
+	}
+	if scope != nil && len(scope.StuckBefore) > 0 {
+		lines = append(lines, "Stuck before this change, and no worse for it: "+prose.Few(scope.StuckBefore)+".")
+	}
+	return lines
+}
+
 func namespacesOf(scope *simulate.Scope) string {
 	if scope == nil || len(scope.Namespaces) == 0 {
 		return "all namespaces"
@@ -59,7 +70,7 @@ func namespacesOf(scope *simulate.Scope) string {
 }
 
 func questionOf(r *Report) string {
-	asked, err := question.Restore(string(cmp.Or(r.Question, simulate.QuestionInspect)), r.Scope.Targets)
+	asked, err := question.Restore(string(cmp.Or(r.Question, simulate.QuestionInspect)), question.Asked{Targets: r.Scope.Targets})
 	if err != nil {
 		return string(r.Question) // a later release has written the report
 	}
@@ -78,6 +89,9 @@ func nothingToReport(r *Report) string {
 		}
 		return "No pod is waiting" + within + ", and no workload lacks pods."
 	case simulate.QuestionApply:
+		if r.Scope != nil && len(r.Scope.StuckBefore) > 0 {
+			return "The manifests make nothing worse."
+		}
 		if r.warns(simulate.WarningNotChecked) {
 			return "The manifests hold no workload that podfit can check."
 		}

@@ -34,6 +34,8 @@ const (
 	shownCauses, listedCauses = 4, 12
 )
 
+const defaultWidth = 100
+
 type style string
 
 const (
@@ -57,7 +59,7 @@ type textWriter struct {
 // unless the report is [Report.InFull]. Control characters in names and messages are escaped.
 func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 	defer fault.Recover(&err)
-	options.Width = max(40, cmp.Or(options.Width, 100))
+	options.Width = max(40, cmp.Or(options.Width, defaultWidth))
 	t := &textWriter{Writer: bufio.NewWriter(w), TextOptions: options, report: r}
 	d := digestOf(r)
 	if d.Title != "" {
@@ -72,6 +74,12 @@ func (r *Report) WriteText(w io.Writer, options TextOptions) (err error) {
 		t.subject(s, d.Whole[:i])
 	}
 	t.passing(d.Passing, d.MorePassing)
+	if len(d.Asides) > 0 {
+		t.blank()
+	}
+	for _, line := range d.Asides {
+		t.wrapped("", plain, line)
+	}
 	if d.Hint != "" {
 		t.blank()
 		t.line("", faint, d.Hint)
@@ -231,6 +239,9 @@ func (t *textWriter) findings(findings []Finding, more int) {
 		default:
 			t.wrapped("  - ", faint, finding.Summary)
 		}
+		if where := newPlace(findings, i); where != "" {
+			t.line("    ", faint, "at "+where)
+		}
 	}
 	if more > 0 {
 		t.line("  ", faint, fmt.Sprintf("- and %d more with --all", more))
@@ -282,7 +293,7 @@ func (t *textWriter) fix(fix Fix, position, mostChanges int) {
 			lead += fmt.Sprintf("%d. ", i+1)
 		}
 		// A command that ends a step stays on one line, so that it can be pasted.
-		if at := strings.LastIndex(step, ": kubectl "); at >= 0 && fix.Kind == Manual {
+		if at := max(strings.LastIndex(step, ": kubectl "), strings.LastIndex(step, ": helm ")); at >= 0 && fix.Kind == Manual {
 			t.wrapped(lead, plain, step[:at+1])
 			t.line("      ", cyan, step[at+2:])
 		} else {
@@ -294,7 +305,7 @@ func (t *textWriter) fix(fix Fix, position, mostChanges int) {
 		if len(change.Edits) > 0 {
 			t.line("      ", faint, editsLead(change))
 		}
-		for _, edit := range change.Edits {
+		for _, edit := range editsOf(change) {
 			t.line("        ", cyan, edit)
 		}
 		if change.Command != "" {

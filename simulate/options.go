@@ -35,6 +35,7 @@ type settings struct {
 	// admission is nil unless the caller has named the plugins.
 	admission sets.Set[predicates.Name]
 	scalesUp  bool
+	key       []byte
 	launcher  autoscale.Launcher
 	dryRun    func(context.Context, *v1.Pod) (*v1.Pod, error)
 }
@@ -82,6 +83,10 @@ func WithDryRun(create func(context.Context, *v1.Pod) (*v1.Pod, error)) Option {
 	return func(s *settings) { s.dryRun = create }
 }
 
+// WithCaptureKey gives the key of a snapshot from [snapshot.CaptureWithKey]. Apply then knows whether a manifest changes the arguments,
+// environment or annotations of a template. Without it, Apply warns if a rollout of such a workload would not end.
+func WithCaptureKey(key []byte) Option { return func(s *settings) { s.key = slices.Clone(key) } }
+
 // WithLogger sends the plugins' logs to a logger. By default they are discarded.
 func WithLogger(logger logr.Logger) Option { return func(s *settings) { s.logger = logger } }
 
@@ -124,7 +129,7 @@ func configure(snap *snapshot.Snapshot, options []Option) (session.Setup, error)
 		}
 	}
 	return session.Setup{
-		AdmissionPlugins: chosen.admission, ScaleUp: chosen.scalesUp, Autoscalers: autoscale.All(chosen.launcher), DryRun: chosen.dryRun,
+		AdmissionPlugins: chosen.admission, ScaleUp: chosen.scalesUp, Autoscalers: autoscale.All(chosen.launcher), DryRun: chosen.dryRun, CaptureKey: chosen.key,
 		Config: config, Version: words.Version, ClusterVersion: outOfRange, Warnings: warnings, Logger: chosen.logger,
 	}, nil
 }

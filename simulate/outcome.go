@@ -44,6 +44,12 @@ type Scope struct {
 	WhatIf []string `json:"whatIf,omitempty"`
 	// PassedOver are the kinds among the manifests that are not known to run pods, or to bear on them.
 	PassedOver []string `json:"passedOver,omitempty"`
+	// HelmRelease and NewOnly are the [ApplyOptions].
+	HelmRelease string `json:"helmRelease,omitempty"`
+	NewOnly     bool   `json:"newOnly,omitempty"`
+	// Removed are the objects that Helm would delete, and StuckBefore the workloads that NewOnly leaves out. Each is "Kind namespace/name".
+	Removed     []string `json:"removed,omitempty"`
+	StuckBefore []string `json:"stuckBefore,omitempty"`
 }
 
 // Strict returns an error if the answer rests on something that went unchecked. That is what

@@ -41,7 +41,8 @@ func publicScope(answer *question.Answer) Scope {
 	s, asked := answer.Session, answer.Question.Scope()
 	scope := Scope{
 		Inputs: s.Contents().Facts().Inputs, Nodes: len(s.State().Nodes()), WhatIf: s.Contents().WhatIf(), PassedOver: answer.PassedOver,
-		ClusterVersion: s.Shared().ClusterVersion,
+		ClusterVersion: s.Shared().ClusterVersion, HelmRelease: answer.Release.HelmRelease, NewOnly: answer.Release.NewOnly,
+		Removed: xslices.Map(answer.Removed, sim.Ref.String), StuckBefore: xslices.Map(answer.StuckBefore, sim.Ref.String),
 	}
 	if asked.WholeCluster {
 		scope.Targets, scope.Namespaces = asked.Targets, s.Coverage().Namespaces()
@@ -50,8 +51,12 @@ func publicScope(answer *question.Answer) Scope {
 	namespaces := sets.New[string]()
 	for i := range answer.Subjects {
 		subject := &answer.Subjects[i]
-		namespaces.Insert(subject.Namespace)
-		scope.Targets = append(scope.Targets, subject.Kind+" "+subject.Name)
+		if namespaces.Insert(subject.Namespace); subject.PreemptedBy == "" {
+			scope.Targets = append(scope.Targets, subject.Kind+" "+subject.Name)
+		}
+	}
+	for _, ref := range answer.StuckBefore {
+		namespaces.Insert(ref.Namespace)
 	}
 	scope.Namespaces = sets.List(namespaces.Delete(""))
 	return scope
@@ -68,7 +73,7 @@ func (p publisher) subject(s sim.Subject) Subject {
 		Refusals: neverNil(xslices.Map(s.Refusals, publicRefusal)), ClaimRefusals: xslices.Map(s.ClaimRefusals, publicRefusal),
 		Defaults: s.Defaults, NewNodes: xslices.Map(s.NewNodes, func(n autoscale.NewNode) NewNode { return NewNode(n) }),
 		SkippedNodes: p.rows(s.SkippedNodes), Pods: neverNil(xslices.Map(s.Pods, p.pod)),
-		Object: s.Object, After: (*snapshot.Snapshot)(s.After),
+		Unchanged: s.Unchanged, Changes: s.Changes, PreemptedBy: s.PreemptedBy, Object: s.Object, After: (*snapshot.Snapshot)(s.After),
 	}
 	if o := s.Outage; o != nil {
 		public.Outage = &Outage{o.Component, Confidence(o.Confidence), o.IgnoredSeconds, o.LeaseAgeSeconds}

@@ -48,15 +48,29 @@ func (s *Simulator) Inspect(ctx context.Context, names ...Ref) (*Outcome, error)
 // Apply answers what would become of manifests. It takes what [snapshot.New] takes: typed
 // and unstructured objects, and lists of either.
 //
-// The subjects are the pods and workloads among them, in order, and then any other object that
-// the API server would refuse. Replicas are placed one after another, higher priorities first,
+// The subjects are the pods and workloads among them, in order, then the owners of the pods that they
+// preempt, down the chain, and then any other object that the API server would refuse. Replicas are placed one after another, higher priorities first,
 // and compete for room and quota with each other and with the snapshot's waiting pods. What the
 // snapshot already has is merged as kubectl apply merges it, validated as an update, and rolled
 // out. Namespaces, accounts, claims, classes and the like join the cluster first; other kinds are
 // only held against quotas. Helm's and Argo CD's hooks run on their own, and tests do not. An
 // object with no namespace goes to "default". A manifest that is invalid is an error.
 func (s *Simulator) Apply(ctx context.Context, manifests ...runtime.Object) (*Outcome, error) {
-	return s.asker().Ask(ctx, question.Apply{Manifests: manifests})
+	return s.ApplyWith(ctx, ApplyOptions{}, manifests...)
+}
+
+// ApplyOptions say more of a release. The zero value gives [Simulator.Apply].
+type ApplyOptions struct {
+	// HelmRelease says that the manifests are the whole of that release, as "name" or "namespace/name". Its other objects are
+	// then deleted once the manifests are applied, unless they have helm.sh/resource-policy: keep.
+	HelmRelease string
+	// NewOnly leaves out the workloads that were stuck before and that the manifests make no worse. Scope.StuckBefore names them.
+	NewOnly bool
+}
+
+// ApplyWith is Apply with options.
+func (s *Simulator) ApplyWith(ctx context.Context, options ApplyOptions, manifests ...runtime.Object) (*Outcome, error) {
+	return s.asker().Ask(ctx, question.Apply{Manifests: manifests, Release: question.Release(options)})
 }
 
 // Pod answers for one new pod. It is Apply with a single manifest.

@@ -20,7 +20,13 @@ type Subject struct {
 	// node already and keep it. Running pods are not in Pods, unless one is the subject.
 	Desired int `json:"desired"`
 	Running int `json:"running"`
-	// Displaced is set in an answer from Drain or LoseZone, where only the pods that must move count.
+	// Unchanged is set if a manifest leaves the spec of the cluster's workload as it is, as far as the snapshot shows.
+	// Changes says, for people, what it changes otherwise, such as "replicas 3 → 5". A new workload has neither.
+	Unchanged bool     `json:"unchanged,omitempty"`
+	Changes   []string `json:"changes,omitempty"`
+	// PreemptedBy, as "Kind namespace/name", is set if it is a subject only because that workload's pods evict its own.
+	PreemptedBy string `json:"preemptedBy,omitempty"`
+	// Displaced is set for such a subject, and in an answer from Drain or LoseZone. Only the pods that must move then count.
 	Displaced bool `json:"displaced,omitempty"`
 	// StaysUp is then the fewest of its pods that are ready at any moment. Only a budget makes a drain wait for a replacement.
 	StaysUp *int `json:"staysUp,omitempty"`

@@ -26,6 +26,16 @@ func CaptureWithin(ctx context.Context, client kubernetes.Interface, namespace s
 	return captureWith(ctx, client, capture.Options{Namespace: namespace})
 }
 
+// CaptureWithKey is [CaptureWithin] that also keeps a keyed digest of what it takes out of each pod template. With the same key,
+// simulate.WithCaptureKey then tells whether a manifest changes that. Without it, the digest gives nothing away.
+// The key is at least 32 random bytes, and is kept apart from the capture. namespace may be empty.
+func CaptureWithKey(ctx context.Context, client kubernetes.Interface, namespace string, key []byte) (*Snapshot, error) {
+	if err := capture.Key(key).Check(); err != nil {
+		return nil, err
+	}
+	return captureWith(ctx, client, capture.Options{Namespace: namespace, Key: key})
+}
+
 // CaptureUnredacted is [CaptureWithin] with nothing taken out, as podfit explain --live reads a cluster. namespace may be empty.
 // The snapshot has the environment values and arguments of templates and waiting pods, so keep it as you would a secret.
 func CaptureUnredacted(ctx context.Context, client kubernetes.Interface, namespace string) (*Snapshot, error) {

@@ -39,7 +39,7 @@ func requireSanitized(t *testing.T, snap *snapshot.Snapshot) {
 	assert.Zero(t, snap.Nodes()[0].Status.Conditions[0].LastHeartbeatTime)
 
 	web := snapshot.Get[*appsv1.Deployment](snap, "shop", "web")
-	assert.Equal(t, map[string]string{"deployment.kubernetes.io/revision": "2"}, web.Annotations)
+	assert.Equal(t, map[string]string{"deployment.kubernetes.io/revision": "2", "podfit/argument-counts": "init=1+0,app=0+1"}, web.Annotations)
 	spec := web.Spec.Template.Spec
 	assert.True(t, *spec.Containers[0].SecurityContext.Privileged)
 	assert.Equal(t, "example.com", spec.Containers[0].ReadinessProbe.HTTPGet.Host)

@@ -10,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/input/source"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -44,6 +45,8 @@ type Loader struct {
 	AllKinds bool
 	// Warn is called with each warning about a manifest, such as of a repeated key. A snapshot keeps its own.
 	Warn func(Warning)
+	// Sources, unless it is nil, learns from Manifests where each is written.
+	Sources *Sources
 }
 
 // Limits bound what one call reads. A field left at zero has its default.
@@ -95,6 +98,7 @@ func InNamespace(namespace string, manifests ...runtime.Object) (_ []runtime.Obj
 
 func (l Loader) options() read.Options {
 	options := read.Options{FS: l.FS, Stdin: l.Stdin, Progress: l.Progress, Limits: read.Limits(l.Limits), AllKinds: l.AllKinds}
+	options.Sources = (*source.Index)(l.Sources)
 	if l.Warn != nil {
 		options.Warn = func(warning store.Warning) { l.Warn(Warning(warning)) }
 	}

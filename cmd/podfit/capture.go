@@ -13,6 +13,7 @@ import (
 
 func newCapture(name string) *cobra.Command {
 	var output, namespace string
+	var key keyFile
 	connection := newConnection()
 	cmd := &cobra.Command{
 		Use:   "capture [-o FILE]",
@@ -28,24 +29,26 @@ arguments, and no ConfigMaps but cluster-autoscaler's status and the parameters 
 		Args:              noArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return writeCapture(cmd, connection, namespace, output)
+			return writeCapture(cmd, connection, capture.Options{Namespace: namespace, Key: key.key}, output)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&output, "output", "o", "-", "`FILE` to replace with the snapshot, or - for standard output")
 	flags.StringVarP(&namespace, "namespace", "n", "", "list in this `NAMESPACE` what may not be listed in all")
+	flags.Var(&key, "key-file", "keep a digest of the values that are taken out of each template, keyed with the secret in this `FILE`")
 	flags.AddFlagSet(connection.flags)
 	return cmd
 }
 
-func writeCapture(cmd *cobra.Command, connection *connection, namespace, output string) error {
+func writeCapture(cmd *cobra.Command, connection *connection, options capture.Options, output string) error {
 	live, err := connection.open()
 	if err != nil {
 		return err
 	}
 	status := newStatusLine(cmd.ErrOrStderr())
-	snap, err := live.snapshot(cmd.Context(), capture.Options{Namespace: namespace, Progress: status.listing})
+	options.Progress = status.listing
+	snap, err := live.snapshot(cmd.Context(), options)
 	if status.clear(); err != nil {
 		return err
 	}

@@ -20,10 +20,11 @@ type explainFlags struct {
 	question
 	whatIf
 	source
-	nodeTemplates     []string
-	output            format
-	kubernetesVersion string
-	schedulerConfig   string
+	nodeTemplates, values []string
+	output                format
+	kubernetesVersion     string
+	captureKey            keyFile
+	schedulerConfig       string
 	// admissionPlugins is nil unless the flag is given.
 	admissionPlugins   []string
 	noFixes, noMatrix  bool
@@ -82,7 +83,10 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
-	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
+	flags.VarP(&f.output, "output", "o", "text, json, markdown, html, sarif, github or junit")
+	flags.StringVar(&f.helmRelease, "helm-release", "", "the manifests are the whole Helm release of this `NAME`, so its other objects are deleted")
+	flags.StringArrayVar(&f.values, "values", nil, "name the line of this `FILE` of the chart's values that a fix should change")
+	flags.BoolVar(&f.newOnly, "new-only", false, "fail only on what the manifests cause or make worse")
 	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
 	flags.BoolVar(&f.whole, "whole", false, "the snapshot holds every object of the cluster, so what it lacks is missing")
 	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
@@ -110,6 +114,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 // addSimulationFlags adds those that say how the cluster's control plane is set up.
 func (f *explainFlags) addSimulationFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
+	flags.Var(&f.captureKey, "key-file", "the `FILE` that the snapshot was captured with, which shows whether arguments and environment change")
 	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
 	flags.StringSliceVar(&f.admissionPlugins, "admission-plugins", nil,
 		"the API server's optional `PLUGINS`, in place of those that podfit infers")
@@ -125,6 +130,15 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 		return usagef("--drain is empty")
 	} else if flags.Changed("lose-zone") && f.loseZone == "" {
 		return usagef("--lose-zone is empty")
+	} else if flags.Changed("helm-release") && f.helmRelease == "" {
+		return usagef("--helm-release is empty")
+	}
+	for _, name := range []string{"helm-release", "new-only", "values"} {
+		if flags.Changed(name) && len(f.manifests) == 0 {
+			return usagef("--%s needs -f", name)
+		} else if flags.Changed(name) && f.headroom && name != "values" {
+			return usagef("--%s does not go with --headroom", name)
+		}
 	}
 	if f.watch && !f.live {
 		return usagef("--watch needs --live")

@@ -154,7 +154,7 @@ func TestMistakesGetAMessageAndNoReport(t *testing.T) {
 		"explian":                                               "Did you mean this?",
 		"explain":                                               "with -s",
 		"explain -s SHOP --colour":                              "Run 'podfit explain --help'",
-		"explain -s SHOP -o yaml":                               "text, json, markdown and html",
+		"explain -s SHOP -o yaml":                               "text, json, markdown, html, sarif, github and junit",
 		"explain -s absent.yaml":                                "absent.yaml",
 		"explain -s - -f -":                                     "only once",
 		"explain -s SHOP web":                                   `"web" is not KIND/NAME`,

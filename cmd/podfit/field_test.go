@@ -18,15 +18,16 @@ const fieldDir = "../../testdata/field"
 
 // fieldRun is one of the runs in an about.yaml, which the README of fieldDir describes.
 type fieldRun struct {
-	Args     []string        `json:"args"`
-	Exit     []int           `json:"exit"`
-	Says     []string        `json:"says"`
-	Never    []string        `json:"never"`
-	Lines    int             `json:"lines"`
-	OK       map[string]bool `json:"ok"`
-	Pools    []string        `json:"pools"`
-	FirstFix string          `json:"first_fix"`
-	NoFix    string          `json:"no_fix"`
+	Args        []string        `json:"args"`
+	Exit        []int           `json:"exit"`
+	Says        []string        `json:"says"`
+	Never       []string        `json:"never"`
+	FirstScreen []string        `json:"first_screen"`
+	Lines       int             `json:"lines"`
+	OK          map[string]bool `json:"ok"`
+	Pools       []string        `json:"pools"`
+	FirstFix    string          `json:"first_fix"`
+	NoFix       string          `json:"no_fix"`
 }
 
 func TestFieldCases(t *testing.T) {
@@ -65,7 +66,7 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	t.Helper()
 	words := slices.Clone(r.Args)
 	for i := 1; i < len(words); i++ {
-		if slices.Contains([]string{"-s", "-f", "--instance-types"}, words[i-1]) {
+		if slices.Contains([]string{"-s", "-f", "--instance-types", "--values"}, words[i-1]) {
 			words[i] = filepath.Join(dir, words[i])
 			if _, err := os.Stat(words[i]); err != nil {
 				words[i] += ".gz" // as most recorded dumps are kept
@@ -76,7 +77,14 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	got := execute(t.Context(), "podfit explain "+args, "")
 	require.Contains(t, r.Exit, got.status, "%s: %s", args, got.stderr)
 	// A path must not be what says it.
-	text := strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(got.stdout+got.stderr, dir, "")), " "))
+	lines := strings.SplitAfter(strings.ReplaceAll(got.stdout+got.stderr, dir+string(filepath.Separator), ""), "\n")
+	flat := func(lines []string) string {
+		return strings.ToLower(strings.Join(strings.Fields(strings.Join(lines, "")), " "))
+	}
+	text := flat(lines)
+	for _, want := range r.FirstScreen {
+		assert.Contains(t, flat(lines[:min(16, len(lines))]), strings.ToLower(want), args)
+	}
 	for _, want := range r.Says {
 		assert.Contains(t, text, strings.ToLower(want), args)
 	}
@@ -86,7 +94,7 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	if r.Lines > 0 {
 		assert.LessOrEqual(t, strings.Count(got.stdout+got.stderr, "\n"), r.Lines, args)
 	}
-	if got.status != exitNoAnswer {
+	if got.status != exitNoAnswer && !slices.Contains(words, "-o") {
 		r.checkSubjects(t, explainAsJSON(t, args, "").Subjects)
 	}
 }

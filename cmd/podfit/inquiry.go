@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +35,8 @@ type inquiry struct {
 // prepare reads all but the snapshot, so that a mistake in a small file does not wait for a long load.
 func (f *explainFlags) prepare(ctx context.Context, stdin io.Reader) (_ *inquiry, err error) {
 	in := &inquiry{explainFlags: f}
-	in.loader = snapshot.Loader{Stdin: stdin, AllKinds: true, Warn: func(w snapshot.Warning) { in.warnings = append(in.warnings, w) }}
+	in.loader = snapshot.Loader{Stdin: stdin, AllKinds: true, Sources: &snapshot.Sources{}}
+	in.loader.Warn = func(w snapshot.Warning) { in.warnings = append(in.warnings, w) }
 	if in.cluster, err = f.connect(); err != nil {
 		return nil, err
 	}
@@ -104,7 +106,7 @@ func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.instanceTypes, err)
 	}
-	options := []simulate.Option{nodePools}
+	options := []simulate.Option{nodePools, simulate.WithCaptureKey(f.captureKey.key)}
 	if f.allowScaleUp {
 		options = append(options, simulate.WithScaleUp())
 	}
@@ -136,7 +138,16 @@ func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {
 }
 
 func (f *explainFlags) explainOptions(ctx context.Context, loader snapshot.Loader) ([]explain.Option, error) {
-	var options []explain.Option
+	options := []explain.Option{explain.WithSources(loader.Sources)}
+	for _, path := range f.values {
+		file, err := os.Open(path)
+		if err == nil {
+			err = errors.Join(loader.Sources.AddValues(path, file), file.Close())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--values: %w", err)
+		}
+	}
 	if f.noFixes {
 		options = append(options, explain.WithoutFixes())
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/internal/prose"
 )
 
 // format is the value of -o.
@@ -19,9 +20,12 @@ const (
 	formatJSON     format = "json"
 	formatMarkdown format = "markdown"
 	formatHTML     format = "html"
+	formatSARIF    format = "sarif"
+	formatGitHub   format = "github"
+	formatJUnit    format = "junit"
 )
 
-var formats = []format{formatText, formatJSON, formatMarkdown, formatHTML}
+var formats = []format{formatText, formatJSON, formatMarkdown, formatHTML, formatSARIF, formatGitHub, formatJUnit}
 
 func (f *format) String() string { return string(*f) }
 
@@ -29,7 +33,7 @@ func (f *format) Type() string { return "FORMAT" }
 
 func (f *format) Set(value string) error {
 	if !slices.Contains(formats, format(value)) {
-		return errors.New("the formats are text, json, markdown and html")
+		return errors.New("the formats are " + prose.List(prose.Names(formats)))
 	}
 	*f = format(value)
 	return nil
@@ -43,6 +47,12 @@ func (f *format) write(w io.Writer, report *explain.Report) error {
 		return report.WriteMarkdown(w)
 	case formatHTML:
 		return report.WriteHTML(w)
+	case formatSARIF:
+		return report.WriteSARIF(w)
+	case formatGitHub:
+		return report.WriteGitHub(w)
+	case formatJUnit:
+		return report.WriteJUnit(w)
 	}
 	// Prose is hard to follow on longer lines.
 	const widest = 120

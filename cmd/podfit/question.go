@@ -20,9 +20,11 @@ type question struct {
 	names     []simulate.Ref
 	manifests []string
 	namespace string
-	headroom  bool
-	drain     []string
-	loseZone  string
+	// helmRelease and newOnly go with manifests.
+	helmRelease       string
+	newOnly, headroom bool
+	drain             []string
+	loseZone          string
 }
 
 func (q *question) parseQuestion(args []string) error {
@@ -68,7 +70,11 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	case len(q.manifests) > 0 && q.headroom:
 		return sim.Headroom(ctx, manifests...)
 	case len(q.manifests) > 0:
-		return sim.Apply(ctx, manifests...)
+		options := simulate.ApplyOptions{HelmRelease: q.helmRelease, NewOnly: q.newOnly}
+		if q.helmRelease != "" && q.namespace != "" && !strings.Contains(q.helmRelease, "/") {
+			options.HelmRelease = q.namespace + "/" + q.helmRelease
+		}
+		return sim.ApplyWith(ctx, options, manifests...)
 	case q.headroom:
 		named, err := sim.Inspect(ctx, q.names...)
 		if err != nil {

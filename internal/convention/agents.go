@@ -62,9 +62,9 @@ func IsNetworkPlugin(daemonSet string) bool {
 		slices.ContainsFunc(networkPlugins, func(part string) bool { return strings.Contains(daemonSet, part) })
 }
 
-// IsClusterDNS reports whether a pod is named like the cluster's DNS server, which on a new cluster is the first to need the pod network.
+// IsClusterDNS reports whether a pod's name, or its start, is like that of the cluster's DNS server, which on a new cluster is the first to need the pod network.
 func IsClusterDNS(pod string) bool {
-	return strings.HasPrefix(pod, "coredns-") || strings.HasPrefix(pod, "kube-dns-")
+	return strings.HasPrefix(pod+"-", "coredns-") || strings.HasPrefix(pod+"-", "kube-dns-")
 }
 
 // Provisions reports whether a pod is named like the controller of a provisioner, as ebs-csi-controller-0 is for ebs.csi.aws.com.

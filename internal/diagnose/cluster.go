@@ -63,7 +63,9 @@ type ClusterContext struct {
 // NewClusterContext prepares to look at the subjects of an outcome that sim gave.
 func NewClusterContext(sim *simulate.Simulator, outcome *simulate.Outcome, options Options) (*ClusterContext, error) {
 	// An outcome that a caller has put together may name no question.
-	asked, err := question.Restore(string(cmp.Or(outcome.Question, simulate.QuestionApply)), outcome.Scope.Targets)
+	asked, err := question.Restore(string(cmp.Or(outcome.Question, simulate.QuestionApply)), question.Asked{
+		Targets: outcome.Scope.Targets, Release: question.Release{HelmRelease: outcome.Scope.HelmRelease, NewOnly: outcome.Scope.NewOnly},
+	})
 	if err != nil {
 		return nil, err
 	}

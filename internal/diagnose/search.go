@@ -110,7 +110,8 @@ func (s *ClusterContext) Search(subjects ...*SubjectContext) *Search {
 	// The other subjects that fail need not run, where a trial has them at all.
 	excused := func(ref simulate.Ref) bool {
 		asked := s.subjectNamed(ref)
-		return !members[ref] && asked != nil && !asked.OK && !s.Scope.ReadOnly
+		stuckBefore := slices.Contains(s.Outcome.Scope.StuckBefore, ref.Kind+" "+ref.Namespace+"/"+ref.Name)
+		return stuckBefore || !members[ref] && asked != nil && !asked.OK && !s.Scope.ReadOnly
 	}
 	inScope := func(namespace string) bool {
 		within := s.Outcome.Scope.Namespaces

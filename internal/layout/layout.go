@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -21,6 +22,15 @@ import (
 
 // Headline is a subject's first line, such as "Deployment shop/web: 3 of 5 pods can run".
 func Headline(s *simulate.Subject) string {
+	if s.PreemptedBy != "" {
+		return standing(s) + " (preempted by " + s.PreemptedBy + ")"
+	} else if len(s.Changes) > 0 {
+		return standing(s) + " (changes: " + strings.Join(s.Changes, ", ") + ")"
+	}
+	return standing(s)
+}
+
+func standing(s *simulate.Subject) string {
 	if s.OK || s.Pending == nil {
 		return verdictOf(s)
 	} else if ptr.Deref(s.Pending.Seconds, 0) == 0 {

@@ -47,6 +47,8 @@ type Setup struct {
 	Autoscalers autoscale.Set
 	// DryRun is nil unless the caller has a server to ask.
 	DryRun func(context.Context, *v1.Pod) (*v1.Pod, error)
+	// CaptureKey is nil unless the caller has the key that the snapshot was captured with.
+	CaptureKey []byte
 	// AdmissionPlugins are the optional ones that are on. If it is nil, they are inferred.
 	AdmissionPlugins sets.Set[predicates.Name]
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,6 +27,8 @@ import (
 // Ref names a pod or a workload.
 type Ref struct{ Kind, Namespace, Name string }
 
+func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/", "/") + r.Name }
+
 // RefOf returns the name of an object.
 func RefOf(obj store.Object) Ref {
 	return Ref{store.KindOf(obj).Kind, obj.GetNamespace(), obj.GetName()}
@@ -36,25 +39,30 @@ type Subject struct {
 	Ref
 	OK, Displaced                        bool
 	Desired, Running, Outdated, Updating int
-	Headroom, StaysUp                    *int
-	Hold                                 workload.Hold
-	WaitingOn                            string
-	MustDelete                           []string
-	Outage                               *observed.Outage
-	Pending                              *observed.Pending
-	Scaler                               *workload.Scaler
-	Gang                                 *Gang
-	Queue                                *queue.Wait
-	Records                              []Record
-	Injected                             *observed.Injection
-	Mutations                            []predicates.Mutation
-	Refusals, ClaimRefusals              []Refusal
-	Defaults                             []predicates.InjectedDefault
-	NewNodes                             []autoscale.NewNode
-	SkippedNodes                         *Matrix
-	Pods                                 []PodResult
-	Object                               runtime.Object
-	After                                *store.Contents
+	// Unchanged, Changes and Moved say what a manifest does to the cluster's workload. Moved is set if its requests or rules change.
+	Unchanged, Moved bool
+	Changes          []string
+	// PreemptedBy is set if it is a subject only because that one's pods evict its own.
+	PreemptedBy             string
+	Headroom, StaysUp       *int
+	Hold                    workload.Hold
+	WaitingOn               string
+	MustDelete              []string
+	Outage                  *observed.Outage
+	Pending                 *observed.Pending
+	Scaler                  *workload.Scaler
+	Gang                    *Gang
+	Queue                   *queue.Wait
+	Records                 []Record
+	Injected                *observed.Injection
+	Mutations               []predicates.Mutation
+	Refusals, ClaimRefusals []Refusal
+	Defaults                []predicates.InjectedDefault
+	NewNodes                []autoscale.NewNode
+	SkippedNodes            *Matrix
+	Pods                    []PodResult
+	Object                  runtime.Object
+	After                   *store.Contents
 }
 
 // The holds of a DaemonSet that matches no node, and is OK all the same.

@@ -55,8 +55,8 @@ type Run struct {
 	ReadOnly bool
 	// LostZone, unless it is empty, gets no new node.
 	LostZone string
-	// OnPreempt, unless it is nil, is called with each victim of preemption.
-	OnPreempt func(*v1.Pod)
+	// OnPreempt, unless it is nil, is called with each victim of preemption, and the workload whose pod takes its place.
+	OnPreempt func(victim *v1.Pod, by *Workload)
 
 	// State is the cluster now. Supplied is the snapshot with the manifests that have joined it, before any defaults.
 	State    *cluster.State

@@ -150,7 +150,7 @@ func (s Scheduler) ScheduleOne(p *Pod) error {
 	}
 	p.Result, p.JudgedIn = new(r.ResultOf(p.Object, decision)), r.State
 	if decision.Outcome == engine.Preempts && !p.Workload.NoPreemption {
-		if decision, err = s.preempt(p.Object, decision); err != nil {
+		if decision, err = s.preempt(p, decision); err != nil {
 			return err
 		}
 	} else if decision.Outcome != engine.Fits {
@@ -168,12 +168,12 @@ func (s Scheduler) Decide(pod *v1.Pod, request engine.Request) (engine.Decision,
 }
 
 // preempt evicts the victims, and asks again for the devices that the pod gets on their node.
-func (s Scheduler) preempt(pod *v1.Pod, decision engine.Decision) (engine.Decision, error) {
-	r := s.run
+func (s Scheduler) preempt(p *Pod, decision engine.Decision) (engine.Decision, error) {
+	r, pod := s.run, p.Object
 	for _, victim := range decision.Victims {
 		r.DeletePod(victim)
 		if r.OnPreempt != nil {
-			r.OnPreempt(victim)
+			r.OnPreempt(victim, p.Workload)
 		}
 	}
 	nominated := *pod

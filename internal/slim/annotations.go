@@ -19,6 +19,15 @@ const OutdatedTemplate = "podfit/outdated-template"
 // Incomplete marks a mutating policy whose mutations were removed.
 const Incomplete = "podfit/incomplete"
 
+// ArgumentCounts has how many words each container of a workload had in its command and its arguments before redaction.
+const ArgumentCounts = "podfit/argument-counts"
+
+// TemplateDigest is a keyed digest of what redaction took from a workload's templates.
+const TemplateDigest = "podfit/template-digest"
+
+// HelmResourcePolicy is "keep" on an object that Helm never deletes.
+const HelmResourcePolicy = "helm.sh/resource-policy"
+
 // keptAnnotations are prefixes of the keys that a capture keeps: those that admission, controllers or the scheduler read,
 // and those that name the tool that manages an object.
 var keptAnnotations = []string{
@@ -51,8 +60,11 @@ var keptAnnotations = []string{
 	"volume.beta.kubernetes.io/storage-",
 	"volume.kubernetes.io/",
 	"vpaUpdates",
+	ArgumentCounts,
+	HelmResourcePolicy,
 	Incomplete,
 	OutdatedTemplate,
+	TemplateDigest,
 }
 
 // RedactAnnotations drops every annotation that keptAnnotations does not cover.

@@ -40,7 +40,7 @@ func (deployment) Immutable(old, next store.Object) string { return changedSelec
 func (deployment) Status(obj store.Object) Status {
 	d := obj.(*appsv1.Deployment)
 	status := replicated(d, d.Spec.Replicas, d.Status.Replicas, d.Status.ObservedGeneration)
-	status.Ready = int(d.Status.ReadyReplicas)
+	status.Ready, status.Unavailable = int(d.Status.ReadyReplicas), int(d.Status.Replicas-d.Status.AvailableReplicas)
 	mixed := hasOldPods(d)
 	if mixed {
 		status.Enough = AskController
@@ -234,4 +234,25 @@ func unhashed(template *v1.PodTemplateSpec) *v1.PodTemplateSpec {
 	template = template.DeepCopy()
 	delete(template.Labels, hashLabel)
 	return template
+}
+
+// RolledBack returns a Deployment with the template of its last revision, if that ran and the present one has never been rolled out in full.
+// It returns nil otherwise, and for any other kind, whose revisions no snapshot holds.
+func RolledBack(obj store.Object, owners *Owners) store.Object {
+	d, isDeployment := obj.(*appsv1.Deployment)
+	if !isDeployment {
+		return nil
+	}
+	sets, progress := replicaSets(d, owners), util.GetDeploymentCondition(d.Status, appsv1.DeploymentProgressing)
+	if len(sets) < 2 {
+		return nil
+	}
+	// Recreate has ended the earlier pods, so only the unfinished rollout is left to show.
+	recreating := !util.IsRollingUpdate(defaulted(d)) && progress != nil && progress.Reason != util.NewRSAvailableReason
+	if !recreating && !slices.ContainsFunc(owners.AllPods(AsOwner(sets[1])), Serves) {
+		return nil
+	}
+	d = d.DeepCopy()
+	d.Spec.Template = *unhashed(&sets[1].Spec.Template)
+	return d
 }

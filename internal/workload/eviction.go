@@ -21,6 +21,11 @@ func Moves(pod *v1.Pod) bool {
 	return !static(pod) && !owner.Traits().PerNode && pod.DeletionTimestamp == nil
 }
 
+// Returns reports whether a controller would make a pod again once it is preempted.
+func Returns(pod *v1.Pod) bool {
+	return !static(pod) && OwnerOf(pod) != (Owner{}) && pod.DeletionTimestamp == nil
+}
+
 func static(pod *v1.Pod) bool {
 	return metav1.HasAnnotation(pod.ObjectMeta, v1.MirrorPodAnnotationKey) || OwnerOf(pod).Kind == "Node"
 }

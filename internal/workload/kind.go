@@ -72,6 +72,8 @@ const (
 type Status struct {
 	// Pods is how many it says that it has, and Ready how many of them it says are ready.
 	Pods, Ready int
+	// Unavailable is how many of a Deployment's pods it does not count as available.
+	Unavailable int
 	// Members is how many pods a StatefulSet has made. Unlike Pods, it counts those that have failed.
 	Members int
 	// Enough is a number of pods at which the controller certainly creates no more, or AskController.

@@ -113,7 +113,7 @@ func TestAssertions(t *testing.T) {
 		},
 		"preemption names its victims": {
 			ask:       apply(web.CPU("2").NodeSelector(zone, "a").PriorityClass("high"), 1),
-			holds:     func(r result) result { return r.Schedules().Preempts("default/db") },
+			holds:     func(r result) result { return r.Preempts("default/db").Subject("web").Schedules() },
 			fails:     func(r result) result { return r.Preempts() },
 			complaint: "want it to preempt no pod, but it preempts default/db",
 		},

@@ -61,6 +61,9 @@ func expectationOf(outcome *simulate.Outcome) expectation {
 	var e expectation
 	for i := range outcome.Subjects {
 		s := &outcome.Subjects[i]
+		if s.PreemptedBy != "" && s.OK {
+			continue // the victims of the pod that preempts it say enough
+		}
 		subject := expectedSubject{Name: title(s), OK: &s.OK, RefusedBy: refusingSteps(s)}
 		for j := range s.Pods {
 			subject.add(expectedPodOf(&s.Pods[j]))

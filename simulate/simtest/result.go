@@ -119,9 +119,18 @@ func (r *Result) check(complain func(*simulate.Subject) string) *Result {
 	return r
 }
 
-// checkSome is check for a claim that would hold of no subjects only by accident.
+// checkSome is check for a claim that would hold of no subjects only by accident. It is not about the workloads that manifests
+// preempt, unless Subject has picked one.
 func (r *Result) checkSome(complain func(*simulate.Subject) string) *Result {
 	r.t.Helper()
+	if ofOwn := complain; len(r.chosen) > 1 && !r.displaces() {
+		complain = func(s *simulate.Subject) string {
+			if s.PreemptedBy != "" {
+				return ""
+			}
+			return ofOwn(s)
+		}
+	}
 	if len(r.chosen) == 0 && r.undisturbed == nil {
 		r.t.Errorf("the result has no subject to assert on")
 	}

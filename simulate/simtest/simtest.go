@@ -79,9 +79,15 @@ func InNamespace(t testing.TB, namespace string, manifests ...runtime.Object) []
 // Apply asks what would become of manifests, which must hold a pod or workload.
 func Apply(t testing.TB, sim *simulate.Simulator, manifests ...runtime.Object) *Result {
 	t.Helper()
-	outcome, err := sim.Apply(t.Context(), manifests...)
+	return ApplyWith(t, sim, simulate.ApplyOptions{}, manifests...)
+}
+
+// ApplyWith is [Apply] for a whole Helm release, or for only what the manifests make worse.
+func ApplyWith(t testing.TB, sim *simulate.Simulator, options simulate.ApplyOptions, manifests ...runtime.Object) *Result {
+	t.Helper()
+	outcome, err := sim.ApplyWith(t.Context(), options, manifests...)
 	must(t, err)
-	if len(outcome.Subjects) == 0 {
+	if len(outcome.Subjects)+len(outcome.Scope.StuckBefore) == 0 {
 		t.Fatalf("simtest: the manifests hold no pod or workload")
 	}
 	return newResult(t, sim, outcome)

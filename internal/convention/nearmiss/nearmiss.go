@@ -89,7 +89,9 @@ func distance(a, b string) int {
 	if letters(a) == letters(b) || len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] {
 		return -1
 	}
-	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) {
+	// A short word is a typo only if it has just the other's letters: sdd is one for ssd, and cpu is none for gpu.
+	sameLetters := strings.Trim(a, b) == "" && strings.Trim(b, a) == ""
+	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) || d == 1 && len(a) == 3 && sameLetters {
 		return d
 	}
 	return -1

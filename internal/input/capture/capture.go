@@ -36,6 +36,8 @@ type Options struct {
 	Namespace string
 	// Whole keeps what may be secret or transient, for a snapshot that is not stored.
 	Whole bool
+	// Key, unless it is nil, signs the redacted fields of each template.
+	Key Key
 	// Progress is called with the number of objects so far. Calls never overlap.
 	Progress func(objects int)
 }
@@ -56,7 +58,10 @@ func Cluster(ctx context.Context, client kubernetes.Interface, options Options) 
 	if options.Whole {
 		return observed.Prune(store.Store{}.With(c.objects...)), c.facts, nil
 	}
-	kept, err := dropTransient(store.Store{}.With(sanitize(c.objects)...))
+	if err := sanitize(c.objects, options.Key); err != nil {
+		return store.Store{}, store.Facts{}, err
+	}
+	kept, err := dropTransient(store.Store{}.With(c.objects...))
 	return kept, c.facts, err
 }
 

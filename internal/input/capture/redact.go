@@ -7,13 +7,16 @@ import (
 )
 
 // sanitize applies package slim's capture and redact rules to the objects, in place.
-func sanitize(objects []store.Object) []store.Object {
+func sanitize(objects []store.Object, key Key) error {
 	workload.MarkOutdatedTemplates(objects)
 	for _, obj := range objects {
 		slim.Capture(obj)
+		if err := noteHiddenFields(obj, key); err != nil {
+			return err
+		}
 		RedactFields(obj)
 	}
-	return objects
+	return nil
 }
 
 // RedactFields applies all of package slim's redaction to an object, in place, including the parts that package workload must find.

@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/input/read/decode"
 	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/input/read/split"
+	"github.com/podfit/podfit/internal/input/source"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -203,6 +204,15 @@ func (p *pipeline) collect(j *job) error {
 	f.dumped = f.dumped || slices.ContainsFunc(found.Objects, func(obj store.Object) bool { return store.Stored(obj) })
 	for _, other := range found.Others {
 		other.File = f.name
+	}
+	if sources := p.options.Sources; sources != nil {
+		document := &source.Document{File: f.name, Line: j.piece.Line, Text: bytes.Clone(j.piece.Text), Template: j.piece.Template}
+		for _, obj := range found.Objects {
+			sources.Add(source.Name{Kind: store.KindOf(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}, document)
+		}
+		for _, other := range found.Others {
+			sources.Add(source.Name{Kind: other.Kind, Namespace: other.Namespace, Name: other.Name}, document)
+		}
 	}
 	found.Masked = f.place.Root.Masks() && f.dumped
 	f.input.queues = f.input.queues || f.waits && len(found.Objects) > 0

@@ -17,6 +17,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/input/read/decode"
+	"github.com/podfit/podfit/internal/input/source"
 	"github.com/podfit/podfit/internal/store"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Limits   Limits
 	AllKinds bool
 	Warn     func(store.Warning)
+	// Sources, unless it is nil, is told where each manifest is.
+	Sources *source.Index
 }
 
 // Limits are those of snapshot.Limits.
@@ -48,6 +51,7 @@ func (l Limits) withDefaults() Limits {
 // Cluster reads the objects of a snapshot.
 func Cluster(ctx context.Context, options Options, paths []string) (store.Store, store.Facts, error) {
 	cluster := newCluster()
+	options.Sources = nil
 	inputs, err := run(ctx, options, decode.Snapshot, paths, sinks{cluster.add, cluster.addDescriptions})
 	if err != nil {
 		return store.Store{}, store.Facts{}, err

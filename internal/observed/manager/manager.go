@@ -76,3 +76,8 @@ func (m *Manager) Caution(object string) string {
 	}
 	return fmt.Sprintf("%s comes from %s, which would undo a patch. The change belongs in the source.", object, m)
 }
+
+// HelmRelease returns the release that Helm has marked an object with, whoever drives Helm. Either may be empty.
+func HelmRelease(obj metav1.Object) (namespace, name string) {
+	return obj.GetAnnotations()["meta.helm.sh/release-namespace"], obj.GetAnnotations()["meta.helm.sh/release-name"]
+}

@@ -188,7 +188,7 @@ func (w waitingPod) silent() (p startProblem) {
 		p.finding = notStarted("%s is assigned to %s, which is none of the nodes shown, and no kubelet has reported on it.", w.name(), w.node()).
 			SharedAs("They are assigned to %s, which is none of the nodes shown.", w.node()).Keyed("node-not-shown", w.result.Node)
 		p.advice = "if there is no such node, correct or remove the pod's nodeName; otherwise check its kubelet: kubectl get nodes"
-	case convention.IsClusterDNS(pod.Name+"-") && wait.Container != "" && !coverage.ObjectShows(pod, coverage.Events):
+	case convention.IsClusterDNS(pod.Name) && wait.Container != "" && !coverage.ObjectShows(pod, coverage.Events):
 		const likely = "The cluster's DNS is the first pod to need the CNI network plugin, so the likeliest cause is that this is missing or fails."
 		p.finding.Summary += " " + likely
 		p.finding = p.finding.SharedAs(likely).Keyed("dns-not-started")

@@ -39,7 +39,7 @@ func (p pod) likeliestCause() (cause, step string) {
 	attracts := len(*diagnose.PodTerms(&p.Pod.Spec, predicates.OwnAffinity)) > 0
 	repels := len(*diagnose.PodTerms(&p.Pod.Spec, predicates.OwnAntiAffinity)) > 0
 	switch {
-	case p.isClusterDNS() && !slices.ContainsFunc(p.PodContext.Nodes, isReady):
+	case convention.IsClusterDNS(p.Pod.Name) && !slices.ContainsFunc(p.PodContext.Nodes, isReady):
 		return "the cluster has no CNI network plugin yet: its DNS pods stay Pending until one makes the nodes ready",
 			"install a CNI network plugin, if there is none"
 	case len(p.claimNames()) > 0 || p.hasOwnScheduler():
@@ -55,16 +55,13 @@ func (p pod) likeliestCause() (cause, step string) {
 	return "", ""
 }
 
-// isClusterDNS also accepts the start of such a pod's name, which is all that a sentence gives.
-func (p pod) isClusterDNS() bool { return convention.IsClusterDNS(p.Pod.Name + "-") }
-
 func (p pod) hasOwnScheduler() bool {
 	return p.Pod.Spec.SchedulerName != "" && p.Pod.Spec.SchedulerName != v1.DefaultSchedulerName
 }
 
 // suspects returns a sentence after a space that lists what in the pod's spec may keep it Pending.
 func (p pod) suspects() string {
-	if p.isClusterDNS() {
+	if convention.IsClusterDNS(p.Pod.Name) {
 		return " If the nodes were not yet ready then, it waited for a CNI network plugin. Its Events say whether that is why."
 	}
 	var all []string

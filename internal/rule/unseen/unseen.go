@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
@@ -144,9 +144,9 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 		return found("SchedulerDown", "The scheduler is down: %s %s.", crashing.Name, state).
 			Keyed("component-down", observed.Scheduler).AdviseOnly("%s", advice)
 	case exists && unavailable != nil:
-		selector := shellescape.Quote("--selector=" + metav1.FormatLabelSelector(unavailable.Spec.Selector))
+		selector := shellescape.Quote("--selector=" + metav1.FormatLabelSelector(workload.PodSets(unavailable)[0].Selector))
 		return unseen("pods-unavailable", "Deployment %s has unavailable pods, and the text does not show why. They may be Pending, or run and not be ready.",
-			unavailable.Name).AdviseOnly("add the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.Namespace), selector)
+			unavailable.GetName()).AdviseOnly("add the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.GetNamespace()), selector)
 	case exists && !p.shows(coverage.Events):
 		return p.withoutEvents()
 	case stage == simulate.PendingNotAttempted && (p.Subject.Pending.Overdue || !p.shows(coverage.Timestamps) || shown.HidesNodes()):
@@ -166,12 +166,12 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 }
 
 // unavailableDeployment returns the Deployment that an unnamed pod stands for, or nil.
-func (p pod) unavailableDeployment() *appsv1.Deployment {
+func (p pod) unavailableDeployment() store.Object {
 	if coverage.Named(p.Pod.Name) != "" || p.shows(coverage.Events) || len(p.claimNames()) > 0 {
 		return nil
 	}
-	for deployment := range store.All[*appsv1.Deployment](p.Supplied) {
-		if deployment.Status.AvailableReplicas < deployment.Status.Replicas && deployment.Spec.Selector != nil {
+	for deployment := range p.Supplied.Objects(store.KindNamed("Deployment"), "") {
+		if workload.StatusOf(deployment).Unavailable > 0 && workload.PodSets(deployment)[0].Selector != nil {
 			return deployment
 		}
 	}

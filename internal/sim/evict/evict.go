@@ -1,4 +1,4 @@
-// Package evict takes nodes out of a run, and has the controllers replace the pods that must leave them.
+// Package evict takes nodes out of a run, and has the controllers replace the pods that must leave them or are preempted.
 package evict
 
 import (
@@ -18,15 +18,17 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// Evacuation is a run in which some nodes take no more pods.
+// Evacuation is a run in which pods must leave their nodes: because those take no more pods, or by preemption.
 type Evacuation struct {
 	*sim.Run
 	closed sets.Set[string]
 	// leaving are the pods that have yet to go from those nodes.
 	leaving []*v1.Pod
 	// victims are the pods that preemption has removed, and that have no replacement yet.
-	victims []*v1.Pod
-	owners  map[string]*workload.Owners
+	victims []victim
+	// Doomed, unless it is nil, reports whether a pod's owner is being deleted, so that nothing replaces it.
+	Doomed func(*v1.Pod) bool
+	owners map[string]*workload.Owners
 	// displaced has each workload that loses pods, by the name of the controller that creates them and by the workload.
 	displaced  map[sim.Ref]*displacement
 	byWorkload map[*sim.Workload]*displacement
@@ -40,10 +42,8 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 	} else if err := cmp.Or(r.Session.Coverage().RequireWholeNodes(), r.Session.Coverage().RequireOwners()); err != nil {
 		return nil, err
 	}
-	e := &Evacuation{
-		Run: r, closed: sets.New(names...), owners: map[string]*workload.Owners{},
-		displaced: map[sim.Ref]*displacement{}, byWorkload: map[*sim.Workload]*displacement{}, available: map[sim.Ref]*availability{},
-	}
+	e := FollowVictims(r)
+	e.closed.Insert(names...)
 	probe := &v1.Node{}
 	takeOut(probe)
 	var closed []*v1.Node
@@ -72,11 +72,6 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 		changed = append(changed, node)
 	}
 	r.State = r.State.With(changed...)
-	r.OnPreempt = func(victim *v1.Pod) {
-		if workload.Moves(victim) {
-			e.victims = append(e.victims, victim)
-		}
-	}
 	r.Scheduler().EnqueueOthers()
 	return e, nil
 }
@@ -101,7 +96,7 @@ func (e *Evacuation) Drain() ([]sim.Subject, error) {
 			}
 		}
 		if e.leaving = staying; evicted {
-			if err := e.settleAll(); err != nil {
+			if err := e.SettleAll(); err != nil {
 				return nil, err
 			}
 		}
@@ -115,7 +110,7 @@ func (e *Evacuation) Drain() ([]sim.Subject, error) {
 		d.addFate(pod, sim.Unevictable, refusal.why).Budgets = refusal.budgets
 		e.Warnings.Add(store.DrainBlocked, "PodDisruptionBudget %s/%s holds up the drain.", pod.Namespace, refusal.budgets[0])
 	}
-	return e.subjects()
+	return e.Subjects()
 }
 
 // Abandon does what the taint eviction controller does once the nodes are unreachable. No kubelet confirms that a pod has gone.
@@ -144,43 +139,27 @@ func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 			return nil, err
 		}
 	}
-	if err := e.settleAll(); err != nil {
+	if err := e.SettleAll(); err != nil {
 		return nil, err
 	}
-	return e.subjects()
+	return e.Subjects()
 }
 
-// settleAll also replaces the pods that the replacements preempt.
-func (e *Evacuation) settleAll() error {
-	for {
-		e.noteAvailability()
-		if err := e.Settle(); err != nil || len(e.victims) == 0 {
-			return err
-		}
-		victims := e.victims
-		e.victims = nil
-		for _, pod := range victims {
-			d, err := e.displacementOf(pod)
-			if err == nil {
-				err = e.replace(d, pod)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// subjects joins the workloads under their top owners.
-func (e *Evacuation) subjects() ([]sim.Subject, error) {
+// Subjects concludes the run. It joins the displaced workloads under their top owners, after those that the caller has started.
+func (e *Evacuation) Subjects() ([]sim.Subject, error) {
 	e.noteAvailability()
 	parts, err := e.Conclude()
 	if err != nil {
 		return nil, err
 	}
 	subjects, position := []sim.Subject{}, map[sim.Ref]int{}
-	for i := range parts {
-		part := e.byWorkload[e.Workloads[i]].complete(parts[i], e.closed)
+	for i, part := range parts {
+		d := e.byWorkload[e.Workloads[i]]
+		if d == nil {
+			subjects = append(subjects, part)
+			continue
+		}
+		part = d.complete(part, e.closed)
 		part.StaysUp = e.available[part.Ref].lowest
 		if at, seen := position[part.Ref]; seen {
 			subjects[at] = sim.Merge(subjects[at], part)

@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/sim"
+	"github.com/podfit/podfit/internal/sim/evict"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
@@ -53,8 +54,8 @@ func phaseOf(obj store.Object, upgrade bool) phase {
 	return never
 }
 
-// Install applies the workloads, each hook at its time. It returns the subjects of those that run, in their order.
-// A hook that is applied alone is just a workload.
+// Install applies the workloads, each hook at its time. It returns the subjects of those that run, in their order, and
+// then those whose pods they preempt. A hook that is applied alone is just a workload.
 func (r *Release) Install() ([]sim.Subject, error) {
 	workloads, byPhase, upgrade := r.workloads, map[phase][]int{}, r.isUpgrade()
 	for i, m := range workloads {
@@ -65,6 +66,7 @@ func (r *Release) Install() ([]sim.Subject, error) {
 		byPhase[when] = append(byPhase[when], i)
 	}
 	subjects := make([]sim.Subject, len(workloads))
+	var victims []sim.Subject
 	for _, when := range []phase{beforeRelease, withRelease, afterRelease} {
 		var release []manifest
 		for _, i := range byPhase[when] {
@@ -75,21 +77,41 @@ func (r *Release) Install() ([]sim.Subject, error) {
 				return nil, err
 			}
 		}
-		if len(release) == 0 {
+		if when != withRelease {
 			continue
 		}
-		if err := r.start(release); err != nil {
-			return nil, err
-		}
-		concluded, err := r.Conclude()
+		concluded, err := r.rollOut(release)
 		if err != nil {
 			return nil, err
 		}
 		for at, i := range byPhase[when] {
 			subjects[i] = concluded[at]
 		}
+		victims = concluded[len(release):]
 	}
-	return slices.DeleteFunc(subjects, func(s sim.Subject) bool { return s.Kind == "" }), nil
+	return append(slices.DeleteFunc(subjects, func(s sim.Subject) bool { return s.Kind == "" }), victims...), nil
+}
+
+// rollOut applies the workloads that are no hooks. Helm deletes what is left over only once it has sent all the rest, and those pods
+// take a while to end. So the new ones are first tried beside them.
+func (r *Release) rollOut(workloads []manifest) ([]sim.Subject, error) {
+	if err := r.start(workloads); err != nil {
+		return nil, err
+	}
+	doomed, evacuation := r.deleteLeftovers(), evict.FollowVictims(r.Run)
+	evacuation.Doomed = func(pod *v1.Pod) bool { return r.IgnoreVictims || slices.Contains(doomed, pod) }
+	if err := evacuation.SettleAll(); err != nil {
+		return nil, err
+	}
+	for _, pod := range doomed {
+		r.DeletePod(pod)
+	}
+	if len(doomed) > 0 {
+		if err := evacuation.SettleAll(); err != nil {
+			return nil, err
+		}
+	}
+	return evacuation.Subjects()
 }
 
 // runHook runs a hook in a fork, since it has ended before the next thing begins. The one of an earlier release is deleted first.

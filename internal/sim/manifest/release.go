@@ -32,12 +32,29 @@ type Release struct {
 	// AllMustRun is sim.Workload.MustRun also for the workloads that it leaves unchanged.
 	AllMustRun bool
 
+	// IgnoreVictims leaves the pods that it preempts unreplaced.
+	IgnoreVictims bool
+	// MayChange are the workloads of which a capture hides whether their templates change. Removed are the objects that Helm deletes.
+	MayChange, Removed []sim.Ref
+
+	options   Options
 	workloads []manifest
+	// leftovers are the objects of the Helm release that the manifests lack, and installed is set if the cluster has any of its objects.
+	leftovers []store.Object
+	installed bool
+}
+
+// Options may be zero.
+type Options struct {
+	// HelmRelease is the "name" or "namespace/name" of the release of which the manifests are the whole.
+	HelmRelease string
+	// AsIfChanged rolls out the workloads of Release.MayChange.
+	AsIfChanged bool
 }
 
 // Prepare applies all of the manifests but the workloads. Install or Start applies those.
-func Prepare(run *sim.Run, supplied []runtime.Object) (_ *Release, err error) {
-	r := &Release{Run: run}
+func Prepare(run *sim.Run, supplied []runtime.Object, options Options) (_ *Release, err error) {
+	r := &Release{Run: run, options: options}
 	if r.Manifests, err = decode.Manifests(r.Session.Supplied(), supplied); err != nil {
 		return nil, fault.OfInput(err)
 	}
@@ -47,7 +64,11 @@ func Prepare(run *sim.Run, supplied []runtime.Object) (_ *Release, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.warnOfOrder(manifests)
+	if options.HelmRelease == "" {
+		r.warnOfOrder(manifests) // Helm sorts them
+	} else if err := r.findLeftovers(manifests, unknown); err != nil {
+		return nil, err
+	}
 	var others []manifest
 	for _, m := range manifests {
 		if workload.Is(m.object) {
@@ -81,7 +102,7 @@ type manifest struct {
 
 // isUpgrade reports whether the cluster has any of the workloads already.
 func (r *Release) isUpgrade() bool {
-	return slices.ContainsFunc(r.workloads, func(m manifest) bool { return hookOf(m.object) == nil && r.Objects().GetByKey(m.object) != nil })
+	return r.installed || slices.ContainsFunc(r.workloads, func(m manifest) bool { return hookOf(m.object) == nil && r.Objects().GetByKey(m.object) != nil })
 }
 
 // moveClaimRefusals moves the refusal of a claim to the workloads that mount it, if there are any.
@@ -118,13 +139,15 @@ func (r *Release) start(workloads []manifest) error {
 		if err != nil {
 			return err
 		}
-		subject := sim.Subject{Ref: sim.RefOf(stored), Object: m.supplied}
+		subject, live := sim.Subject{Ref: sim.RefOf(stored), Object: m.supplied}, before.GetByKey(stored)
+		if live != nil && len(refusals) == 0 && !r.Session.Mode().Trial {
+			noteChanges(&subject, live, stored)
+		}
 		w, err := r.StartWorkload(subject, stored, owners[namespace], refusals)
 		if err != nil {
 			return err
 		}
-		live := before.GetByKey(stored)
-		w.MountedClaimRefusals, w.MustRun = m.refusedClaims, r.AllMustRun || live == nil || !workload.SameTemplates(live, stored)
+		w.MountedClaimRefusals, w.MustRun = m.refusedClaims, r.AllMustRun || live == nil || !workload.SameTemplates(live, stored) && !slices.Contains(r.MayChange, subject.Ref)
 	}
 	r.Scheduler().EnqueueOthers()
 	return nil

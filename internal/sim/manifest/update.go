@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/control/volumes"
@@ -40,10 +41,8 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.differsOnlyInSecrets(live, next) {
-		r.Warnings.Add(store.UnknownChange, "A capture has no env values, arguments or annotations, so %s was taken to keep its "+
-			"template. If those have changed, it is rolled out.", store.KindAndName(live))
-		workload.Redact(next)
+	if err := r.settleHiddenChange(live, next, recorded); err != nil {
+		return nil, nil, err
 	}
 	if !workload.Is(live) && !r.showsConfiguration() && isRedacted(live) {
 		// What a capture lacks of a class or a volume decides nothing here, and must not read as a change.
@@ -70,16 +69,24 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 	was := store.Copy(live)
 	if apiserver.Default(was); equality.Semantic.DeepEqual(was, next) {
 		return live, nil, nil
-	} else if !apiserver.ValidatesUpdates(live) && hasImmutableFields(live) && !apiserver.Simulated(live) {
+	} else if !apiserver.ValidatesUpdates(live) && mayChangeImmutableField(was, next) && !apiserver.Simulated(live) {
 		r.Warnings.Add(store.NotModelled, "%s changes, and whether the API server allows that change was not checked.", store.KindAndName(live))
 	}
 	return next, nil, nil
 }
 
-// hasImmutableFields is false for the kinds in which any field may be changed.
-func hasImmutableFields(obj store.Object) bool {
-	kind := store.KindOf(obj)
-	return kind.Group != admissionv1.GroupName && !slices.Contains([]string{"ServiceAccount", "PodDisruptionBudget", "Lease"}, kind.Kind)
+// mayChangeImmutableField is false for a change to labels and annotations alone, and for the kinds in which any field may be changed.
+func mayChangeImmutableField(was, next store.Object) bool {
+	if service, isService := next.(*v1.Service); isService {
+		// The API server fills in the other fields that a manifest leaves out.
+		earlier := was.(*v1.Service).Spec
+		return service.Spec.ClusterIP != "" && service.Spec.ClusterIP != earlier.ClusterIP || !ptr.Equal(service.Spec.LoadBalancerClass, earlier.LoadBalancerClass)
+	}
+	relabelled, kind := store.Copy(was), store.KindOf(was)
+	relabelled.SetLabels(next.GetLabels())
+	relabelled.SetAnnotations(next.GetAnnotations())
+	return kind.Group != admissionv1.GroupName && !slices.Contains([]string{"ServiceAccount", "PodDisruptionBudget", "Lease"}, kind.Kind) &&
+		!equality.Semantic.DeepEqual(relabelled, next)
 }
 
 func (r *Release) refuseUpdate(live store.Object, cause error, message string) []sim.Refusal {
@@ -92,16 +99,6 @@ func sameSpecs(a, b store.Object) bool {
 	return slices.EqualFunc(workload.ComparableTemplates(a, true), workload.ComparableTemplates(b, true), func(x, y v1.PodTemplateSpec) bool {
 		return equality.Semantic.DeepEqual(x.Spec, y.Spec)
 	})
-}
-
-// differsOnlyInSecrets reports whether an update changes a captured template only in what the capture left out.
-func (r *Release) differsOnlyInSecrets(live, next store.Object) bool {
-	if r.showsConfiguration() || apiserver.Simulated(live) || !workload.Is(live) {
-		return false
-	}
-	redacted := store.Copy(next)
-	workload.Redact(redacted)
-	return workload.SameTemplates(live, redacted) && !workload.SameTemplates(live, next)
 }
 
 func (r *Release) showsConfiguration() bool {

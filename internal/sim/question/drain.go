@@ -13,10 +13,10 @@ import (
 // Drain asks whether kubectl drain of some nodes would end, and their pods find other nodes.
 type Drain struct{ Nodes []string }
 
-func (Drain) Name() string                      { return "Drain" }
-func (Drain) Title(targets string) string       { return "Draining " + targets }
-func (q Drain) Scope() Scope                    { return Scope{WholeCluster: true, Targets: q.Nodes, Drained: q.Nodes} }
-func (Drain) Restore(targets []string) Question { return Drain{targets} }
+func (Drain) Name() string                 { return "Drain" }
+func (Drain) Title(targets string) string  { return "Draining " + targets }
+func (q Drain) Scope() Scope               { return Scope{WholeCluster: true, Targets: q.Nodes, Drained: q.Nodes} }
+func (Drain) Restore(asked Asked) Question { return Drain{asked.Targets} }
 
 func (q Drain) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	return inOneRun(ctx, runner, func(r *sim.Run, answer *Answer) error {

@@ -22,14 +22,14 @@ type Headroom struct{ Manifests []runtime.Object }
 func (Headroom) Name() string                { return "Headroom" }
 func (Headroom) Title(targets string) string { return "Room for more of " + targets }
 func (Headroom) Scope() Scope                { return Scope{FixedNodes: true} }
-func (Headroom) Restore([]string) Question   { return Headroom{} }
+func (Headroom) Restore(Asked) Question      { return Headroom{} }
 
 func (q Headroom) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	return inOneRun(ctx, runner, func(r *sim.Run, answer *Answer) error {
 		if err := r.Session.Coverage().RequireWholeNodes(); err != nil {
 			return err
 		}
-		release, err := manifest.Prepare(r, q.Manifests)
+		release, err := manifest.Prepare(r, q.Manifests, manifest.Options{})
 		if err == nil {
 			err = release.Start()
 		}

@@ -26,7 +26,7 @@ type Inspect struct{ Names []sim.Ref }
 func (Inspect) Name() string                { return "Inspect" }
 func (Inspect) Title(targets string) string { return cmp.Or(targets, "The cluster") + " as it stands" }
 func (q Inspect) Scope() Scope              { return Scope{WholeCluster: len(q.Names) == 0, ReadOnly: true} }
-func (Inspect) Restore([]string) Question   { return Inspect{} }
+func (Inspect) Restore(Asked) Question      { return Inspect{} }
 
 // Ask gives each subject a run of its own.
 func (q Inspect) Ask(ctx context.Context, runner sim.Runner) (_ *Answer, err error) {

@@ -21,7 +21,7 @@ func (LoseZone) Title(targets string) string { return "Losing zone " + targets }
 func (q LoseZone) Scope() Scope {
 	return Scope{WholeCluster: true, Targets: []string{q.Zone}, LostZone: q.Zone}
 }
-func (LoseZone) Restore(targets []string) Question { return LoseZone{cmp.Or(targets...)} }
+func (LoseZone) Restore(asked Asked) Question { return LoseZone{cmp.Or(asked.Targets...)} }
 
 func (q LoseZone) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	var nodes []string

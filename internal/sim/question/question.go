@@ -23,8 +23,8 @@ type Question interface {
 	Title(targets string) string
 	// Scope says what it is about.
 	Scope() Scope
-	// Restore makes the question again from the targets of an outcome's scope, so that a fix can be verified.
-	Restore(targets []string) Question
+	// Restore makes the question again from what an outcome's scope keeps, so that a fix can be verified.
+	Restore(Asked) Question
 	// Ask simulates it. It sets the answer's Subjects and Notes. Package function Ask adds the rest.
 	Ask(context.Context, sim.Runner) (*Answer, error)
 	// Verify answers whether a fix works. The session has the fix's changes to the cluster.
@@ -34,14 +34,20 @@ type Question interface {
 // all has one of each kind.
 var all = []Question{Inspect{}, Apply{}, Headroom{}, Drain{}, LoseZone{}}
 
-// Restore returns the question that an outcome answers, given its name and the targets of its scope.
-func Restore(name string, targets []string) (Question, error) {
+// Restore returns the question that an outcome answers, given its name and its scope.
+func Restore(name string, asked Asked) (Question, error) {
 	for _, q := range all {
 		if q.Name() == name {
-			return q.Restore(targets), nil
+			return q.Restore(asked), nil
 		}
 	}
 	return nil, fmt.Errorf("%q is not a question that podfit knows", name)
+}
+
+// Asked is what an outcome's scope keeps of its question.
+type Asked struct {
+	Targets []string
+	Release
 }
 
 // Scope is what the rules and the report need to know of a question. They never ask which question it is.
@@ -76,6 +82,9 @@ type Answer struct {
 	// Manifests and PassedOver are those of a manifest.Release.
 	Manifests  []runtime.Object
 	PassedOver []string
+	// Release is that of Apply. Removed are the objects that it deletes, and StuckBefore the workloads that it leaves out of Subjects.
+	Release              Release
+	Removed, StuckBefore []sim.Ref
 
 	// Package function Ask sets these.
 	Question Question

@@ -129,6 +129,7 @@ func (p *plane) stillRefuses(app string) bool {
 
 func (s scenario) apply(p *plane) fates {
 	template, replicas := partsOf(s.update)
+	before := p.livePods()
 	edit(p, s.update, func(live store.Object) {
 		// The API server would raise this, and a DaemonSet's pods that have it count as up to date.
 		delete(live.GetAnnotations(), appsv1.DeprecatedTemplateGeneration)
@@ -152,7 +153,9 @@ func (s scenario) apply(p *plane) fates {
 	}
 	// A controller that has all its pods, and nothing to wait for, has replaced those that it will.
 	own.Ends = ready == desired && own.Pending == 0 && !own.Refused
-	return fates{name: own}
+	all := p.fatesOf(p.victims(before, nil), before, nil)
+	all[name] = own
+	return all
 }
 
 func (s scenario) evacuate(p *plane) fates {
@@ -177,6 +180,20 @@ func (s scenario) evacuate(p *plane) fates {
 		})
 	})
 
+	return p.fatesOf(append(displaced, p.victims(before, displaced)...), before, staying)
+}
+
+// victims returns the pods that ran before and have gone, but for some that had to.
+func (p *plane) victims(before, displaced []*v1.Pod) []*v1.Pod {
+	now := p.livePods()
+	return slices.DeleteFunc(slices.Clone(before), func(pod *v1.Pod) bool {
+		stays := slices.ContainsFunc(now, func(other *v1.Pod) bool { return other.UID == pod.UID })
+		return stays || pod.Spec.NodeName == "" || pod.Spec.PriorityClassName == "" || slices.Contains(displaced, pod)
+	})
+}
+
+// fatesOf is about the workloads of some pods that must leave their nodes, of which some are still staying.
+func (p *plane) fatesOf(displaced, before, staying []*v1.Pod) fates {
 	all := fates{}
 	for _, gone := range displaced {
 		app, owed := gone.Labels["app"], 0
@@ -243,9 +260,9 @@ const (
 
 // compare may run the real cluster many times. What that does can depend on timing and on the
 // scheduler's random choice, and podfit must give one of the things that it does.
-func compare(t *testing.T, seed uint64) (predicted fates, agreed agreement) {
+func compare(t *testing.T, s scenario, seed uint64) (predicted fates, agreed agreement) {
 	const mostRuns = 30
-	s, seen, agreed := generate(seed), map[string]bool{}, disagree
+	seen, agreed := map[string]bool{}, disagree
 	for timing := range uint64(mostRuns) {
 		dump, real := s.perform(t, timing)
 		if predicted = s.predict(t, dump); fmt.Sprint(real) == fmt.Sprint(predicted) {
@@ -272,7 +289,7 @@ func TestOperations(t *testing.T) {
 	for _, seed := range slices.Compact(seeds) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			predicted, agreed := compare(t, seed)
+			predicted, agreed := compare(t, generate(seed), seed)
 			mu.Lock()
 			defer mu.Unlock()
 			agreements[agreed]++
@@ -286,6 +303,29 @@ func TestOperations(t *testing.T) {
 		t.Logf("%v\n%+v", agreements, outcomes)
 		if agreements[atOnce] >= 40 {
 			assert.Greater(t, len(outcomes), 2, "the scenarios are too alike")
+		}
+	})
+}
+
+func TestOperationsWithPriorities(t *testing.T) {
+	var mu sync.Mutex
+	agreements, preempting := map[agreement]int{}, 0
+	for seed := range *scenarios {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			s := generateWithPriorities(seed)
+			predicted, agreed := compare(t, s, 0)
+			mu.Lock()
+			defer mu.Unlock()
+			if agreements[agreed]++; s.update != nil && len(predicted) > 1 {
+				preempting++
+			}
+		})
+	}
+	t.Cleanup(func() {
+		t.Logf("%v; %d applies preempt another workload", agreements, preempting)
+		if agreements[atOnce] >= 30 {
+			assert.Positive(t, preempting)
 		}
 	})
 }

@@ -66,6 +66,39 @@ func generate(seed uint64) scenario {
 	return s
 }
 
+// priorities has the value of each class.
+var priorities = map[string]int32{"low": 10, "middle": 20, "high": 30}
+
+// generateWithPriorities gives each of a scenario's workloads a priority, and adds one of the lowest that fills what room is left.
+// It has no quota, which would mostly refuse the pods that could preempt.
+func generateWithPriorities(seed uint64) scenario {
+	s, d := generate(seed), dice{rand.New(rand.NewPCG(seed, 17))}
+	s.spareQuota = -1
+	room := int64(0)
+	for _, node := range s.nodes {
+		room += node.Status.Capacity.Cpu().Value()
+	}
+	for _, obj := range s.objects {
+		if _, isBudget := obj.(*policyv1.PodDisruptionBudget); isBudget {
+			continue
+		}
+		template, replicas := partsOf(obj)
+		template.Spec.PriorityClassName = pick(d, "middle", "high", "high")
+		if room -= int64(len(s.nodes)); replicas != nil {
+			room += int64(len(s.nodes)) - int64(**replicas)
+		}
+		if s.update != nil && s.update.GetName() == obj.GetName() {
+			updated, _ := partsOf(s.update)
+			updated.Spec.PriorityClassName = template.Spec.PriorityClassName
+		}
+	}
+	filler := d.replicaSet("filler").(*appsv1.ReplicaSet)
+	filler.Spec.Template.Spec.Affinity, filler.Spec.Template.Spec.Containers[0].Ports = nil, nil
+	filler.Spec.Template.Spec.PriorityClassName, filler.Spec.Replicas = "low", new(int32(max(0, room-d.Int64N(2))))
+	s.objects = append(s.objects, filler)
+	return s
+}
+
 func named(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
 }

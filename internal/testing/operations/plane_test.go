@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -104,7 +105,7 @@ func (p *plane) kubelet(obj any) {
 		case pod.DeletionTimestamp != nil:
 			pod.Status.Phase, pod.DeletionGracePeriodSeconds = v1.PodFailed, new(int64(0))
 		default:
-			pod.Status.Phase = v1.PodRunning
+			pod.Status.Phase, pod.Status.StartTime = v1.PodRunning, new(metav1.Now())
 		}
 		p.setReady(pod, pod.Status.Phase == v1.PodRunning)
 	})
@@ -177,6 +178,9 @@ func (p *plane) dump() (objects []runtime.Object) {
 	for _, kind := range store.KindsNamed("Node", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job",
 		"PodDisruptionBudget") {
 		objects = append(objects, p.list(kind)...)
+	}
+	for name, value := range priorities {
+		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value})
 	}
 	if p.quota > 0 {
 		hard := v1.ResourceList{v1.ResourceRequestsCPU: inCores(p.quota)}

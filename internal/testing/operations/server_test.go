@@ -92,6 +92,7 @@ func (s *server) create(resource schema.GroupVersionResource, obj store.Object) 
 			s.refused[pod.Labels["app"]] = time.Now()
 			return apierrors.NewForbidden(podResource.GroupResource(), pod.Name, errors.New("exceeded quota"))
 		}
+		pod.Spec.Priority = new(priorities[pod.Spec.PriorityClassName])
 		// As in admission, the default comes after the pod's own.
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v1.Toleration{
 			Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute,

@@ -38,6 +38,8 @@ type Piece struct {
 	Line int
 	// Text keeps the lines of the source, except in a Tail.
 	Text []byte
+	// Template is the one that Helm names in a comment ahead of the document, if it does.
+	Template string
 }
 
 // Error says why a stream cannot be cut into pieces.
@@ -52,7 +54,11 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Pro
 // during the call. It passes over the container logs of "kubectl cluster-info dump".
 // The error is an *Error or ErrEndsInLog, or else came from in or emit.
 func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
-	s := splitter{in: in, maxPieceBytes: maxPieceBytes, emit: emit, line: 1}
+	template := ""
+	s := splitter{in: in, maxPieceBytes: maxPieceBytes, line: 1, emit: func(piece Piece) error {
+		piece.Template = template
+		return emit(piece)
+	}}
 	for {
 		ahead, err := in.Peek(lookahead)
 		switch {
@@ -65,11 +71,16 @@ func Pieces(in *bufio.Reader, maxPieceBytes int, emit func(Piece) error) error {
 		case len(ahead) > len("====") && bytes.HasPrefix(logsStart, ahead):
 			return ErrEndsInLog
 		case filler.Match(ahead) || toolOutput.Match(ahead):
+			if comment := helmSource.FindSubmatch(ahead); comment != nil {
+				template = string(comment[1])
+			} else if bytes.HasPrefix(ahead, []byte("---")) {
+				template = ""
+			}
 			err = s.skipLine()
 		case jsonStart.Match(ahead):
-			err = s.jsonDocument()
+			err, template = s.jsonDocument(), ""
 		default:
-			err = s.yamlDocument()
+			err, template = s.yamlDocument(), ""
 		}
 		if err != nil {
 			return err
@@ -90,7 +101,8 @@ func OpensWithLog(head []byte) bool { return bytes.HasPrefix(head, logsStart) }
 
 var (
 	// filler matches a line between documents that says nothing.
-	filler = regexp.MustCompile(`^(%YAML |(---|\.\.\.)?[ \t\r]*\n|(---[ \t]|\.\.\.[ \t])?[ \t]*#|(---|\.\.\.)$)`)
+	filler     = regexp.MustCompile(`^(%YAML |(---|\.\.\.)?[ \t\r]*\n|(---[ \t]|\.\.\.[ \t])?[ \t]*#|(---|\.\.\.)$)`)
+	helmSource = regexp.MustCompile(`^# Source: (\S[^\r\n]*?) *[\r\n]`)
 	// toolOutput matches what helm and kubectl print around their output.
 	toolOutput = regexp.MustCompile(`^((Pulled|Digest|Warning|WARNING): \S|[IW]\d{4} \d\d:\d\d:\d\d|\w+\.go:\d+: |` + dumpEnd + `)`)
 	// jsonStart leaves YAML's flow style, whose keys are rarely quoted, to the YAML parser.

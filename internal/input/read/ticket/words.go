@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -85,7 +85,7 @@ func (t *ticket) saidToBeStuck() (line int, status string) {
 // unavailableAt returns the line of a described Deployment that has unavailable pods, if the text shows no pod. Otherwise it returns 0.
 func (t *ticket) unavailableAt() (line int) {
 	for _, d := range t.Descriptions {
-		if deployment, ok := d.Object.(*appsv1.Deployment); ok && deployment.Status.AvailableReplicas < deployment.Status.Replicas && !store.Stored(d.Object) {
+		if workload.Is(d.Object) && workload.StatusOf(d.Object).Unavailable > 0 && !store.Stored(d.Object) {
 			line = cmp.Or(line, d.FirstLine)
 		} else if store.KindOf(d.Object) == pods {
 			return 0
