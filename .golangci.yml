@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [controlplane]
+  build-tags: [controlplane, helm]
 
 linters:
   default: standard

@@ -12,7 +12,7 @@ func TestSlipsAreToldFromSiblings(t *testing.T) {
 	for pair, slip := range map[[2]string]bool{
 		{"standard-sdd", "standard-ssd"}: true, {"pool_class", "pool-class"}: true, {"Linux", "linux"}: true, {"prdo", "prod"}: true,
 		{"pool-1", "pool-2"}: false, {"us-east-1a", "us-east-1b"}: false, {"gp2", "gp3"}: false, {"ssd", "hdd"}: false,
-		{"same", "same"}: false, {"", "a"}: false,
+		{"same", "same"}: false, {"", "a"}: false, {"sdd", "ssd"}: true, {"cpu", "gpu"}: false,
 	} {
 		assert.Equal(t, slip, nearmiss.Name(pair[0], pair[1]), pair)
 	}

@@ -3,6 +3,7 @@ package operations
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -255,6 +256,7 @@ const (
 	inTime    agreement = "agree with another timing"
 	inTotal   agreement = "agree but for which workload gets the last room"
 	inVerdict agreement = "agree but for the number of Pending pods"
+	inPassing agreement = "agree but for a victim that runs again"
 	disagree  agreement = "disagree"
 )
 
@@ -271,11 +273,23 @@ func compare(t *testing.T, s scenario, seed uint64) (predicted fates, agreed agr
 			return predicted, inVerdict
 		} else if len(real) == len(predicted) && real.total() == predicted.total() {
 			agreed = inTotal
+		} else if agreed == disagree && differOnlyInPassingVictims(predicted, real) {
+			agreed = inPassing
 		}
 		seen[fmt.Sprintf("podfit %+v, real %+v", predicted, real)] = true
 	}
 	assert.NotEqual(t, disagree, agreed, "%s%v", s, seen)
 	return predicted, agreed
+}
+
+// differOnlyInPassingVictims reports whether the cluster also preempts pods that soon run again. It does when a new pod does not wait for an old one to end.
+func differOnlyInPassingVictims(predicted, real fates) bool {
+	real = maps.Clone(real)
+	maps.DeleteFunc(real, func(app string, own fate) bool {
+		_, known := predicted[app]
+		return !known && own == fate{Ends: true}
+	})
+	return maps.Equal(predicted, real)
 }
 
 func TestOperations(t *testing.T) {

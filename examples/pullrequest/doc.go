@@ -1,0 +1,2 @@
+// Package pullrequest holds a workflow for pull requests, and the test that runs its commands.
+package pullrequest
