@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/fix/patch"
 	"github.com/podfit/podfit/internal/input/source"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -66,6 +68,10 @@ func (e *explainer) locateAll() {
 				// Subjects that share a fix share its changes.
 				c := &fix.Changes[j]
 				if m := find(c.Kind, c.Namespace, c.Name); m != nil && c.Locations == nil {
+					// After a release, its objects are in the cluster, and are still best changed in their manifests.
+					if c.Op == OpPatch && len(c.Edits) == 0 {
+						c.Command, c.Edits = "", xslices.Map(c.Patch, func(o PatchOperation) string { return patch.Operation(o).String() })
+					}
 					for _, operation := range c.Patch {
 						c.Locations = append(c.Locations, Location(m.AtPointer(operation.Path, operation.Op != "add")))
 					}

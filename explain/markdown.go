@@ -19,6 +19,8 @@ const (
 	markdownTextLimit     = 3_000
 )
 
+const markdownCutShort = "\n_Cut short to fit a comment. The HTML and JSON reports have the rest._\n"
+
 // WriteMarkdown writes the report as GitHub-flavoured Markdown of under 65,000 characters, for a
 // pull-request comment. It is arranged as WriteText arranges it, and says what it left out.
 // No name or message becomes markup, a link or a mention.
@@ -54,7 +56,7 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 		m.paragraph(markdownProse(line))
 	}
 	if m.full {
-		m.WriteString("\n_Cut short to fit a comment. The HTML and JSON reports have the rest._\n")
+		m.WriteString(markdownCutShort)
 	}
 	_, err = io.WriteString(w, m.String()+warnings.String())
 	return err
@@ -178,15 +180,16 @@ func (m *markdownWriter) findings(findings []Finding, more int) {
 	}
 }
 
+// markdownCell has no bar, since parsers disagree on an escaped one inside a code span.
+func markdownCell(text string) string { return markdownProse(strings.ReplaceAll(text, "|", `\x7c`)) }
+
 func (m *markdownWriter) table(table grid.Table) {
 	if len(table.Columns) == 0 {
 		return
 	}
-	// Parsers disagree on an escaped bar inside a code span, so a cell has none.
-	cell := func(text string) string { return markdownProse(strings.ReplaceAll(text, "|", `\x7c`)) }
 	header, rule := "| nodes |", "|:--|"
 	for _, column := range table.Columns {
-		header, rule = header+" "+cell(column)+" |", rule+":-:|"
+		header, rule = header+" "+markdownCell(column)+" |", rule+":-:|"
 	}
 	m.paragraph(header + "\n" + rule)
 	hidden := 0
@@ -195,7 +198,7 @@ func (m *markdownWriter) table(table grid.Table) {
 			hidden += len(row.Nodes)
 			continue
 		}
-		line := "| " + cell(row.Label()) + " |"
+		line := "| " + markdownCell(row.Label()) + " |"
 		for _, state := range row.Cells {
 			line += []string{grid.Pass: " · |", grid.Fail: " ✗ |", grid.Counted: ` ✗\* |`, grid.Untried: " ? |"}[state]
 		}

@@ -22,6 +22,8 @@ type Outcome struct {
 	Subjects []Subject
 	// Manifests are those given to Apply or Headroom, with lists taken apart and unstructured ones decoded.
 	Manifests []runtime.Object
+	// After is the cluster at the end, for asking a further question. It is nil in an answer from Inspect.
+	After *snapshot.Snapshot
 }
 
 // OK reports whether every subject is.
@@ -38,7 +40,7 @@ type Scope struct {
 	ClusterVersion string `json:"clusterVersion,omitempty"`
 	// Namespaces is empty if the answer covers all.
 	Namespaces []string `json:"namespaces,omitempty"`
-	// Targets are what the question names: pods and workloads as "Kind name", nodes, or a zone.
+	// Targets are what the question names: pods and workloads as "Kind name", nodes, or zones.
 	Targets []string `json:"targets,omitempty"`
 	// WhatIf says, for people, how the snapshot was changed after it was loaded.
 	WhatIf []string `json:"whatIf,omitempty"`

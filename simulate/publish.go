@@ -23,7 +23,12 @@ import (
 
 func publish(answer *question.Answer) *Outcome {
 	p := publisher{}
+	var after *store.Contents
+	if answer.State != nil {
+		after = store.NewContents(answer.State.Objects(), answer.Session.Contents().Facts())
+	}
 	return &Outcome{
+		After:    (*snapshot.Snapshot)(after),
 		Question: Question(answer.Question.Name()), KubernetesVersion: answer.Session.Shared().Version, Scope: publicScope(answer),
 		Warnings: publicWarnings(answer.Warnings), Subjects: neverNil(xslices.Map(answer.Subjects, p.subject)), Manifests: answer.Manifests,
 	}

@@ -21,6 +21,7 @@ const (
 	QuestionHeadroom Question = "Headroom"
 	QuestionDrain    Question = "Drain"
 	QuestionLoseZone Question = "LoseZone"
+	QuestionLoseNode Question = "LoseNode"
 )
 
 // MaxReplicas is the most pods that one question may ask for.
@@ -94,6 +95,7 @@ func (s *Simulator) Headroom(ctx context.Context, manifests ...runtime.Object) (
 
 // Drain answers whether kubectl drain of some nodes would end, and all that runs on them find a place.
 //
+// All are cordoned, and then emptied one after the other.
 // Pods are evicted as their disruption budgets allow. Their replacements come from their owners'
 // templates, through admission. The subjects are the owners of those pods, and of any that the
 // replacements preempt. DaemonSet and static pods stay. A pod that cannot simply move has a [Fate].
@@ -106,5 +108,15 @@ func (s *Simulator) Drain(ctx context.Context, nodes ...string) (*Outcome, error
 // As in a real outage the nodes stay in the cluster, so the zone still counts for topology spread,
 // and their pods stay Terminating. The subjects are those of Drain.
 func (s *Simulator) LoseZone(ctx context.Context, zone string) (*Outcome, error) {
-	return s.asker().Ask(ctx, question.LoseZone{Zone: zone})
+	return s.LoseZones(ctx, zone)
+}
+
+// LoseZones is LoseZone for several zones at once.
+func (s *Simulator) LoseZones(ctx context.Context, zones ...string) (*Outcome, error) {
+	return s.asker().Ask(ctx, question.LoseZone{Zones: zones})
+}
+
+// LoseNode is LoseZone for some nodes. Unlike a drain, it heeds no disruption budget.
+func (s *Simulator) LoseNode(ctx context.Context, nodes ...string) (*Outcome, error) {
+	return s.asker().Ask(ctx, question.LoseNode{Nodes: nodes})
 }

@@ -26,7 +26,7 @@ type Subject struct {
 	Changes   []string `json:"changes,omitempty"`
 	// PreemptedBy, as "Kind namespace/name", is set if it is a subject only because that workload's pods evict its own.
 	PreemptedBy string `json:"preemptedBy,omitempty"`
-	// Displaced is set for such a subject, and in an answer from Drain or LoseZone. Only the pods that must move then count.
+	// Displaced is set for such a subject, and in an answer from Drain, LoseNode or LoseZone. Only the pods that must move then count.
 	Displaced bool `json:"displaced,omitempty"`
 	// StaysUp is then the fewest of its pods that are ready at any moment. Only a budget makes a drain wait for a replacement.
 	StaysUp *int `json:"staysUp,omitempty"`

@@ -29,6 +29,7 @@ const (
 	WarningUnknownChange      = "UnknownChange"      // the snapshot does not show what applying a manifest changes
 	WarningNotModelled        = "NotModelled"        // the answer involves something that podfit does not simulate
 	WarningNotChecked         = "NotChecked"         // a manifest runs pods that podfit cannot build
+	WarningDependsOnTies      = "DependsOnTies"      // a plan ends otherwise under some of the scheduler's random choices
 	WarningMayRecur           = "MayRecur"           // a manifest overtakes a recorded failure that podfit cannot simulate
 )
 

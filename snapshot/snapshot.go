@@ -16,6 +16,7 @@ package snapshot
 import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/fault"
@@ -63,6 +64,23 @@ func Get[T Object](s *Snapshot, namespace, name string) T {
 
 // Nodes returns the nodes by name.
 func (s *Snapshot) Nodes() []*v1.Node { return List[*v1.Node](s) }
+
+// NodesMatching returns the names of the nodes that a label selector matches, such as "pool=old", in order. It is an error if none does.
+func (s *Snapshot) NodesMatching(selector string) (names []string, _ error) {
+	parsed, err := labels.Parse(selector)
+	if err != nil {
+		return nil, fault.Errorf(fault.ErrInvalid, "%q is not a label selector: %w", selector, err)
+	}
+	for _, node := range s.Nodes() {
+		if parsed.Matches(labels.Set(node.Labels)) {
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, fault.Errorf(fault.ErrNotFound, "the snapshot has no node that matches %q", selector)
+	}
+	return names, nil
+}
 
 // Pods returns the pods by namespace and name, finished ones included.
 func (s *Snapshot) Pods() []*v1.Pod { return List[*v1.Pod](s) }

@@ -25,6 +25,7 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 		"lose-zone": f.completeFrom(store.KindFor[*v1.Node](), func(node snapshot.Object) string {
 			return node.GetLabels()[v1.LabelTopologyZone]
 		}),
+		"lose-node":          nodes,
 		"drain":              nodes,
 		"cordon":             nodes,
 		"remove-node":        nodes,
@@ -33,7 +34,9 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 		"remove":             cobra.NoFileCompletions,
 		"kubernetes-version": cobra.NoFileCompletions,
 	} {
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+		if cmd.Flags().Lookup(flag) != nil {
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+		}
 	}
 }
 

@@ -78,37 +78,43 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context, in place of -s")
+	f.addInputFlags(flags)
 	flags.BoolVar(&f.watch, "watch", false, "with --live, print again when the answer changes, until all is well")
-	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
-	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
 	flags.VarP(&f.output, "output", "o", "text, json, markdown, html, sarif, github or junit")
-	flags.StringVar(&f.helmRelease, "helm-release", "", "the manifests are the whole Helm release of this `NAME`, so its other objects are deleted")
 	flags.StringArrayVar(&f.values, "values", nil, "name the line of this `FILE` of the chart's values that a fix should change")
-	flags.BoolVar(&f.newOnly, "new-only", false, "fail only on what the manifests cause or make worse")
-	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
-	flags.BoolVar(&f.whole, "whole", false, "the snapshot holds every object of the cluster, so what it lacks is missing")
 	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop the search for fixes after this `DURATION`, such as 30s, and print what is known")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	f.addSimulationFlags(flags)
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
-	flags.StringSliceVar(&f.drain, "drain", nil, "ask whether all that runs on this `NODE` finds another place")
-	flags.StringVar(&f.loseZone, "lose-zone", "", "ask the same of all nodes in a `ZONE`")
-	flags.StringSliceVar(&f.cordon, "cordon", nil, "what if this `NODE` were cordoned")
-	flags.StringArrayVar(&f.taint, "taint", nil, "what if a node had this `TAINT`, as NODE=KEY[=VALUE]:EFFECT")
-	flags.StringArrayVar(&f.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
-	flags.StringSliceVar(&f.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
-	flags.StringArrayVar(&f.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
+	flags.StringArrayVar(&f.drain, "drain", nil, "ask whether all that runs on these `NODES` finds another place: names, or a label selector")
+	flags.StringArrayVar(&f.loseNodes, "lose-node", nil, "ask the same of `NODES` that become unreachable")
+	flags.StringSliceVar(&f.loseZones, "lose-zone", nil, "ask the same of all nodes in a `ZONE`")
+	f.addWhatIfFlags(flags)
 	flags.BoolVar(&f.dryRun, "server-dry-run", false,
 		"with --live -f, send each kind of pod to the API server as a dry run, to see its webhooks")
+	f.addHiddenAndConnectionFlags(flags)
+	f.registerCompletions(cmd)
+	return cmd
+}
+
+// addInputFlags adds those that say what is read, and how strictly.
+func (f *explainFlags) addInputFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context, in place of -s")
+	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
+	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
+	flags.StringVar(&f.helmRelease, "helm-release", "", "the manifests are the whole Helm release of this `NAME`, so its other objects are deleted")
+	flags.BoolVar(&f.newOnly, "new-only", false, "fail only on what the manifests cause or make worse")
+	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
+	flags.BoolVar(&f.whole, "whole", false, "the snapshot holds every object of the cluster, so what it lacks is missing")
+}
+
+func (f *explainFlags) addHiddenAndConnectionFlags(flags *pflag.FlagSet) {
 	flags.AddFlagSet(f.connection.flags)
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
-	f.registerCompletions(cmd)
-	return cmd
 }
 
 // addSimulationFlags adds those that say how the cluster's control plane is set up.
@@ -126,12 +132,17 @@ func (f *explainFlags) addSimulationFlags(flags *pflag.FlagSet) {
 // check finds mistakes in the command line before anything is read.
 func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 	// An unset shell variable must not turn one question into another, which might pass.
-	if flags.Changed("drain") && len(f.drain) == 0 {
-		return usagef("--drain is empty")
-	} else if flags.Changed("lose-zone") && f.loseZone == "" {
-		return usagef("--lose-zone is empty")
-	} else if flags.Changed("helm-release") && f.helmRelease == "" {
-		return usagef("--helm-release is empty")
+	for _, name := range []string{"drain", "lose-node", "lose-zone", "helm-release", "selector"} {
+		if !flags.Changed(name) {
+			continue
+		}
+		values := []string{flags.Lookup(name).Value.String()}
+		if list, repeats := flags.Lookup(name).Value.(pflag.SliceValue); repeats {
+			values = list.GetSlice()
+		}
+		if len(values) == 0 || slices.Contains(values, "") {
+			return usagef("--%s is empty", name)
+		}
 	}
 	for _, name := range []string{"helm-release", "new-only", "values"} {
 		if flags.Changed(name) && len(f.manifests) == 0 {

@@ -161,7 +161,7 @@ func TestMistakesGetAMessageAndNoReport(t *testing.T) {
 		"explain -s SHOP pod/absent":                            `no Pod named "absent"`,
 		"explain -s SHOP -n shpo":                               `nothing in namespace "shpo"`,
 		"explain -s SHOP -f - pod/web":                          "-f and KIND/NAME each choose",
-		"explain -s SHOP -f - --drain a":                        "-f and --drain each choose",
+		"explain -s SHOP --lose-node b --drain a":               "--drain and --lose-node each choose",
 		"explain -s SHOP --headroom":                            "needs one workload",
 		"explain -s SHOP --drain c":                             `no node named "c"`,
 		"explain -s SHOP --timeout -1s":                         "--timeout is negative",

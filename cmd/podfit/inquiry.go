@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/explain"
+	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/karpenter"
@@ -68,22 +71,59 @@ func (in *inquiry) simulator(ctx context.Context, status *statusLine) (*simulate
 	return simulate.New(snap, in.simulating...)
 }
 
-func (in *inquiry) report(ctx context.Context, status *statusLine) (*explain.Report, error) {
-	until := ctx
+// until ends with --timeout.
+func (in *inquiry) until(ctx context.Context) (context.Context, context.CancelFunc) {
 	if in.timeout > 0 {
-		var cancel context.CancelFunc
-		until, cancel = context.WithTimeout(ctx, in.timeout)
-		defer cancel()
+		return context.WithTimeout(ctx, in.timeout)
 	}
+	return context.WithCancel(ctx)
+}
+
+func (in *inquiry) report(ctx context.Context, status *statusLine) (*explain.Report, error) {
+	until, cancel := in.until(ctx)
+	defer cancel()
 	sim, err := in.simulator(ctx, status)
 	if err != nil {
 		return nil, err
 	}
 	defer sim.Close()
-	outcome, err := in.ask(ctx, sim, in.objects)
-	if err != nil {
-		return nil, err
+	var applied *simulate.Outcome
+	if in.takesNodes() {
+		if sim, applied, err = in.afterRelease(ctx, sim); err != nil {
+			return nil, err
+		}
 	}
+	outcome := applied
+	if applied == nil || applied.OK() {
+		if outcome, err = in.ask(ctx, sim, in.objects); err != nil {
+			return nil, err
+		}
+		noteRelease(applied, &outcome.Scope, &outcome.Warnings)
+	}
+	return in.explain(ctx, until, sim, outcome, status)
+}
+
+// afterRelease applies the manifests, if there are any. If they run, it returns a simulator for the cluster after them.
+func (in *inquiry) afterRelease(ctx context.Context, sim *simulate.Simulator) (*simulate.Simulator, *simulate.Outcome, error) {
+	if len(in.manifests) == 0 {
+		return sim, nil, nil
+	}
+	applied, err := in.apply(ctx, sim, in.objects)
+	if err == nil && applied.OK() {
+		sim, err = sim.On(applied.After)
+	}
+	return sim, applied, err
+}
+
+// noteRelease has an answer about the cluster after a release say so, and keep the release's warnings. applied may be nil.
+func noteRelease(applied *simulate.Outcome, scope *simulate.Scope, warnings *[]snapshot.Warning) {
+	if applied != nil {
+		scope.WhatIf = append(slices.Clip(applied.Scope.WhatIf), cmp.Or(prose.Few(applied.Scope.Targets), "the manifests")+" applied")
+		*warnings = xslices.AppendNew(*warnings, applied.Warnings...)
+	}
+}
+
+func (in *inquiry) explain(ctx, until context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, status *statusLine) (*explain.Report, error) {
 	if outcome.Warnings = append(outcome.Warnings, in.warnings...); in.strict {
 		if err := outcome.Strict(); err != nil {
 			return nil, err

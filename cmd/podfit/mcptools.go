@@ -79,7 +79,7 @@ func (s *assistantServer) addClusterTools(server *mcp.Server) {
 		})
 	addTool(server, "simulate_drain", "Simulate kubectl drain of some nodes: would it end, and would their pods run again? Nothing is drained.",
 		func(ctx context.Context, a drainArguments) (*explain.Report, error) {
-			if len(a.Nodes) == 0 {
+			if len(a.Nodes) == 0 || slices.Contains(a.Nodes, "") {
 				return nil, errEmpty
 			}
 			return s.ask(ctx, question{drain: a.Nodes}, nil, "")
@@ -89,7 +89,7 @@ func (s *assistantServer) addClusterTools(server *mcp.Server) {
 			if a.Zone == "" {
 				return nil, errEmpty
 			}
-			return s.ask(ctx, question{loseZone: a.Zone}, nil, "")
+			return s.ask(ctx, question{loseZones: []string{a.Zone}}, nil, "")
 		})
 }
 

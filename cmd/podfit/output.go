@@ -41,12 +41,6 @@ func (f *format) Set(value string) error {
 
 func (f *format) write(w io.Writer, report *explain.Report) error {
 	switch *f {
-	case formatJSON:
-		return report.WriteJSON(w)
-	case formatMarkdown:
-		return report.WriteMarkdown(w)
-	case formatHTML:
-		return report.WriteHTML(w)
 	case formatSARIF:
 		return report.WriteSARIF(w)
 	case formatGitHub:
@@ -54,13 +48,30 @@ func (f *format) write(w io.Writer, report *explain.Report) error {
 	case formatJUnit:
 		return report.WriteJUnit(w)
 	}
+	return f.writeDocument(w, report)
+}
+
+// document is a report or a plan.
+type document interface {
+	WriteJSON(io.Writer) error
+	WriteMarkdown(io.Writer) error
+	WriteHTML(io.Writer) error
+	WriteText(io.Writer, explain.TextOptions) error
+}
+
+func (f *format) writeDocument(w io.Writer, d document) error {
+	switch *f {
+	case formatJSON:
+		return d.WriteJSON(w)
+	case formatMarkdown:
+		return d.WriteMarkdown(w)
+	case formatHTML:
+		return d.WriteHTML(w)
+	}
 	// Prose is hard to follow on longer lines.
 	const widest = 120
 	width, isTerminal := terminalWidth(w)
-	return report.WriteText(w, explain.TextOptions{
-		Color: isTerminal && os.Getenv("NO_COLOR") == "",
-		Width: min(width, widest),
-	})
+	return d.WriteText(w, explain.TextOptions{Color: isTerminal && os.Getenv("NO_COLOR") == "", Width: min(width, widest)})
 }
 
 // terminalWidth reports whether w is a terminal that understands escape sequences.

@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -23,8 +24,9 @@ type question struct {
 	// helmRelease and newOnly go with manifests.
 	helmRelease       string
 	newOnly, headroom bool
-	drain             []string
-	loseZone          string
+	// drain and loseNodes have lists of names, or label selectors.
+	drain, loseNodes []string
+	loseZones        []string
 }
 
 func (q *question) parseQuestion(args []string) error {
@@ -41,17 +43,35 @@ func (q *question) parseQuestion(args []string) error {
 			asked = append(asked, what)
 		}
 	}
-	note(len(q.manifests) > 0, "-f")
+	note(len(q.manifests) > 0 && !q.takesNodes(), "-f")
 	note(len(q.names) > 0, "KIND/NAME")
 	note(len(q.drain) > 0, "--drain")
-	note(q.loseZone != "", "--lose-zone")
+	note(len(q.loseNodes) > 0, "--lose-node")
+	note(len(q.loseZones) > 0, "--lose-zone")
 	if len(asked) > 1 {
 		return usagef("%s each choose the subjects: give one of them", prose.List(asked))
 	}
-	if q.headroom && len(q.manifests) == 0 && len(q.names) != 1 {
+	if q.headroom && (q.takesNodes() || len(q.manifests) == 0 && len(q.names) != 1) {
 		return usagef("--headroom needs one workload, from -f or as KIND/NAME")
 	}
 	return nil
+}
+
+// takesNodes reports whether the question is about nodes that go. Any manifests are then applied first.
+func (q *question) takesNodes() bool { return len(q.drain)+len(q.loseNodes)+len(q.loseZones) > 0 }
+
+// nodesNamed resolves the values of --drain or --lose-node, in order. No node's name has a selector's signs.
+func nodesNamed(snap *snapshot.Snapshot, values []string) (nodes []string, err error) {
+	for _, value := range values {
+		names := strings.Split(value, ",")
+		if strings.ContainsAny(value, "=!(/") {
+			if names, err = snap.NodesMatching(value); err != nil {
+				return nil, err
+			}
+		}
+		nodes = xslices.AppendNew(nodes, names...)
+	}
+	return nodes, nil
 }
 
 func (q *question) readManifests(ctx context.Context, loader snapshot.Loader) ([]runtime.Object, error) {
@@ -69,12 +89,8 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	switch {
 	case len(q.manifests) > 0 && q.headroom:
 		return sim.Headroom(ctx, manifests...)
-	case len(q.manifests) > 0:
-		options := simulate.ApplyOptions{HelmRelease: q.helmRelease, NewOnly: q.newOnly}
-		if q.helmRelease != "" && q.namespace != "" && !strings.Contains(q.helmRelease, "/") {
-			options.HelmRelease = q.namespace + "/" + q.helmRelease
-		}
-		return sim.ApplyWith(ctx, options, manifests...)
+	case len(q.manifests) > 0 && !q.takesNodes():
+		return q.apply(ctx, sim, manifests)
 	case q.headroom:
 		named, err := sim.Inspect(ctx, q.names...)
 		if err != nil {
@@ -88,7 +104,9 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	}
 
 	// A misspelt namespace would otherwise read as one in which all is well.
-	if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) && !coverageOf(sim.Snapshot()).HidesAllPods() {
+	if len(q.manifests) > 0 {
+		return q.askOfCluster(ctx, sim) // -n is then for the manifests
+	} else if q.namespace != "" && !holdsNamespace(sim.Snapshot(), q.namespace) && !coverageOf(sim.Snapshot()).HidesAllPods() {
 		return nil, fmt.Errorf("the snapshot has nothing in namespace %q", q.namespace)
 	}
 	outcome, err := q.askOfCluster(ctx, sim)
@@ -99,12 +117,25 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	return outcome, err
 }
 
+func (q *question) apply(ctx context.Context, sim *simulate.Simulator, manifests []runtime.Object) (*simulate.Outcome, error) {
+	options := simulate.ApplyOptions{HelmRelease: q.helmRelease, NewOnly: q.newOnly}
+	if q.helmRelease != "" && q.namespace != "" && !strings.Contains(q.helmRelease, "/") {
+		options.HelmRelease = q.namespace + "/" + q.helmRelease
+	}
+	return sim.ApplyWith(ctx, options, manifests...)
+}
+
 func (q *question) askOfCluster(ctx context.Context, sim *simulate.Simulator) (*simulate.Outcome, error) {
+	nodes, err := nodesNamed(sim.Snapshot(), slices.Concat(q.drain, q.loseNodes))
 	switch {
+	case err != nil:
+		return nil, err
 	case len(q.drain) > 0:
-		return sim.Drain(ctx, q.drain...)
-	case q.loseZone != "":
-		return sim.LoseZone(ctx, q.loseZone)
+		return sim.Drain(ctx, nodes...)
+	case len(q.loseNodes) > 0:
+		return sim.LoseNode(ctx, nodes...)
+	case len(q.loseZones) > 0:
+		return sim.LoseZones(ctx, q.loseZones...)
 	}
 	return sim.Inspect(ctx)
 }

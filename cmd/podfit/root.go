@@ -90,7 +90,7 @@ Copied or linked onto the PATH as kubectl-podfit, it also works as "kubectl podf
 	}
 	root.SetVersionTemplate("podfit {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(newExplain(name), newCapture(name), newMCP(name), &cobra.Command{
+	root.AddCommand(newExplain(name), newPlan(name), newCapture(name), newMCP(name), &cobra.Command{
 		Use:               "version",
 		Short:             "Print podfit's version and that of its scheduler",
 		Args:              noArgs,

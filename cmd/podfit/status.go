@@ -38,6 +38,12 @@ func (s *statusLine) listing(objects int) {
 	}
 }
 
+func (s *statusLine) planning(done, total int) {
+	if time.Since(s.shownAt) >= statusInterval || done == total {
+		s.show(fmt.Sprintf("Planning: %d of %d steps", done, total))
+	}
+}
+
 func (s *statusLine) show(text string) {
 	if now := time.Now(); now.After(s.quietTill) {
 		s.shownAt = now

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"github.com/spf13/pflag"
 	"slices"
 	"strings"
 
@@ -25,6 +26,14 @@ type whatIf struct {
 type edit struct {
 	flag  string
 	apply func(*snapshot.Snapshot) (*snapshot.Snapshot, error)
+}
+
+func (w *whatIf) addWhatIfFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&w.cordon, "cordon", nil, "what if this `NODE` were cordoned")
+	flags.StringArrayVar(&w.taint, "taint", nil, "what if a node had this `TAINT`, as NODE=KEY[=VALUE]:EFFECT")
+	flags.StringArrayVar(&w.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
+	flags.StringSliceVar(&w.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
+	flags.StringArrayVar(&w.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
 }
 
 // parseWhatIf puts removals last, so that the order of flags never matters.

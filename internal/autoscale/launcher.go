@@ -27,8 +27,8 @@ type Demand struct {
 	// Pools are all the groups of the launcher's autoscaler.
 	Pools []*Group
 	Pods  []*v1.Pod
-	// LostZone gets no node.
-	LostZone string
+	// LostZones get no node.
+	LostZones []string
 }
 
 // Verdict is what one NodePool makes of a pod. It has either a Node, or all that stands in the way of one.

@@ -121,8 +121,8 @@ func (s *ClusterContext) numberNodeGroups() map[string]int {
 	numbers, groups := map[traits]int{}, make(map[string]int, len(s.Nodes))
 	for i, node := range s.Nodes {
 		groups[node.Name] = i + 1
-		drained := slices.Contains(s.Scope.Drained, node.Name)
-		if len(s.Nodes) > fix.SmallCluster && !drained {
+		removed := slices.Contains(s.Scope.Drained, node.Name) || slices.Contains(s.Scope.LostNodes, node.Name)
+		if len(s.Nodes) > fix.SmallCluster && !removed {
 			key := traits{pool: pools.Of(node), zone: pools.Zone(node)}
 			for _, taint := range node.Spec.Taints {
 				key.taints += taint.ToString() + " "
@@ -179,12 +179,17 @@ func (s *ClusterContext) Observed() *observed.Index { return s.Session().Baselin
 // Coverage says what the input shows.
 func (s *ClusterContext) Coverage() *coverage.Coverage { return s.Session().Coverage() }
 
-// IsRemoved reports whether the question drains a node, or takes its zone away.
+// IsRemoved reports whether the question drains a node, or loses it.
 func (s *ClusterContext) IsRemoved(node *v1.Node) bool {
-	return slices.Contains(s.Scope.Drained, node.Name) || s.InLostZone(node)
+	return slices.Contains(s.Scope.Drained, node.Name) || s.IsLost(node)
+}
+
+// IsLost reports whether the question makes a node unreachable, alone or with its zone.
+func (s *ClusterContext) IsLost(node *v1.Node) bool {
+	return slices.Contains(s.Scope.LostNodes, node.Name) || s.InLostZone(node)
 }
 
 // InLostZone reports whether the question takes a node's zone away.
 func (s *ClusterContext) InLostZone(node *v1.Node) bool {
-	return s.Scope.LostZone != "" && s.Scope.LostZone == pools.Zone(node)
+	return slices.Contains(s.Scope.LostZones, pools.Zone(node))
 }

@@ -197,12 +197,13 @@ func (c *SubjectContext) DependencySearch() *Search {
 	return nil
 }
 
-// SearchFrom returns a search that sets out from some contexts, or nil if the verifier has nothing to apply.
+// SearchFrom returns a search that sets out from some contexts, or nil if the verifier has nothing to ask.
 // stuck returns as much of a trial's subject as must run and does not, or nil.
 func (s *ClusterContext) SearchFrom(
 	verifier fix.Verifier, templates []PodTemplate, starts []*PodContext, stuck func(*simulate.Subject) *simulate.Subject,
 ) *Search {
-	if len(verifier.Manifests) == 0 {
+	// A drain or an outage can be asked again with no manifest at all.
+	if len(verifier.Manifests) == 0 && (s.Scope.ReadOnly || !s.Scope.WholeCluster) {
 		return nil
 	}
 	// A step names its workload, unless that is the only one that the report is about.

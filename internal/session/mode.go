@@ -25,13 +25,15 @@ type Mode struct {
 	NoPreemption bool
 	// OnlyNodes, unless it is empty, asks only for the rejections of the nodes whose names begin with it.
 	OnlyNodes string
+	// TieSeed, unless it is 0, breaks ties between nodes, and orders the pods that leave a node, in another way.
+	TieSeed uint64
 	// InvertedPlugin is an optional admission plugin that is taken to be off if it seems on, and on if it seems off.
 	InvertedPlugin predicates.Name
 }
 
 // EngineOptions returns the part of the mode that concerns the scheduler.
 func (m Mode) EngineOptions() engine.Options {
-	return engine.Options{NoMatrixIfFits: m.Trial, NoPostFilter: m.NoPreemption, OnlyNodes: m.OnlyNodes}
+	return engine.Options{NoMatrixIfFits: m.Trial, NoPostFilter: m.NoPreemption, OnlyNodes: m.OnlyNodes, TieSeed: m.TieSeed}
 }
 
 // Mode returns the session's.

@@ -75,14 +75,7 @@ func (s *Session) On(contents *store.Contents) (*Session, error) {
 	next.gaps = sync.OnceValue(func() []store.Warning {
 		return slices.Concat(contents.Facts().Warnings, next.shared.Warnings, next.coverage.Gaps(next.state.PodsWithoutNode()))
 	})
-	next.pending = sync.OnceValue(func() (pods []*v1.Pod) {
-		for pod := range store.All[*v1.Pod](next.state.Objects()) {
-			if AwaitsScheduler(pod) {
-				pods = append(pods, pod)
-			}
-		}
-		return pods
-	})
+	next.pending = sync.OnceValue(next.findPending)
 	err := s.shared.With(s.shared.life, func(ctx context.Context, w *Worker) (err error) {
 		next.settled, next.state, err = s.Settle(ctx, w, contents.Objects(), contents.Origin())
 		return err
@@ -91,6 +84,18 @@ func (s *Session) On(contents *store.Contents) (*Session, error) {
 		return nil, err
 	}
 	return next, nil
+}
+
+// After returns a session for a state that one of its own runs has reached. Unlike On it takes constant time, and keeps the warnings.
+func (s *Session) After(state *cluster.State) *Session {
+	next := *s
+	next.state, next.contents = state, s.contents.Derive(state.Objects(), "an earlier step")
+	next.pending = sync.OnceValue(next.findPending)
+	return &next
+}
+
+func (s *Session) findPending() []*v1.Pod {
+	return slices.DeleteFunc(s.state.PodsWithoutNode(), func(pod *v1.Pod) bool { return !AwaitsScheduler(pod) })
 }
 
 // Settle returns what the control plane would make of other objects. origin are the objects that the quotas' recorded usage counts.

@@ -53,8 +53,8 @@ type Run struct {
 	Admission admit.Setup
 	// ReadOnly is set where the run explains the cluster as it is. Its controllers then delete no pod.
 	ReadOnly bool
-	// LostZone, unless it is empty, gets no new node.
-	LostZone string
+	// LostZones get no new node.
+	LostZones []string
 	// OnPreempt, unless it is nil, is called with each victim of preemption, and the workload whose pod takes its place.
 	OnPreempt func(victim *v1.Pod, by *Workload)
 
@@ -76,7 +76,7 @@ type Run struct {
 // changes r. To keep its warnings, merge its Notes.
 func (r *Run) Fork() *Run {
 	fork := Runner{r.Session, r.extensions}.newRun(r.Ctx, r.Worker)
-	fork.Admission, fork.ReadOnly, fork.LostZone = r.Admission, r.ReadOnly, r.LostZone
+	fork.Admission, fork.ReadOnly, fork.LostZones = r.Admission, r.ReadOnly, r.LostZones
 	fork.State, fork.Supplied = r.State, r.Supplied
 	fork.Queue.nextNode, fork.newVolumes = r.Queue.nextNode, maps.Clone(r.newVolumes)
 	return fork

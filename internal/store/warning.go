@@ -67,6 +67,7 @@ const (
 	UnknownChange = "UnknownChange"
 	NotModelled   = "NotModelled"
 	NotChecked    = "NotChecked"
+	DependsOnTies = "DependsOnTies"
 	MayRecur      = "MayRecur"
 )
 

@@ -104,8 +104,8 @@ func (q *question) solve(pools []*karpv1.NodePool, waiting []*v1.Pod) (nodes []*
 	}
 	offered := map[string][]*cloudprovider.InstanceType{}
 	for i, pool := range pools {
-		if offered[pool.Name] = q.types; q.LostZone != "" {
-			pools[i] = requiring(pool, v1.LabelTopologyZone, v1.NodeSelectorOpNotIn, q.LostZone)
+		if offered[pool.Name] = q.types; len(q.LostZones) > 0 {
+			pools[i] = requiring(pool, v1.LabelTopologyZone, v1.NodeSelectorOpNotIn, q.LostZones...)
 		}
 	}
 	topology, known, err := q.topology(pools, offered, pods)

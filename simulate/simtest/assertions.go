@@ -102,20 +102,20 @@ func (r *Result) Preempts(victims ...string) *Result {
 	return r.checkSome(complain)
 }
 
-// KeepsRunning asserts that at least so many replicas are ready at every moment of a drain or a lost zone. A drain evicts at
-// once all that the disruption budgets allow. The result must be from [Drain] or [LoseZone].
+// KeepsRunning asserts that at least so many replicas are ready at every moment of a drain or an outage. A drain evicts at
+// once all that the disruption budgets allow. The result must be from [Drain], [LoseNode] or [LoseZone].
 func (r *Result) KeepsRunning(replicas int) *Result {
 	r.t.Helper()
 	if !r.displaces() {
-		r.t.Fatalf("simtest: KeepsRunning needs the result of Drain or LoseZone, not of %s", r.outcome.Question)
+		r.t.Fatalf("simtest: KeepsRunning needs the result of Drain, LoseNode or LoseZone, not of %s", r.outcome.Question)
 	}
 	return r.check(func(s *simulate.Subject) string {
 		if *s.StaysUp >= replicas {
 			return ""
 		}
 		why := "more replicas, a topology spread constraint or a PodDisruptionBudget would keep more up"
-		if r.outcome.Question == simulate.QuestionLoseZone {
-			why = "only replicas in other zones stay up"
+		if r.outcome.Question != simulate.QuestionDrain {
+			why = "only the replicas on other nodes stay up"
 		}
 		return fmt.Sprintf("want %s to stay up, but at the worst moment %d %s ready; %s", prose.Count(replicas, "replica"), *s.StaysUp,
 			prose.Pick(*s.StaysUp, "is", "are"), why)

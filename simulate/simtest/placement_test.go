@@ -116,7 +116,7 @@ func TestKeepsRunning(t *testing.T) {
 		}, ""},
 		"what it leaves alone is still counted": {func(t testing.TB) { simtest.Drain(t, bare, "empty").Subject("web").KeepsRunning(4) }, "3 are ready"},
 		"a misspelt workload stops the test":    {func(t testing.TB) { simtest.Drain(t, bare, "empty").Subject("wbe") }, `want one subject named "wbe"`},
-		"other questions displace nothing":      {func(t testing.TB) { simtest.Inspect(t, bare).KeepsRunning(1) }, "needs the result of Drain or LoseZone"},
+		"other questions displace nothing":      {func(t testing.TB) { simtest.Inspect(t, bare).KeepsRunning(1) }, "needs the result of Drain, LoseNode or LoseZone"},
 	} {
 		t.Run(name, func(t *testing.T) { assertFailure(t, test.want, failureOf(test.run)) })
 	}

@@ -85,14 +85,13 @@ func (r *Result) Subject(name string) *Result {
 // for a next question such as [Drain]. It is closed along with the one that was asked.
 func (r *Result) After() *simulate.Simulator {
 	r.t.Helper()
-	if len(r.outcome.Subjects) == 0 {
+	after := r.outcome.After
+	if after == nil && len(r.chosen) == 0 {
 		return r.sim
+	} else if after == nil {
+		after = r.outcome.Subjects[r.chosen[len(r.chosen)-1]].After
 	}
-	last := len(r.outcome.Subjects) - 1
-	if len(r.chosen) > 0 {
-		last = r.chosen[len(r.chosen)-1]
-	}
-	sim, err := r.sim.On(r.outcome.Subjects[last].After)
+	sim, err := r.sim.On(after)
 	must(r.t, err)
 	return sim
 }
@@ -147,7 +146,7 @@ func (r *Result) checkPlacement(complain func(*simulate.Subject) string) *Result
 }
 
 func (r *Result) displaces() bool {
-	return r.outcome.Question == simulate.QuestionDrain || r.outcome.Question == simulate.QuestionLoseZone
+	return slices.Contains([]simulate.Question{simulate.QuestionDrain, simulate.QuestionLoseNode, simulate.QuestionLoseZone}, r.outcome.Question)
 }
 
 // inGo gives, for each flag that a report may name, what a test would use.

@@ -118,6 +118,14 @@ func LoseZone(t testing.TB, sim *simulate.Simulator, zone string) *Result {
 	return newResult(t, sim, outcome)
 }
 
+// LoseNode is [LoseZone] for some nodes.
+func LoseNode(t testing.TB, sim *simulate.Simulator, nodes ...string) *Result {
+	t.Helper()
+	outcome, err := sim.LoseNode(t.Context(), nodes...)
+	must(t, err)
+	return newResult(t, sim, outcome)
+}
+
 // Headroom asks how many more replicas fit once manifests with one workload are applied.
 // The pod in its result is the first that does not. See [Result.HasRoomFor].
 func Headroom(t testing.TB, sim *simulate.Simulator, manifests ...runtime.Object) *Result {

@@ -48,7 +48,7 @@ func nodePoolAnswers(ctx context.Context, s *diagnose.PodContext) (answers []poo
 		return nil, nil
 	}
 	for launcher, groups := range autoscale.Launchers(s.Groups()) {
-		demand := autoscale.Demand{Objects: s.Objects, Pools: groups, Pods: waitingPods(s), LostZone: s.Scope.LostZone}
+		demand := autoscale.Demand{Objects: s.Objects, Pools: groups, Pods: waitingPods(s), LostZones: s.Scope.LostZones}
 		for _, g := range groups {
 			verdict, err := launcher.Judge(ctx, demand, g)
 			if err != nil {

@@ -32,12 +32,15 @@ func Cordon(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	}).AsList()
 }
 
-// onlyRemovedNodes explains a pod that can use only nodes that are being drained, or whose zone is lost.
+// onlyRemovedNodes explains a pod that can use only nodes that are being drained, or are lost.
 func onlyRemovedNodes(s *diagnose.PodContext, c *diagnose.NodeSet) diagnose.Diagnosis {
 	nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, func(other *diagnose.NodeSet) bool { return s.IsRemoved(other.Node) }))
 	if s.InLostZone(c.Node) {
 		return diagnose.Found("UnhealthyNode", diagnose.RankFilter, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
 			Keyed("only-nodes-in-lost-zone", prose.Few(nodes)).WithBrief("the loss of the zone").WithoutRemedy()
+	} else if s.IsLost(c.Node) {
+		return diagnose.Found("UnhealthyNode", diagnose.RankFilter, "It can use only %s, which is lost.", prose.Few(nodes)).
+			Keyed("only-lost-nodes", prose.Few(nodes)).WithBrief("the loss of the node").WithoutRemedy()
 	}
 	return diagnose.Found("NodeCordoned", diagnose.RankFilter, "It can use only %s, which the drain takes away.", prose.Few(nodes)).
 		Keyed("only-drained-nodes", prose.Few(nodes)).WithBrief("the drain").WithoutRemedy()

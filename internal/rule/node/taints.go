@@ -22,7 +22,7 @@ import (
 func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, taint := range c.Taints() {
-		if taint.Key == v1.TaintNodeUnreachable && s.InLostZone(c.Node) {
+		if taint.Key == v1.TaintNodeUnreachable && s.IsLost(c.Node) {
 			all = append(all, onlyRemovedNodes(s, c))
 			continue
 		}

@@ -3,6 +3,7 @@ package workload
 import (
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -18,7 +19,7 @@ func UnmovablePods(s *diagnose.PodContext) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
 	for _, fate := range []simulate.Fate{simulate.Unevictable, simulate.Lost, simulate.Returns, simulate.Stranded, simulate.Lingers} {
 		if pods := xslices.Filter(s.Subject.Pods, func(r simulate.PodResult) bool { return r.Fate == fate }); len(pods) > 0 {
-			all = append(all, unmovable(s, pods))
+			all = append(append(all, unmovable(s, pods)), volumesLeftBehind(s, pods)...)
 		}
 	}
 	return all
@@ -45,16 +46,36 @@ func unmovable(s *diagnose.PodContext, pods []simulate.PodResult) diagnose.Diagn
 	case simulate.Stranded:
 		return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s on the lost %s, and %s not replaced: %s.",
 			podNames, prose.Pick(len(pods), "stays", "stay"), first.Node, prose.Pick(len(pods), "is", "are"), first.Detail).
-			SharedAs("Their pods stay in the lost zone: each tolerates %s for good.", v1.TaintNodeUnreachable).
+			SharedAs("Their pods stay on the lost nodes: each tolerates %s for good.", v1.TaintNodeUnreachable).
 			Keyed("tolerates-lost-node").
 			At(s.FieldPath("tolerations")).WithRemedy(func() fix.Choice { return fix.Choice{limitUnreachableToleration(s)} })
 	}
-	return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s Terminating on the lost %s: %s.",
+	d := diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s Terminating on the lost %s: %s.",
 		podNames, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
-		SharedAs("Their pods stay Terminating in the lost zone, and their controllers wait for them to go.").
-		Keyed("terminating-on-lost-node").
-		AdviseOnly("once you are sure that the zone's nodes are off, taint them %s:NoExecute or delete them, "+
-			"so that their pods are replaced", v1.TaintNodeOutOfService)
+		SharedAs("Their pods stay Terminating on the lost nodes, and their controllers wait for them to go.").
+		Keyed("terminating-on-lost-node")
+	if left := volumesLeftBehind(s, pods); left != nil {
+		return d.AlsoKeyed(s.Subject.Name, s.Subject.Namespace).AdviseOnly("bring the lost nodes back, or restore the data from a backup into a new claim")
+	}
+	return d.AdviseOnly("once you are sure that the lost nodes are off, taint them %s:NoExecute or delete them, "+
+		"so that their pods are replaced", v1.TaintNodeOutOfService)
+}
+
+// volumesLeftBehind names the volumes of some pods on lost nodes that no other node can reach.
+func volumesLeftBehind(s *diagnose.PodContext, pods []simulate.PodResult) []diagnose.Diagnosis {
+	var left []string
+	for _, result := range pods {
+		if node := s.NodeNamed(result.Node); node != nil && s.IsLost(node) {
+			for _, pv := range volumes.OutOfReach(s.Objects, result.Pod, xslices.Filter(s.Nodes, func(n *v1.Node) bool { return !s.IsLost(n) })) {
+				left = xslices.AppendNew(left, pv.Name)
+			}
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return diagnose.Found("VolumeUnreachable", diagnose.RankSecondary, "No node that is left can reach its %s %s, so a replacement could not start either.",
+		prose.Pick(len(left), "volume", "volumes"), prose.Few(left)).At(s.FieldPath("volumes")).AsList()
 }
 
 // limitUnreachableToleration proposes to tolerate an unreachable node only for as long as Kubernetes does by default.

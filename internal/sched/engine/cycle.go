@@ -55,6 +55,8 @@ type Options struct {
 	NoPostFilter bool
 	// OnlyNodes is a prefix of node names. If it is set, the decision holds only the rejections of those nodes.
 	OnlyNodes string
+	// TieSeed, unless it is 0, picks one of the ways in which the real scheduler may break ties.
+	TieSeed uint64
 }
 
 // Decision is the scheduler's answer for one pod.
@@ -79,10 +81,11 @@ type Decision struct {
 // cycle is one attempt to schedule one pod.
 type cycle struct {
 	*profile
-	engine *Engine
-	pod    *v1.Pod
-	nodes  []fwk.NodeInfo
-	state  fwk.CycleState
+	engine  *Engine
+	pod     *v1.Pod
+	nodes   []fwk.NodeInfo
+	state   fwk.CycleState
+	tieSeed uint64
 
 	// preFiltered is set when all PreFilters passed, so that active may run on state.
 	preFiltered bool
@@ -108,6 +111,7 @@ type nodeResult struct {
 // ended or something panicked.
 func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod, q Request) (Decision, error) {
 	return e.run(ctx, state, pod, q.Signature, func(c *cycle, served bool) (decision Decision) {
+		c.tieSeed = q.TieSeed
 		if q.OnlyNodes != "" {
 			return Decision{Rejections: c.matrix(ctx, q.OnlyNodes)}
 		} else if !served && !q.InGang {

@@ -2,12 +2,14 @@ package engine
 
 import (
 	"context"
+	"hash/fnv"
+	"math/rand/v2"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// selectNode returns the index of the node with the best weighted score. A tie goes to the first node by name.
+// selectNode returns the index of the node with the best weighted score. A tie goes to the first node by name, unless there is a TieSeed.
 func (c *cycle) selectNode(ctx context.Context, feasible []int) (int, *fwk.Status) {
 	if len(feasible) == 1 {
 		return feasible[0], nil
@@ -40,13 +42,26 @@ func (c *cycle) selectNode(ctx context.Context, feasible []int) (int, *fwk.Statu
 			totals[i] += s.weight * scores[i].Score
 		}
 	}
+	rank := func(i int) uint64 {
+		if c.tieSeed != 0 {
+			return Shuffled(c.tieSeed, c.pod.Name+"/"+nodes[i].Node().Name)
+		}
+		return uint64(feasible[i])
+	}
 	best := 0
 	for i, total := range totals {
-		if total > totals[best] || total == totals[best] && feasible[i] < feasible[best] {
+		if total > totals[best] || total == totals[best] && rank(i) < rank(best) {
 			best = i
 		}
 	}
 	return feasible[best], nil
+}
+
+// Shuffled gives a name its place in the order that a seed stands for.
+func Shuffled(seed uint64, name string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name)) // it cannot fail
+	return rand.NewPCG(seed, hash.Sum64()).Uint64()
 }
 
 func (c *cycle) preScore(ctx context.Context, plugin fwk.PreScorePlugin, nodes []fwk.NodeInfo) *fwk.Status {

@@ -81,3 +81,6 @@ func (e *Evacuation) needed(budget *policyv1.PodDisruptionBudget, pods []*v1.Pod
 	}
 	return settle.Needed(budget, expected), expected > 0
 }
+
+// Refusal says why the eviction API would not evict a pod now, or returns "".
+func (e *Evacuation) Refusal(pod *v1.Pod) string { return e.evictionRefusal(pod).why }

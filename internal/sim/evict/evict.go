@@ -12,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/quota"
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/engine"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
@@ -62,7 +63,12 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 			}
 		}
 	}
-	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int { return store.Compare(a, b) })
+	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int {
+		if seed := r.Session.Mode().TieSeed; seed != 0 {
+			return cmp.Compare(engine.Shuffled(seed, store.Name(a)), engine.Shuffled(seed, store.Name(b)))
+		}
+		return store.Compare(a, b)
+	})
 	var changed []store.Object
 	for _, node := range closed {
 		// A pod that tolerates the new taint must not count as placed there.
@@ -76,15 +82,31 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 	return e, nil
 }
 
-// Drain evicts what the budgets allow, lets the replacements start, and tries again, as kubectl does.
-func (e *Evacuation) Drain() ([]sim.Subject, error) {
+// Drain empties the closed nodes in some order, one after the other, as kubectl does once it has cordoned them all.
+// Where that would never end, it goes on to the next node all the same.
+func (e *Evacuation) Drain(order []string) ([]sim.Subject, error) {
+	byNode := map[string][]*v1.Pod{}
+	for _, pod := range e.leaving {
+		byNode[pod.Spec.NodeName] = append(byNode[pod.Spec.NodeName], pod)
+	}
+	for _, node := range order {
+		if err := e.evictAll(byNode[node]); err != nil {
+			return nil, err
+		}
+		delete(byNode, node)
+	}
+	return e.Subjects()
+}
+
+// evictAll evicts what the budgets allow, lets the replacements start, and tries again.
+func (e *Evacuation) evictAll(pods []*v1.Pod) error {
 	for evicted := true; evicted; {
 		evicted = false
 		var staying []*v1.Pod
-		for _, pod := range e.leaving {
+		for _, pod := range pods {
 			d, err := e.displacementOf(pod)
 			if err != nil {
-				return nil, err
+				return err
 			} else if e.Objects().GetByKey(pod) != nil && len(e.evictionRefusal(pod).budgets) > 0 {
 				staying = append(staying, pod)
 				continue
@@ -92,25 +114,25 @@ func (e *Evacuation) Drain() ([]sim.Subject, error) {
 			evicted = true
 			e.DeletePod(pod)
 			if err := e.replace(d, pod); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		if e.leaving = staying; evicted {
+		if pods = staying; evicted {
 			if err := e.SettleAll(); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	for _, pod := range e.leaving {
+	for _, pod := range pods {
 		d, err := e.displacementOf(pod)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		refusal := e.evictionRefusal(pod)
 		d.addFate(pod, sim.Unevictable, refusal.why).Budgets = refusal.budgets
 		e.Warnings.Add(store.DrainBlocked, "PodDisruptionBudget %s/%s holds up the drain.", pod.Namespace, refusal.budgets[0])
 	}
-	return e.Subjects()
+	return nil
 }
 
 // Abandon does what the taint eviction controller does once the nodes are unreachable. No kubelet confirms that a pod has gone.

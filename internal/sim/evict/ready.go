@@ -28,9 +28,6 @@ func (e *Evacuation) watchAvailability(subject sim.Ref, top workload.Owner, pod 
 
 // noteAvailability is called whenever pods have gone and their replacements have yet to start.
 func (e *Evacuation) noteAvailability() {
-	if e.Session.Mode().Trial {
-		return
-	}
 	for _, d := range e.displaced {
 		for _, p := range d.Pods {
 			e.available[d.Subject.Ref].pods.Insert(p.Object.Name)

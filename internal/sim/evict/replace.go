@@ -42,6 +42,11 @@ func (e *Evacuation) ownersIn(namespace string) *workload.Owners {
 	return e.owners[namespace]
 }
 
+// ControllerOf returns the workload that would replace a pod, or nil if the snapshot has none.
+func (e *Evacuation) ControllerOf(pod *v1.Pod) store.Object {
+	return e.ownersIn(pod.Namespace).ControllerOf(pod)
+}
+
 // displacementOf starts the controller that creates a pod, unless that runs already.
 func (e *Evacuation) displacementOf(pod *v1.Pod) (_ *displacement, err error) {
 	if err := e.Ctx.Err(); err != nil {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/autoscale/pools"
@@ -112,7 +111,7 @@ func reservedForGangs(r *sim.Run) (n int) {
 // launch asks an autoscaler's own scheduler about all the pods at once, since it batches them.
 func (s scaleUp) launch(r *sim.Run, launcher autoscale.Launcher, groups []*autoscale.Group, waiting []*sim.Pod) error {
 	pods := xslices.Map(waiting, func(p *sim.Pod) *v1.Pod { return p.Object })
-	nodes, err := launcher.Launch(r.Ctx, autoscale.Demand{Objects: r.Objects(), Pools: groups, Pods: pods, LostZone: r.LostZone})
+	nodes, err := launcher.Launch(r.Ctx, autoscale.Demand{Objects: r.Objects(), Pools: groups, Pods: pods, LostZones: r.LostZones})
 	for _, node := range nodes {
 		name := node.Labels[groups[0].Autoscaler.Traits().GroupLabel]
 		g := groups[slices.IndexFunc(groups, func(g *autoscale.Group) bool { return g.Name == name })]
@@ -130,7 +129,7 @@ func (s scaleUp) addCopy(r *sim.Run, g *autoscale.Group, waiting []*sim.Pod) err
 	before := r.State
 	for _, pool := range g.Pools {
 		for _, model := range pool.Models {
-			if len(g.Needed(model)) > 0 || r.LostZone != "" && pools.Zone(model) == r.LostZone {
+			if len(g.Needed(model)) > 0 || slices.Contains(r.LostZones, pools.Zone(model)) {
 				continue
 			}
 			if err := s.addNode(r, g, model); err != nil {
@@ -160,26 +159,12 @@ func anyFits(r *sim.Run, pods []*sim.Pod, leastPriority int32) (bool, error) {
 	return false, nil
 }
 
-// addNode adds a fresh node like a model, with the DaemonSet pods that start on it.
 func (s scaleUp) addNode(r *sim.Run, g *autoscale.Group, model *v1.Node) error {
 	name := pools.FreshNames(r.Objects(), path.Base(g.Name), 1)[0]
-	node, published := pools.NewNode(r.Objects(), model, name)
-	node.Annotations = map[string]string{autoscale.GroupAnnotation: g.Name}
-	var modelPods []*v1.Pod
-	if info := r.State.Node(model.Name); info != nil {
-		modelPods = xslices.Map(info.GetPods(), fwk.PodInfo.GetPod)
+	node, err := r.AddNodeLike(model, name, map[string]string{autoscale.GroupAnnotation: g.Name})
+	if err != nil {
+		return err
 	}
-	arrivals := slices.Concat([]store.Object{node}, published, pools.Daemons(r.Objects(), modelPods, node))
-	for _, obj := range arrivals {
-		apiserver.Default(obj)
-		apiserver.Identify(obj)
-		if pod, isPod := obj.(*v1.Pod); isPod {
-			if err := r.Worker.Admission.Complete(r.Ctx, r.Objects(), pod); err != nil {
-				return err
-			}
-		}
-	}
-	r.State = r.State.With(arrivals...)
 	s.added[name] = autoscale.NewNode{
 		Name: name, Autoscaler: g.Autoscaler.Traits().Name, Group: g.Name,
 		InstanceType: node.Labels[v1.LabelInstanceTypeStable], Zone: pools.Zone(node),

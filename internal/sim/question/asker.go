@@ -32,6 +32,9 @@ func (a *Asker[Outcome]) Ask(ctx context.Context, q Question) (*Outcome, error) 
 	return a.published(func() (*Answer, error) { return Ask(ctx, a.session, q) })
 }
 
+// Publish gives an answer its public form.
+func (a *Asker[Outcome]) Publish(answer *Answer) *Outcome { return a.publish(answer) }
+
 // Verify answers whether a fix works.
 func (a *Asker[Outcome]) Verify(ctx context.Context, q Question, trial Trial) (*Outcome, error) {
 	return a.published(func() (*Answer, error) { return q.Verify(ctx, a.session, trial) })

@@ -25,7 +25,7 @@ func (q Drain) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule})
 		})
 		if err == nil {
-			answer.Subjects, err = evacuation.Drain()
+			answer.Subjects, err = evacuation.Drain(q.Nodes)
 		}
 		return err
 	})

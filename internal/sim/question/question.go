@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/fault"
+	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/extension"
@@ -32,7 +33,7 @@ type Question interface {
 }
 
 // all has one of each kind.
-var all = []Question{Inspect{}, Apply{}, Headroom{}, Drain{}, LoseZone{}}
+var all = []Question{Inspect{}, Apply{}, Headroom{}, Drain{}, LoseZone{}, LoseNode{}}
 
 // Restore returns the question that an outcome answers, given its name and its scope.
 func Restore(name string, asked Asked) (Question, error) {
@@ -52,7 +53,7 @@ type Asked struct {
 
 // Scope is what the rules and the report need to know of a question. They never ask which question it is.
 type Scope struct {
-	// WholeCluster is set if it is about every namespace, and Targets are then the nodes or the zone that it names.
+	// WholeCluster is set if it is about every namespace, and Targets are then the nodes or the zones that it names.
 	// Otherwise it is about its subjects.
 	WholeCluster bool
 	Targets      []string
@@ -62,9 +63,8 @@ type Scope struct {
 	RollsOut bool
 	// FixedNodes is set if the nodes that an autoscaler might add do not count.
 	FixedNodes bool
-	// Drained are the nodes that it cordons and evicts as kubectl drain does, and LostZone is the zone that it takes away.
-	Drained  []string
-	LostZone string
+	// Drained are the nodes that it cordons and evicts as kubectl drain does, and LostNodes and LostZones those that it makes unreachable.
+	Drained, LostNodes, LostZones []string
 }
 
 // Trial is the workloads or manifests that a fix is for, as the fix leaves them.
@@ -86,6 +86,8 @@ type Answer struct {
 	Release              Release
 	Removed, StuckBefore []sim.Ref
 
+	// State is the cluster at the end, for a question that takes one run.
+	State *cluster.State
 	// Package function Ask sets these.
 	Question Question
 	Session  *session.Session
@@ -116,7 +118,7 @@ func inOneRun(ctx context.Context, runner sim.Runner, ask func(*sim.Run, *Answer
 	answer := &Answer{}
 	return answer, runner.Do(ctx, func(r *sim.Run) error {
 		err := ask(r, answer)
-		answer.Notes = r.Notes
+		answer.Notes, answer.State = r.Notes, r.State
 		return err
 	})
 }

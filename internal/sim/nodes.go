@@ -1,0 +1,47 @@
+package sim
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
+)
+
+// AddNodeLike adds a fresh node like a model, with the DaemonSet pods that start on it. annotations may be nil.
+func (r *Run) AddNodeLike(model *v1.Node, name string, annotations map[string]string) (*v1.Node, error) {
+	node, published := pools.NewNode(r.Objects(), model, name)
+	node.Annotations = annotations
+	arrivals := slices.Concat([]store.Object{node}, published, pools.Daemons(r.Objects(), r.podsOn(model.Name), node))
+	for _, obj := range arrivals {
+		apiserver.Default(obj)
+		apiserver.Identify(obj)
+		if pod, isPod := obj.(*v1.Pod); isPod {
+			if err := r.Worker.Admission.Complete(r.Ctx, r.Objects(), pod); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.State = r.State.With(arrivals...)
+	return node, nil
+}
+
+// RemoveNode deletes a node, with its CSINode and the pods that are still on it.
+func (r *Run) RemoveNode(node *v1.Node) {
+	for _, pod := range r.podsOn(node.Name) {
+		r.DeletePod(pod)
+	}
+	r.State = r.State.Without(node, &storagev1.CSINode{ObjectMeta: node.ObjectMeta})
+}
+
+func (r *Run) podsOn(node string) []*v1.Pod {
+	if info := r.State.Node(node); info != nil {
+		return xslices.Map(info.GetPods(), fwk.PodInfo.GetPod)
+	}
+	return nil
+}
