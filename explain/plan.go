@@ -106,11 +106,21 @@ type PlanNode struct {
 type Remedy struct {
 	// Surge is, for Upgrade, the least that would do. It is 0 if none of the next three does.
 	Surge int `json:"surge,omitempty"`
-	// Add has, for Outages, an entry for each new node: the node that it is like. Minimal is set if none of them can be left out.
-	Add     []string `json:"add,omitempty"`
-	Minimal bool     `json:"minimal,omitempty"`
-	// Unmended are the outages that fail even so, as "node-1" or "zone a".
-	Unmended []string `json:"unmended,omitempty"`
+	// Add has the new nodes, for Outages. Minimal is set if none of them can be left out.
+	Add     []NewNodes `json:"add,omitempty"`
+	Minimal bool       `json:"minimal,omitempty"`
+	// OutOfService is set if a lost node must also be tainted node.kubernetes.io/out-of-service, so that its pods are replaced.
+	OutOfService bool `json:"outOfService,omitempty"`
+	// Unmended are the outages that fail even so.
+	Unmended []Step `json:"unmended,omitempty"`
+}
+
+// NewNodes are some nodes like one that exists, though perhaps in another zone.
+type NewNodes struct {
+	Count int    `json:"count"`
+	Like  string `json:"like"`
+	Pool  string `json:"pool,omitempty"`
+	Zone  string `json:"zone,omitempty"`
 }
 
 // OK reports whether every step is. A plan that was cut short is not, unless it is Shrink's, whose steps hold as far as they go.
@@ -199,7 +209,10 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 		p.Nodes = append(p.Nodes, PlanNode{node.Name, pools.Zone(node), pools.NameOf(node), int(math.Round(100 * cpu)), int(math.Round(100 * memory))})
 	}
 	if planner.Sought {
-		p.Remedy = &Remedy{Surge: planner.LeastSurge, Add: xslices.Map(planner.Added, (*v1.Node).GetName), Minimal: planner.Best, Unmended: planner.Unmended}
+		p.Remedy = &Remedy{
+			Surge: planner.LeastSurge, Add: countNewNodes(planner.Added), Minimal: planner.Best,
+			OutOfService: planner.OutOfService, Unmended: xslices.Map(planner.Unmended, stepOf),
+		}
 	}
 	if kind == Shrink {
 		for _, step := range p.Steps {
@@ -208,4 +221,15 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 		p.Least = planner.Best
 	}
 	return p
+}
+
+func countNewNodes(models []*v1.Node) (all []NewNodes) {
+	for _, model := range models {
+		i := slices.IndexFunc(all, func(n NewNodes) bool { return n.Like == model.Name && n.Zone == pools.Zone(model) })
+		if i < 0 {
+			i, all = len(all), append(all, NewNodes{Like: model.Name, Pool: pools.NameOf(model), Zone: pools.Zone(model)})
+		}
+		all[i].Count++
+	}
+	return all
 }

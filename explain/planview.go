@@ -22,34 +22,31 @@ import (
 type planView struct {
 	Title, Verdict string
 	OK             bool
-	// Before comes ahead of the table, and After behind the reasons.
+	// Before comes ahead of the table, and After behind it.
 	Before, After []string
 	Heading       [2]string
 	Rows          []planRow
-	// Reasons are those that the rows refer to by number, from 1.
-	Reasons []string
 	// More says what is left out.
 	More     string
 	Warnings []string
 
-	// unshown counts the reasons that got no number.
-	unshown sets.Set[string]
-	inFull  bool
+	inFull bool
 }
 
 // planRow is the steps that end alike.
 type planRow struct {
 	Targets []string
 	OK      bool
-	Result  string
+	// Results has a line for each reason or, unless the plan is in full, for one.
+	Results []string
 	Label   string
 }
 
-// So many rows, reasons and hazards fit a screen.
-const shownSteps, shownReasons, shownHazards = 12, 5, 4
+// So many rows and hazards fit a screen.
+const shownSteps, shownHazards = 12, 4
 
 func viewOf(p *Plan) *planView {
-	v := &planView{OK: p.OK(), unshown: sets.New[string](), inFull: p.inFull}
+	v := &planView{OK: p.OK(), inFull: p.inFull}
 	failing := len(xslices.Filter(p.Steps, func(s Step) bool { return !s.OK }))
 	switch p.Kind {
 	case Outages:
@@ -59,12 +56,12 @@ func viewOf(p *Plan) *planView {
 			v.Verdict = fmt.Sprintf("Every pod would run again after each of %s.", prose.Count(len(p.Steps), "outage"))
 		}
 		v.addRows(p.Steps, "nothing")
-		v.After = slices.Concat(newNodesOf(p), downOf(p))
+		v.After = slices.Concat(survivalOf(p), downOf(p))
 	case Upgrade:
 		v.Title, v.Heading = "Replacing the nodes in turn, with a surge of "+fmt.Sprint(p.Surge), [2]string{"Node", "Blocked by"}
 		v.Verdict = fmt.Sprintf("%d of %s cannot be replaced.", failing, prose.Count(len(p.Steps), "node"))
 		if failing == 0 {
-			v.Verdict = fmt.Sprintf("%s can be replaced.", prose.Count(len(p.Steps), "node"))
+			v.Verdict = fmt.Sprintf("%d of %s can be replaced.", len(p.Steps), prose.Count(len(p.Steps), "node"))
 		}
 		if v.Before = p.Hazards; len(v.Before) > shownHazards && !p.inFull {
 			v.Before = append(slices.Clip(v.Before[:shownHazards-1]), fmt.Sprintf("And %d more like those.", len(v.Before)-shownHazards+1))
@@ -72,7 +69,7 @@ func viewOf(p *Plan) *planView {
 		v.addRows(p.Steps, "nothing")
 		v.After = slices.Concat(surgeOf(p), downOf(p))
 	default:
-		v.Title, v.Heading = "The nodes that can go", [2]string{"Stays", "Because"}
+		v.Title, v.Heading = "The nodes that can go", [2]string{"Stays", "Reason"}
 		v.wordShrink(p)
 	}
 	if p.CutShort {
@@ -80,7 +77,7 @@ func viewOf(p *Plan) *planView {
 	} else if !p.TiesTried {
 		v.After = append(v.After, "The real scheduler breaks ties at random, and only one of its choices was tried.")
 	}
-	v.shorten()
+	v.shorten(p)
 	// A plan shows no message, so a report with no subject has the same warnings.
 	report := &Report{KubernetesVersion: p.KubernetesVersion, Scope: &p.Scope, Warnings: p.Warnings, Question: simulate.QuestionInspect}
 	v.Title, v.Warnings = scopeLine(report, v.Title), caveatsOf(report).Lines
@@ -120,88 +117,17 @@ func (s Step) name() string {
 func (v *planView) addRows(steps []Step, ifOK string) {
 	for _, ok := range []bool{false, true} {
 		for _, step := range xslices.Filter(steps, func(s Step) bool { return s.OK == ok }) {
-			result := ifOK
+			results := []string{ifOK}
 			if !ok {
-				result = v.resultOf(step)
+				results = v.resultsOf(step)
 			}
-			i := slices.IndexFunc(v.Rows, func(row planRow) bool { return row.Result == result })
+			i := slices.IndexFunc(v.Rows, func(row planRow) bool { return slices.Equal(row.Results, results) })
 			if i < 0 {
-				i, v.Rows = len(v.Rows), append(v.Rows, planRow{OK: ok, Result: result})
+				i, v.Rows = len(v.Rows), append(v.Rows, planRow{OK: ok, Results: results})
 			}
 			v.Rows[i].Targets = append(v.Rows[i].Targets, step.name())
 		}
 	}
-}
-
-// resultOf names the workloads that a step leaves short, each with the number of its reason.
-func (v *planView) resultOf(step Step) string {
-	if step.Reason != "" {
-		return step.Reason
-	}
-	subjects := step.Subjects
-	if !v.inFull {
-		subjects = subjects[:min(2, len(subjects))]
-	}
-	var names []string
-	for _, s := range subjects {
-		name := s.Namespace + "/" + s.Name
-		if !slices.Contains(v.Reasons, s.Why) && (len(v.Reasons) < shownReasons || v.inFull) {
-			v.Reasons = append(v.Reasons, s.Why)
-		}
-		if i := slices.Index(v.Reasons, s.Why); i >= 0 {
-			name += fmt.Sprintf(" (%d)", i+1)
-		} else {
-			v.unshown.Insert(s.Why)
-		}
-		names = append(names, name)
-	}
-	if more := len(step.Subjects) - len(subjects); more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
-	}
-	if step.DependsOnTies {
-		return prose.List(names) + ", under some of the scheduler's choices"
-	}
-	return prose.List(names)
-}
-
-// shorten keeps the rows that fit a screen, the last among them, and labels them.
-func (v *planView) shorten() {
-	var left []string
-	if len(v.Rows) > shownSteps && !v.inFull {
-		hidden := 0
-		for _, row := range v.Rows[shownSteps-1 : len(v.Rows)-1] {
-			hidden += len(row.Targets)
-		}
-		v.Rows, left = slices.Delete(v.Rows, shownSteps-1, len(v.Rows)-1), append(left, fmt.Sprintf("%d more that fail", hidden))
-	}
-	if len(v.unshown) > 0 {
-		left = append(left, "the other reasons")
-	}
-	for i, row := range v.Rows {
-		if v.Rows[i].Label = grid.Nodes(row.Targets, len(row.Targets)); v.inFull {
-			v.Rows[i].Label = strings.Join(row.Targets, ", ")
-		}
-	}
-	if len(left) > 0 {
-		v.More = "--all also prints " + prose.List(left) + "."
-	}
-}
-
-func downOf(p *Plan) []string {
-	down := sets.New[string]()
-	for _, step := range p.Steps {
-		if step.OK || p.Kind == Outages {
-			down.Insert(step.Down...)
-		}
-	}
-	if len(down) == 0 {
-		return nil
-	}
-	names := prose.Few(sets.List(down))
-	if p.inFull {
-		names = prose.List(sets.List(down))
-	}
-	return []string{"With no ready pod until the replacement starts: " + names + "."}
 }
 
 func surgeOf(p *Plan) []string {
@@ -216,35 +142,99 @@ func surgeOf(p *Plan) []string {
 	return []string{fmt.Sprintf("Fix (simulated): with a surge of %d, no step lacks room.", p.Remedy.Surge)}
 }
 
-func newNodesOf(p *Plan) (sentences []string) {
-	if p.Remedy == nil {
+// resultsOf names the workloads that a step leaves short, by reason.
+func (v *planView) resultsOf(step Step) (lines []string) {
+	if step.Reason != "" {
+		return []string{step.Reason}
+	}
+	subjects := step.Subjects
+	name := func(s StepSubject) string { return s.Namespace + "/" + s.Name }
+	for len(subjects) > 0 {
+		why := subjects[0].Why
+		line := prose.List(xslices.Map(xslices.Filter(subjects, func(s StepSubject) bool { return s.Why == why }), name)) + ": " + why
+		if !v.inFull && len(subjects) > 1 {
+			line, subjects = fmt.Sprintf("%s: %s (+%d more)", name(subjects[0]), why, len(subjects)-1), nil
+		}
+		if step.DependsOnTies {
+			line += " (depends on ties)"
+		}
+		lines, subjects = append(lines, line), xslices.Filter(subjects, func(s StepSubject) bool { return s.Why != why })
+	}
+	return lines
+}
+
+// shorten keeps the rows that fit a screen, the last among them, and labels them.
+func (v *planView) shorten(p *Plan) {
+	if len(v.Rows) == 1 && v.Rows[0].OK {
+		v.Rows = nil
+	}
+	if len(v.Rows) > shownSteps && !v.inFull {
+		hidden := 0
+		for _, row := range v.Rows[shownSteps-1 : len(v.Rows)-1] {
+			hidden += len(row.Targets)
+		}
+		v.Rows, v.More = slices.Delete(v.Rows, shownSteps-1, len(v.Rows)-1), fmt.Sprintf("The table leaves out %d more. --all prints them, and every workload.", hidden)
+	} else if !v.inFull && slices.ContainsFunc(slices.Concat(p.Steps, p.Stays), func(s Step) bool { return len(s.Subjects) > 1 }) {
+		v.More = "--all prints every workload."
+	}
+	for i, row := range v.Rows {
+		if v.Rows[i].Label = grid.Nodes(row.Targets, len(row.Targets)); v.inFull {
+			v.Rows[i].Label = strings.Join(row.Targets, ", ")
+		} else if row.OK && len(row.Targets) > 3 {
+			v.Rows[i].Label = fmt.Sprintf("the other %d", len(row.Targets))
+		}
+	}
+}
+
+func downOf(p *Plan) []string {
+	down := sets.New[string]()
+	for _, step := range p.Steps {
+		if step.OK || p.Kind == Outages {
+			down.Insert(step.Down...)
+		}
+	}
+	names := xslices.Map(sets.List(down), func(ref string) string { return ref[strings.Index(ref, " ")+1:] })
+	if len(names) == 0 {
+		return nil
+	} else if p.inFull {
+		return []string{"Down until a replacement starts: " + prose.List(names) + "."}
+	}
+	return []string{"Down until a replacement starts: " + prose.Few(names) + "."}
+}
+
+func survivalOf(p *Plan) (sentences []string) {
+	r := p.Remedy
+	if r == nil {
 		return nil
 	}
-	var additions []string
-	for _, node := range p.Nodes {
-		count := len(xslices.Filter(p.Remedy.Add, func(like string) bool { return like == node.Name }))
-		if count == 0 {
-			continue
+	var additions, actions []string
+	for i, nodes := range r.Add {
+		text := fmt.Sprintf("%d like %s", nodes.Count, nodes.Like)
+		if i == 0 {
+			text = prose.Count(nodes.Count, "node") + " like " + nodes.Like
 		}
-		text := prose.Count(count, "node") + " like " + node.Name
-		if node.Pool != "" {
-			text = prose.Count(count, "node") + " to pool " + node.Pool
-		}
-		if node.Zone != "" {
-			text += " in zone " + node.Zone
+		if !slices.ContainsFunc(p.Nodes, func(n PlanNode) bool { return n.Name == nodes.Like && n.Zone == nodes.Zone }) {
+			text += " but in zone " + nodes.Zone
 		}
 		additions = append(additions, text)
 	}
-	unmended := p.Remedy.Unmended
-	if len(additions) == 0 {
+	if len(additions) > 0 {
+		actions = append(actions, "add "+prose.List(additions))
+	}
+	if r.OutOfService {
+		actions = append(actions, "once a lost node is surely off, taint it "+v1.TaintNodeOutOfService+":NoExecute so that its pods are replaced")
+	}
+	if len(actions) == 0 {
 		return []string{"More nodes like the present ones would not help."}
 	}
-	sentence := "Fix (simulated): add " + prose.List(additions) + "."
-	if !p.Remedy.Minimal {
-		sentence += " Fewer may do."
+	fix := "Fix (simulated): " + strings.Join(actions, ". Also, ") + "."
+	if !r.Minimal && len(r.Add) > 0 {
+		fix += " Fewer nodes may do."
 	}
-	if len(unmended) == 0 {
-		return []string{sentence + " Every pod would then run again after each outage."}
+	if len(r.Unmended) == 0 {
+		return []string{fix + " Every pod would then run again after each outage."}
 	}
-	return []string{sentence + " Losing " + prose.AnyOf(unmended) + " would still leave a pod down, which more nodes like the present ones do not help."}
+	example := r.Unmended[0].Subjects[0]
+	return []string{fix, fmt.Sprintf("Even so, losing %s leaves a pod down. For example, %s/%s: %s.",
+		prose.AnyOf(xslices.Map(r.Unmended, Step.name)), example.Namespace, example.Name, example.Why)}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // WriteJSON writes the plan on one line. A stored one opens with json.Unmarshal.
@@ -35,7 +36,7 @@ func (p *Plan) WriteText(w io.Writer, options TextOptions) (err error) {
 	for _, sentence := range v.Before {
 		t.wrapped("  ", plain, sentence)
 	}
-	const widestLabel = 42
+	const widestLabel = 24
 	width := len(v.Heading[0])
 	for _, row := range v.Rows {
 		width = max(width, min(widestLabel, utf8.RuneCountInString(row.Label)))
@@ -49,13 +50,10 @@ func (p *Plan) WriteText(w io.Writer, options TextOptions) (err error) {
 			t.wrapped("  ", plain, row.Label)
 			row.Label = ""
 		}
-		t.wrapped(fmt.Sprintf("  %-*s  ", width, row.Label), colours[row.OK], row.Result)
-	}
-	for i, reason := range v.Reasons {
-		if i == 0 {
-			t.blank()
+		for _, result := range row.Results {
+			t.wrapped(fmt.Sprintf("  %-*s  ", width, row.Label), colours[row.OK], result)
+			row.Label = ""
 		}
-		t.wrapped(fmt.Sprintf("  (%d) ", i+1), plain, prose.Sentence(reason)+".")
 	}
 	if len(v.After) > 0 || v.More != "" {
 		t.blank()
@@ -85,11 +83,7 @@ func (p *Plan) WriteMarkdown(w io.Writer) (err error) {
 		m.paragraph("| " + v.Heading[0] + " | " + v.Heading[1] + " |\n|:--|:--|")
 	}
 	for _, row := range v.Rows {
-		m.add("| " + markdownCell(row.Label) + " | " + markdownCell(row.Result) + " |\n")
-	}
-	m.add("\n")
-	for i, reason := range v.Reasons {
-		m.add(fmt.Sprintf("%d. %s.\n", i+1, markdownProse(prose.Sentence(reason))))
+		m.add("| " + markdownCell(row.Label) + " | " + strings.Join(xslices.Map(row.Results, markdownCell), "<br>") + " |\n")
 	}
 	for _, sentence := range append(v.After, v.More) {
 		m.paragraph(markdownProse(sentence))
@@ -105,7 +99,7 @@ func (p *Plan) WriteMarkdown(w io.Writer) (err error) {
 var planMarkup string
 
 var planTemplate = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"text": prose.Printable, "sentence": prose.Sentence}
+	functions := template.FuncMap{"text": prose.Printable}
 	return template.Must(template.New("plan").Funcs(functions).Parse(planMarkup))
 })
 

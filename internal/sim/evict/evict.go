@@ -136,11 +136,17 @@ func (e *Evacuation) evictAll(pods []*v1.Pod) error {
 }
 
 // Abandon does what the taint eviction controller does once the nodes are unreachable. No kubelet confirms that a pod has gone.
-func (e *Evacuation) Abandon() ([]sim.Subject, error) {
+// If the nodes are then tainted out-of-service, the pod garbage collector does so in its place.
+func (e *Evacuation) Abandon(outOfService bool) ([]sim.Subject, error) {
+	forced := func(pod *v1.Pod) bool {
+		return outOfService && !workload.ToleratesForever(pod, v1.Taint{Key: v1.TaintNodeOutOfService, Effect: v1.TaintEffectNoExecute})
+	}
 	unreachable := v1.Taint{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoExecute}
 	for _, pod := range e.leaving {
 		if err := e.Ctx.Err(); err != nil {
 			return nil, err
+		} else if forced(pod) {
+			continue
 		}
 		left := sim.WithReadiness(pod, v1.ConditionFalse)
 		if !workload.ToleratesForever(pod, unreachable) {
@@ -155,9 +161,13 @@ func (e *Evacuation) Abandon() ([]sim.Subject, error) {
 		if err != nil {
 			return nil, err
 		}
-		if workload.ToleratesForever(pod, unreachable) {
+		if forced(pod) {
+			e.DeletePod(pod)
+		} else if workload.ToleratesForever(pod, unreachable) {
 			d.addFate(pod, sim.Stranded, "it tolerates "+v1.TaintNodeUnreachable+" for good")
-		} else if err := e.replace(d, pod); err != nil {
+			continue
+		}
+		if err := e.replace(d, pod); err != nil {
 			return nil, err
 		}
 	}

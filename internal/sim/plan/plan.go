@@ -35,9 +35,11 @@ type Planner struct {
 	Complete bool
 	// Hazards are what Upgrade finds before it starts.
 	Hazards []string
-	// Added has the model of each node that Outages would add, and Unmended the targets of the steps that fail even so.
+	// Added has the model of each node that Outages would add, and Unmended the steps that fail even so.
 	Added    []*v1.Node
-	Unmended []string
+	Unmended []Step
+	// OutOfService is set if it also takes that taint on the lost nodes.
+	OutOfService bool
 	// LeastSurge is the least at which no step of Upgrade fails but for a hazard. It is 0 if none was found.
 	LeastSurge int
 	// Sought is set once the search for Added or LeastSurge has ended. Best is set if fewer nodes would not do, or no more can go.
@@ -95,11 +97,16 @@ func (p *Planner) ask(ctx context.Context, s *session.Session, q question.Questi
 			step.Down = append(step.Down, subject.Ref)
 		}
 	}
-	answer.Subjects = slices.DeleteFunc(answer.Subjects, func(subject sim.Subject) bool { return subject.OK })
-	for i := range answer.Subjects {
-		subject := &answer.Subjects[i]
+	stuck := xslices.Filter(answer.Subjects, func(subject sim.Subject) bool { return !subject.OK })
+	answer.Subjects = nil
+	for _, subject := range stuck {
 		subject.Pods = xslices.Filter(subject.Pods, func(r sim.PodResult) bool { return !r.Placed() })
-		step.Why = append(step.Why, why(subject, s, q.Scope()))
+		// A pod that only lingers is the least of the troubles, and comes last.
+		clause, at := why(&subject, s, q.Scope()), len(step.Why)
+		if first := slices.Index(step.Why, lingers); first >= 0 && clause != lingers {
+			at = first
+		}
+		step.Why, answer.Subjects = slices.Insert(step.Why, at, clause), slices.Insert(answer.Subjects, at, subject)
 		for j := range subject.Pods {
 			subject.Pods[j].Matrix = nil
 		}

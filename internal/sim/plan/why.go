@@ -3,21 +3,18 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/question"
-	"github.com/podfit/podfit/internal/xslices"
-	"github.com/podfit/podfit/predicates"
 )
+
+const lingers = "its pod stays Terminating"
 
 // why says, in a clause that does not name it, what stops a subject whose Pods are those that are stuck.
 // A plan has too many steps for the rules to explain each.
@@ -31,9 +28,8 @@ func why(subject *sim.Subject, s *session.Session, scope question.Scope) string 
 	}
 	var left []*v1.Node
 	for _, info := range s.State().Nodes() {
-		if node := info.Node(); !slices.Contains(scope.Targets, node.Name) && len(scope.LostZones) == 0 ||
-			len(scope.LostZones) > 0 && !slices.Contains(scope.LostZones, pools.Zone(node)) {
-			left = append(left, node)
+		if !takes(scope, info.Node()) {
+			left = append(left, info.Node())
 		}
 	}
 	// A budget waits for the replacement that finds no node, so that one is the cause.
@@ -41,76 +37,22 @@ func why(subject *sim.Subject, s *session.Session, scope question.Scope) string 
 	switch {
 	case pod.Fate == sim.Lingers:
 		if stuck := volumes.OutOfReach(s.State().Objects(), pod.Pod, left); len(stuck) > 0 {
-			return "no node that is left can reach its volume " + stuck[0].Name
+			return "no other node can reach its volume " + stuck[0].Name
 		}
-		return "its pod stays Terminating, and is replaced only once the lost node is deleted or tainted " + v1.TaintNodeOutOfService
+		return lingers
 	case pod.Fate == sim.Lost:
-		return "nothing creates its pod again: " + pod.Detail
+		return "nothing creates its pod again, since " + pod.Detail
 	case pod.Verdict == sim.Unschedulable && len(left) == 0:
 		return "no node is left"
 	case pod.Verdict == sim.Unschedulable:
-		return cmp.Or(nearestNode(pod.Matrix, left), pod.Message, "no node takes it")
+		return cmp.Or(unmetNeeds(pod.Pod, pod.Matrix, left), pod.Message, "no other node takes it")
 	case pod.Kubelet != nil:
 		return "its new pod cannot start: " + cmp.Or(pod.Kubelet.Message, pod.Kubelet.Reason)
 	}
 	return cmp.Or(pod.Detail, pod.Message, "its new pod does not start")
 }
 
-// nearestNode gives the evidence of the node, among some, that comes closest to taking a pod. It returns "" if none rejects it.
-func nearestNode(matrix *sim.Matrix, among []*v1.Node) string {
-	if matrix == nil {
-		return ""
-	}
-	nodes := make(map[string]*v1.Node, len(among))
-	for _, node := range among {
-		nodes[node.Name] = node
-	}
-	var nearest []sim.Row
-	least := 0
-	for row := range matrix.Rows() {
-		if nodes[row.Node] == nil || len(row.Rejections) == 0 {
-			continue
-		}
-		row.Rejections = slices.Clone(row.Rejections)
-		if d := distance(row, nodes[row.Node]); nearest == nil || d < least {
-			nearest, least = []sim.Row{row}, d
-		} else if d == least {
-			nearest = append(nearest, row)
-		}
-	}
-	if nearest == nil {
-		return ""
-	}
-	evidenceOf := func(row sim.Row) []predicates.Evidence {
-		return xslices.Map(row.Rejections, func(r sim.Rejection) predicates.Evidence { return matrix.Evidence.Of(r.Predicate, r.Reason, row.Index) })
-	}
-	// Of equals, the one that lacks least. Looking at a few is enough to show the cause.
-	best, short := nearest[0], resource.Quantity{}
-	for _, row := range nearest[:min(len(nearest), 20)] {
-		if shortage := evidenceOf(row)[0].Shortage; shortage != nil && (short.IsZero() || shortage.Short.Cmp(short) < 0) {
-			best, short = row, shortage.Short
-		}
-	}
-	var facts []string
-	for i, evidence := range evidenceOf(best) {
-		facts = xslices.AppendNew(facts, append(evidence.Facts(), best.Rejections[i].Reason)[0])
-	}
-	return "no node takes it; on " + best.Node + ", for example, " + strings.Join(facts, "; ")
-}
-
-// distance weighs a node's rejections: least what depends on the other pods, and most that it is kept for others.
-func distance(row sim.Row, node *v1.Node) (d int) {
-	for _, r := range row.Rejections {
-		switch r.Predicate {
-		case predicates.NodeResourcesFit, predicates.NodePorts, predicates.PodTopologySpread, predicates.InterPodAffinity:
-			d++
-		case predicates.TaintToleration:
-			if d += 5; convention.RunsControlPlane(node) {
-				d += 20
-			}
-		default:
-			d += 4
-		}
-	}
-	return d
+// takes reports whether a question takes a node away.
+func takes(scope question.Scope, node *v1.Node) bool {
+	return slices.Contains(scope.Drained, node.Name) || slices.Contains(scope.LostNodes, node.Name) || slices.Contains(scope.LostZones, pools.Zone(node))
 }

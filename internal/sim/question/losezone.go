@@ -12,14 +12,18 @@ import (
 )
 
 // LoseZone asks what becomes of the pods of some zones whose nodes turn unreachable.
-type LoseZone struct{ Zones []string }
+type LoseZone struct {
+	Zones []string
+	// OutOfService is as in LoseNode.
+	OutOfService bool
+}
 
 func (LoseZone) Name() string                { return "LoseZone" }
 func (LoseZone) Title(targets string) string { return "Losing zone " + targets }
 func (q LoseZone) Scope() Scope {
 	return Scope{WholeCluster: true, Targets: q.Zones, LostZones: q.Zones}
 }
-func (LoseZone) Restore(asked Asked) Question { return LoseZone{asked.Targets} }
+func (LoseZone) Restore(asked Asked) Question { return LoseZone{Zones: asked.Targets} }
 
 func (q LoseZone) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 	var nodes []string
@@ -34,7 +38,7 @@ func (q LoseZone) Ask(ctx context.Context, runner sim.Runner) (*Answer, error) {
 			return nil, fault.Errorf(fault.ErrNotFound, "no node is in zone %q", zone)
 		}
 	}
-	return lose(ctx, runner, nodes, q.Zones)
+	return lose(ctx, runner, nodes, q.Zones, q.OutOfService)
 }
 
 func (q LoseZone) Verify(ctx context.Context, s *session.Session, trial Trial) (*Answer, error) {
