@@ -123,9 +123,9 @@ type NewNodes struct {
 	Zone  string `json:"zone,omitempty"`
 }
 
-// OK reports whether every step is. A plan that was cut short is not, unless it is Shrink's, whose steps hold as far as they go.
+// OK reports whether every step is. A plan that was cut short is not, unless it is Shrink's and has steps, which hold as far as they go.
 func (p *Plan) OK() bool {
-	return (!p.CutShort || p.Kind == Shrink) && !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.OK })
+	return (!p.CutShort || p.Kind == Shrink && len(p.Steps) > 0) && !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.OK })
 }
 
 // Strict is [simulate.Outcome.Strict] for a plan.

@@ -37,7 +37,8 @@ function save(name, content) {
 
 // open fails the test if the page logs an error, opens a dialog or asks for anything else.
 async function open(t, name, ...args) {
-  const url = pathToFileURL(save(`${name}.html`, run(1, "podfit", "explain", "-o", "html", ...args))).href;
+  const command = args[0] === "plan" ? args : ["explain", ...args];
+  const url = pathToFileURL(save(`${name}.html`, run(1, "podfit", ...command, "-o", "html"))).href;
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true });
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
@@ -173,4 +174,15 @@ test("names and labels stay text", async (t) => {
   await page.locator("td button").first().click();
   for (const part of ["h2", "tbody th", "aside li"]) assert.ok((await page.locator(part).innerText()).includes(markup), part);
   assert.equal(await page.locator("img").count(), 0);
+});
+
+test("a plan draws the nodes by zone, and marks the steps that fail", async (t) => {
+  const cluster = fileURLToPath(new URL("../../testdata/field/plan/outages-one-node-has-the-only-ssd/cluster.yaml", import.meta.url));
+  const page = await open(t, "plan", "plan", "outages", "-s", cluster);
+  assert.deepEqual(await page.locator(".zone h2").allTextContents(), ["Zone north", "Zone south"]);
+  assert.deepEqual(await page.locator(".zone.fails h2, .tile.fails b").allTextContents(), ["Zone north", "ash"]);
+  assert.ok((await page.locator(".tile.fails meter").first().evaluate((meter) => meter.value)) > 0);
+  await checkBothThemes(page, "plan");
+  await page.setViewportSize({ width: 360, height: 700 });
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
 });

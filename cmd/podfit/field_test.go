@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,16 +20,19 @@ const fieldDir = "../../testdata/field"
 
 // fieldRun is one of the runs in an about.yaml, which the README of fieldDir describes.
 type fieldRun struct {
-	Args        []string        `json:"args"`
-	Exit        []int           `json:"exit"`
-	Says        []string        `json:"says"`
-	Never       []string        `json:"never"`
-	FirstScreen []string        `json:"first_screen"`
-	Lines       int             `json:"lines"`
-	OK          map[string]bool `json:"ok"`
-	Pools       []string        `json:"pools"`
-	FirstFix    string          `json:"first_fix"`
-	NoFix       string          `json:"no_fix"`
+	Command     []string         `json:"command"`
+	Steps       map[string]*bool `json:"steps"`
+	StepCount   int              `json:"step_count"`
+	Args        []string         `json:"args"`
+	Exit        []int            `json:"exit"`
+	Says        []string         `json:"says"`
+	Never       []string         `json:"never"`
+	FirstScreen []string         `json:"first_screen"`
+	Lines       int              `json:"lines"`
+	OK          map[string]bool  `json:"ok"`
+	Pools       []string         `json:"pools"`
+	FirstFix    string           `json:"first_fix"`
+	NoFix       string           `json:"no_fix"`
 }
 
 func TestFieldCases(t *testing.T) {
@@ -74,7 +79,8 @@ func (r fieldRun) check(t *testing.T, dir string) {
 		}
 	}
 	args := strings.Join(words, " ")
-	got := execute(t.Context(), "podfit explain "+args, "")
+	command := "podfit " + cmp.Or(strings.Join(r.Command, " "), "explain") + " " + args
+	got := execute(t.Context(), command, "")
 	require.Contains(t, r.Exit, got.status, "%s: %s", args, got.stderr)
 	// A path must not be what says it.
 	lines := strings.SplitAfter(strings.ReplaceAll(got.stdout+got.stderr, dir+string(filepath.Separator), ""), "\n")
@@ -94,8 +100,26 @@ func (r fieldRun) check(t *testing.T, dir string) {
 	if r.Lines > 0 {
 		assert.LessOrEqual(t, strings.Count(got.stdout+got.stderr, "\n"), r.Lines, args)
 	}
-	if got.status != exitNoAnswer && !slices.Contains(words, "-o") {
+	if r.Command != nil {
+		r.checkSteps(t, execute(t.Context(), command+" -o json", "").stdout)
+	} else if got.status != exitNoAnswer && !slices.Contains(words, "-o") {
 		r.checkSubjects(t, explainAsJSON(t, args, "").Subjects)
+	}
+}
+
+func (r fieldRun) checkSteps(t *testing.T, output string) {
+	t.Helper()
+	var plan explain.Plan
+	require.NoError(t, json.Unmarshal([]byte(output), &plan))
+	steps := map[string]*bool{}
+	for _, step := range plan.Steps {
+		steps[step.Target] = &step.OK
+	}
+	for target, want := range r.Steps {
+		assert.Equal(t, want, steps[target], target)
+	}
+	if r.StepCount > 0 {
+		assert.Len(t, steps, r.StepCount)
 	}
 }
 

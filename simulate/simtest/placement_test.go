@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/simtest"
 )
@@ -126,4 +127,15 @@ func TestManifestsFromAReader(t *testing.T) {
 	t.Parallel()
 	manifests := simtest.ReadManifests(t, strings.NewReader("---\n# Source: web/templates/pod.yaml\n"+pickyPod))
 	simtest.Apply(t, shop(t), manifests...).Subject("Pod default/web").RejectedBy("NodeAffinity")
+}
+
+func TestAssertionsOnPlans(t *testing.T) {
+	t.Parallel()
+	nodes := simtest.Node("general").CPU("4").BuildPool(t, 3)
+	running := simtest.Apply(t, simtest.New(t, nodes), simtest.Pod("web").CPU("3").BuildDeployment(t, 2)).Schedules().After()
+	simtest.Plan(t, running, explain.Outages, explain.PlanOptions{}).Holds()
+	simtest.Plan(t, running, explain.Shrink, explain.PlanOptions{}).Frees(1)
+	full := simtest.Apply(t, running, simtest.Pod("api").CPU("3").BuildDeployment(t, 1)).Schedules().After()
+	assert.Contains(t, failureOf(func(t testing.TB) { simtest.Plan(t, full, explain.Upgrade, explain.PlanOptions{}).Holds() }), "has 3 cpu free")
+	assert.Contains(t, failureOf(func(t testing.TB) { simtest.Plan(t, full, explain.Shrink, explain.PlanOptions{}).Frees(1) }), "No node can go")
 }

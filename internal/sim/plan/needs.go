@@ -23,7 +23,7 @@ type need struct {
 
 // lasting are the rules that hold whatever else runs on a node, the most telling first.
 var lasting = []predicates.Name{
-	predicates.NodeName, predicates.NodeAffinity, predicates.VolumeBinding, predicates.VolumeZone, predicates.TaintToleration, predicates.NodeUnschedulable,
+	predicates.NodeName, predicates.NodeAffinity, predicates.VolumeBinding, predicates.VolumeZone, predicates.NodeUnschedulable, predicates.TaintToleration,
 }
 
 // unmetNeeds words a few needs of a pod that none of some nodes meets together, and of which none can be left out.

@@ -21,9 +21,7 @@ import (
 // mostGrowth times the CPU, or loses a verified fix.
 func BenchmarkGrowth(b *testing.B) {
 	const mostGrowth = 15
-	podfit := filepath.Join(b.TempDir(), "podfit")
-	output, err := exec.Command("go", "build", "-o", podfit, "github.com/podfit/podfit/cmd/podfit").CombinedOutput()
-	require.NoError(b, err, "%s", output)
+	podfit := buildCommand(b)
 	for _, scenario := range scenarios {
 		b.Run(scenario.name, func(b *testing.B) {
 			small, large := scenario.at(b, 1).arguments(b), scenario.at(b, 10).arguments(b)
@@ -42,6 +40,13 @@ func BenchmarkGrowth(b *testing.B) {
 			assert.LessOrEqual(b, growth, float64(mostGrowth), "from %.2f to %.2f CPU seconds", median(smallCPU), median(largeCPU))
 		})
 	}
+}
+
+func buildCommand(b *testing.B) string {
+	podfit := filepath.Join(b.TempDir(), "podfit")
+	output, err := exec.Command("go", "build", "-o", podfit, "github.com/podfit/podfit/cmd/podfit").CombinedOutput()
+	require.NoError(b, err, "%s", output)
+	return podfit
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
