@@ -48,6 +48,8 @@ type Plan struct {
 	KubernetesVersion string             `json:"kubernetesVersion"`
 	Scope             simulate.Scope     `json:"scope"`
 	Warnings          []snapshot.Warning `json:"warnings"`
+	// Selector picked the nodes that it is about.
+	Selector string `json:"selector,omitempty"`
 	// Steps are in order. Shrink lists only the nodes that can go, and has the others in Stays.
 	Steps []Step `json:"steps"`
 	Stays []Step `json:"stays,omitempty"`
@@ -178,10 +180,10 @@ func MakePlan(ctx context.Context, cluster *simulate.Simulator, kind PlanKind, p
 	if err != nil && (!e.stopped(err) || ctx.Err() != nil) {
 		return nil, err
 	}
-	return publishPlan(asker, planner, kind, planOptions.Surge), nil
+	return publishPlan(asker, planner, kind, planOptions), nil
 }
 
-func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner, kind PlanKind, surge int) *Plan {
+func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner, kind PlanKind, options PlanOptions) *Plan {
 	whole := asker.Publish(&question.Answer{Question: question.Inspect{}, Session: planner.Session, Warnings: planner.Warnings})
 	stepOf := func(step plan.Step) Step {
 		public := Step{
@@ -200,7 +202,7 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 	p := &Plan{
 		APIVersion: APIVersion, Kind: kind, KubernetesVersion: whole.KubernetesVersion, Scope: whole.Scope, Warnings: whole.Warnings,
 		Steps: append([]Step{}, xslices.Map(planner.Steps, stepOf)...), Stays: xslices.Map(planner.Stays, stepOf),
-		CutShort: !planner.Complete, TiesTried: planner.TiesTried, Surge: surge, Hazards: planner.Hazards,
+		CutShort: !planner.Complete, TiesTried: planner.TiesTried, Selector: options.Selector, Surge: options.Surge, Hazards: planner.Hazards,
 	}
 	state := planner.Session.State()
 	for _, info := range state.Nodes() {

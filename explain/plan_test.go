@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	batchv1 "k8s.io/api/batch/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"strings"
 	"testing"
 
@@ -101,7 +104,10 @@ func TestAnUpgradeNamesABarePodAndALocalVolumeFirst(t *testing.T) {
 	plan, _ := planOf(t, explain.Upgrade, explain.PlanOptions{Surge: 1},
 		simtest.Node("a").Build(t), simtest.Pod("debug").RunningOn("a").Build(t),
 		simtest.Node("b").Build(t), volume, claim, replicaOn("db", "1", "b").Mount("data").Build(t))
-	assert.Equal(t, []string{"default/debug has no controller, and would be lost.", "A new node would lack the local volume disk-1 on b."}, plan.Hazards)
+	assert.Equal(t, []string{
+		"default/debug has no controller: kubectl drain stops at such a pod, and with --force it is lost.",
+		"A new node would lack the local volume disk-1 on b.",
+	}, plan.Hazards)
 	assert.Equal(t, []string{"a", "b"}, failingTargets(plan.Steps))
 	assert.Nil(t, plan.Remedy, "no surge helps")
 }
@@ -184,4 +190,32 @@ func TestAStoredPlanPrintsTheSameAndItsNamesStayText(t *testing.T) {
 			assert.NotContains(t, escaped.String(), "<script>")
 		}
 	}
+}
+
+func TestShrinkDoesNotCountOnPriorityToPlaceAPodFirst(t *testing.T) {
+	t.Parallel()
+	// If small reaches the scheduler first, it takes the only room for big.
+	plan, _ := planOf(t, explain.Shrink, explain.PlanOptions{Selector: "old"},
+		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "high"}, Value: 10},
+		simtest.Node("a").CPU("4").Label("old", "").Build(t), replicaOn("small", "1", "a").Build(t),
+		replicaOn("big", "3", "a").PriorityClass("high").Build(t), simtest.Node("b").CPU("3").Build(t), simtest.Node("c").CPU("1").Build(t))
+	assert.Empty(t, plan.Steps)
+	assert.True(t, plan.Stays[0].DependsOnTies)
+}
+
+func TestAnUpgradeRemembersTheEvictionsOfAJob(t *testing.T) {
+	t.Parallel()
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "report"}, Spec: batchv1.JobSpec{BackoffLimit: new(int32(1))}}
+	job.Spec.Template.Spec = simtest.Pod("report").CPU("1").Build(t).Spec
+	job.Spec.Template.Spec.RestartPolicy = v1.RestartPolicyNever
+	running := simtest.Apply(t, simtest.New(t, simtest.Node("a").Build(t), simtest.Node("b").Build(t)), job).Schedules().After()
+	assert.Equal(t, []string{"b"}, failingTargets(simtest.Plan(t, running, explain.Upgrade, explain.PlanOptions{}).Plan().Steps))
+}
+
+func TestANodeCanGoThoughASpreadCountsItUntilItIsDeleted(t *testing.T) {
+	t.Parallel()
+	cluster := simtest.New(t, simtest.Node("general").BuildPool(t, 2))
+	running := simtest.Apply(t, cluster, simtest.Pod("web").CPU("1").SpreadBy(v1.LabelHostname, 1).BuildDeployment(t, 2)).Schedules().After()
+	assert.False(t, simtest.Drain(t, running, running.Snapshot().Nodes()[0].Name).Outcome().OK())
+	simtest.Plan(t, running, explain.Shrink, explain.PlanOptions{}).Frees(1)
 }

@@ -42,8 +42,8 @@ type planRow struct {
 	Label   string
 }
 
-// So many rows and hazards fit a screen.
-const shownSteps, shownHazards = 12, 4
+// So many rows, hazards and kinds of new nodes fit a screen.
+const shownSteps, shownHazards, shownAdditions = 12, 4, 5
 
 func viewOf(p *Plan) *planView {
 	v := &planView{OK: p.OK(), inFull: p.inFull}
@@ -58,8 +58,8 @@ func viewOf(p *Plan) *planView {
 		v.addRows(p.Steps, "nothing")
 		v.After = slices.Concat(survivalOf(p), downOf(p))
 	case Upgrade:
-		v.Title, v.Heading = "Replacing the nodes in turn, with a surge of "+fmt.Sprint(p.Surge), [2]string{"Node", "Blocked by"}
-		v.Verdict = fmt.Sprintf("%d of %s cannot be replaced.", failing, prose.Count(len(p.Steps), "node"))
+		v.Title, v.Heading = "Replacing the nodes in the order of their names, with a surge of "+fmt.Sprint(p.Surge), [2]string{"Drained", "Stuck"}
+		v.Verdict = fmt.Sprintf("%d of %s would leave a pod without a node, or never end.", failing, prose.Count(len(p.Steps), "drain"))
 		if failing == 0 {
 			v.Verdict = fmt.Sprintf("%d of %s can be replaced.", len(p.Steps), prose.Count(len(p.Steps), "node"))
 		}
@@ -71,6 +71,9 @@ func viewOf(p *Plan) *planView {
 	default:
 		v.Title, v.Heading = "The nodes that can go", [2]string{"Stays", "Reason"}
 		v.wordShrink(p)
+	}
+	if p.Selector != "" {
+		v.Title += ", among the nodes with " + p.Selector
 	}
 	if p.CutShort {
 		v.Verdict = "The time ran out. So far: " + v.Verdict
@@ -135,7 +138,7 @@ func surgeOf(p *Plan) []string {
 	case p.Remedy == nil:
 		return nil
 	case p.Remedy.Surge == 0:
-		return []string{"A larger surge does not give those pods a node either."}
+		return []string{"A larger surge does not give all of those pods a node either."}
 	case len(p.Hazards) > 0:
 		return []string{fmt.Sprintf("Fix (simulated): with a surge of %d, no step lacks room. What is named at the top still blocks.", p.Remedy.Surge)}
 	}
@@ -218,7 +221,13 @@ func survivalOf(p *Plan) (sentences []string) {
 		}
 		additions = append(additions, text)
 	}
-	if len(additions) > 0 {
+	if len(additions) > shownAdditions && !p.inFull {
+		total := 0
+		for _, nodes := range r.Add {
+			total += nodes.Count
+		}
+		actions = append(actions, fmt.Sprintf("add %d nodes of %d kinds, which --all lists", total, len(additions)))
+	} else if len(additions) > 0 {
 		actions = append(actions, "add "+prose.List(additions))
 	}
 	if r.OutOfService {

@@ -5,12 +5,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
+
+// heapFloor raises the floor of paceCollector, for work that makes much garbage beside a heap that stays the same.
+var heapFloor atomic.Uint64
 
 // paceCollector lets a small heap grow to a floor before it is collected, and a large one by a part of itself. Go's one
 // ratio has small questions spend a third of their time collecting, and large dumps take twice their memory. GOGC overrides it.
 func paceCollector() {
-	const floorBytes, leastPercent, mostPercent = 256 << 20, 60, 800
+	const leastPercent, mostPercent = 60, 800
+	floorBytes := max(256<<20, heapFloor.Load())
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -23,9 +23,11 @@ type Mode struct {
 	DeleteOutdatedPods bool
 	// NoPreemption skips PostFilter. A pod that fits no node then preempts nothing, and gets no message.
 	NoPreemption bool
+	// NoMatrix gives no pod a matrix.
+	NoMatrix bool
 	// OnlyNodes, unless it is empty, asks only for the rejections of the nodes whose names begin with it.
 	OnlyNodes string
-	// TieSeed, unless it is 0, breaks ties between nodes, and orders the pods that leave a node, in another way.
+	// TieSeed, unless it is 0, breaks ties between nodes in another way, and has the pods that leave a node reach the scheduler in another order.
 	TieSeed uint64
 	// InvertedPlugin is an optional admission plugin that is taken to be off if it seems on, and on if it seems off.
 	InvertedPlugin predicates.Name
@@ -33,7 +35,7 @@ type Mode struct {
 
 // EngineOptions returns the part of the mode that concerns the scheduler.
 func (m Mode) EngineOptions() engine.Options {
-	return engine.Options{NoMatrixIfFits: m.Trial, NoPostFilter: m.NoPreemption, OnlyNodes: m.OnlyNodes, TieSeed: m.TieSeed}
+	return engine.Options{NoMatrixIfFits: m.Trial, NoMatrix: m.NoMatrix, NoPostFilter: m.NoPreemption, OnlyNodes: m.OnlyNodes, TieSeed: m.TieSeed}
 }
 
 // Mode returns the session's.

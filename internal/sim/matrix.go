@@ -59,6 +59,12 @@ func newMatrix(state *cluster.State, pod *v1.Pod, decision engine.Decision) *Mat
 	return m
 }
 
+// MatrixOf returns that of a pod in the run's present state. No rejection in it is Counted.
+func (r *Run) MatrixOf(pod *v1.Pod) (*Matrix, error) {
+	decision, err := r.Worker.Engine.Matrix(r.Ctx, r.State, r.Visible(pod))
+	return newMatrix(r.State, pod, decision), err
+}
+
 func (m *Matrix) add(node int, rejection Rejection) {
 	// Most nodes fail for the same few reasons. Looking further back would be quadratic where each has its own.
 	const lookBack = 16

@@ -14,10 +14,10 @@ import (
 )
 
 // AddNodeLike adds a fresh node like a model, with the DaemonSet pods that start on it. annotations may be nil.
-func (r *Run) AddNodeLike(model *v1.Node, name string, annotations map[string]string) (*v1.Node, error) {
+func (r *Run) AddNodeLike(model *v1.Node, modelPods []*v1.Pod, name string, annotations map[string]string) (*v1.Node, error) {
 	node, published := pools.NewNode(r.Objects(), model, name)
 	node.Annotations = annotations
-	arrivals := slices.Concat([]store.Object{node}, published, pools.Daemons(r.Objects(), r.podsOn(model.Name), node))
+	arrivals := slices.Concat([]store.Object{node}, published, pools.Daemons(r.Objects(), modelPods, node))
 	for _, obj := range arrivals {
 		apiserver.Default(obj)
 		apiserver.Identify(obj)
@@ -33,13 +33,14 @@ func (r *Run) AddNodeLike(model *v1.Node, name string, annotations map[string]st
 
 // RemoveNode deletes a node, with its CSINode and the pods that are still on it.
 func (r *Run) RemoveNode(node *v1.Node) {
-	for _, pod := range r.podsOn(node.Name) {
+	for _, pod := range r.PodsOn(node.Name) {
 		r.DeletePod(pod)
 	}
 	r.State = r.State.Without(node, &storagev1.CSINode{ObjectMeta: node.ObjectMeta})
 }
 
-func (r *Run) podsOn(node string) []*v1.Pod {
+// PodsOn returns the unfinished pods of a node.
+func (r *Run) PodsOn(node string) []*v1.Pod {
 	if info := r.State.Node(node); info != nil {
 		return xslices.Map(info.GetPods(), fwk.PodInfo.GetPod)
 	}

@@ -83,6 +83,10 @@ func (s Scheduler) queued() []*Pod {
 		others.Pods = slices.DeleteFunc(others.Pods, func(p *Pod) bool { return r.Tracked(p.Object) != nil })
 		queue, r.Queue.RetryOthers = slices.Insert(queue, first, s.untried(others)...), false
 	}
+	// A scheduler that keeps up takes pods as they arrive, whatever their priority.
+	if r.Session.Mode().TieSeed != 0 {
+		return queue
+	}
 	slices.SortStableFunc(queue, func(a, b *Pod) int {
 		return cmp.Compare(corehelpers.PodPriority(b.Object), corehelpers.PodPriority(a.Object))
 	})

@@ -34,15 +34,13 @@ func (r *Run) JudgeUncreated(w *Workload, sequences ...iter.Seq[workload.Creatio
 			}
 			result := PodResult{Verdict: NotCreated, Detail: whyUncreated(w, append(refusals, w.Records.refusals()...))}
 			switch shared, known := matrices[creation.Set]; {
-			case len(results) >= MaxUncreatedMatrices:
+			case len(results) >= MaxUncreatedMatrices || r.Session.Mode().NoMatrix:
 			case creation.Replica && known && r.Session.Shared().Config.SignatureOf(pod).Known():
 				result.Matrix = shared
 			default:
-				decision, err := r.Worker.Engine.Matrix(r.Ctx, fork.State, fork.Visible(pod))
-				if err != nil {
+				if result.Matrix, err = fork.MatrixOf(pod); err != nil {
 					return nil, nil, err
 				}
-				result.Matrix = newMatrix(fork.State, pod, decision)
 			}
 			matrices[creation.Set] = result.Matrix
 			results = append(results, result.For(pod))

@@ -98,7 +98,10 @@ func Evict(objects store.Store, node string, taint v1.Taint) (_ store.Store, evi
 // cannot be scaled, and unknown if the snapshot lacks one.
 func (o *Owners) Replicas(pods []*v1.Pod) (total int, known bool) {
 	seen := map[store.Object]bool{}
-	for _, pod := range pods {
+	for i, pod := range pods {
+		if i > 0 && OwnerOf(pod).Name != "" && OwnerOf(pod) == OwnerOf(pods[i-1]) {
+			continue
+		}
 		controller := o.ControllerOf(pod)
 		if controller == nil && OwnerOf(pod) == (Owner{}) {
 			continue

@@ -66,19 +66,29 @@ func (job) Controls(obj store.Object) Controls {
 	return Controls{
 		Resume: resume, Admit: resume, Deadline: j.Spec.ActiveDeadlineSeconds,
 		Evicted: func(pods int, ended bool) Reaction { return reactionOf(defaulted(j), pods, ended) },
+		AfterEvictions: func(pods int) store.Object {
+			next := *j
+			if onDisruption(j) != batchv1.PodFailurePolicyActionIgnore {
+				next.Status.Failed += int32(pods)
+			}
+			return &next
+		},
 	}
 }
 
-// reactionOf counts each eviction as a failure, unless the first rule about disruptions says otherwise.
-func reactionOf(job *batchv1.Job, evicted int, ended bool) Reaction {
+// onDisruption counts each eviction as a failure, unless the first rule about disruptions says otherwise.
+func onDisruption(job *batchv1.Job) batchv1.PodFailurePolicyAction {
 	rules := ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules
 	disruption := func(p batchv1.PodFailurePolicyOnPodConditionsPattern) bool { return p.Type == v1.DisruptionTarget }
-	action := batchv1.PodFailurePolicyActionCount
 	i := slices.IndexFunc(rules, func(r batchv1.PodFailurePolicyRule) bool { return slices.ContainsFunc(r.OnPodConditions, disruption) })
 	if i >= 0 {
-		action = rules[i].Action
+		return rules[i].Action
 	}
-	switch {
+	return batchv1.PodFailurePolicyActionCount
+}
+
+func reactionOf(job *batchv1.Job, evicted int, ended bool) Reaction {
+	switch action := onDisruption(job); {
 	case action == batchv1.PodFailurePolicyActionIgnore || !ended && ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed:
 		return Replaces
 	case action == batchv1.PodFailurePolicyActionFailJob || int(job.Status.Failed)+evicted > int(*job.Spec.BackoffLimit):

@@ -132,6 +132,8 @@ type Controls struct {
 	// Evicted returns the controller's reaction to the eviction of some pods, which have ended or are still Terminating. Nil means
 	// Replaces.
 	Evicted func(pods int, ended bool) Reaction
+	// AfterEvictions returns a copy of the workload that remembers so many, for the next drain. It is nil if it forgets them.
+	AfterEvictions func(pods int) store.Object
 	// Deadline is an activeDeadlineSeconds that is set on the workload and not on its pods.
 	Deadline *int64
 }

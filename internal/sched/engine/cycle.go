@@ -51,6 +51,8 @@ type Request struct {
 type Options struct {
 	// NoMatrixIfFits skips the matrix of a pod that fits. The pod gets the same node.
 	NoMatrixIfFits bool
+	// NoMatrix skips that of any pod.
+	NoMatrix bool
 	// NoPostFilter skips PostFilter, so a pod that does not fit gets no message and cannot preempt.
 	NoPostFilter bool
 	// OnlyNodes is a prefix of node names. If it is set, the decision holds only the rejections of those nodes.
@@ -121,7 +123,7 @@ func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod
 		} else {
 			decision = c.schedule(ctx, q)
 		}
-		if q.Thorough && !q.NoMatrixIfFits || decision.Outcome != Fits {
+		if !q.NoMatrix && (q.Thorough && !q.NoMatrixIfFits || decision.Outcome != Fits) {
 			decision.Rejections = c.matrix(ctx, "")
 		}
 		if decision.Outcome == Fits {

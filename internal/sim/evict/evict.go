@@ -4,6 +4,7 @@ package evict
 import (
 	"cmp"
 	"errors"
+	resourcehelper "k8s.io/component-helpers/resource"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -63,12 +64,7 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 			}
 		}
 	}
-	slices.SortFunc(e.leaving, func(a, b *v1.Pod) int {
-		if seed := r.Session.Mode().TieSeed; seed != 0 {
-			return cmp.Compare(engine.Shuffled(seed, store.Name(a)), engine.Shuffled(seed, store.Name(b)))
-		}
-		return store.Compare(a, b)
-	})
+	sortForEviction(e.leaving, r.Session.Mode().TieSeed)
 	var changed []store.Object
 	for _, node := range closed {
 		// A pod that tolerates the new taint must not count as placed there.
@@ -80,6 +76,22 @@ func Close(r *sim.Run, names []string, takeOut func(*v1.Node)) (*Evacuation, err
 	r.State = r.State.With(changed...)
 	r.Scheduler().EnqueueOthers()
 	return e, nil
+}
+
+// sortForEviction stands in for chance, since kubectl evicts all at once. Odd seeds put the smallest first, which packs worst.
+func sortForEviction(pods []*v1.Pod, seed uint64) {
+	slices.SortFunc(pods, func(a, b *v1.Pod) int {
+		if seed == 0 {
+			return store.Compare(a, b)
+		}
+		return cmp.Compare(engine.Shuffled(seed, store.Name(a)), engine.Shuffled(seed, store.Name(b)))
+	})
+	if seed%2 == 1 {
+		cpu := func(pod *v1.Pod) int64 {
+			return new(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})).Cpu().MilliValue()
+		}
+		slices.SortStableFunc(pods, func(a, b *v1.Pod) int { return cmp.Compare(cpu(a), cpu(b)) })
+	}
 }
 
 // Drain empties the closed nodes in some order, one after the other, as kubectl does once it has cordoned them all.
@@ -183,6 +195,11 @@ func (e *Evacuation) Subjects() ([]sim.Subject, error) {
 	parts, err := e.Conclude()
 	if err != nil {
 		return nil, err
+	}
+	for _, d := range e.displaced {
+		if d.creator != nil && workload.ControlsOf(d.creator).AfterEvictions != nil {
+			e.State = e.State.With(workload.ControlsOf(d.creator).AfterEvictions(len(d.gone)))
+		}
 	}
 	subjects, position := []sim.Subject{}, map[sim.Ref]int{}
 	for i, part := range parts {

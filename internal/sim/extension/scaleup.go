@@ -161,7 +161,7 @@ func anyFits(r *sim.Run, pods []*sim.Pod, leastPriority int32) (bool, error) {
 
 func (s scaleUp) addNode(r *sim.Run, g *autoscale.Group, model *v1.Node) error {
 	name := pools.FreshNames(r.Objects(), path.Base(g.Name), 1)[0]
-	node, err := r.AddNodeLike(model, name, map[string]string{autoscale.GroupAnnotation: g.Name})
+	node, err := r.AddNodeLike(model, r.PodsOn(model.Name), name, map[string]string{autoscale.GroupAnnotation: g.Name})
 	if err != nil {
 		return err
 	}

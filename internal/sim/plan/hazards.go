@@ -58,7 +58,7 @@ func (p *Planner) hazards(ctx context.Context) (sentences []string, _ error) {
 		sentences = append(sentences, fmt.Sprintf("%s, so %s cannot be drained.", why, prose.Few(blocked[why])))
 	}
 	if slices.Sort(bare); len(bare) > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s %s no controller, and would be lost.", prose.Few(bare), prose.Pick(len(bare), "has", "have")))
+		sentences = append(sentences, fmt.Sprintf("%s %s no controller: kubectl drain stops at such a pod, and with --force it is lost.", prose.Few(bare), prose.Pick(len(bare), "has", "have")))
 	}
 	if len(local) > 0 {
 		sentences = append(sentences, fmt.Sprintf("A new node would lack the local %s %s.", prose.Pick(len(local), "volume", "volumes"), prose.Few(local)))

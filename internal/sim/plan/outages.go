@@ -56,10 +56,14 @@ func (p *Planner) losses(outOfService bool) (losses []question.Question) {
 func (p *Planner) askEach(ctx context.Context, s *session.Session, questions []question.Question, keep bool) ([]Step, error) {
 	steps, done := make([]Step, len(questions)), 0
 	// The last are the zones, which take longest.
-	err := fault.Each(ctx, len(questions), func(ctx context.Context, i int) (err error) {
+	err := fault.Each(ctx, len(questions), func(ctx context.Context, i int) error {
 		at := len(questions) - 1 - i
-		if steps[at], _, err = p.ask(ctx, s, questions[at]); err == nil && keep {
-			p.keep(steps[at], &done, len(questions))
+		step, _, err := p.ask(ctx, s, questions[at])
+		if err == nil && keep {
+			err = p.keep(ctx, &step, &done, len(questions))
+		}
+		if err == nil {
+			steps[at] = step
 		}
 		return err
 	})

@@ -60,7 +60,7 @@ type Step struct {
 	OK     bool
 	// Answer has only the subjects that are not OK, and those only their stuck pods, without a matrix. It is nil if nothing was asked.
 	Answer *question.Answer
-	// Why has a clause for each of those subjects or, if nothing was asked, one for the step.
+	// Why has a clause for each of those subjects, once the step is explained. If nothing was asked, it has one for the step.
 	Why []string
 	// Down are the workloads that run again, and have no ready pod meanwhile.
 	Down []sim.Ref
@@ -80,7 +80,7 @@ func (p *Planner) isSmall() bool {
 // start returns the session on which the first step is asked, with one way of breaking ties.
 func (p *Planner) start(seed uint64) *session.Session {
 	mode := p.Session.Mode()
-	mode.Trial, mode.TieSeed = true, seed
+	mode.Trial, mode.NoMatrix, mode.TieSeed = true, true, seed
 	return p.Session.InMode(mode)
 }
 
@@ -93,38 +93,32 @@ func (p *Planner) ask(ctx context.Context, s *session.Session, q question.Questi
 	step := Step{Target: q.Scope().Targets[0], IsZone: len(q.Scope().LostZones) > 0, Answer: answer}
 	for _, subject := range answer.Subjects {
 		obj, known := subject.Object.(store.Object)
-		if ends := known && workload.Is(obj) && workload.Of(obj).Traits().Ends; subject.OK && *subject.StaysUp == 0 && !ends {
+		// A Job serves nobody, and neither does a workload whose status says that none of its pods is ready.
+		idle := known && workload.Is(obj) && (workload.Of(obj).Traits().Ends || workload.StatusOf(obj).Pods > 0 && workload.StatusOf(obj).Ready == 0)
+		if subject.OK && *subject.StaysUp == 0 && !idle {
 			step.Down = append(step.Down, subject.Ref)
 		}
 	}
-	stuck := xslices.Filter(answer.Subjects, func(subject sim.Subject) bool { return !subject.OK })
-	answer.Subjects = nil
-	for _, subject := range stuck {
-		subject.Pods = xslices.Filter(subject.Pods, func(r sim.PodResult) bool { return !r.Placed() })
-		// A pod that only lingers is the least of the troubles, and comes last.
-		clause, at := why(&subject, s, q.Scope()), len(step.Why)
-		if first := slices.Index(step.Why, lingers); first >= 0 && clause != lingers {
-			at = first
-		}
-		step.Why, answer.Subjects = slices.Insert(step.Why, at, clause), slices.Insert(answer.Subjects, at, subject)
-		for j := range subject.Pods {
-			subject.Pods[j].Matrix = nil
-		}
+	answer.Subjects = slices.DeleteFunc(answer.Subjects, func(subject sim.Subject) bool { return subject.OK })
+	for i, subject := range answer.Subjects {
+		answer.Subjects[i].Pods = xslices.Filter(subject.Pods, func(r sim.PodResult) bool { return !r.Placed() })
 	}
 	step.OK = len(answer.Subjects) == 0
 	return step, s.After(answer.State), nil
 }
 
-// keep notes the warnings of a step that is part of the plan, and tells of the progress.
-func (p *Planner) keep(step Step, done *int, total int) {
+// keep explains a step that is part of the plan, notes its warnings, and tells of the progress.
+func (p *Planner) keep(ctx context.Context, step *Step, done *int, total int) error {
+	if err := step.explain(ctx); err != nil {
+		return err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if step.Answer != nil {
-		p.Warnings.Put(xslices.Filter(step.Answer.Warnings, func(w store.Warning) bool { return w.Code != store.DrainBlocked })...)
-	}
+	p.Warnings.Put(xslices.Filter(step.Answer.Warnings, func(w store.Warning) bool { return w.Code != store.DrainBlocked })...)
 	if *done++; p.Progress != nil {
 		p.Progress(*done, total)
 	}
+	return nil
 }
 
 // warnOfTies is called once each step has its DependsOnTies.
@@ -161,17 +155,14 @@ func (s Step) waiting() (pods []*v1.Pod) {
 	return pods
 }
 
-// withNodes returns a session that also has a new node like each of some models, and lacks some others.
-func withNodes(ctx context.Context, s *session.Session, models []*v1.Node, removed ...*v1.Node) (next *session.Session, _ error) {
-	if len(models)+len(removed) == 0 {
+// withNodes returns a session that also has a new node like each of some models.
+func withNodes(ctx context.Context, s *session.Session, models []*v1.Node) (next *session.Session, _ error) {
+	if len(models) == 0 {
 		return s, nil
 	}
 	err := sim.Runner{Session: s}.Do(ctx, func(r *sim.Run) error {
 		if err := addLike(r, models); err != nil {
 			return err
-		}
-		for _, node := range removed {
-			r.RemoveNode(node)
 		}
 		next = s.After(r.State)
 		return nil
@@ -181,11 +172,9 @@ func withNodes(ctx context.Context, s *session.Session, models []*v1.Node, remov
 
 func addLike(r *sim.Run, models []*v1.Node) error {
 	for _, model := range models {
-		if _, err := r.AddNodeLike(model, pools.FreshNames(r.Objects(), model.Name, 1)[0], nil); err != nil {
+		if _, err := r.AddNodeLike(model, r.PodsOn(model.Name), pools.FreshNames(r.Objects(), model.Name, 1)[0], nil); err != nil {
 			return err
 		}
 	}
 	return r.Ctx.Err()
 }
-
-func drainOf(node *v1.Node) question.Question { return question.Drain{Nodes: []string{node.Name}} }

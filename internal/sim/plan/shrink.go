@@ -40,7 +40,7 @@ func (p *Planner) Shrink(ctx context.Context) error {
 	}
 	done := 0
 	for i, order := range orders {
-		gone, stay, err := p.removeInTurn(ctx, order, seeds, func(step Step) { p.keep(step, &done, len(orders)*len(candidates)) })
+		gone, stay, err := p.removeInTurn(ctx, order, seeds, func(step *Step) error { return p.keep(ctx, step, &done, len(orders)*len(candidates)) })
 		if i == 0 || len(gone) > len(p.Steps) && err == nil {
 			p.Steps, p.Stays, p.Complete = gone, slices.Concat(kept, stay), err == nil
 		}
@@ -122,21 +122,11 @@ func Fullness(node fwk.NodeInfo) (cpu, memory float64) {
 
 // startShrinking lets no pod preempt and no autoscaler add a node, since either would only move the shortage.
 func (p *Planner) startShrinking(seed uint64) *session.Session {
-	return p.Session.InMode(session.Mode{Trial: true, NoPreemption: true, TieSeed: seed})
-}
-
-// remove drains a node and, if that ends well, deletes it.
-func (p *Planner) remove(ctx context.Context, s *session.Session, node *v1.Node) (Step, *session.Session, error) {
-	step, drained, err := p.ask(ctx, s, drainOf(node))
-	if err != nil || !step.OK {
-		return step, s, err
-	}
-	s, err = withNodes(ctx, drained, nil, node)
-	return step, s, err
+	return p.Session.InMode(session.Mode{Trial: true, NoMatrix: true, NoPreemption: true, TieSeed: seed})
 }
 
 // removeInTurn follows one cluster for each seed, and takes a node only if it can go in all of them.
-func (p *Planner) removeInTurn(ctx context.Context, order []*v1.Node, seeds []uint64, tell func(Step)) (gone, stay []Step, _ error) {
+func (p *Planner) removeInTurn(ctx context.Context, order []*v1.Node, seeds []uint64, keep func(*Step) error) (gone, stay []Step, _ error) {
 	clusters := make([]*session.Session, len(seeds))
 	for i, seed := range seeds {
 		clusters[i] = p.startShrinking(seed)
@@ -145,14 +135,16 @@ func (p *Planner) removeInTurn(ctx context.Context, order []*v1.Node, seeds []ui
 		var verdict Step
 		next := slices.Clone(clusters)
 		for i := 0; i < len(next) && (i == 0 || verdict.OK); i++ {
-			step, after, err := p.remove(ctx, clusters[i], node)
+			step, after, err := p.replace(ctx, clusters[i], node, nil, false)
 			if err != nil {
 				return gone, stay, err
 			} else if next[i] = after; i == 0 || !step.OK {
 				verdict, verdict.DependsOnTies = step, i > 0
 			}
 		}
-		if tell(verdict); verdict.OK {
+		if err := keep(&verdict); err != nil {
+			return gone, stay, err
+		} else if verdict.OK {
 			gone, clusters = append(gone, verdict), next
 		} else {
 			stay = append(stay, verdict)
@@ -165,7 +157,7 @@ func (p *Planner) replayWithOtherChoices(ctx context.Context) error {
 	for seed := uint64(1); seed <= otherChoices; seed++ {
 		s := p.startShrinking(seed)
 		for i := range p.Steps {
-			other, after, err := p.remove(ctx, s, p.Session.State().Node(p.Steps[i].Target).Node())
+			other, after, err := p.replace(ctx, s, p.Session.State().Node(p.Steps[i].Target).Node(), nil, false)
 			if err != nil {
 				return err
 			}

@@ -9,31 +9,35 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/question"
-	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
 // This file looks for the least that would have a cluster survive every outage.
 
 // survive taints the lost nodes out-of-service if a pod lingers on one, and adds nodes for the pods that then wait.
-func (p *Planner) survive(ctx context.Context) (err error) {
+func (p *Planner) survive(ctx context.Context) error {
 	outOfService := slices.ContainsFunc(p.Steps, Step.lingers)
 	all, steps := p.losses(outOfService), slices.Clone(p.Steps)
-	for i := range steps {
-		if steps[i].lingers() {
-			if steps[i], _, err = p.ask(ctx, p.start(0), all[i]); err != nil {
-				return err
-			}
+	if err := fault.Each(ctx, len(steps), func(ctx context.Context, i int) (err error) {
+		if at := len(steps) - 1 - i; steps[at].lingers() {
+			steps[at], _, err = p.ask(ctx, p.start(0), all[at])
 		}
+		return err
+	}); err != nil {
+		return err
 	}
 	added, err := p.addNodes(ctx, steps)
 	if err == nil && p.isSmall() && len(added) > 0 {
 		added, steps, err = p.withoutNeedless(ctx, added, all)
 	}
 	if err != nil {
+		return err
+	}
+	if err := fault.Each(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i].explain(ctx) }); err != nil {
 		return err
 	}
 	p.Added, p.Sought, p.Best = added, true, p.isSmall()
@@ -115,14 +119,12 @@ func (p *Planner) withoutNeedless(ctx context.Context, added []*v1.Node, all []q
 
 // nodesFor returns the models of the new nodes that would take the pods which an outage leaves waiting.
 func (p *Planner) nodesFor(ctx context.Context, step Step) (models []*v1.Node, _ error) {
-	s := step.Answer.Session.After(step.Answer.State).InMode(session.Mode{Trial: true, NoPreemption: true})
+	s := step.Answer.Session.After(step.Answer.State).InMode(session.Mode{Trial: true, NoMatrix: true, NoPreemption: true})
 	err := sim.Runner{Session: s}.Do(ctx, func(r *sim.Run) error {
-		w, err := r.StartController(sim.Subject{}, workload.Unmanaged(step.waiting()))
+		waiting, err := schedule(r, step.waiting())
 		if err != nil {
 			return err
 		}
-		w.HasBound = true
-		waiting := func() int { return len(xslices.Filter(w.Pods, func(pod *sim.Pod) bool { return !pod.Final })) }
 		for _, turns := range p.modelsFor(step.Answer.Question.Scope()) {
 			for len(turns) > 0 && waiting() > 0 {
 				// Many nodes come in batches, which take at most an eighth more than are needed.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -18,24 +19,26 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 		return err
 	}
 	done := 0
-	err = p.replaceAll(ctx, surge, 0, func(step Step) bool {
-		p.Steps = append(p.Steps, step)
-		p.keep(step, &done, len(p.Nodes))
-		return true
-	})
-	if p.Complete = err == nil; err != nil {
-		return err
-	}
-	for seed := uint64(1); p.isSmall() && seed <= otherChoices; seed++ {
-		i := 0
-		err := p.replaceAll(ctx, surge, seed, func(other Step) bool {
-			p.Steps[i].DependsOnTies = p.Steps[i].DependsOnTies || other.OK != p.Steps[i].OK
-			i++
-			return true
-		})
+	for step, err := range p.replaceAll(ctx, surge, 0) {
+		if err == nil {
+			err = p.keep(ctx, &step, &done, len(p.Nodes))
+		}
 		if err != nil {
 			return err
-		} else if seed == otherChoices {
+		}
+		p.Steps = append(p.Steps, step)
+	}
+	p.Complete = true
+	for seed := uint64(1); p.isSmall() && seed <= otherChoices; seed++ {
+		i := 0
+		for other, err := range p.replaceAll(ctx, surge, seed) {
+			if err != nil {
+				return err
+			}
+			p.Steps[i].DependsOnTies = p.Steps[i].DependsOnTies || other.OK != p.Steps[i].OK
+			i++
+		}
+		if seed == otherChoices {
 			p.warnOfTies()
 		}
 	}
@@ -46,9 +49,14 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 	const mostMore = 3
 	for more := surge + 1; more <= min(len(p.Nodes), surge+mostMore) && p.LeastSurge == 0; more++ {
 		enough := true
-		if err := p.replaceAll(ctx, more, 0, func(step Step) bool { enough = !p.lacksRoom(step); return enough }); err != nil {
-			return err
-		} else if enough {
+		for step, err := range p.replaceAll(ctx, more, 0) {
+			if err != nil {
+				return err
+			} else if enough = !p.lacksRoom(step); !enough {
+				break
+			}
+		}
+		if enough {
 			p.LeastSurge = more
 		}
 	}
@@ -56,30 +64,21 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 	return nil
 }
 
-// replaceAll yields each step until told to stop. One that fails is left undone.
-func (p *Planner) replaceAll(ctx context.Context, surge int, seed uint64, yield func(Step) bool) error {
-	s, replaced := p.start(seed), sets.New[*v1.Node]()
-	for i, node := range p.Nodes {
-		ahead := xslices.Filter(p.Nodes[i:min(len(p.Nodes), i+surge)], func(n *v1.Node) bool { return !replaced.Has(n) })
-		surged, err := withNodes(ctx, s, ahead)
-		if err != nil {
-			return err
-		}
-		step, drained, err := p.ask(ctx, surged, drainOf(node))
-		if err != nil || !yield(step) {
-			return err
-		} else if !step.OK {
-			continue
-		}
-		var afterwards []*v1.Node
-		if replaced.Insert(ahead...); !replaced.Has(node) {
-			afterwards = []*v1.Node{node}
-		}
-		if s, err = withNodes(ctx, drained, afterwards, node); err != nil {
-			return err
+// replaceAll yields each step. One that fails is left undone.
+func (p *Planner) replaceAll(ctx context.Context, surge int, seed uint64) iter.Seq2[Step, error] {
+	return func(yield func(Step, error) bool) {
+		s, replaced := p.start(seed), sets.New[*v1.Node]()
+		for i, node := range p.Nodes {
+			ahead := xslices.Filter(p.Nodes[i:min(len(p.Nodes), i+surge)], func(n *v1.Node) bool { return !replaced.Has(n) })
+			step, next, err := p.replace(ctx, s, node, ahead, surge == 0)
+			if !yield(step, err) || err != nil {
+				return
+			} else if step.OK {
+				s = next
+				replaced.Insert(ahead...)
+			}
 		}
 	}
-	return nil
 }
 
 // lacksRoom reports whether a drain leaves a pod waiting that a spare node might take. None takes a pod whose volume is local.
