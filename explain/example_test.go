@@ -48,3 +48,22 @@ func ExamplePod() {
 	// RetiredLabel true
 	// In Deployment jenkins, select node-role.kubernetes.io/control-plane instead of node-role.kubernetes.io/master; in Deployment jenkins, tolerate key=value:NoSchedule
 }
+
+func ExampleMakePlan() {
+	snap, err := snapshot.Load("../testdata/field/plan/shrink-five-nodes-to-two/cluster.yaml")
+	if err != nil {
+		log.Panic(err)
+	}
+	sim, err := simulate.New(snap)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer sim.Close()
+
+	plan, err := explain.MakePlan(context.Background(), sim, explain.Shrink, explain.PlanOptions{})
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(len(plan.Steps), "nodes can go, with", plan.Freed.Cpu(), "cpu")
+	// Output: 3 nodes can go, with 12 cpu
+}
