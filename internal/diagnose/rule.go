@@ -86,6 +86,8 @@ func (s *PodContext) simulatedDiagnoses(ctx context.Context) ([]Diagnosis, error
 	for _, r := range s.Rules {
 		if r.Simulated == nil || r.OncePerTemplate && s.secondary {
 			continue
+		} else if err := ctx.Err(); err != nil {
+			return nil, err
 		}
 		found, err := r.Simulated(ctx, s)
 		if err != nil {

@@ -47,6 +47,9 @@ func (c *SubjectContext) Findings(ctx context.Context) ([]Diagnosis, error) {
 			return nil, err
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return c.PlainFindings(), nil
 }
 
