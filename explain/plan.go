@@ -16,6 +16,7 @@ import (
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/plan"
 	"github.com/podfit/podfit/internal/sim/question"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -157,6 +158,9 @@ func MakePlan(ctx context.Context, cluster *simulate.Simulator, kind PlanKind, p
 	s := asker.Session()
 	if err := cmp.Or(s.Coverage().RequirePods(), s.Coverage().RequireWholeNodes(), s.Coverage().RequireOwners()); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(s.Gaps(), func(w store.Warning) bool { return w.Code == store.NoPods }) {
+		return nil, fault.Errorf(fault.ErrIncomplete, "a plan needs the pods of all namespaces, and the snapshot holds none")
 	}
 	names, err := cluster.Snapshot().NodesMatching(planOptions.Selector)
 	if err != nil {

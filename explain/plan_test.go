@@ -163,6 +163,10 @@ func TestMistakesInAPlanAreErrors(t *testing.T) {
 	require.ErrorIs(t, err, snapshot.ErrNotFound)
 	_, err = explain.MakePlan(t.Context(), sim, explain.Shrink, explain.PlanOptions{Surge: 1})
 	require.ErrorContains(t, err, "surge")
+	dumped := simtest.Node("a").Build(t)
+	dumped.UID, dumped.CreationTimestamp = "a", metav1.Unix(1.79e9, 0)
+	_, err = explain.MakePlan(t.Context(), simtest.New(t, dumped), explain.Shrink, explain.PlanOptions{})
+	require.ErrorIs(t, err, simulate.ErrIncomplete, "every node of a dump without pods looks empty")
 	_, err = explain.MakePlan(t.Context(), sim, "grow", explain.PlanOptions{})
 	require.ErrorContains(t, err, "outages, upgrade and shrink")
 }

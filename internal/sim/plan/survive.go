@@ -48,10 +48,10 @@ func (p *Planner) survive(ctx context.Context) error {
 	return nil
 }
 
-// lingers reports whether a pod stays on a lost node.
+// lingers reports whether a pod or its volume stays on a lost node.
 func (s Step) lingers() bool {
 	return slices.ContainsFunc(s.Answer.Subjects, func(subject sim.Subject) bool {
-		return slices.ContainsFunc(subject.Pods, func(r sim.PodResult) bool { return r.Fate == sim.Lingers || r.Fate == sim.Stranded })
+		return slices.ContainsFunc(subject.Pods, func(r sim.PodResult) bool { return r.Fate == sim.Lingers || r.Fate == sim.Stranded || awaitsVolume(r) })
 	})
 }
 

@@ -81,11 +81,15 @@ func why(subject *sim.Subject, objects store.Store, left []*v1.Node, matrix *sim
 		return "no node is left"
 	case pod.Verdict == sim.Unschedulable:
 		return cmp.Or(unmetNeeds(pod.Pod, matrix, left), pod.Message, "no other node takes it")
+	case awaitsVolume(pod):
+		return "the volume of claim " + pod.Kubelet.Claim + " stays attached to the node of pod " + pod.Kubelet.Holder
 	case pod.Kubelet != nil:
 		return "its new pod cannot start: " + cmp.Or(pod.Kubelet.Message, pod.Kubelet.Reason)
 	}
 	return cmp.Or(pod.Detail, pod.Message, "its new pod does not start")
 }
+
+func awaitsVolume(pod sim.PodResult) bool { return pod.Kubelet != nil && pod.Kubelet.Claim != "" }
 
 // takes reports whether a question takes a node away.
 func takes(scope question.Scope, node *v1.Node) bool {
