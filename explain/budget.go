@@ -27,6 +27,9 @@ const (
 // WarningCutShort is the code of the warning that names the subjects that have a Cut.
 const WarningCutShort = "CutShort"
 
+// WarningFixNotTried is the code of the warning that quotes an error in the trial of a fix. The other fixes stand.
+const WarningFixNotTried = "FixNotTried"
+
 const defaultWork = 150_000_000
 
 // endingWith returns a context that also ends when another does, which may be nil.
@@ -81,6 +84,7 @@ func (e *explainer) inWaves(ctx context.Context, tasks int, do func(task int, sh
 		}
 		for _, share := range shares {
 			e.work -= each - share.Left
+			e.failedTrial = cmp.Or(e.failedTrial, share.Failure)
 		}
 	}
 	return nil
@@ -103,6 +107,10 @@ func (e *explainer) warningsOfCuts() (warnings []snapshot.Warning) {
 		if len(names) > 0 {
 			warnings = append(warnings, snapshot.Warning{Code: WarningCutShort, Message: fmt.Sprintf(why.text, prose.Few(names))})
 		}
+	}
+	if e.failedTrial != nil {
+		message := "A fix could not be tried, and was left out: " + fault.Line(e.failedTrial)
+		warnings = append(warnings, snapshot.Warning{Code: WarningFixNotTried, Message: message})
 	}
 	return warnings
 }

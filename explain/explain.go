@@ -115,6 +115,8 @@ type explainer struct {
 	// subjects and cases are in the outcome's order.
 	subjects []Subject
 	cases    []*diagnose.SubjectContext
+	// failedTrial is the first error that has cost a fix.
+	failedTrial error
 }
 
 // diagnose fills in all of the subject at a position but its fixes.

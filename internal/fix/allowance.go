@@ -12,6 +12,8 @@ type Allowance struct {
 	Left int
 	// RanOut is set once a trial has been turned down.
 	RanOut bool
+	// Failure is the first error that has cost a trial, other than an invalid object or a limit of the simulator.
+	Failure error
 }
 
 // Spent reports whether nothing is left, and notes that a trial is turned down if so.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -63,7 +64,7 @@ type searchState struct {
 // trial is the result of simulating one plan.
 type trial struct {
 	draft *draft
-	// outcome is nil if the plan could not be applied or made an object invalid.
+	// outcome is nil if the plan could not be applied or simulated.
 	outcome *simulate.Outcome
 	stuck   []*simulate.Subject
 	// problem is read off stuck when it is first needed.
@@ -72,7 +73,7 @@ type trial struct {
 
 func (t *trial) works() bool { return t.outcome != nil && len(t.stuck) == 0 }
 
-// try returns an empty trial once the budget is spent.
+// try returns an empty trial once the budget is spent. A trial that fails costs only its plan, so the one error is that of ctx.
 func (s *searchState) try(ctx context.Context, p Plan) (*trial, error) {
 	if known := s.trials[p.key()]; known != nil {
 		return known, nil
@@ -80,21 +81,29 @@ func (s *searchState) try(ctx context.Context, p Plan) (*trial, error) {
 	if s.Budget <= 0 || s.Work.Spent() {
 		return &trial{}, nil
 	}
-	t := &trial{draft: s.draft(p)}
+	t := &trial{}
 	s.trials[p.key()] = t
-	if t.draft == nil {
-		return t, nil
+	if err := s.carryOut(ctx, p, t); err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil && !apiserver.IsInvalid(err) && !errors.Is(err, fault.ErrLimit) {
+		s.Work.Failure = cmp.Or(s.Work.Failure, fmt.Errorf("%s: %w", strings.Join(p.wording(), "; "), err))
 	}
-	s.Budget--
-	var err error
-	if t.outcome, err = t.draft.simulate(ctx); apiserver.IsInvalid(err) {
+	if t.outcome == nil {
 		return t, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("trying a fix (%s): %w", strings.Join(p.wording(), "; "), err)
 	}
 	t.stuck = s.Stuck(t.outcome)
 	s.Work.Left -= workOf(t.outcome)
 	return t, nil
+}
+
+// carryOut fills in a trial's draft and outcome, as far as it gets.
+func (s *searchState) carryOut(ctx context.Context, p Plan, t *trial) (err error) {
+	defer fault.Recover(&err)
+	if t.draft = s.draft(p); t.draft != nil {
+		s.Budget--
+		t.outcome, err = t.draft.simulate(ctx)
+	}
+	return err
 }
 
 // pass is one search for the cheapest working plan.

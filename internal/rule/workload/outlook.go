@@ -3,8 +3,8 @@ package workload
 import (
 	"context"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/fix"
 )
 
@@ -12,9 +12,9 @@ import (
 // as a trap that begins with lead.
 func warnOfOutcome(ctx context.Context, s *diagnose.PodContext, plan fix.Plan, lead string) ([]diagnose.Diagnosis, error) {
 	outcome, err := s.Verifier(s.PodTemplate).Try(ctx, plan)
-	if apiserver.IsInvalid(err) {
-		// A hand-written object in a snapshot need not be valid as a manifest.
-		return diagnose.Found("Refused", diagnose.RankNote, "What comes next could not be simulated: %s.", err).AsList(), nil
+	if err != nil && ctx.Err() == nil {
+		// For one, a hand-written object in a snapshot need not be valid as a manifest.
+		return diagnose.Found("Refused", diagnose.RankNote, "What comes next could not be simulated: %s.", fault.Line(err)).AsList(), nil
 	} else if outcome == nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -37,10 +36,8 @@ func AfterTermination(ctx context.Context, s *diagnose.PodContext) ([]diagnose.D
 		step = step.Doing(fix.Deleting(pod))
 	}
 	outcome, err := s.Verifier(s.PodTemplate).Try(ctx, fix.Plan{step})
-	if apiserver.IsInvalid(err) {
-		return nil, nil // a dumped object need not be valid as a manifest
-	} else if outcome == nil || !outcome.OK() {
-		return nil, err
+	if err != nil || outcome == nil || !outcome.OK() {
+		return nil, ctx.Err() // a trial that fails costs only this finding
 	}
 
 	first := slices.MinFunc(leaving, func(a, b *v1.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
