@@ -79,6 +79,7 @@ func WithScaleUp() Option { return func(s *settings) { s.scalesUp = true } }
 
 // WithDryRun lets Apply and Headroom see webhooks. They give create one pod of each pod set, once in the simulator's life,
 // for it to send to the API server as a dry run. Its pods are then scheduled as that comes back, or its refusal is reported.
+// If a webhook finds no owner, the pod is given again without one. A server that is busy or at fault only causes a warning.
 func WithDryRun(create func(context.Context, *v1.Pod) (*v1.Pod, error)) Option {
 	return func(s *settings) { s.dryRun = create }
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Capture lists a live cluster's objects, in pages, and records the server's version. A
-// kind that is forbidden or not served becomes a warning.
+// kind that is forbidden or not served becomes a warning. So does one whose list fails, other than nodes and pods.
 //
 // The snapshot is meant to be committed as a fixture. It has no Secrets, no environment
 // values, commands or arguments, and only those annotations that play a part. Of ConfigMaps it

@@ -20,4 +20,5 @@ const (
 	WarningDuplicateKey     = "DuplicateKey"     // the last of a repeated key's values was taken
 	WarningCaptureForbidden = "CaptureForbidden" // a kind could not be listed
 	WarningCaptureNotServed = "CaptureNotServed" // the cluster does not serve a kind
+	WarningCaptureFailed    = "CaptureFailed"    // the list of a kind failed, or did not end in time
 )

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
@@ -14,6 +15,7 @@ import (
 func newCapture(name string) *cobra.Command {
 	var output, namespace string
 	var key keyFile
+	var timeout time.Duration
 	connection := newConnection()
 	cmd := &cobra.Command{
 		Use:   "capture [-o FILE]",
@@ -29,7 +31,10 @@ arguments, and no ConfigMaps but cluster-autoscaler's status and the parameters 
 		Args:              noArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return writeCapture(cmd, connection, capture.Options{Namespace: namespace, Key: key.key}, output)
+			if timeout < 0 {
+				return usagef("--timeout is negative")
+			}
+			return writeCapture(cmd, connection, capture.Options{Namespace: namespace, Key: key.key, Timeout: timeout}, output)
 		},
 	}
 	flags := cmd.Flags()
@@ -37,6 +42,7 @@ arguments, and no ConfigMaps but cluster-autoscaler's status and the parameters 
 	flags.StringVarP(&output, "output", "o", "-", "`FILE` to replace with the snapshot, or - for standard output")
 	flags.StringVarP(&namespace, "namespace", "n", "", "list in this `NAMESPACE` what may not be listed in all")
 	flags.Var(&key, "key-file", "keep a digest of the values that are taken out of each template, keyed with the secret in this `FILE`")
+	flags.DurationVar(&timeout, "timeout", 0, "give up the lists that have not ended after this `DURATION`, such as 30s")
 	flags.AddFlagSet(connection.flags)
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 	v1 "k8s.io/api/core/v1"
@@ -93,7 +94,14 @@ func (c *cluster) snapshot(ctx context.Context, options capture.Options, inputs 
 	return (*snapshot.Snapshot)(store.NewContents(objects, facts)), nil
 }
 
-// dryRun is for simulate.WithDryRun.
-func (c *cluster) dryRun(ctx context.Context, pod *v1.Pod) (*v1.Pod, error) {
-	return c.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+// dryRunWithin is for simulate.WithDryRun. A timeout of zero is none.
+func (c *cluster) dryRunWithin(timeout time.Duration) func(context.Context, *v1.Pod) (*v1.Pod, error) {
+	return func(ctx context.Context, pod *v1.Pod) (*v1.Pod, error) {
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
+		return c.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	}
 }

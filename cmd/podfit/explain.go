@@ -84,7 +84,7 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags.StringArrayVar(&f.values, "values", nil, "name the line of this `FILE` of the chart's values that a fix should change")
 	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
-	flags.DurationVar(&f.timeout, "timeout", 0, "stop the search for fixes after this `DURATION`, such as 30s, and print what is known")
+	flags.DurationVar(&f.timeout, "timeout", 0, "stop listing, and the search for fixes, after this `DURATION`, such as 30s, and print what is known")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
 	f.addSimulationFlags(flags)
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")

@@ -53,7 +53,7 @@ func (f *explainFlags) prepare(ctx context.Context, stdin io.Reader) (_ *inquiry
 		return nil, err
 	}
 	if f.dryRun {
-		in.simulating = append(in.simulating, simulate.WithDryRun(in.cluster.dryRun))
+		in.simulating = append(in.simulating, simulate.WithDryRun(in.cluster.dryRunWithin(f.timeout)))
 	}
 	return in, nil
 }

@@ -65,7 +65,7 @@ func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.
 		return snap, err
 	}
 	within := cmp.Or(f.namespace, live.namespace)
-	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Progress: status.listing}, store.LiveCluster)
+	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Timeout: f.timeout, Progress: status.listing}, store.LiveCluster)
 	if err == nil && coverageOf(snap).HidesSomePods() {
 		f.namespace = within // the answer covers no other
 	}

@@ -33,7 +33,8 @@ type Coverage struct {
 func Of(contents *store.Contents) *Coverage {
 	facts := contents.Facts()
 	c := &Coverage{
-		contents: contents, facts: facts, described: facts.Warns(store.Described), forbidden: facts.Warns(store.CaptureForbidden),
+		contents: contents, facts: facts, described: facts.Warns(store.Described),
+		forbidden:      facts.Warns(store.CaptureForbidden) || facts.Warns(store.CaptureFailed),
 		someNamespaces: facts.Warns(store.PartialNamespaces), proof: sync.OnceValue(func() *proof { return proofIn(contents.Origin()) }),
 	}
 	c.seemsPartial, c.sketchesNodes = sync.OnceValue(c.looksPartial), sync.OnceValue(c.hasNodeSketch)

@@ -44,6 +44,7 @@ const (
 	EmptyInput       = "EmptyInput"
 	CaptureForbidden = "CaptureForbidden"
 	CaptureNotServed = "CaptureNotServed"
+	CaptureFailed    = "CaptureFailed"
 	Described        = "Described"
 	DuplicateKey     = "DuplicateKey"
 	SkippedFile      = "SkippedFile"

@@ -3,9 +3,11 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
@@ -38,15 +40,23 @@ type Options struct {
 	Whole bool
 	// Key, unless it is nil, signs the redacted fields of each template.
 	Key Key
+	// Timeout, unless it is zero, is how long all the lists may take. One that has not ended by then has failed.
+	Timeout time.Duration
 	// Progress is called with the number of objects so far. Calls never overlap.
 	Progress func(objects int)
 }
 
-// Cluster lists every kind of store.Kinds, and the custom ones that podfit reads. One that is forbidden
-// becomes a warning, as does a built-in one that is not served.
+// Cluster lists every kind of store.Kinds, and the custom ones that podfit reads. One that is forbidden becomes a warning, as does
+// a built-in one that is not served. So does a list that fails, unless it is that of the nodes or the pods.
 func Cluster(ctx context.Context, client kubernetes.Interface, options Options) (store.Store, store.Facts, error) {
 	c := &capture{Options: options, client: client, facts: store.Facts{MayBeRedacted: !options.Whole, Listed: map[*store.Kind]bool{}}}
-	for _, step := range []func(context.Context) error{c.readVersion, c.listKinds, c.listWanted} {
+	if options.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, options.Timeout, errTimedOut)
+		defer cancel()
+	}
+	c.resources = newResources(ctx, client.Discovery())
+	for _, step := range []func(context.Context) error{c.readVersion, c.listKinds, c.listParameters} {
 		if err := step(ctx); err != nil {
 			return store.Store{}, store.Facts{}, err
 		}
@@ -65,6 +75,16 @@ func Cluster(ctx context.Context, client kubernetes.Interface, options Options) 
 	return kept, c.facts, err
 }
 
+var errTimedOut = errors.New("the server did not answer within the timeout")
+
+// orTimedOut returns errTimedOut in place of whatever error Options.Timeout has caused.
+func orTimedOut(ctx context.Context, err error) error {
+	if status := apierrors.APIStatus(nil); err != nil && errors.Is(context.Cause(ctx), errTimedOut) && !errors.As(err, &status) {
+		return errTimedOut
+	}
+	return err
+}
+
 type capture struct {
 	Options
 	client  kubernetes.Interface
@@ -74,8 +94,7 @@ type capture struct {
 	facts  store.Facts
 	// namespaceOnly names the resources that could be listed only in Namespace.
 	namespaceOnly []string
-	// groups is nil until it is needed.
-	groups *metav1.APIGroupList
+	resources     *resources
 
 	counting sync.Mutex
 	count    int
@@ -94,7 +113,7 @@ func (c *capture) readVersion(ctx context.Context) error {
 	case apierrors.IsForbidden(err):
 		c.warn(store.CaptureForbidden, "the capture was not allowed to read the server's version")
 	default:
-		return fmt.Errorf("reading the server's version: %w", err)
+		return fmt.Errorf("reading the server's version: %w", orTimedOut(ctx, err))
 	}
 	return nil
 }
@@ -121,13 +140,20 @@ func (c *capture) listKinds(ctx context.Context) error {
 			all = append(all, &listing{kind: kind, what: listingName(kind, namespace), versions: versions, namespace: namespace})
 		}
 	}
+	all = append(all, c.configMaps("cluster-autoscaler's status ConfigMap", selection{name: thirdparty.AutoscalerStatus}))
 	for _, kind := range slices.Concat(thirdparty.Kinds(), workload.Custom()) {
-		l, err := c.served(ctx, kind, kind.GroupKind(), selection{})
-		if all = append(all, l...); err != nil {
-			return err
-		}
+		all = append(all, c.custom(kind, kind.GroupKind(), selection{}))
 	}
 	return c.listAll(ctx, all)
+}
+
+// isFatal reports whether a listing's error leaves no snapshot worth having.
+func (l *listing) isFatal(ctx context.Context) bool {
+	if l.err == nil || apierrors.IsForbidden(l.err) || apierrors.IsNotFound(l.err) {
+		return false
+	}
+	callerGaveUp := ctx.Err() != nil && !errors.Is(context.Cause(ctx), errTimedOut)
+	return callerGaveUp || apierrors.IsUnauthorized(l.err) || l.kind == store.KindFor[*v1.Node]() || l.kind == store.KindFor[*v1.Pod]()
 }
 
 // listAll runs the listings concurrently, and collects their results in order.
@@ -140,7 +166,8 @@ func (c *capture) listAll(ctx context.Context, all []*listing) error {
 		}
 		group.Go(func() (err error) {
 			defer fault.Recover(&err)
-			if c.list(ctx, l); l.err != nil && !apierrors.IsForbidden(l.err) && !apierrors.IsNotFound(l.err) {
+			c.list(ctx, l)
+			if l.err = orTimedOut(ctx, l.err); l.isFatal(ctx) {
 				return fmt.Errorf("listing %s: %w", l.what, l.err)
 			}
 			return nil
@@ -151,12 +178,20 @@ func (c *capture) listAll(ctx context.Context, all []*listing) error {
 	}
 	for _, l := range all {
 		c.objects, c.others = append(c.objects, l.found.Objects...), append(c.others, l.found.Others...)
-		switch {
-		case apierrors.IsForbidden(l.err):
+		if l.err != nil && !apierrors.IsNotFound(l.err) {
 			delete(c.facts.Listed, l.kind)
+		}
+		switch noGroups := errors.Is(l.err, errNoGroups); {
+		case noGroups && apierrors.IsForbidden(l.err):
+			c.warn(store.CaptureForbidden, "the capture was not allowed to ask which custom kinds are served, so the snapshot has none")
+		case noGroups:
+			c.warn(store.CaptureFailed, "the snapshot has no objects of custom kinds: %s", prose.Quote("", l.err.Error()))
+		case apierrors.IsForbidden(l.err):
 			c.warn(store.CaptureForbidden, store.NotAllowed, l.what)
-		case l.err != nil:
+		case apierrors.IsNotFound(l.err):
 			c.warn(store.CaptureNotServed, "the cluster does not serve %s in a version that podfit reads", l.what)
+		case l.err != nil:
+			c.warn(store.CaptureFailed, "the capture could not list %s, so the snapshot has none: %s", l.what, prose.Quote("", l.err.Error()))
 		case l.namespaceOnly:
 			c.namespaceOnly = append(c.namespaceOnly, l.what)
 		}

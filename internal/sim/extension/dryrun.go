@@ -2,9 +2,11 @@ package extension
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 
@@ -34,6 +36,8 @@ func (d dryRuns) Fork() sim.Extension { return d }
 // dryRun is the server's answer for one pod set: a refusal, or else a patch.
 type dryRun struct {
 	refusal string
+	// inconclusive is set if the refusal says nothing of the pod. ungated is set if scheduling gates were left out of the patch.
+	inconclusive, ungated bool
 	// patch leads from the pod as podfit admits it to the server's. mutation says what that adds, and may be nil.
 	patch    []byte
 	mutation *predicates.Mutation
@@ -66,8 +70,13 @@ func (dryRuns) PostStart(r *sim.Run, w *sim.Workload, obj store.Object, owners *
 	return nil
 }
 
-// refusesTheRequester matches the refusals that are about who asks, or about dry runs, and not about the pod.
-var refusesTheRequester = regexp.MustCompile(`cannot create resource|does not support dry run|Unauthorized`)
+var (
+	// refusesTheRequester matches the refusals that are about who asks, or about dry runs, and not about the pod.
+	refusesTheRequester = regexp.MustCompile(`cannot create resource|does not support dry run|Unauthorized`)
+	// missesAnObject may be about the pod's owner, and needsAnOwner about its lack of one.
+	missesAnObject = regexp.MustCompile(`(?i)not found|does not exist`)
+	needsAnOwner   = regexp.MustCompile(`(?i)owner|\b(bare|naked|standalone) pod`)
+)
 
 // applyTo puts the server's answer in place of what the cluster's records suggest.
 func (d *dryRun) applyTo(r *sim.Run, w *sim.Workload, obj store.Object, set string) {
@@ -77,6 +86,10 @@ func (d *dryRun) applyTo(r *sim.Run, w *sim.Workload, obj store.Object, set stri
 		if d.mutation != nil {
 			w.Subject.AddMutations(*d.mutation)
 		}
+		if d.ungated {
+			r.Warnings.Add(store.AdmissionNotRun, "A pod of %s could be sent as a dry run only without its owner, and came back with "+
+				"scheduling gates. Whether its real pods get them was not checked.", store.KindAndName(obj))
+		}
 		if earlier := records.Refusal; earlier != nil && earlier.Condition != observed.DryRun &&
 			observed.WebhookOf(r.Objects(), earlier.Message) != nil {
 			records.Refusal = nil // the webhook has just let it in
@@ -84,7 +97,7 @@ func (d *dryRun) applyTo(r *sim.Run, w *sim.Workload, obj store.Object, set stri
 		w.Webhooks[set] = d.patched
 		delete(records.Injections, set)
 	// The server has not seen the namespace, account or quota that comes with the manifests.
-	case refusesTheRequester.MatchString(d.refusal) || r.Session.Baseline().IsResolved(f, r.Objects(), r.Supplied, 1):
+	case d.inconclusive || r.Session.Baseline().IsResolved(f, r.Objects(), r.Supplied, 1):
 		r.Warnings.Add(store.AdmissionNotRun, "The dry run of a pod of %s shows nothing: %s", store.KindAndName(obj), prose.Quote("", d.refusal))
 	default:
 		records.Refusal, records.RefusalReproduced, w.Webhooks[set] = f, false, d.patched
@@ -128,14 +141,56 @@ func send(r *sim.Run, pod *v1.Pod) (*dryRun, error) {
 		pod.OwnerReferences[i].BlockOwnerDeletion = nil
 	}
 	pod.ResourceVersion, pod.UID = "", ""
-	returned, err := r.Session.Shared().DryRun(r.Ctx, pod)
-	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
-		return &dryRun{refusal: cmp.Or(status.Status().Message, err.Error())}, nil
-	} else if err != nil {
-		return nil, err
+	admitted := own.Object.(*v1.Pod)
+	returned, refused, err := create(r, pod.DeepCopy())
+	switch {
+	case returned != nil:
+		return differenceOf(admitted, returned)
+	case refused != nil && len(pod.OwnerReferences) > 0 && observed.WebhookOf(r.Objects(), refused.refusal) != nil && missesAnObject.MatchString(refused.refusal):
+		return sendWithoutOwner(r, pod, admitted)
 	}
-	return differenceOf(own.Object.(*v1.Pod), returned)
+	return refused, err
 }
+
+// sendWithoutOwner is for a webhook that may have looked up the owner, as Kueue's does. admitted is the pod as podfit admits it.
+func sendWithoutOwner(r *sim.Run, pod, admitted *v1.Pod) (*dryRun, error) {
+	pod.OwnerReferences = nil
+	returned, refused, err := create(r, pod)
+	if refused != nil {
+		refused.inconclusive = refused.inconclusive || needsAnOwner.MatchString(refused.refusal)
+	}
+	if returned == nil {
+		return refused, err
+	}
+	// A queue gates a pod that stands alone, where it would have suspended the owner.
+	ungated := !slices.Equal(returned.Spec.SchedulingGates, admitted.Spec.SchedulingGates)
+	returned.Spec.SchedulingGates = admitted.Spec.SchedulingGates
+	answer, err := differenceOf(admitted, returned)
+	if answer != nil {
+		answer.ungated = ungated
+	}
+	return answer, err
+}
+
+// create returns one of the server's pod, its refusal and an error.
+func create(r *sim.Run, pod *v1.Pod) (*v1.Pod, *dryRun, error) {
+	returned, err := r.Session.Shared().DryRun(r.Ctx, pod)
+	var status apierrors.APIStatus
+	switch {
+	case errors.As(err, &status):
+		text, code := cmp.Or(status.Status().Message, err.Error()), status.Status().Code
+		// A webhook that is down gives a 500 too, and would give it to the controller.
+		busy := (code >= http.StatusInternalServerError || slices.Contains(tryAgain, code)) && observed.WebhookOf(r.Objects(), text) == nil
+		return nil, &dryRun{refusal: text, inconclusive: busy || refusesTheRequester.MatchString(text)}, nil
+	case errors.Is(err, context.DeadlineExceeded) && r.Ctx.Err() == nil:
+		return nil, &dryRun{refusal: "the server did not answer within the timeout", inconclusive: true}, nil
+	case err != nil:
+		return nil, nil, err
+	}
+	return returned, nil, nil
+}
+
+var tryAgain = []int32{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
 
 // differenceOf looks only at what bears on scheduling, and so not at the token volume with its random name.
 func differenceOf(own, returned *v1.Pod) (*dryRun, error) {
