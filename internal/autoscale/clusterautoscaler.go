@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/observed"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
@@ -71,6 +72,7 @@ func (a clusterAutoscaler) Groups(objects store.Store, records *observed.Index) 
 			members[name] = append(members[name], node)
 		}
 	}
+	limit, atLimit := records.NodeLimit()
 	for _, own := range recorded {
 		g := &Group{Name: own.Name, Autoscaler: a, Limits: count(own.Max), Used: count(own.Size + added[own.Name]), Failure: own.Failure}
 		if g.Pools = pools.Group(members[g.Name], nil); len(g.Pools) == 0 {
@@ -78,6 +80,8 @@ func (a clusterAutoscaler) Groups(objects store.Store, records *observed.Index) 
 		}
 		if g.Failure != nil {
 			g.HaltReason = "is not being scaled up"
+		} else if atLimit != nil && objects.Len(store.KindFor[*v1.Node]()) >= limit {
+			g.HaltReason, g.Failure = "gets no more nodes, since the cluster is at the autoscaler's limit of "+prose.Count(limit, "node"), atLimit
 		}
 		groups = append(groups, g)
 	}

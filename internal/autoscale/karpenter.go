@@ -90,6 +90,12 @@ func (k karpenter) Groups(objects store.Store, records *observed.Index) (groups 
 		}
 		g.Pools = pools.Group(nodes, nil)
 		g.HaltReason, g.Failure = haltOf(obj, &own, launches.Failure)
+		// A pool with conditions has had the verdict of the cluster's own release.
+		if g.HaltReason == "" && len(own.Status.Conditions) == 0 && k.launcher != nil {
+			if err := k.launcher.Validate(g); err != nil {
+				g.HaltReason = "fails Karpenter's validation: " + prose.Quote("", err.Error())
+			}
+		}
 		groups = append(groups, g)
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(b.NodePool.Spec.Weight, a.NodePool.Spec.Weight) })

@@ -17,6 +17,8 @@ type Launcher interface {
 	Launch(context.Context, Demand) ([]*v1.Node, error)
 	// Judge answers for the first pod and one pool.
 	Judge(context.Context, Demand, *Group) (Verdict, error)
+	// Validate returns why the autoscaler would not take a pool into use, or nil.
+	Validate(*Group) error
 	// Unchecked returns the labels that a pool asks for and that no known instance type says anything of.
 	Unchecked(store.Store, *Group) []string
 }

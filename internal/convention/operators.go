@@ -2,6 +2,7 @@ package convention
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -24,7 +25,6 @@ var operated = map[string][]string{
 	"keda.sh":                           {"ScaledJob"},
 	"kibana.k8s.elastic.co":             {"Kibana"},
 	"kubevirt.io":                       {"VirtualMachine", "VirtualMachineInstance"},
-	"kyverno.io":                        nil, // its policies quote templates
 	"minio.min.io":                      {"Tenant"},
 	"mongodbcommunity.mongodb.com":      {"MongoDBCommunity"},
 	"monitoring.coreos.com":             {"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"},
@@ -40,8 +40,25 @@ var operated = map[string][]string{
 	"trainer.kubeflow.org":              {"TrainJob"},
 }
 
-// Operated reports whether an operator builds pods for a kind, and whether its group is known at all.
+// inert lists, by API group, the kinds that quote a pod template or count something else, and run no pod. "*" is any kind.
+var inert = map[string][]string{
+	"argoproj.io":         {"Application", "ApplicationSet"},
+	"ceph.rook.io":        {"CephBlockPool"},
+	"kafka.strimzi.io":    {"KafkaTopic"},
+	"kyverno.io":          {"*"},
+	"policies.kyverno.io": {"*"},
+	"tekton.dev":          {"Task", "Pipeline"},
+}
+
+// patterns end the names of those operators' kinds that other objects take their pods from.
+var patterns = []string{"Template", "Runtime", "Class"}
+
+// Operated reports whether an operator builds pods for a kind, and whether that is known at all.
 func Operated(kind schema.GroupKind) (yes, known bool) {
-	kinds, known := operated[kind.Group]
-	return slices.Contains(kinds, kind.Kind), known
+	if slices.Contains(operated[kind.Group], kind.Kind) {
+		return true, true
+	}
+	isPattern := slices.ContainsFunc(patterns, func(ending string) bool { return strings.HasSuffix(kind.Kind, ending) })
+	_, groupKnown := operated[kind.Group]
+	return false, groupKnown && isPattern || slices.Contains(inert[kind.Group], kind.Kind) || slices.Contains(inert[kind.Group], "*")
 }

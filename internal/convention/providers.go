@@ -55,3 +55,8 @@ func ProviderOf(serverVersion string, nodes iter.Seq[*v1.Node]) Provider {
 
 // SecondProfiles are the schedulerNames that providers serve with a second profile of kube-scheduler, which differs only in scoring.
 var SecondProfiles = []string{"gke.io/optimize-utilization-scheduler"}
+
+// IsKarpenter reports whether the source of an Event is Karpenter, which EKS Auto Mode runs under another name.
+func IsKarpenter(source string) bool {
+	return source == "karpenter" || source == "eks-auto-mode/compute"
+}

@@ -6,6 +6,9 @@ var launches = []parser{
 		topics: Launch, fault: "group-at-maximum", pattern: `max (?:node group size|limit|cluster [\w ,]+ limit|total nodes in cluster) reached|exceed limits for`,
 		meaning: "the node groups or pools that suit it are at their limit", step: "raise the maximum of the node group or pool that suits the pod",
 	}, {
+		topics: Launch, fault: "cluster-at-maximum", pattern: `Max total nodes in cluster reached`,
+		meaning: "the cluster has as many nodes as the autoscaler allows", step: "raise cluster-autoscaler's --max-nodes-total, or remove nodes of other groups",
+	}, {
 		topics: Launch, fault: "group-in-backoff", pattern: `in backoff after failed scale-up`,
 		meaning: "the node group that suits it has failed to grow",
 		step:    "read at the provider why that group's launch failed, which is usually a quota, the zone's capacity or the subnet's addresses",

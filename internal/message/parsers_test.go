@@ -991,6 +991,11 @@ var examples = []example{
 		want: facts{fault: "group-in-backoff"},
 	},
 	{
+		topic: Launch, source: "cluster-autoscaler core/static_autoscaler.go",
+		text: `MaxNodesTotalReached Max total nodes in cluster reached: 12`,
+		want: facts{fault: "cluster-at-maximum"},
+	},
+	{
 		topic: Launch, source: "cluster-autoscaler clusterstate/clusterstate.go",
 		text: `ScaleUpTimedOut Nodes added to group general failed to register within 15m0s`,
 		want: facts{fault: "not-registered"},

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -71,8 +72,11 @@ var failures = map[string]meaning{
 	"WaitForFirstConsumer":          {ofWaitingClaim, nil},
 }
 
-// autoscalers are the sources whose FailedScheduling is about adding a node.
-var autoscalers = map[string]meaning{"karpenter": {ScaleUp, []string{"Nominated"}}}
+// noLaunch is what FailedScheduling means if it comes from Karpenter.
+var noLaunch = meaning{ScaleUp, []string{"Nominated"}}
+
+// nodeLimitReached is the reason of the Event, on cluster-autoscaler's status, that gives its limit for the whole cluster.
+const nodeLimitReached = "MaxNodesTotalReached"
 
 // The reasons of the Events about a NodeClaim that got no machine, and about a node group that did not grow.
 var (
@@ -81,8 +85,8 @@ var (
 )
 
 func meaningOf(e *v1.Event) meaning {
-	if own, known := autoscalers[e.Source.Component]; known && failures[e.Reason].stage == Schedule {
-		return own
+	if convention.IsKarpenter(e.Source.Component) && failures[e.Reason].stage == Schedule {
+		return noLaunch
 	}
 	if known := failures[e.Reason]; known.stage != ofContainer || e.InvolvedObject.Kind == "Pod" {
 		return known
@@ -91,11 +95,9 @@ func meaningOf(e *v1.Event) meaning {
 }
 
 var reasonsRead = sync.OnceValue(func() sets.Set[string] {
-	reasons := sets.KeySet(failures).Insert(launchFailures...).Insert(groupFailures...)
-	for _, table := range []map[string]meaning{failures, autoscalers} {
-		for _, m := range table {
-			reasons.Insert(m.successes...)
-		}
+	reasons := sets.KeySet(failures).Insert(launchFailures...).Insert(groupFailures...).Insert(nodeLimitReached).Insert(noLaunch.successes...)
+	for _, m := range failures {
+		reasons.Insert(m.successes...)
 	}
 	return reasons
 })

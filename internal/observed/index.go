@@ -194,6 +194,8 @@ func (b *Index) Current() ([]*Failure, error) {
 	for _, g := range groups {
 		all = append(all, g.Failure)
 	}
+	_, atLimit := b.NodeLimit()
+	all = append(all, atLimit)
 	for _, launches := range b.Launches() {
 		all = append(all, launches.Failure)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/store"
@@ -61,7 +62,8 @@ var (
 	textCluster = regexp.MustCompile(`Cluster-wide:\s+Health:\s+(\w+)`)
 	textGroup   = regexp.MustCompile(`(?s)Name:\s+(\S+)\s+Health:\s+(\w+) .*?\bregistered=(\d+) .*?cloudProviderTarget=(\d+) ` +
 		`\(minSize=\d+, maxSize=(\d+)\).*?ScaleUp:\s+(\w+)`)
-	scaledUp = regexp.MustCompile(`\{(\S+) (\d+)->\d+ \(max: (\d+)\)\}`)
+	scaledUp   = regexp.MustCompile(`\{(\S+) (\d+)->\d+ \(max: (\d+)\)\}`)
+	lastNumber = regexp.MustCompile(`\d+$`)
 	// timeLines are those of either form that change while the cluster does not.
 	timeLines = regexp.MustCompile(`(?mi)^\s*(time|lastProbeTime):.*\n|(status at )[^\n]*(:)`)
 )
@@ -158,6 +160,25 @@ func (b *Index) setback(configMap store.Object, g groupStatus) *Failure {
 		}
 	}
 	return f
+}
+
+// NodeLimit returns the most nodes that cluster-autoscaler lets the whole cluster have, and the record of that, or nil.
+func (b *Index) NodeLimit() (int, *Failure) {
+	events := b.eventsAbout("ConfigMap", nodeLimitReached)
+	if len(events) == 0 {
+		return 0, nil
+	}
+	e := events[len(events)-1]
+	configMap := cmp.Or(b.objects.Get(thirdparty.ConfigMaps.Kind, e.Namespace, e.InvolvedObject.Name), thirdparty.ConfigMaps.Named(e.Namespace, e.InvolvedObject.Name))
+	nodes := store.List[*v1.Node](b.objects, "")
+	limit := len(nodes) // early releases give no number
+	if digits := lastNumber.FindString(e.Message); digits != "" {
+		limit = number(digits)
+	}
+	if len(nodes) > limit && slices.ContainsFunc(nodes, func(node *v1.Node) bool { return node.CreationTimestamp.After(e.LastTimestamp.Time) }) {
+		return 0, nil // it has been raised since
+	}
+	return limit, ofEvent(ScaleUp, configMap, e)
 }
 
 // Timeless returns the autoscaler's status without the times in it, unless they show that it has stopped.

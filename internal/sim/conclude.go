@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -63,6 +64,9 @@ func (r *Run) conclude(w *Workload, subject *Subject) error {
 		subject.Outdated, subject.Running = runningOld, subject.Running-runningOld
 	} else if r.ReadOnly && w.Records.about != nil && workload.StatusOf(w.Records.about).Updating {
 		subject.Updating = runningOld
+	}
+	if doubts := w.Controller.Doubted(subject.OK); len(doubts) > 0 && w.changed {
+		r.Warnings.Add(store.NotChecked, "%s %s/%s was not checked in full: %s.", subject.Kind, subject.Namespace, subject.Name, strings.Join(doubts, "; "))
 	}
 	if subject.Hold == workload.ManagedElsewhere {
 		r.Warnings.Add(store.NotModelled, "%s %s/%s is managed by another controller than Kubernetes' own, so its pods were not checked.",

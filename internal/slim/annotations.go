@@ -31,6 +31,7 @@ const HelmResourcePolicy = "helm.sh/resource-policy"
 // keptAnnotations are prefixes of the keys that a capture keeps: those that admission, controllers or the scheduler read,
 // and those that name the tool that manages an object.
 var keptAnnotations = []string{
+	"alpha.jobset.sigs.k8s.io/",
 	"argocd.argoproj.io/tracking-id",
 	"autoscaling.keda.sh/paused",
 	"autoscaling.knative.dev/",
@@ -49,6 +50,8 @@ var keptAnnotations = []string{
 	"kubernetes.io/config.mirror",
 	"kubernetes.io/enforce-mountable-secrets",
 	"kubernetes.io/limit-ranger",
+	"leaderworkerset.sigs.k8s.io/exclusive-topology",
+	"leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology",
 	"meta.helm.sh/release-name",
 	"openshift.io/node-selector",
 	"pv.kubernetes.io/",

@@ -8,24 +8,27 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/slim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
-// customKind is a workload kind that a Definition specifies. This file reads its objects, and customcontroller.go makes their pods.
+// customKind is a workload kind that a Definition specifies. This file reads its objects, customcontroller.go makes their pods,
+// and customupdate.go says what a change does.
 type customKind struct {
 	plain
 	Definition
 	api *store.Kind
 }
+
+// unknownImage stands for one that the controller supplies.
+const unknownImage = "unknown"
 
 func (k *customKind) API() *store.Kind { return k.api }
 
@@ -37,7 +40,7 @@ func (k *customKind) PodSets(obj store.Object) []PodSet {
 
 func (k *customKind) podSets(root cursor) (sets []PodSet) {
 	add := func(c cursor, f setFields, name string) {
-		if skip, _ := get[bool](c, f.SkipIf); skip {
+		if c.holds(f.SkipIf) {
 			return
 		}
 		if given, _ := get[string](c, f.NameFrom); given != "" {
@@ -46,13 +49,16 @@ func (k *customKind) podSets(root cursor) (sets []PodSet) {
 		if slices.ContainsFunc(sets, func(earlier PodSet) bool { return earlier.Name == name }) {
 			name += "-" + strconv.Itoa(len(sets))
 		}
-		sets = append(sets, k.podSet(c, f, name))
+		set := k.podSet(c, f, name)
+		set.fromController = k.setSettings(root, c, f, set)
+		sets = append(sets, set)
 	}
 	for _, f := range k.Definition.PodSets {
-		if f.Each == "" && (root.has(f.Template) || root.has(f.TemplateFrom)) {
-			add(root, f, f.Name)
+		base := root.within(f.Within)
+		if f.Each == "" && (base.has(f.Template) || base.has(f.TemplateFrom)) {
+			add(base, f, f.Name)
 		}
-		for key, item := range root.items(f.Each) {
+		for key, item := range base.items(f.Each) {
 			if value, at := item.find(f.Template); value == nil {
 				root.err = cmp.Or(root.err, fmt.Errorf("%s: is missing", at))
 			}
@@ -67,7 +73,7 @@ func (k *customKind) podSet(c cursor, f setFields, name string) PodSet {
 	for i, container := range Containers(&template.Spec) {
 		if k.Partial {
 			container.Name = cmp.Or(container.Name, "container-"+strconv.Itoa(i))
-			container.Image = cmp.Or(strings.TrimSpace(container.Image), "unknown")
+			container.Image = cmp.Or(strings.TrimSpace(container.Image), unknownImage)
 		}
 	}
 	set := PodSet{Name: name, Meta: &template.ObjectMeta, Spec: &template.Spec, controllerLabels: labels.Merge(f.Labels, nil)}
@@ -96,6 +102,52 @@ func (k *customKind) podSet(c cursor, f setFields, name string) PodSet {
 		update(c, plainCount, wasCount, own)
 	}
 	return set
+}
+
+// setSettings are the fields of a pod set outside its template.
+type setSettings struct {
+	initContainers, containers []v1.Container
+	priorityClass              string
+	gangMinimum                int
+	// groups is the number of them, and exclusiveBy the topology key of which each takes a domain, or "".
+	groups      int
+	exclusiveBy string
+}
+
+// setSettings takes the cursor of the object, and that of the set.
+func (k *customKind) setSettings(root, c cursor, f setFields, set PodSet) (s setSettings) {
+	base := root.within(f.Within)
+	for _, a := range f.Adds {
+		container := v1.Container{Name: a.Name, Resources: *a.Resources.DeepCopy()}
+		if own, given := get[v1.ResourceRequirements](base, a.ResourcesFrom); given {
+			container.Resources = own
+		}
+		switch {
+		case base.holding(a.If) < len(a.If) || a.To != "" && a.To != set.Name || ContainerNamed(set.Spec, a.Name) != nil:
+		case a.Init:
+			s.initContainers = append(s.initContainers, container)
+		default:
+			s.containers = append(s.containers, container)
+		}
+	}
+	s.priorityClass, _ = get[string](root, k.PriorityClass)
+	if s.gangMinimum = set.Size(); k.Gang != nil {
+		if n, given := c.count(k.Gang.SetMinimum); given {
+			s.gangMinimum = int(n)
+		}
+	}
+	if g := k.Groups; g != nil {
+		s.groups, _, _ = countOf(c, f.Count[:min(1, len(f.Count))])
+		key := path("[" + g.Exclusive + "]")
+		if g.SetAnnotations != "" && g.Exclusive != "" {
+			s.exclusiveBy, _ = get[string](c, g.SetAnnotations+key)
+		}
+		if g.Exclusive != "" {
+			ofObject, _ := get[string](root, "metadata.annotations"+key)
+			s.exclusiveBy = cmp.Or(s.exclusiveBy, ofObject, set.Meta.Annotations[g.Exclusive])
+		}
+	}
+	return s
 }
 
 // countOf returns the product of the factors, and the first one's value if it is set. It returns that factor's field only if the
@@ -134,9 +186,11 @@ func countOf(c cursor, factors []factor) (size int, value *int32, field path) {
 type settings struct {
 	suspended, ended bool
 	failure          string
-	strategy         appsv1.DeploymentStrategy
-	gangMinimum      int32
-	queue            string
+	strategy         strategy
+	// gaps are those of Definition.Unmodelled whose criteria hold.
+	gaps        []gapFields
+	gangMinimum int32
+	queue       string
 }
 
 var endConditions = []string{"Succeeded", "Complete", "Completed", "Failed", "Terminated", "Aborted"}
@@ -154,25 +208,8 @@ func (k *customKind) settings(root cursor) (s settings) {
 			}
 		}
 	}
-	s.strategy.Type = appsv1.RecreateDeploymentStrategyType
-	roll := func(surge, unavailable intstr.IntOrString) {
-		s.strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
-		s.strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
-	}
-	orQuarter := func(p path) intstr.IntOrString {
-		if value, present := get[intstr.IntOrString](root, p); present {
-			return value
-		}
-		return intstr.FromString("25%")
-	}
-	for _, p := range k.Rolling {
-		if root.has(p) {
-			roll(orQuarter(p+".maxSurge"), orQuarter(p+".maxUnavailable"))
-		}
-	}
-	if slices.ContainsFunc(k.Alongside, root.has) {
-		roll(intstr.FromString("100%"), intstr.FromInt32(0))
-	}
+	s.strategy = k.strategy(root)
+	s.gaps = xslices.Filter(k.Unmodelled, func(g gapFields) bool { return root.holding(g.If) == len(g.If) })
 	if k.Gang != nil {
 		s.gangMinimum, _ = root.count(k.Gang.Minimum)
 		s.queue, _ = get[string](root, k.Gang.Queue)
@@ -193,11 +230,18 @@ func (k *customKind) Status(obj store.Object) Status {
 
 func (k *customKind) Controls(obj store.Object) Controls {
 	root := fieldsOf(obj, decodeLeniently)
+	controls := Controls{Resume: func() {}}
 	if suspended, _ := get[bool](root, k.Suspend); suspended {
 		resume := func() { update(root, k.Suspend, true, false) }
-		return Controls{Resume: resume, Admit: resume, SuspendField: string(k.Suspend)}
+		controls = Controls{Resume: resume, Admit: resume, SuspendField: string(k.Suspend)}
 	}
-	return Controls{Resume: func() {}}
+	switch s := k.strategy(root); {
+	case s.onDelete:
+		controls.RollAll = func() { obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{rollAllAnnotation: "true"})) }
+	case s.maxUnavailable != "":
+		controls.MakeWay, controls.MakeWayField = func() { update(root, s.maxUnavailable, 0, 1) }, string(s.maxUnavailable)
+	}
+	return controls
 }
 
 // CheckFields returns an error for the first field of a custom workload that has the wrong type. decode gets true if the templates
@@ -219,6 +263,7 @@ func DropUnreadFields(obj store.Object) {
 		root := fieldsOf(obj, decodeLeniently)
 		k.podSets(root)
 		k.settings(root)
+		k.fixedFields(root)
 		for _, field := range slim.CommonFields {
 			root.read[field] = true
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // This file simulates the controller of a custom kind. It makes pods directly, where the real one may go through ReplicaSets or Jobs.
@@ -46,9 +46,17 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 	}
 	w, models := &Workload{}, make([]*v1.Pod, len(sets))
 	for i, set := range sets {
-		models[i] = k.model(obj, set, len(sets) > 1)
+		models[i] = k.model(obj, set, len(sets) > 1, len(s.gaps) > 0)
+		if k.Groups != nil {
+			k.Groups.label(models[i], owners.objects)
+		}
 	}
 	w.splitPods(owners.Pods(obj), same, outdated)
+	for _, gap := range s.gaps {
+		if (!gap.OnUpdate || len(w.Old) > 0) && (!gap.WithQuota || len(store.List[*v1.ResourceQuota](owners.objects, obj.GetNamespace())) > 0) {
+			w.Gaps = append(w.Gaps, Gap{gap.What, gap.Doubts})
+		}
+	}
 	if runs := owners.Runs(obj); same && outdated == nil && len(runs) == 1 && AsOwner(runs[0]) != AsOwner(obj) {
 		w.PodOwner = AsOwner(runs[0]) // so that the child's Events and conditions count for this workload
 	}
@@ -63,13 +71,28 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 			w.Extra = parts[i].Extra
 		}
 	}
+	if s.gangMinimum == 0 && k.Gang != nil && k.Gang.SetMinimum != "" {
+		for _, set := range sets {
+			s.gangMinimum += int32(set.fromController.gangMinimum) //nolint:gosec // Size caps it
+		}
+	}
 	k.formGang(w, obj, s, owners, models)
+	groupings := k.groupings(sets, models, done, len(w.Old) > 0)
+	for _, set := range sets {
+		if g := groupings[set.Name]; g != nil && set.fromController.exclusiveBy != "" && set.Size() > 0 {
+			w.Extra = g.extra
+		}
+	}
 	w.Sync = func(current, old []*v1.Pod) (plan Plan) {
 		currentOf, oldOf := bySet(sets, current), bySet(sets, old)
 		for i, set := range sets {
-			spec := appsv1.DeploymentSpec{Replicas: new(int32(parts[i].Desired)), Strategy: s.strategy} //nolint:gosec // Size caps it
-			step := roll(&appsv1.Deployment{Spec: spec}, parts[i], currentOf[set.Name], oldOf[set.Name])
-			plan.Delete, plan.Create = append(plan.Delete, step.Delete...), chain(plan.Create, step.Create)
+			var step Plan
+			if g := groupings[set.Name]; g == nil {
+				step = s.strategy.step(parts[i], currentOf[set.Name], oldOf[set.Name])
+			} else if g.sets[0].Name == set.Name {
+				step = g.step(s.strategy, currentOf, oldOf)
+			}
+			plan.Delete, plan.Stuck, plan.Create = append(plan.Delete, step.Delete...), append(plan.Stuck, step.Stuck...), chain(plan.Create, step.Create)
 		}
 		return plan
 	}
@@ -82,6 +105,25 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 	return w, nil
 }
 
+// groupings has, by name, the sets whose groups bear on the answer. The pods of the others are replicas, which cost less.
+func (k *customKind) groupings(sets []PodSet, models []*v1.Pod, done map[string][]*v1.Pod, updating bool) map[string]*grouping {
+	all, exclusive := map[string]*grouping{}, func(set PodSet) bool { return set.fromController.exclusiveBy != "" }
+	if k.Groups == nil {
+		return nil
+	}
+	shared := &grouping{groupFields: k.Groups}
+	for i, set := range sets {
+		g := shared
+		if !k.Groups.AcrossSets && exclusive(set) {
+			g = &grouping{groupFields: k.Groups}
+		} else if !k.Groups.AcrossSets || !updating && !slices.ContainsFunc(sets, exclusive) {
+			continue
+		}
+		g.sets, g.models, g.done, all[set.Name] = append(g.sets, set), append(g.models, models[i]), append(g.done, done[set.Name]...), g
+	}
+	return all
+}
+
 func bySet(sets []PodSet, pods []*v1.Pod) map[string][]*v1.Pod {
 	own := map[string][]*v1.Pod{}
 	for _, pod := range pods {
@@ -91,8 +133,10 @@ func bySet(sets []PodSet, pods []*v1.Pod) map[string][]*v1.Pod {
 	return own
 }
 
-func (k *customKind) model(obj store.Object, set PodSet, amongOthers bool) *v1.Pod {
+// model returns a pod of a set. hasGaps says that the controller does more to it than podfit knows.
+func (k *customKind) model(obj store.Object, set PodSet, amongOthers, hasGaps bool) *v1.Pod {
 	pod := podOf(obj, set.Meta, set.Spec)
+	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, set.fromController.priorityClass)
 	if pod.Labels = labels.Merge(pod.Labels, set.controllerLabels); k.OwnerLabel != "" {
 		pod.Labels[k.OwnerLabel] = obj.GetName()
 	}
@@ -109,8 +153,21 @@ func (k *customKind) model(obj store.Object, set PodSet, amongOthers bool) *v1.P
 	for _, c := range Containers(&pod.Spec) {
 		if k.Partial { // its controller gives probes their port, and may add volumes
 			c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.VolumeMounts = nil, nil, nil, nil
+		} else if hasGaps {
+			c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(mount v1.VolumeMount) bool {
+				return !slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Name == mount.Name })
+			})
 		}
 	}
+	// Only the requests of what the controller adds are known, so nothing else of it may get the pod refused.
+	likeFirst := func(c v1.Container) v1.Container {
+		if len(set.Spec.Containers) > 0 {
+			c.Image, c.SecurityContext = set.Spec.Containers[0].Image, set.Spec.Containers[0].SecurityContext.DeepCopy()
+		}
+		return c
+	}
+	pod.Spec.InitContainers = append(pod.Spec.InitContainers, xslices.Map(set.fromController.initContainers, likeFirst)...)
+	pod.Spec.Containers = append(pod.Spec.Containers, xslices.Map(set.fromController.containers, likeFirst)...)
 	return pod
 }
 

@@ -18,6 +18,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // This file reads and writes the fields of an object that has no Go type.
@@ -84,6 +85,40 @@ func (c cursor) find(p path) (value any, at string) {
 func (c cursor) has(p path) bool {
 	value, _ := c.find(p)
 	return value != nil
+}
+
+// criterion is a test of an object. "a.b" holds if that field is present and not false, zero or empty, and "a.b=x|y" if it has one
+// of those values. A step "*" stands for any item, and a leading "!" turns the test round. The empty criterion never holds.
+type criterion string
+
+func (c cursor) holds(test criterion) (holds bool) {
+	if rest, negated := strings.CutPrefix(string(test), "!"); negated {
+		return !c.holds(criterion(rest))
+	} else if list, inner, ofItems := strings.Cut(string(test), ".*."); ofItems {
+		for _, item := range c.items(path(list)) {
+			holds = item.holds(criterion(inner)) || holds
+		}
+		return holds
+	}
+	field, wanted, compares := strings.Cut(string(test), "=")
+	value, _ := c.find(path(field))
+	if compares {
+		return value != nil && slices.Contains(strings.Split(wanted, "|"), fmt.Sprint(value))
+	} else if list, isList := value.([]any); isList {
+		return len(list) > 0
+	}
+	return value != nil && !reflect.ValueOf(value).IsZero()
+}
+
+// holding counts the criteria that hold. It tries all, so that a capture keeps each field.
+func (c cursor) holding(tests []criterion) int { return len(xslices.Filter(tests, c.holds)) }
+
+// within returns a cursor into the mapping at a path, or c itself if the path is empty.
+func (c cursor) within(p path) cursor {
+	if p == "" {
+		return c
+	}
+	return c.enter(c.find(p))
 }
 
 // enter returns a cursor into a mapping. A value that is neither nil nor a mapping is recorded as an error.

@@ -43,6 +43,8 @@ type PodSet struct {
 	size *int
 	// controllerLabels are the labels that the controller adds to tell this set's pods from those of other sets.
 	controllerLabels labels.Set
+	// fromController is the rest of what the controller of a custom kind makes of the set.
+	fromController setSettings
 	// save writes changes back to an untyped object, since the pointers above lead to a decoded copy of it.
 	save func()
 }

@@ -23,13 +23,13 @@ func scalersIn(objects store.Store, namespace string) map[scalerTarget]*Scaler {
 	for obj, own := range thirdparty.PodAutoscalers.In(objects, namespace) {
 		if ref := own.Spec.ScaleTargetRef; OwnerOf(obj).Kind != thirdparty.ScaledObjects.Kind.Kind {
 			least := int(ptr.Deref(own.Spec.MinReplicas, 1))
-			all[scalerTarget{ref.Kind, ref.Name}] = &Scaler{obj, least, max(1, least, int(own.Spec.MaxReplicas))}
+			all[scalerTarget{ref.Kind, ref.Name}] = &Scaler{obj, least, int(own.Spec.MaxReplicas)}
 		}
 	}
 	for obj, own := range thirdparty.ScaledObjects.In(objects, namespace) {
 		annotations, ref, least := obj.GetAnnotations(), own.Spec.ScaleTargetRef, int(own.Spec.MinReplicaCount)
 		if annotations[thirdparty.PausedAnnotation] != "true" && annotations[thirdparty.PausedAnnotation+"-replicas"] == "" {
-			most := int(ptr.Deref(own.Spec.MaxReplicaCount, 100))
+			most := int(ptr.Deref(own.Spec.MaxReplicaCount, thirdparty.DefaultMaxReplicaCount))
 			all[scalerTarget{cmp.Or(ref.Kind, "Deployment"), ref.Name}] = &Scaler{obj, least, max(least, most)}
 		}
 	}
@@ -51,6 +51,17 @@ func scale(obj store.Object, owners *Owners) *Scaler {
 		*set.Count = new(int32(max(0, min(max(set.Size(), scaler.Min), scaler.Max)))) //nolint:gosec // all three were int32
 	})
 	return scaler
+}
+
+// scalerGaps is for a workload whose scaler scale cannot apply, since no one field gives its pods.
+func scalerGaps(obj store.Object, owners *Owners) []Gap {
+	scaler := owners.scalers()[scalerTarget{store.KindOf(obj).Kind, obj.GetName()}]
+	if scaler == nil || store.KindOf(obj).Typed() {
+		return nil
+	} else if sets := PodSets(obj); len(sets) == 1 && sets[0].Count != nil && !Of(obj).Traits().Ends {
+		return nil
+	}
+	return []Gap{{What: "the bounds of " + store.KindAndName(scaler.Object) + " were not applied to it", Doubts: DoubtsBoth}}
 }
 
 // ScalerNamed returns an object with only a scaler's kind and name, and a function that sets the minimum replicas of that kind of

@@ -18,6 +18,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // Hold is the reason that a controller creates no pod, although admission refuses none.
@@ -45,6 +46,8 @@ type Workload struct {
 	// Unchecked says what podfit could not simulate, if anything. Scaler may be nil.
 	Unchecked string
 	Scaler    *Scaler
+	// Gaps are what the real controller does to new pods and this one does not.
+	Gaps []Gap
 	// Children are what the controller must create before any pod: a ReplicaSet, a Job or a PodGroup.
 	Children []store.Object
 	// PodOwner is the child, such as a ReplicaSet, that creates the pods of the present template. It is zero if there is none.
@@ -58,6 +61,32 @@ type Workload struct {
 	// Unpinned is a DaemonSet's pod before it is tied to a node. SkippedNodes are the nodes that get no pod.
 	Unpinned     *v1.Pod
 	SkippedNodes map[string]bool
+}
+
+// Gap is something that podfit does not model. What says so in a clause.
+type Gap struct {
+	What   string
+	Doubts Doubt
+}
+
+// Doubt is the answer that a Gap may make wrong.
+type Doubt string
+
+// The doubts.
+const (
+	DoubtsPass    Doubt = ""
+	DoubtsFailure Doubt = "failure"
+	DoubtsBoth    Doubt = "both"
+)
+
+// Doubted returns what the gaps that bear on an answer say.
+func (w *Workload) Doubted(passes bool) (clauses []string) {
+	for _, gap := range w.Gaps {
+		if gap.Doubts == DoubtsBoth || passes == (gap.Doubts == DoubtsPass) {
+			clauses = xslices.AppendNew(clauses, gap.What)
+		}
+	}
+	return clauses
 }
 
 // Plan is a controller's next step.
@@ -94,6 +123,7 @@ func For(obj store.Object, owners *Owners) (*Workload, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 	}
+	w.Gaps = slices.Concat(w.Gaps, exclusiveGaps(obj), scalerGaps(obj, owners))
 	if w.Scaler = scaler; w.Desired == 0 && w.Hold == "" {
 		w.Hold = ZeroReplicas
 	}
@@ -138,6 +168,9 @@ func unchanged(obj store.Object, owners *Owners) bool {
 // SameTemplates reports whether an update, which has its defaults, leaves a workload's templates as they are.
 func SameTemplates(earlier, next store.Object) bool {
 	return slices.EqualFunc(PodSets(defaulted(earlier)), PodSets(next), func(was, is PodSet) bool {
+		if !store.KindOf(next).Typed() {
+			return sameCustomTemplates(was, is)
+		}
 		return equality.Semantic.DeepEqual(was.Spec, is.Spec) && equality.Semantic.DeepEqual(was.Meta, is.Meta)
 	})
 }

@@ -37,6 +37,8 @@ type entry struct {
 	// Allocatable and Labels are podfit's additions, which kwok passes over.
 	Allocatable v1.ResourceList `json:"allocatable"`
 	Labels      labels.Set      `json:"labels"`
+	// ofNode is set if Labels are those of a node of the type.
+	ofNode bool
 }
 
 type offering struct {
@@ -69,7 +71,7 @@ func readCatalogue(file []byte) ([]*cloudprovider.InstanceType, error) {
 		}
 		types[i] = e.instanceType()
 	}
-	return types, nil
+	return completed(types), nil
 }
 
 func (e *entry) check() error {
@@ -99,9 +101,12 @@ func (e *entry) instanceType() *cloudprovider.InstanceType {
 		overhead = quota.Mask(quota.SubtractWithNonNegativeResult(capacity, e.Allocatable), quota.ResourceNames(e.Allocatable))
 	}
 	t := &cloudprovider.InstanceType{Name: e.Name, Capacity: capacity, Overhead: &cloudprovider.InstanceTypeOverhead{KubeReserved: overhead}}
-	own := labels.Merge(derivedLabels(e.Name, capacity), e.Labels)
+	own, absent := e.providerLabels(capacity)
 	own[v1.LabelInstanceTypeStable], own[v1.LabelArchStable] = e.Name, cmp.Or(architectures[e.Architecture], e.Architecture)
 	t.Requirements = scheduling.NewLabelRequirements(own)
+	for _, key := range absent {
+		t.Requirements[key] = scheduling.NewRequirement(key, v1.NodeSelectorOpDoesNotExist)
+	}
 	if len(e.OperatingSystems) == 0 {
 		e.OperatingSystems = []string{string(v1.Linux)}
 	}
@@ -141,7 +146,7 @@ func (l *launcher) typesIn(objects store.Store) (types []*cloudprovider.Instance
 		}
 		entries[name] = &entry{
 			Name: name, Architecture: own[v1.LabelArchStable], OperatingSystems: []string{cmp.Or(own[v1.LabelOSStable], string(v1.Linux))},
-			Resources: capacity, Allocatable: allocatable, Labels: maps.Clone(own),
+			Resources: capacity, Allocatable: allocatable, Labels: maps.Clone(own), ofNode: true,
 		}
 		maps.DeleteFunc(entries[name].Labels, func(key, _ string) bool { return !providerLabels.Has(key) || strings.HasSuffix(key, "-id") })
 	}
@@ -164,12 +169,25 @@ func (l *launcher) typesIn(objects store.Store) (types []*cloudprovider.Instance
 		entries[name].Offerings = []offering{{entries[name].Resources.Cpu().AsApproximateFloat64(), sold}}
 		types = append(types, entries[name].instanceType())
 	}
-	return types
+	return completed(types)
 }
 
-// describes reports whether any type says what it has for a label.
+// describes reports whether any type has a label.
 func describes(types []*cloudprovider.InstanceType, key string) bool {
-	return slices.ContainsFunc(types, func(t *cloudprovider.InstanceType) bool { return t.Requirements.Has(key) })
+	return slices.ContainsFunc(types, func(t *cloudprovider.InstanceType) bool {
+		return t.Requirements.Has(key) && t.Requirements[key].Len() > 0
+	})
+}
+
+// completed has the types that do not give one of the providers' labels lack it, if another gives it.
+func completed(types []*cloudprovider.InstanceType) []*cloudprovider.InstanceType {
+	return lacking(types, slices.DeleteFunc(sets.List(providerLabels), func(key string) bool { return !describes(types, key) }))
+}
+
+// isUnknown reports whether a label is a provider's, and some of the completed types may or may not have it.
+func isUnknown(types []*cloudprovider.InstanceType, key string) bool {
+	silent := func(t *cloudprovider.InstanceType) bool { return !t.Requirements.Has(key) }
+	return providerLabels.Has(key) && (len(types) == 0 || slices.ContainsFunc(types, silent))
 }
 
 // lacking returns the types, of which each that says nothing of some labels now says that it lacks them.

@@ -32,7 +32,7 @@ import (
 
 func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autoscale.Group) (v autoscale.Verdict, err error) {
 	q, pod := l.newQuestion(ctx, demand), demand.Pods[0]
-	pool := q.nodePool(g)
+	pool := nodePool(g)
 	if nodes, _, err := q.solveIn(pool, demand.Pods[:1]); err != nil || len(nodes) > 0 {
 		return autoscale.Verdict{Node: first(nodes)}, err
 	}
@@ -65,6 +65,8 @@ func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autosc
 		v.Refusal = gist(refusal)
 	case len(q.undescribed) > 0:
 		v.Unknown = "which instance types have the label " + prose.List(q.undescribed)
+	case q.unlisted(pod) != "":
+		v.Unknown = "which instance types have " + string(q.unlisted(pod))
 	case !q.complete:
 		v.Limits, v.Unknown = g.Needed(smallestFor(pod)), unknownTypes
 	default:
@@ -74,6 +76,18 @@ func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autosc
 }
 
 const unknownTypes = "which instance types it may launch"
+
+// unlisted returns one of unlistedResources that a pod requests and no type gives, or "".
+func (q *question) unlisted(pod *v1.Pod) v1.ResourceName {
+	requests := resources.RequestsForPods(pod)
+	for _, name := range unlistedResources {
+		gives := func(t *cloudprovider.InstanceType) bool { return !t.Capacity.Name(name, "").IsZero() }
+		if !requests.Name(name, "").IsZero() && !slices.ContainsFunc(q.types, gives) {
+			return name
+		}
+	}
+	return ""
+}
 
 func first(nodes []*v1.Node) *v1.Node {
 	if len(nodes) == 0 {
@@ -87,7 +101,7 @@ func (q *question) solveIn(pool *karpv1.NodePool, pods []*v1.Pod) (nodes []*v1.N
 	pools := []*karpv1.NodePool{pool}
 	for _, g := range q.Pools {
 		if g.Name != pool.Name && g.HaltReason == "" && len(pods[0].Spec.TopologySpreadConstraints) > 0 {
-			other := q.nodePool(g)
+			other := nodePool(g)
 			other.Spec.Limits = karpv1.Limits{autoscale.Nodes: resource.Quantity{}}
 			pools = append(pools, other)
 		}

@@ -10,14 +10,18 @@ package karpenter
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/go-logr/logr"
+	"go.uber.org/multierr"
 	v1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -52,7 +56,7 @@ func (l *launcher) Launch(ctx context.Context, demand autoscale.Demand) ([]*v1.N
 	var growing []*karpv1.NodePool
 	for _, g := range demand.Pools {
 		if g.HaltReason == "" {
-			growing = append(growing, q.nodePool(g))
+			growing = append(growing, nodePool(g))
 		}
 	}
 	nodes, _, err := q.solve(growing, demand.Pods)
@@ -66,10 +70,21 @@ func (l *launcher) Launch(ctx context.Context, demand autoscale.Demand) ([]*v1.N
 	}), err
 }
 
+func (*launcher) Validate(g *autoscale.Group) error {
+	pool := nodePool(g)
+	pool.Spec.Template.Spec.StartupTaints = g.NodePool.Spec.Template.Spec.StartupTaints
+	err := pool.RuntimeValidate(logr.NewContext(context.Background(), logr.Discard()))
+	if err == nil {
+		return nil
+	}
+	// It checks labels in map order.
+	return errors.New(slices.Min(xslices.Map(multierr.Errors(err), gist)))
+}
+
 func (l *launcher) Unchecked(objects store.Store, g *autoscale.Group) (keys []string) {
 	types := l.typesIn(objects)
 	for _, r := range g.NodePool.Spec.Template.Spec.Requirements {
-		if providerLabels.Has(r.Key) && !describes(types, r.Key) && !slices.Contains(keys, r.Key) {
+		if isUnknown(types, r.Key) && !slices.Contains(keys, r.Key) {
 			keys = append(keys, r.Key)
 		}
 	}

@@ -41,7 +41,7 @@ type question struct {
 	types  []*cloudprovider.InstanceType
 	// complete is set if there are no other types.
 	complete bool
-	// undescribed are the providers' labels that the pods ask for and that no type says anything of.
+	// undescribed are the providers' labels that the pods ask for and of which podfit does not know which types have them.
 	undescribed []string
 }
 
@@ -60,14 +60,13 @@ func (l *launcher) newQuestion(ctx context.Context, demand autoscale.Demand) *qu
 			}
 		}
 	}
-	keys := sets.List(asked.Intersection(providerLabels))
-	q.undescribed = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return describes(q.types, key) })
-	q.types = lacking(q.types, keys)
+	q.undescribed = slices.DeleteFunc(sets.List(asked), func(key string) bool { return !isUnknown(q.types, key) })
+	q.types = lacking(q.types, q.undescribed)
 	return q
 }
 
 // nodePool gives the pool what is left of its limits.
-func (q *question) nodePool(g *autoscale.Group) *karpv1.NodePool {
+func nodePool(g *autoscale.Group) *karpv1.NodePool {
 	own := &g.NodePool.Spec
 	pool := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: g.Name}}
 	pool.Spec.Limits = karpv1.Limits(quota.Mask(quota.SubtractWithNonNegativeResult(g.Limits, g.Used), quota.ResourceNames(g.Limits)))

@@ -12,6 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
 	"k8s.io/kubernetes/pkg/registry/apps/deployment"
 	"k8s.io/kubernetes/pkg/registry/apps/replicaset"
@@ -25,6 +29,8 @@ import (
 	"k8s.io/kubernetes/pkg/registry/core/pod"
 	"k8s.io/kubernetes/pkg/registry/core/replicationcontroller"
 	"k8s.io/kubernetes/pkg/registry/core/resourcequota"
+	"k8s.io/kubernetes/pkg/registry/node/runtimeclass"
+	"k8s.io/kubernetes/pkg/registry/policy/poddisruptionbudget"
 	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
 	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
 
@@ -48,6 +54,16 @@ var strategies = map[string]rest.RESTCreateStrategy{
 	"ResourceQuota":         resourcequota.Strategy,
 	"PriorityClass":         priorityclass.Strategy,
 	"StorageClass":          storageclass.Strategy,
+}
+
+// manifestStrategies only check manifests that a person has written. A capture leaves out fields that they require.
+var manifestStrategies = map[string]rest.RESTCreateStrategy{
+	"PodDisruptionBudget":              poddisruptionbudget.Strategy,
+	"RuntimeClass":                     runtimeclass.Strategy,
+	"ValidatingAdmissionPolicy":        validatingadmissionpolicy.NewStrategy(nil, nil),
+	"ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+	"MutatingAdmissionPolicy":          mutatingadmissionpolicy.NewStrategy(nil, nil),
+	"MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
 }
 
 // strategyFor returns nil for a custom resource, which may share a built-in kind's name.
@@ -118,8 +134,9 @@ func (e *InvalidError) Is(target error) bool { return target == fault.ErrInvalid
 func IsInvalid(err error) bool { return errors.As(err, new(*InvalidError)) }
 
 // Validate returns the API server's "is invalid" for a prepared object, as an *InvalidError, or nil.
-func Validate(obj store.Object) error {
-	strategy := strategyFor(obj)
+func Validate(obj store.Object) error { return validateBy(strategyFor(obj), obj) }
+
+func validateBy(strategy rest.RESTCreateStrategy, obj store.Object) error {
 	if strategy == nil {
 		return nil
 	}
@@ -127,7 +144,11 @@ func Validate(obj store.Object) error {
 	if err != nil {
 		return err
 	}
-	errs := slices.DeleteFunc(rest.ValidateCreate(requestContext(obj), internal, strategy), needsAFlag)
+	return Invalid(obj, slices.DeleteFunc(rest.ValidateCreate(requestContext(obj), internal, strategy), needsAFlag))
+}
+
+// Invalid returns the API server's "is invalid" for some of an object's fields, as an *InvalidError, or nil if there are none.
+func Invalid(obj store.Object, errs field.ErrorList) error {
 	if len(errs) == 0 {
 		return nil
 	}
@@ -156,6 +177,10 @@ func Check(manifest store.Object) error {
 	if !store.Stored(manifest) {
 		if err := Prepare(obj); err != nil {
 			return err
+		} else if kind := store.KindOf(obj); kind.GroupKind() == podAutoscaler {
+			return validateAutoscaler(obj.(*store.Untyped))
+		} else if strategy := manifestStrategies[kind.Kind]; strategy != nil && kind.Typed() {
+			return validateBy(strategy, obj)
 		}
 	} else if store.KindOf(obj) == store.KindFor[*v1.Pod]() {
 		// A running pod has fields, such as ephemeral containers, that creation forbids.

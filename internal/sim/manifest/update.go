@@ -30,8 +30,8 @@ import (
 // update returns what applying a manifest makes of a live object: that very object if nothing changes.
 func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refusal, error) {
 	if !store.KindOf(live).Typed() {
-		workload.KeepCounts(live, manifest)
-		return manifest, nil, nil
+		next, refusals := r.updateUntyped(live, manifest)
+		return next, refusals, nil
 	}
 	applied, recorded, err := r.lastApplied(live)
 	if err != nil {
@@ -73,6 +73,21 @@ func (r *Release) update(live, manifest store.Object) (store.Object, []sim.Refus
 		r.Warnings.Add(store.NotModelled, "%s changes, and whether the API server allows that change was not checked.", store.KindAndName(live))
 	}
 	return next, nil, nil
+}
+
+// updateUntyped is update for a kind with no Go type, whose manifest replaces the live object.
+func (r *Release) updateUntyped(live, manifest store.Object) (store.Object, []sim.Refusal) {
+	workload.KeepCounts(live, manifest)
+	switch refused, path := workload.RefusesUpdate(live, manifest, !r.showsConfiguration()); refused {
+	case store.Yes:
+		errs := field.ErrorList{field.Forbidden(field.NewPath(path), "field is immutable")}
+		return nil, r.refuseUpdate(live, errs.ToAggregate(), apiserver.Invalid(live, errs).Error())
+	case store.Unknown:
+		r.Warnings.Add(store.UnknownChange, "%s has more in %s than its manifest has. That field is immutable, so the update is refused "+
+			"unless the rest stays.", store.KindAndName(live), path)
+	case store.No:
+	}
+	return manifest, nil
 }
 
 // mayChangeImmutableField is false for a change to labels and annotations alone, and for the kinds in which any field may be changed.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -49,6 +50,8 @@ func check(obj store.Object) error {
 		}
 	}
 	switch obj := obj.(type) {
+	case *store.Untyped:
+		c.errs = append(c.errs, thirdparty.Validate(obj)...)
 	case *v1.Pod:
 		keyword(&c, obj.Status.Phase, phases, field.NewPath("status", "phase"))
 	case *v1.Node:

@@ -47,13 +47,21 @@ func (o *Other) RunsPods() bool {
 	return mentionsPods(membersOf(o.text)["spec"], 0)
 }
 
-// mentionsPods reports whether a spec has a count or resources near its top, or a pod template further down.
+// The keys that count pods, and those that hold a part of one.
+var (
+	countKeys = []string{"replicas", "replicaCount", "instances"}
+	podKeys   = []string{"podTemplate", "podTemplateSpec", "podSpec", "jobTemplate"}
+)
+
+// mentionsPods reports whether a spec has a count of replicas or a part of a pod at any depth, or resources near its top.
 func mentionsPods(value jsontext.Value, depth int) bool {
-	const near, deepest = 1, 5
+	const near, deepest = 1, 8
 	members := membersOf(value)
 	resources := membersOf(members["resources"])
-	if hasContainers(value) || depth <= near && (members["replicas"].Kind() == '0' || members["instances"].Kind() == '0' ||
-		members["podTemplate"] != nil || members["containers"] != nil || resources["requests"] != nil || resources["limits"] != nil) {
+	counts := func(key string) bool { return members[key].Kind() == '0' }
+	if slices.ContainsFunc(countKeys, counts) || members["containers"].Kind() == '[' ||
+		slices.ContainsFunc(podKeys, func(key string) bool { return members[key] != nil }) ||
+		depth <= near && (members["replicas"] != nil || resources["requests"] != nil || resources["limits"] != nil) {
 		return true
 	}
 	inner := slices.AppendSeq(loosely[[]jsontext.Value](value), maps.Values(members))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/coverage"
 )
 
@@ -81,7 +82,7 @@ func AgeOf(text string) (age time.Duration) {
 // latest returns the last Event with one of some reasons, from anybody but an autoscaler, or nil.
 func latest(events []Event, reasons ...string) (last *Event) {
 	for i, e := range events {
-		if slices.Contains(reasons, e.Reason) && e.From != "karpenter" && (last == nil || e.Age <= last.Age) {
+		if slices.Contains(reasons, e.Reason) && !convention.IsKarpenter(e.From) && (last == nil || e.Age <= last.Age) {
 			last = &events[i]
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/input/read/describe"
 	"github.com/podfit/podfit/internal/message"
 )
@@ -56,7 +57,7 @@ func (t *ticket) findMessages() (all []sighting) {
 		}
 		s.line = i + 1
 		s.Message, i = t.continued(s, i)
-		if s.From == "karpenter" && s.Reason == "FailedScheduling" {
+		if convention.IsKarpenter(s.From) && s.Reason == "FailedScheduling" {
 			s.Reason = "NotTriggerScaleUp"
 		}
 		s.topic = cmp.Or(s.topic, message.TopicOf(s.Reason, s.Message))
@@ -131,7 +132,7 @@ func (s *sighting) readColumnsBefore(text string) (ages int) {
 			if own := describe.AgeOf(word); ages == 1 || own < s.Age {
 				s.Age = own
 			}
-		} else if strings.HasSuffix(word, "-controller") || word == "karpenter" {
+		} else if strings.HasSuffix(word, "-controller") || convention.IsKarpenter(word) {
 			s.From = strings.Trim(word, "{}")
 		}
 	}
