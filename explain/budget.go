@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/fix"
@@ -109,7 +110,7 @@ func (e *explainer) warningsOfCuts() (warnings []snapshot.Warning) {
 		}
 	}
 	if e.failedTrial != nil {
-		message := "A fix could not be tried, and was left out: " + fault.Line(e.failedTrial)
+		message, _, _ := strings.Cut("A fix could not be tried, and was left out: "+e.failedTrial.Error(), "\n") // a panic's stack follows
 		warnings = append(warnings, snapshot.Warning{Code: WarningFixNotTried, Message: message})
 	}
 	return warnings

@@ -58,8 +58,15 @@ func TestAFailedSimulationIsNotTakenForAnAnswer(t *testing.T) {
 			require.NoError(t, err)
 			t.Cleanup(sim.Close)
 
-			_, err = explain.Explain(t.Context(), sim, simtest.Apply(t, sim, test.manifest).Outcome())
-			assert.ErrorContains(t, err, "the scheduler plugin Fragile panicked")
+			report, err := explain.Explain(t.Context(), sim, simtest.Apply(t, sim, test.manifest).Outcome())
+			if name != "of a fix" {
+				assert.ErrorContains(t, err, "the scheduler plugin Fragile panicked")
+				return
+			}
+			require.NoError(t, err, "it costs only that fix")
+			assert.Equal(t, explain.WarningFixNotTried, report.Warnings[0].Code)
+			assert.Regexp(t, "tolerate team.*the scheduler plugin Fragile panicked.*boom$", report.Warnings[0].Message)
+			assert.Contains(t, report.Subjects[0].Fixes[0].Summary, "the taint team")
 		})
 	}
 }

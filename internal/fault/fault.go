@@ -9,7 +9,6 @@ import (
 	"fmt"
 	goruntime "runtime"
 	"runtime/debug"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -45,12 +44,6 @@ func Recover(err *error) {
 
 // Is reports whether an error stands for a panic.
 func Is(err error) bool { return errors.As(err, new(*Panic)) }
-
-// Line returns an error's first line, which leaves out a panic's stack.
-func Line(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
-}
 
 // Each calls do for 0 to n-1, on all cores, until one call fails or panics, or the context ends.
 func Each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim/question"
 	"github.com/podfit/podfit/internal/store"
@@ -38,6 +39,14 @@ func (v Verifier) Try(ctx context.Context, p Plan) (*simulate.Outcome, error) {
 		return d.simulate(ctx)
 	}
 	return nil, nil
+}
+
+// Fatal returns an error of Try if it must end the whole answer: a panic, or that of a context that has ended. Any other gives nil.
+func Fatal(ctx context.Context, err error) error {
+	if fault.Is(err) || ctx.Err() != nil {
+		return err
+	}
+	return nil
 }
 
 // Derive returns a simulator like sim, for a snapshot with some objects put in and some dropped.

@@ -187,6 +187,7 @@ type settings struct {
 	suspended, ended bool
 	failure          string
 	strategy         strategy
+	addsVolumes      bool
 	// gaps are those of Definition.Unmodelled whose criteria hold.
 	gaps        []gapFields
 	gangMinimum int32
@@ -208,7 +209,7 @@ func (k *customKind) settings(root cursor) (s settings) {
 			}
 		}
 	}
-	s.strategy = k.strategy(root)
+	s.strategy, s.addsVolumes = k.strategy(root), root.holding(k.AddsVolumes) > 0
 	s.gaps = xslices.Filter(k.Unmodelled, func(g gapFields) bool { return root.holding(g.If) == len(g.If) })
 	if k.Gang != nil {
 		s.gangMinimum, _ = root.count(k.Gang.Minimum)

@@ -46,7 +46,10 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 	}
 	w, models := &Workload{}, make([]*v1.Pod, len(sets))
 	for i, set := range sets {
-		models[i] = k.model(obj, set, len(sets) > 1, len(s.gaps) > 0)
+		models[i] = k.model(obj, set, len(sets) > 1)
+		if s.addsVolumes {
+			w.Gaps = append(w.Gaps, dropUnmatchedMounts(&models[i].Spec)...)
+		}
 		if k.Groups != nil {
 			k.Groups.label(models[i], owners.objects)
 		}
@@ -84,6 +87,9 @@ func (k *customKind) Controller(obj store.Object, owners *Owners) (*Workload, er
 		}
 	}
 	w.Sync = func(current, old []*v1.Pod) (plan Plan) {
+		if ready, _ := partition(current, Ready); s.strategy.alongside && len(ready) < w.Desired {
+			old = nil
+		}
 		currentOf, oldOf := bySet(sets, current), bySet(sets, old)
 		for i, set := range sets {
 			var step Plan
@@ -133,8 +139,7 @@ func bySet(sets []PodSet, pods []*v1.Pod) map[string][]*v1.Pod {
 	return own
 }
 
-// model returns a pod of a set. hasGaps says that the controller does more to it than podfit knows.
-func (k *customKind) model(obj store.Object, set PodSet, amongOthers, hasGaps bool) *v1.Pod {
+func (k *customKind) model(obj store.Object, set PodSet, amongOthers bool) *v1.Pod {
 	pod := podOf(obj, set.Meta, set.Spec)
 	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, set.fromController.priorityClass)
 	if pod.Labels = labels.Merge(pod.Labels, set.controllerLabels); k.OwnerLabel != "" {
@@ -153,10 +158,6 @@ func (k *customKind) model(obj store.Object, set PodSet, amongOthers, hasGaps bo
 	for _, c := range Containers(&pod.Spec) {
 		if k.Partial { // its controller gives probes their port, and may add volumes
 			c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.VolumeMounts = nil, nil, nil, nil
-		} else if hasGaps {
-			c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(mount v1.VolumeMount) bool {
-				return !slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Name == mount.Name })
-			})
 		}
 	}
 	// Only the requests of what the controller adds are known, so nothing else of it may get the pod refused.
@@ -169,6 +170,20 @@ func (k *customKind) model(obj store.Object, set PodSet, amongOthers, hasGaps bo
 	pod.Spec.InitContainers = append(pod.Spec.InitContainers, xslices.Map(set.fromController.initContainers, likeFirst)...)
 	pod.Spec.Containers = append(pod.Spec.Containers, xslices.Map(set.fromController.containers, likeFirst)...)
 	return pod
+}
+
+// dropUnmatchedMounts removes, in place, the mounts of volumes that a spec lacks.
+func dropUnmatchedMounts(spec *v1.PodSpec) (gaps []Gap) {
+	for _, c := range Containers(spec) {
+		c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(mount v1.VolumeMount) bool {
+			unmatched := !slices.ContainsFunc(spec.Volumes, func(v v1.Volume) bool { return v.Name == mount.Name })
+			if unmatched {
+				gaps = append(gaps, Gap{What: "its template lacks volume " + mount.Name + ", which was taken to come from the controller"})
+			}
+			return unmatched
+		})
+	}
+	return gaps
 }
 
 // formGang puts the pods into a Volcano PodGroup, if the kind's controller makes one.

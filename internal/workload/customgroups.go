@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -197,4 +198,14 @@ func exclusiveGaps(obj store.Object) (gaps []Gap) {
 		}
 	}
 	return gaps
+}
+
+// ExclusiveAnnotation returns the annotation that has given pods an affinity term with some selector, or "".
+func ExclusiveAnnotation(selector string) string {
+	for _, kind := range bundledKinds() {
+		if f := kind.(*customKind).Groups; f != nil && strings.Contains(selector, f.KeyLabel) {
+			return f.Exclusive
+		}
+	}
+	return ""
 }

@@ -21,24 +21,17 @@ import (
 // rollAllAnnotation has a trial replace the pods that the controller would leave.
 const rollAllAnnotation = "podfit/roll-all"
 
-// strategy is how pods of an earlier template are replaced.
+// strategy is how pods of an earlier template are replaced. The zero value stops them first.
 type strategy struct {
 	appsv1.DeploymentStrategy
-	// onDelete leaves them until a person deletes them.
-	onDelete bool
+	// onDelete leaves them until a person deletes them, and alongside until every new pod of the workload is ready.
+	onDelete, alongside bool
 	// maxUnavailable is the path of that field, if it decides.
 	maxUnavailable path
 }
 
-func rollingBy(surge, unavailable intstr.IntOrString) appsv1.DeploymentStrategy {
-	return appsv1.DeploymentStrategy{
-		Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable},
-	}
-}
-
 func (k *customKind) strategy(root cursor) strategy {
-	recreating := strategy{DeploymentStrategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}}
-	s := recreating
+	var s strategy
 	for i, p := range k.Rolling {
 		if root.has(p) || i == 0 && k.RollingDefault != nil {
 			s = strategy{DeploymentStrategy: k.rolling(root, p), maxUnavailable: p + ".maxUnavailable"}
@@ -46,11 +39,11 @@ func (k *customKind) strategy(root cursor) strategy {
 	}
 	switch recreate, onDelete, alongside := root.holding(k.Recreate), root.holding(k.OnDelete), root.holding(k.Alongside); {
 	case recreate > 0 || root.has("metadata.annotations["+rollAllAnnotation+"]"):
-		return recreating
+		return strategy{}
 	case onDelete > 0:
 		return strategy{onDelete: true}
 	case alongside > 0:
-		return strategy{DeploymentStrategy: rollingBy(intstr.FromString("100%"), intstr.FromInt32(0))}
+		return strategy{alongside: true}
 	}
 	return s
 }
@@ -68,7 +61,10 @@ func (k *customKind) rolling(root cursor, p path) appsv1.DeploymentStrategy {
 		}
 		return standard
 	}
-	return rollingBy(orDefault(surge, hasSurge, defaults.MaxSurge, unavailable), orDefault(unavailable, hasUnavailable, defaults.MaxUnavailable, surge))
+	return appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{
+		MaxSurge:       new(orDefault(surge, hasSurge, defaults.MaxSurge, unavailable)),
+		MaxUnavailable: new(orDefault(unavailable, hasUnavailable, defaults.MaxUnavailable, surge)),
+	}}
 }
 
 // step plans for pods that are all alike. w gives their number and makes them.

@@ -38,6 +38,7 @@ type Definition struct {
 	Phase         path        `json:"phase"`
 	OwnerLabel    string      `json:"ownerLabel"`
 	HashLabel     string      `json:"hashLabel"`
+	AddsVolumes   []criterion `json:"addsVolumes"`
 	PriorityClass path        `json:"priorityClass"`
 
 	Recreate       []criterion     `json:"recreate"`

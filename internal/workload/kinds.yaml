@@ -69,6 +69,7 @@
   ends: true
   suspend: spec.suspend
   ownerLabel: jobset.sigs.k8s.io/jobset-name
+  addsVolumes: [spec.volumeClaimPolicies]
   immutable: {templates: true, counts: true, fields: [spec.managedBy]}
   groups:
     indexLabel: jobset.sigs.k8s.io/job-index
@@ -130,6 +131,7 @@
   kind: RayCluster
   suspend: spec.suspend
   ownerLabel: ray.io/cluster
+  addsVolumes: [spec]
   recreate: [spec.upgradeStrategy.type=Recreate]
   onDelete: [spec]
   immutable: {fields: [spec.managedBy]}
@@ -167,6 +169,7 @@
   kind: RayJob
   ends: true
   phase: status.jobDeploymentStatus
+  addsVolumes: [spec]
   suspend: spec.suspend
   immutable: {templates: true, ignored: true}
   podSets:
@@ -186,6 +189,7 @@
 
 - apiVersion: ray.io/v1
   kind: RayService
+  addsVolumes: [spec]
   suspend: spec.suspend
   onDelete: [spec.upgradeStrategy.type=None]
   alongside: [spec]
@@ -204,7 +208,7 @@
 
 - &training
   apiVersion: kubeflow.org/v1
-  kind: TFJob
+  kind: PyTorchJob
   ends: true
   suspend: spec.runPolicy.suspend
   ownerLabel: training.kubeflow.org/job-name
@@ -212,18 +216,7 @@
   immutable: {fields: [spec.runPolicy.managedBy]}
   gang: {minimum: spec.runPolicy.schedulingPolicy.minAvailable, queue: spec.runPolicy.schedulingPolicy.queue}
   podSets:
-  - &replicas {each: spec.tfReplicaSpecs, nameLabel: training.kubeflow.org/replica-type, template: template, count: [{field: replicas}]}
-  unmodelled:
-  - &trainedElsewhere
-    <<: *elsewhere
-    if: [spec.runPolicy.managedBy, "!spec.runPolicy.managedBy=kubeflow.org/training-operator|kubeflow.org/mpi-operator"]
-- {<<: *training, kind: XGBoostJob, podSets: [{<<: *replicas, each: spec.xgbReplicaSpecs}]}
-- {<<: *training, kind: PaddleJob, podSets: [{<<: *replicas, each: spec.paddleReplicaSpecs}]}
-- {<<: *training, kind: JAXJob, podSets: [{<<: *replicas, each: spec.jaxReplicaSpecs}]}
-- <<: *training
-  kind: PyTorchJob
-  podSets:
-  - <<: *replicas
+  - <<: &replicas {nameLabel: training.kubeflow.org/replica-type, template: template, count: [{field: replicas}]}
     each: spec.pytorchReplicaSpecs
     adds:
     - name: init-pytorch
@@ -231,8 +224,17 @@
       to: worker
       if: [spec.pytorchReplicaSpecs.Master]
       resources: {requests: {cpu: 50m, memory: 10Mi}, limits: {cpu: 100m, memory: 20Mi}}
+  unmodelled:
+  - &trainedElsewhere
+    <<: *elsewhere
+    if: [spec.runPolicy.managedBy, "!spec.runPolicy.managedBy=kubeflow.org/training-operator|kubeflow.org/mpi-operator"]
+- {<<: *training, kind: TFJob, podSets: [{<<: *replicas, each: spec.tfReplicaSpecs}]}
+- {<<: *training, kind: XGBoostJob, podSets: [{<<: *replicas, each: spec.xgbReplicaSpecs}]}
+- {<<: *training, kind: PaddleJob, podSets: [{<<: *replicas, each: spec.paddleReplicaSpecs}]}
+- {<<: *training, kind: JAXJob, podSets: [{<<: *replicas, each: spec.jaxReplicaSpecs}]}
 - <<: *training
   kind: MPIJob
+  addsVolumes: [spec]
   onDelete: []
   immutable: {templates: true, ignored: true}
   podSets:
@@ -259,6 +261,7 @@
   phase: status.state.phase
   ownerLabel: volcano.sh/job-name
   priorityClass: spec.priorityClassName
+  addsVolumes: [spec.plugins]
   immutable: {templates: true, fields: [spec.queue, spec.schedulerName]}
   gang: {always: true, minimum: spec.minAvailable, setMinimum: minAvailable, queue: spec.queue}
   podSets:

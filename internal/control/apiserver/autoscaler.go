@@ -1,6 +1,9 @@
 package apiserver
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -34,5 +37,8 @@ func validateAutoscaler(obj *store.Untyped) error {
 	ctx := requestContext(obj)
 	info, _ := request.RequestInfoFrom(ctx)
 	info.APIVersion = declared.Version
-	return Invalid(obj, rest.ValidateCreate(ctx, internal, horizontalpodautoscaler.Strategy))
+	// Releases before 1.34 take a reference with any apiVersion, or none.
+	return Invalid(obj, slices.DeleteFunc(rest.ValidateCreate(ctx, internal, horizontalpodautoscaler.Strategy), func(e *field.Error) bool {
+		return strings.HasSuffix(e.Field, ".apiVersion")
+	}))
 }

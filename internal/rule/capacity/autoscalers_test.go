@@ -1,11 +1,17 @@
 package capacity_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/testing/ruletest"
 )
+
+func nodeLimit(nodes int) string {
+	return ruletest.Object("v1", "Event", fmt.Sprintf(`metadata: {name: status.1, namespace: kube-system}, type: Warning, reason: MaxNodesTotalReached, `+
+		`involvedObject: {kind: ConfigMap, namespace: kube-system, name: cluster-autoscaler-status}, message: "Max total nodes in cluster reached: %d"`, nodes))
+}
 
 func TestScaleUpWithClusterAutoscaler(t *testing.T) {
 	twoPods := ruletest.Pod("api", "2", "") + ruletest.Pod("web", "3", "")
@@ -29,6 +35,16 @@ func TestScaleUpWithClusterAutoscaler(t *testing.T) {
 				ruletest.Object("scheduling.k8s.io/v1", "PriorityClass", "metadata: {name: spare}, value: -100"),
 			Manifests: ruletest.Pod("web", "2", "priorityClassName: spare"),
 			Code:      explain.ScaleUpRefused, Says: "adds none for a priority below -10",
+		},
+		"the cluster is at its limit of nodes": {
+			Cluster: fullPool + nodeGroup("general", 1, 5) + nodeLimit(1), Manifests: ruletest.Pod("web", "2", ""),
+			Code: explain.PoolNotGrowing, Says: "the autoscaler's limit of 1 node", Not: explain.AwaitingNodes, Fix: "--max-nodes-total", Manual: true,
+		},
+		"that limit leaves room for one node": {
+			Cluster: fullPool + nodeGroup("general", 1, 5) + nodeLimit(2), Manifests: ruletest.Pod("web", "3", ""), Code: explain.AwaitingNodes,
+		},
+		"but not for two": {
+			Cluster: fullPool + nodeGroup("general", 1, 5) + nodeLimit(2), Manifests: ruletest.Deployment("web", 2, "3", ""), Code: explain.PoolNotGrowing,
 		},
 		"a group at zero shows no node": {
 			Cluster: fullPool + nodeGroup("large", 0, 5), Manifests: ruletest.Pod("web", "6", ""),

@@ -59,6 +59,8 @@ func PodAffinity(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnos
 		for _, conflict := range rejection.Affinity {
 			t := violatedTerm{s, c, conflict}
 			switch {
+			case t.isOfOwnGroup():
+				all = append(all, t.exclusiveTopology())
 			case conflict.Rule == predicates.OwnAffinity:
 				all = append(all, t.unmetAffinity())
 			case conflict.Rule == predicates.OwnAntiAffinity:
@@ -168,12 +170,7 @@ func (t violatedTerm) unmetAntiAffinity() diagnose.Diagnosis {
 		t.Selector, t.TopologyKey, t.Pods[0], t.nodes.Node.Name).
 		Keyed("anti-affinity-unmet", t.Selector, t.TopologyKey, t.Pods[0], t.nodes.Node.Name)
 	if t.IsSibling(t.Pods[0]) {
-		domains := sets.New[string]()
-		for _, other := range xslices.Filter(t.Candidates, (*diagnose.NodeSet).BreaksAffinity) {
-			for _, row := range other.Rows {
-				domains.Insert(t.NodeNamed(row.Node).Labels[t.TopologyKey])
-			}
-		}
+		domains := t.closedDomains()
 		domainKind, names := t.TopologyKey, prose.Few(sets.List(domains))
 		if domainKind == v1.LabelHostname {
 			domainKind = "node"
@@ -184,6 +181,17 @@ func (t violatedTerm) unmetAntiAffinity() diagnose.Diagnosis {
 			Keyed("one-replica-per-domain", domainKind, names)
 	}
 	return d.At(t.FieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).WithBrief("its anti-affinity to %s", t.Pods[0])
+}
+
+// closedDomains returns those of the nodes that some affinity term keeps the pod off.
+func (t violatedTerm) closedDomains() sets.Set[string] {
+	domains := sets.New[string]()
+	for _, other := range xslices.Filter(t.Candidates, (*diagnose.NodeSet).BreaksAffinity) {
+		for _, row := range other.Rows {
+			domains.Insert(t.NodeNamed(row.Node).Labels[t.TopologyKey])
+		}
+	}
+	return domains
 }
 
 // existingAntiAffinity explains a term of another workload's running pod that keeps this pod away.

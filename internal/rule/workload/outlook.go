@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/podfit/podfit/internal/diagnose"
-	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/fix"
 )
 
@@ -12,9 +11,9 @@ import (
 // as a trap that begins with lead.
 func warnOfOutcome(ctx context.Context, s *diagnose.PodContext, plan fix.Plan, lead string) ([]diagnose.Diagnosis, error) {
 	outcome, err := s.Verifier(s.PodTemplate).Try(ctx, plan)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && fix.Fatal(ctx, err) == nil {
 		// For one, a hand-written object in a snapshot need not be valid as a manifest.
-		return diagnose.Found("Refused", diagnose.RankNote, "What comes next could not be simulated: %s.", fault.Line(err)).AsList(), nil
+		return diagnose.Found("Refused", diagnose.RankNote, "What comes next could not be simulated: %s.", err).AsList(), nil
 	} else if outcome == nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func ScalerMaximum(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diag
 	step := fix.ToWorkload("scale-out", fix.CostAdjust).Doing(remedy.SetScalerMinimum(s, min(scaler.Max, maxReplicasTried)))
 	outcome, err := s.Verifier(s.PodTemplate).Try(ctx, fix.Plan{step})
 	if err != nil || outcome == nil {
-		return nil, ctx.Err() // a trial that fails costs only this note
+		return nil, fix.Fatal(ctx, err)
 	}
 	for i := range outcome.Subjects {
 		if scaled := &outcome.Subjects[i]; diagnose.RefOf(scaled) == s.Owner && !scaled.OK {

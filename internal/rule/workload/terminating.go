@@ -37,7 +37,7 @@ func AfterTermination(ctx context.Context, s *diagnose.PodContext) ([]diagnose.D
 	}
 	outcome, err := s.Verifier(s.PodTemplate).Try(ctx, fix.Plan{step})
 	if err != nil || outcome == nil || !outcome.OK() {
-		return nil, ctx.Err() // a trial that fails costs only this finding
+		return nil, fix.Fatal(ctx, err) // a dumped object need not be valid as a manifest
 	}
 
 	first := slices.MinFunc(leaving, func(a, b *v1.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
