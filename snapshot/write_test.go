@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/simulate/simtest"
 	"github.com/podfit/podfit/snapshot"
 )
 
@@ -58,4 +59,10 @@ func TestAnyTextSurvivesWriting(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, mustLoad(t, written(t, snap)).Nodes()[0].Annotations["note"])
 	}
+}
+
+func TestTheClusterAfterASimulationCanBeWrittenAndRead(t *testing.T) {
+	sim := simtest.New(t, simtest.Node("worker").Build(t))
+	after := simtest.Apply(t, sim, simtest.Pod("web").BuildDeployment(t, 2)).Outcome().After
+	assert.Len(t, mustLoad(t, written(t, after)).Pods(), 2)
 }

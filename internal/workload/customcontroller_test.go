@@ -158,8 +158,11 @@ func TestAnUpdateOfAnImmutableFieldIsRefused(t *testing.T) {
 
 func TestAFixDeletesThePendingPodsThatTheControllerKeeps(t *testing.T) {
 	t.Parallel()
-	tainted := simtest.Load(t, written(t, ruletest.Node("worker", "", "taints: [{key: team, effect: NoSchedule}]")))
-	sim := after(t, tainted, rayCluster(""))
+	pending := func(role string) string {
+		return ruletest.Object("v1", "Pod", "metadata: {name: "+role+", labels: {ray.io/node-type: "+role+"}, "+
+			"ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: own, controller: true}]}, "+oneCPU[1:len(oneCPU)-1])
+	}
+	sim := simtest.Load(t, written(t, ruletest.Node("node", "", "taints: [{key: team, effect: NoSchedule}]")+rayCluster("")+pending("head")+pending("worker")))
 	report, err := explain.Explain(t.Context(), sim, simtest.Inspect(t, sim).Outcome())
 	require.NoError(t, err)
 	fixes, deleted := report.Subjects[0].Fixes, 0

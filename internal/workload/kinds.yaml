@@ -62,7 +62,7 @@
       - spec.template.metadata.annotations[autoscaling.knative.dev/min-scale]
       - spec.template.metadata.annotations[autoscaling.knative.dev/minScale]
   unmodelled:
-  - what: Knative gives each pod the container queue-proxy, and may give it default requests. Its ConfigMaps set both, and neither was counted
+  - what: the container queue-proxy, which Knative adds to each pod, was not counted, nor any default requests in Knative's settings
 
 - apiVersion: jobset.x-k8s.io/v1alpha2
   kind: JobSet

@@ -130,6 +130,10 @@ func Write(w io.Writer, objects store.Store, facts store.Facts) error {
 	itemsKey, end := "items:\n", "items: []\nkind: List\n"
 	for _, kind := range store.KindsIn(objects) {
 		for obj := range objects.Objects(kind, "") {
+			if obj.GetObjectKind().GroupVersionKind().Kind == "" { // as in one that a simulation has made
+				obj = store.Copy(obj)
+				obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+			}
 			if err := writeYAML(out, itemsKey, []store.Object{obj}); err != nil {
 				return fmt.Errorf("%s: %w", store.KindAndName(obj), err)
 			}
