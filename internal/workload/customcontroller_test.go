@@ -262,3 +262,14 @@ func TestAnUnknownKindThatMayRunPodsIsNotChecked(t *testing.T) {
 		assert.Equal(t, runsPods, warningsOf(outcome, simulate.WarningNotChecked) != "", manifest)
 	}
 }
+
+func TestADrainLeavesTheExclusiveTopologyOfAChildUnchecked(t *testing.T) {
+	t.Parallel()
+	const owned = "ownerReferences: [{apiVersion: %s, kind: %s, name: %s, controller: true}]"
+	job := ruletest.Object("batch/v1", "Job", "metadata: {name: own-a-0, "+fmt.Sprintf(owned, "jobset.x-k8s.io/v1alpha2", "JobSet", "own")+"}, spec: {template: "+
+		"{metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}")
+	pod := ruletest.Object("v1", "Pod", "metadata: {name: first, "+fmt.Sprintf(owned, "batch/v1", "Job", "own-a-0")+"}, "+
+		"spec: {nodeName: a, containers: [{name: app, image: app}]}")
+	sim := simtest.Load(t, written(t, ruletest.Node("a", "rack: one", "")+ruletest.Node("b", "rack: two", "")+job+pod))
+	assert.Contains(t, warningsOf(simtest.Drain(t, sim, "a").Outcome(), simulate.WarningNotChecked), "in one rack")
+}
