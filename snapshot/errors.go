@@ -13,14 +13,10 @@ var (
 	ErrNotFound = fault.ErrNotFound
 )
 
-// FileError says which file an error is about.
-type FileError struct {
-	// File is the path, followed by the name within an archive if there is one.
-	File string
-	Err  error
-}
-
-func (e *FileError) Error() string { return (*fault.FileError)(e).Error() }
-
-// Unwrap returns Err.
-func (e *FileError) Unwrap() error { return e.Err }
+// FileError says which file an error is about. A pointer to it is an error, which unwraps to Err.
+//
+//	type FileError struct {
+//		File string // the path, followed by the name within an archive
+//		Err  error
+//	}
+type FileError = fault.FileError

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"slices"
 )
 
@@ -38,7 +37,7 @@ func OfInput(err error) error {
 	return marked{ErrInvalid, err}
 }
 
-// FileError is a snapshot.FileError, which has the same fields so that its documentation shows them.
+// FileError is a snapshot.FileError, whose comment repeats the fields. A released alias cannot become a type of its own.
 type FileError struct {
 	// File is the path, followed by the name within an archive if there is one.
 	File string
@@ -47,13 +46,3 @@ type FileError struct {
 
 func (e *FileError) Error() string { return e.File + ": " + e.Err.Error() }
 func (e *FileError) Unwrap() error { return e.Err }
-
-// As lets errors.As find the public type, which this package cannot import.
-func (e *FileError) As(target any) bool {
-	public := reflect.ValueOf(target).Elem()
-	if public.Kind() != reflect.Pointer || public.Type().Elem().Name() != "FileError" || !reflect.ValueOf(e).CanConvert(public.Type()) {
-		return false
-	}
-	public.Set(reflect.ValueOf(e).Convert(public.Type()))
-	return true
-}
