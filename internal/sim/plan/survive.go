@@ -13,6 +13,8 @@ import (
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/question"
+	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -24,7 +26,7 @@ func (p *Planner) survive(ctx context.Context) error {
 	all, steps := p.losses(outOfService), slices.Clone(p.Steps)
 	if err := fault.Each(ctx, len(steps), func(ctx context.Context, i int) (err error) {
 		if at := len(steps) - 1 - i; steps[at].lingers() {
-			steps[at], _, err = p.ask(ctx, p.start(0), all[at])
+			steps[at], _, err = p.ask(ctx, p.resume(steps[at]), all[at])
 		}
 		return err
 	}); err != nil {
@@ -46,6 +48,38 @@ func (p *Planner) survive(ctx context.Context) error {
 		p.OutOfService = p.OutOfService || p.Steps[i].lingers() && len(step.Why) < len(p.Steps[i].Why)
 	}
 	return nil
+}
+
+// resume returns the session on which to ask a step again with the taint. If nothing else is wrong, that is where the step ended, with
+// only its lingering pods back on their nodes. The others then need not be placed a second time.
+func (p *Planner) resume(step Step) *session.Session {
+	lingering := sets.New[string]()
+	for _, subject := range step.Answer.Subjects {
+		if len(subject.Pods) == 0 || slices.ContainsFunc(subject.Pods, func(r sim.PodResult) bool { return r.Fate != sim.Lingers }) {
+			return p.start(0)
+		}
+		for _, result := range subject.Pods {
+			lingering.Insert(subject.Namespace + "/" + result.Name)
+		}
+	}
+	var restored, replaced []store.Object
+	for q := range store.All[*v1.ResourceQuota](p.Session.State().Objects()) {
+		restored = append(restored, q)
+	}
+	for _, info := range p.Session.State().Nodes() {
+		if !takes(step.Answer.Question.Scope(), info.Node()) {
+			continue
+		}
+		restored = append(restored, info.Node())
+		for _, occupant := range info.GetPods() {
+			if pod := occupant.GetPod(); lingering.Has(store.Name(pod)) {
+				restored = append(restored, pod)
+			} else if workload.Moves(pod) {
+				replaced = append(replaced, pod)
+			}
+		}
+	}
+	return p.start(0).After(step.Answer.State.Without(replaced...).With(restored...))
 }
 
 // lingers reports whether a pod or its volume stays on a lost node.

@@ -5,10 +5,12 @@ import (
 	"iter"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/control/volumes"
+	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -18,7 +20,11 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 	if p.Hazards, err = p.hazards(ctx); err != nil {
 		return err
 	}
-	done := 0
+	// The search for a surge runs beside the plan, from the first step that calls for it.
+	var search errgroup.Group
+	ctx, cancel := context.WithCancel(ctx)
+	defer func() { cancel(); _ = search.Wait() }()
+	done, least, seeking := 0, 0, false
 	for step, err := range p.replaceAll(ctx, surge, 0) {
 		if err == nil {
 			err = p.keep(ctx, &step, &done, len(p.Nodes))
@@ -26,7 +32,13 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 		if err != nil {
 			return err
 		}
-		p.Steps = append(p.Steps, step)
+		if p.Steps = append(p.Steps, step); !seeking && !p.NoRemedy && p.lacksRoom(step) {
+			seeking = true
+			search.Go(func() (err error) {
+				least, err = p.leastSurge(ctx, surge)
+				return err
+			})
+		}
 	}
 	p.Complete = true
 	for seed := uint64(1); p.isSmall() && seed <= otherChoices; seed++ {
@@ -42,26 +54,33 @@ func (p *Planner) Upgrade(ctx context.Context, surge int) error {
 			p.warnOfTies()
 		}
 	}
-	if p.NoRemedy || !slices.ContainsFunc(p.Steps, p.lacksRoom) {
+	if !seeking {
 		return nil
 	}
+	err = search.Wait()
+	p.LeastSurge, p.Sought = least, err == nil
+	return err
+}
+
+// leastSurge returns the least of the next few surges at which no step lacks room, or 0.
+func (p *Planner) leastSurge(ctx context.Context, surge int) (_ int, err error) {
+	defer fault.Recover(&err)
 	// A node's own replacement holds what it held, so only rules between pods can need more than one.
 	const mostMore = 3
-	for more := surge + 1; more <= min(len(p.Nodes), surge+mostMore) && p.LeastSurge == 0; more++ {
+	for more := surge + 1; more <= min(len(p.Nodes), surge+mostMore); more++ {
 		enough := true
 		for step, err := range p.replaceAll(ctx, more, 0) {
 			if err != nil {
-				return err
+				return 0, err
 			} else if enough = !p.lacksRoom(step); !enough {
 				break
 			}
 		}
 		if enough {
-			p.LeastSurge = more
+			return more, nil
 		}
 	}
-	p.Sought = true
-	return nil
+	return 0, nil
 }
 
 // replaceAll yields each step. One that fails is left undone.
