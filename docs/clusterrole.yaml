@@ -42,7 +42,7 @@ rules:
 - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list]}
 - {apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [list]}
 - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [list]}
-- {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, localqueues, resourceflavors, workloads], verbs: [list]}
+- {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, cohorts, localqueues, resourceflavors, workloadpriorityclasses, workloads], verbs: [list]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [list]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list]}
 - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list]}

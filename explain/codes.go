@@ -83,6 +83,7 @@ const (
 	GangShort         Code = "GangShort"
 	GangUnschedulable Code = "GangUnschedulable"
 	Queued            Code = "Queued"
+	PartlyAdmitted    Code = "PartlyAdmitted"
 	ScalerMinimum     Code = "ScalerMinimum"
 	ScalerMaximum     Code = "ScalerMaximum"
 )

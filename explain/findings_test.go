@@ -130,6 +130,7 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.GangMissing:       staging(gangSituations["the group is missing"]),
 	explain.GangShort:         staging(gangSituations["the group is short"]),
 	explain.GangUnschedulable: staging(gangSituations["a gang that does not"]),
+	explain.PartlyAdmitted:    staging(queueSituations["a job that accepts fewer pods"]),
 	explain.Queued:            staging(queueSituations["one that is larger than the queue"]),
 	explain.ScalerMinimum:     staging(scalerSituations["the minimum does not fit"]),
 	explain.ScalerMaximum:     staging(scalerSituations["the maximum does not"]),

@@ -171,6 +171,10 @@ var queueSituations = map[string]situation{
 		cluster: kueue("", ""), manifests: queuedJob("build", 5), never: lifting,
 		says: []string{"ClusterQueue pool: it needs 5 cpu of flavor plain, and the queue can give at most 4. Waiting will not help."},
 	},
+	"a job that accepts fewer pods": {
+		cluster: kueue("", ""), manifests: job("build", 6, "1", inTeam+`, annotations: {kueue.x-k8s.io/job-min-parallelism: "2"}`, "", ""), ok: true,
+		says: []string{"4 of 4", "room for only 4 of its 6 pods"},
+	},
 	"Kueue suspends a job that does not say so": {
 		cluster: kueue("", ""), manifests: job("build", 5, "1", inTeam, "", ""), says: []string{"0 of 5"},
 	},

@@ -126,11 +126,13 @@ type Gang struct {
 	Fit     int `json:"fit"`
 	// Blocker is the first of its pods to get no node, if one was tried.
 	Blocker string `json:"blocker,omitempty"`
+	// Phase is the one that a PodGroup of Volcano or of the coscheduling plugin records.
+	Phase string `json:"phase,omitempty"`
 }
 
 // QueueWait is why a queue of Kueue's or Volcano's has not admitted a subject.
 type QueueWait struct {
-	// Kind is "ClusterQueue", "LocalQueue" or Volcano's "Queue".
+	// Kind is "ClusterQueue", "LocalQueue", Volcano's "Queue", or "PodGroup" if that asks for more than the cluster has.
 	Kind   string      `json:"kind"`
 	Name   string      `json:"name"`
 	Reason QueueReason `json:"reason"`
@@ -152,6 +154,7 @@ const (
 	QueueTooLarge  QueueReason = "TooLarge"  // the workload needs more than its whole quota
 	QueueMismatch  QueueReason = "Mismatch"  // it does not serve the namespace, or has no flavor that suits
 	QueueBusy      QueueReason = "Busy"      // other workloads have to end first
+	QueueInvalid   QueueReason = "Invalid"   // Kueue does not accept the workload as it is written
 	QueueOther     QueueReason = "Other"     // anything else, such as an admission check
 )
 

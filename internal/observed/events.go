@@ -101,13 +101,18 @@ var reasonsRead = sync.OnceValue(func() sets.Set[string] {
 })
 
 // IsRelevant reports whether podfit reads an Event. A snapshot keeps no others.
-func IsRelevant(e *v1.Event) bool { return reasonsRead().Has(e.Reason) || isOtherWarning(e) }
+func IsRelevant(e *v1.Event) bool {
+	return reasonsRead().Has(e.Reason) || isOtherWarning(e) || isEnqueueRefusal(e)
+}
 
 // EventKey returns a key for a loaded Event. Of the Events with one key, only the latest matters.
 func EventKey(e *v1.Event) string {
 	about := e.InvolvedObject
 	if about.Kind == "ConfigMap" {
 		about.Name += e.Message // only the message names the node group
+	}
+	if isEnqueueRefusal(e) {
+		about.Name += "/" + e.Type // a Warning of the same reason only counts the pods
 	}
 	if stage := meaningOf(e).stage; (stage == Start || stage == Provision || stage == ofContainer) && !isSymptom(e) {
 		about.Name += "/" + message.ImageIn(e.Message) // a symptom that comes later must not replace its reason

@@ -14,6 +14,7 @@ import (
 
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/message"
+	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
@@ -70,7 +71,9 @@ type Index struct {
 	// NodeGroups are cluster-autoscaler's. The error is about a status that cannot be read.
 	NodeGroups func() ([]NodeGroup, error)
 	// Launches are Karpenter's, by NodePool.
-	Launches      func() map[string]Launches
+	Launches func() map[string]Launches
+	// Queues are Kueue's, with its Workloads.
+	Queues        func() *queue.Records
 	newestHandled func() map[string]*v1.Pod
 	// owners has a func() *workload.Owners for each namespace.
 	owners sync.Map
@@ -83,6 +86,7 @@ func NewIndex(objects store.Store) *Index {
 	b := &Index{objects: objects}
 	b.Clock = sync.OnceValue(func() Clock { return readClock(objects) })
 	b.NodeGroups, b.Launches = sync.OnceValues(b.readNodeGroups), sync.OnceValue(b.readLaunches)
+	b.Queues = sync.OnceValue(func() *queue.Records { return queue.ReadRecords(objects) })
 	b.newestHandled = sync.OnceValue(b.findNewestHandled)
 	b.events = sync.OnceValue(func() map[subject][]*v1.Event {
 		events := map[subject][]*v1.Event{}

@@ -125,3 +125,18 @@ func (b *Index) NodeWarning(node *v1.Node) *Failure {
 	}
 	return nil
 }
+
+// isEnqueueRefusal reports whether an Event is the one in which Volcano says why it keeps a PodGroup out of its queue.
+func isEnqueueRefusal(e *v1.Event) bool {
+	return e.Type == v1.EventTypeNormal && e.Reason == "Unschedulable" && e.InvolvedObject.Kind == thirdparty.VolcanoGroups.Kind.Kind
+}
+
+// EnqueueRefusal returns the message of the latest such Event about a PodGroup, or "".
+func (b *Index) EnqueueRefusal(group store.Object) string {
+	for _, e := range slices.Backward(b.eventsOf(group)) {
+		if isEnqueueRefusal(e) {
+			return e.Message
+		}
+	}
+	return ""
+}

@@ -5,14 +5,12 @@ package queue
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	quotav1 "k8s.io/apiserver/pkg/quota/v1"
-	resourcehelpers "k8s.io/component-helpers/resource"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 )
@@ -28,6 +26,7 @@ const (
 	TooLarge  Reason = "TooLarge"
 	Mismatch  Reason = "Mismatch"
 	Busy      Reason = "Busy"
+	Invalid   Reason = "Invalid"
 	Other     Reason = "Other"
 )
 
@@ -49,32 +48,10 @@ func (w *Wait) about(resources ...v1.ResourceName) *Wait {
 	return w
 }
 
-// Set is a number of pods with the same spec.
-type Set struct {
-	Name  string
-	Spec  *v1.PodSpec
-	Count int
-}
-
-// requests returns the total requests of the set's pods. A missing request defaults to the limit.
-func (s Set) requests() v1.ResourceList {
-	pod := &v1.Pod{Spec: *s.Spec.DeepCopy()}
-	apiserver.Default(pod)
-	total := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
-	for name, each := range total {
-		each.Mul(int64(s.Count))
-		total[name] = each
-	}
-	return quotav1.RemoveZeros(total)
-}
-
-// shortage returns a Wait if wanted exceeds the queue's limit, most, or what is left of it after taken. Otherwise it returns nil.
+// shortage returns a Wait if wanted exceeds the most that a queue can give, or what is free of that. Otherwise it returns nil.
 // where is printed after the resource's name.
-func shortage(kind *store.Kind, queue string, name v1.ResourceName, where string, wanted, most, taken resource.Quantity) *Wait {
-	free := most.DeepCopy()
-	if free.Sub(taken); free.Sign() < 0 {
-		free.Set(0)
-	}
+func shortage(kind *store.Kind, queue string, name v1.ResourceName, where string, wanted, most, free resource.Quantity) *Wait {
+	free = larger(free, resource.Quantity{})
 	switch {
 	case wanted.Cmp(most) > 0:
 		return waiting(kind, queue, TooLarge, "it needs %s %s%s, and the queue can give at most %s",
@@ -87,3 +64,46 @@ func shortage(kind *store.Kind, queue string, name v1.ResourceName, where string
 }
 
 func namesOf(list v1.ResourceList) []v1.ResourceName { return slices.Sorted(maps.Keys(list)) }
+
+func sum(amounts ...resource.Quantity) (total resource.Quantity) {
+	for _, amount := range amounts {
+		total.Add(amount)
+	}
+	return total
+}
+
+func minus(a, b resource.Quantity) resource.Quantity {
+	a = a.DeepCopy()
+	a.Sub(b)
+	return a
+}
+
+// excess returns by how much a exceeds b, or zero.
+func excess(a, b resource.Quantity) resource.Quantity {
+	return larger(minus(a, b), resource.Quantity{})
+}
+
+func larger(a, b resource.Quantity) resource.Quantity {
+	if a.Cmp(b) >= 0 {
+		return a
+	}
+	return b
+}
+
+func smaller(a, b resource.Quantity) resource.Quantity {
+	if a.Cmp(b) <= 0 {
+		return a
+	}
+	return b
+}
+
+// timesIn returns how many pods that each request so much fit into some room.
+func timesIn(each v1.ResourceList, room func(v1.ResourceName) resource.Quantity) int {
+	times := float64(math.MaxInt32)
+	for name, amount := range each {
+		if has := room(name); amount.Sign() > 0 {
+			times = min(times, has.AsApproximateFloat64()/amount.AsApproximateFloat64()+1e-9)
+		}
+	}
+	return max(0, int(times))
+}

@@ -1,61 +1,27 @@
 package queue
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
-	"github.com/podfit/podfit/internal/workload"
 )
 
-// This file reads what Kueue has recorded.
-
-// NameOf returns the LocalQueue that a workload, or else its templates, name. It is "" if there is none.
-func NameOf(obj store.Object) string {
-	name := obj.GetLabels()[thirdparty.QueueLabel]
-	for _, set := range workload.PodSets(obj) {
-		if name = cmp.Or(name, set.Meta.Labels[thirdparty.QueueLabel]); set.Outer != nil {
-			name = cmp.Or(name, set.Outer.Labels[thirdparty.QueueLabel])
-		}
-	}
-	return name
-}
-
-// IsGate reports whether a scheduling gate is Kueue's to lift.
-func IsGate(gate v1.PodSchedulingGate) bool {
-	return strings.HasPrefix(gate.Name, thirdparty.KueuePrefix)
-}
-
-// Record returns the Workload that Kueue keeps for a job or a pod, or nil.
-func Record(objects store.Store, obj store.Object) store.Object {
-	owns := func(ref metav1.OwnerReference) bool {
-		return ref.Kind == store.KindOf(obj).Kind && ref.Name == obj.GetName() &&
-			(ref.UID == obj.GetUID() || ref.UID == "" || apiserver.Simulated(obj))
-	}
-	var latest store.Object
-	for own := range objects.Objects(thirdparty.KueueWorkloads.Kind, obj.GetNamespace()) {
-		if slices.ContainsFunc(own.GetOwnerReferences(), owns) &&
-			(latest == nil || own.GetCreationTimestamp().After(latest.GetCreationTimestamp().Time)) {
-			latest = own
-		}
-	}
-	return latest
-}
+// This file reads why Kueue says that a workload waits.
 
 var (
 	busy     = regexp.MustCompile(`insufficient unused quota for (\S+) in flavor ([^\s,;]+)`)
 	tooLarge = regexp.MustCompile(`insufficient quota for (\S+) in flavor ([^\s,;]+)`)
+
+	namespaceMismatch = regexp.MustCompile(`(namespace) doesn't match ClusterQueue selector`)
 )
 
 // messagePatterns match the parts of Kueue's messages, and the first match decides. Busy comes before TooLarge, because a workload
@@ -74,22 +40,24 @@ var messagePatterns = []struct {
 	{Stopped, regexp.MustCompile(`((?:Local|Cluster)Queue \S+) is (?:inactive|stopped)`), "%s is not active", false},
 	{Mismatch, regexp.MustCompile(`flavor (\S+) doesn't match node affinity`), "its node selector rules out flavor %s", false},
 	{Mismatch, regexp.MustCompile(`untolerated taint .*? in flavor ([^\s,;]+)`), "it does not tolerate the taints of flavor %s", false},
-	{Mismatch, regexp.MustCompile(`(namespace) doesn't match ClusterQueue selector`), "the queue does not select its %s", false},
+	{Mismatch, namespaceMismatch, "the queue does not select its %s", false},
+	{Mismatch, regexp.MustCompile(`Flavor "([^"]+)" (?:does not|supports only)`), "the topology of flavor %s does not suit it", false},
+	{Other, regexp.MustCompile(`topology "([^"]+)" (?:doesn't allow|allows to fit only)`), "topology %s has no room for its pods", false},
+	{Invalid, regexp.MustCompile(`(resources) (?:validation failed|didn't satisfy LimitRange)`), "Kueue does not accept its %s", false},
 	{Busy, regexp.MustCompile(`all admitted workloads to be in (PodsReady)`), "the workloads before it are not %s yet", false},
 }
 
-// Recorded returns the reason that a Workload's status gives for not being admitted, or nil if it gives none.
-func Recorded(objects store.Store, record store.Object) *Wait {
-	own := thirdparty.KueueWorkloads.Read(record)
-	reserved, admitted := own.Status.Conditions.Of("QuotaReserved"), own.Status.Conditions.Of("Admitted")
-	w := Unexplained(objects, record.GetNamespace(), own.Spec.QueueName)
+// Wait returns the reason that the Workload's status gives for not being admitted, or nil if it gives none.
+func (r *Record) Wait(objects store.Store) *Wait {
+	reserved, admitted := r.Status.Conditions.Of("QuotaReserved"), r.Status.Conditions.Of("Admitted")
+	w := Unexplained(objects, r.object.GetNamespace(), r.Spec.QueueName)
 	switch {
-	case !ptr.Deref(own.Spec.Active, true):
-		w.Reason, w.Detail = Stopped, "its Workload "+record.GetName()+" is deactivated"
-		w.Recorded = own.Status.Conditions.Of("Evicted").Message
+	case !ptr.Deref(r.Spec.Active, true):
+		w.Reason, w.Detail = Stopped, "its Workload "+r.object.GetName()+" is deactivated"
+		w.Recorded = r.Status.Conditions.Of("Evicted").Message
 	case reserved.Status == metav1.ConditionTrue && admitted.Status != metav1.ConditionTrue:
 		w.Detail = "it has its quota, and is not admitted yet"
-		for _, check := range own.Status.AdmissionChecks {
+		for _, check := range r.Status.AdmissionChecks {
 			if check.State != "Ready" {
 				w.Detail, w.Recorded = fmt.Sprintf("it has its quota, and admission check %s is %s", check.Name, check.State), check.Message
 			}

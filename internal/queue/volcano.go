@@ -2,61 +2,169 @@ package queue
 
 import (
 	"cmp"
+	"regexp"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 
-	"github.com/podfit/podfit/internal/control/apiserver"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sched/gang"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 )
 
-// OfGroup returns why Volcano's queue holds a gang that has not started, or nil.
-func OfGroup(objects store.Store, g *gang.Group) *Wait {
-	kind := thirdparty.VolcanoQueues.Kind
-	if g.Kind != thirdparty.VolcanoGroups.Kind || g.Object == nil || len(g.Placed)+g.Succeeded > 0 || objects.Len(kind) == 0 {
-		return nil
-	}
-	group := thirdparty.VolcanoGroups.Read(g.Object)
-	name := cmp.Or(group.Spec.Queue, "default")
-	obj, own := thirdparty.VolcanoQueues.Get(objects, "", name)
-	var wait *Wait
-	switch {
-	case obj == nil && name != "default": // Volcano makes that one itself
-		wait = waiting(kind, name, Missing, "there is no such queue")
-	case own.Status.State != "" && own.Status.State != "Open":
-		wait = waiting(kind, name, Stopped, "the queue is %s", own.Status.State)
-	default:
-		wait = overCapability(objects, g, name, own)
-	}
-	if condition := group.Status.Conditions.Of("Unschedulable"); wait != nil && condition.Status == metav1.ConditionTrue {
-		wait.Recorded = condition.Message
-	}
-	return wait
+// This file has what Volcano and the coscheduling plugin have recorded, and what is certain from their objects' specs.
+// podfit is not tested against either, so nothing here can tell that a gang is admitted.
+
+// Allowance is what Volcano's queue leaves for one gang. The zero value allows everything.
+type Allowance struct {
+	queue             string
+	capability, taken v1.ResourceList
+	// own is what the gang's pods have of taken.
+	own v1.ResourceList
 }
 
-func overCapability(objects store.Store, g *gang.Group, name string, own thirdparty.VolcanoQueue) (busy *Wait) {
-	var wanted, simulated v1.ResourceList
-	for _, pod := range g.Waiting[:min(g.Minimum, len(g.Waiting))] {
-		wanted = quotav1.Add(wanted, Set{Spec: &pod.Spec, Count: 1}.requests())
+// volcanoQueueOf returns the queue of a pod, or "" if it is not Volcano's or the snapshot lacks its group.
+func volcanoQueueOf(objects store.Store, pod *v1.Pod) string {
+	ref, _ := gang.Of(objects, pod)
+	if ref.Alone {
+		return cmp.Or(pod.Annotations[thirdparty.VolcanoQueueAnnotation], defaultQueue)
+	} else if obj, group := thirdparty.VolcanoGroups.Get(objects, ref.Namespace, ref.Name); obj != nil && ref.Kind == thirdparty.VolcanoGroups.Kind {
+		return cmp.Or(group.Spec.Queue, defaultQueue)
 	}
-	wanted = quotav1.Max(wanted, thirdparty.VolcanoGroups.Read(g.Object).Spec.MinResources)
-	// The queue's status does not count the pods that podfit has placed.
-	for pod := range store.All[*v1.Pod](objects) {
-		if ref, _ := gang.Of(objects, pod); ref.Kind == g.Kind && pod.Spec.NodeName != "" && apiserver.Simulated(pod) {
-			if _, group := thirdparty.VolcanoGroups.Get(objects, ref.Namespace, ref.Name); cmp.Or(group.Spec.Queue, "default") == name {
-				simulated = quotav1.Add(simulated, Set{Spec: &pod.Spec, Count: 1}.requests())
-			}
+	return ""
+}
+
+// OfGroup returns what a gang's waiting pods may take, or why none of them is scheduled. baseline is the snapshot as it was loaded.
+func OfGroup(baseline, objects store.Store, g *gang.Group) (*Allowance, *Wait) {
+	kind, name, started := thirdparty.VolcanoQueues.Kind, volcanoQueueOf(objects, g.Waiting[0]), len(g.Placed)+g.Succeeded > 0
+	obj, own := thirdparty.VolcanoQueues.Get(objects, "", name)
+	switch {
+	case name == "" || objects.Len(kind) == 0:
+		return &Allowance{}, nil
+	case !started && obj == nil && name != defaultQueue: // Volcano makes that one itself
+		return nil, waiting(kind, name, Missing, "there is no such queue")
+	case !started && own.Status.State != "" && own.Status.State != "Open":
+		return nil, waiting(kind, name, Stopped, "the queue is %s", own.Status.State)
+	case len(own.Spec.Capability) == 0:
+		return &Allowance{}, nil
+	}
+	a := &Allowance{queue: name, capability: own.Spec.Capability, taken: allocated(baseline, objects, name), own: requestsOfAll(g.Placed)}
+	if started {
+		return a, nil
+	}
+	wanted := requestsOfAll(g.Waiting[:min(g.Minimum, len(g.Waiting))])
+	if g.Object != nil {
+		wanted = quotav1.Max(wanted, thirdparty.VolcanoGroups.Read(g.Object).Spec.MinResources)
+	}
+	return a, a.exceeded(wanted)
+}
+
+func requestsOfAll(pods []*v1.Pod) (total v1.ResourceList) {
+	for _, pod := range pods {
+		total = quotav1.Add(total, requestsOf(&pod.Spec))
+	}
+	return total
+}
+
+// allocated returns what a queue's status gives, with the pods that have come and gone since. With no status, it counts all pods.
+func allocated(baseline, objects store.Store, queue string) v1.ResourceList {
+	_, recorded := thirdparty.VolcanoQueues.Get(baseline, "", queue)
+	total, since := recorded.Status.Allocated, baseline
+	if total == nil {
+		since = store.Store{}
+	}
+	share := func(in store.Store, obj store.Object) v1.ResourceList {
+		if pod, is := obj.(*v1.Pod); is && pod.Spec.NodeName != "" && !store.Finished(pod) && volcanoQueueOf(in, pod) == queue {
+			return requestsOf(&pod.Spec)
 		}
+		return nil
 	}
-	taken := quotav1.Add(own.Status.Allocated, simulated)
-	for _, resource := range namesOf(own.Spec.Capability) {
-		wait := shortage(thirdparty.VolcanoQueues.Kind, name, resource, "", wanted[resource], own.Spec.Capability[resource], taken[resource])
+	for was, is := range store.Changes(since, objects, store.KindFor[*v1.Pod]()) {
+		total = quotav1.Subtract(quotav1.Add(total, share(objects, is)), share(since, was))
+	}
+	return total
+}
+
+// exceeded returns a Wait if the gang cannot have more.
+func (a *Allowance) exceeded(more v1.ResourceList) (busy *Wait) {
+	for _, name := range namesOf(quotav1.Mask(a.capability, namesOf(quotav1.RemoveZeros(more)))) {
+		most := a.capability[name]
+		wait := shortage(thirdparty.VolcanoQueues.Kind, a.queue, name, "", sum(a.own[name], more[name]), most, sum(minus(most, a.taken[name]), a.own[name]))
 		if busy = cmp.Or(busy, wait); wait != nil && wait.Reason == TooLarge {
 			return wait
 		}
 	}
 	return busy
+}
+
+// Refuses returns a Wait if the first of some waiting pods would take the queue past its capability. The Wait is about all of them.
+func (a *Allowance) Refuses(pods []*v1.Pod) *Wait {
+	if len(a.capability) == 0 || a.exceeded(requestsOf(&pods[0].Spec)) == nil {
+		return nil
+	}
+	return a.exceeded(requestsOfAll(pods))
+}
+
+// Take counts a pod that has got a node.
+func (a *Allowance) Take(pod *v1.Pod) {
+	if len(a.capability) > 0 {
+		requests := requestsOf(&pod.Spec)
+		a.taken, a.own = quotav1.Add(a.taken, requests), quotav1.Add(a.own, requests)
+	}
+}
+
+// NotEnqueued returns a Wait if a PodGroup records that Volcano has looked at it, and has kept it out of its queue. event is the
+// message in which Volcano says why, or "".
+func NotEnqueued(g *gang.Group, event string) *Wait {
+	if g.Kind != thirdparty.VolcanoGroups.Kind || g.Object == nil || len(g.Placed) > 0 {
+		return nil
+	}
+	group := thirdparty.VolcanoGroups.Read(g.Object)
+	if condition := group.Status.Conditions.Of("Unschedulable"); condition.Status == metav1.ConditionTrue {
+		event = cmp.Or(event, condition.Message)
+	}
+	if group.Status.Phase != "Pending" || event == "" {
+		return nil
+	}
+	wait := waiting(thirdparty.VolcanoQueues.Kind, cmp.Or(group.Spec.Queue, defaultQueue), Other, "Volcano has not enqueued PodGroup %s", g.Name)
+	wait.Recorded = event
+	return wait
+}
+
+// BeyondCluster returns a Wait if the minResources of a coscheduling group exceed all that the nodes have. That plugin then
+// schedules none of its pods.
+func BeyondCluster(objects store.Store, g *gang.Group) *Wait {
+	if g.Kind != thirdparty.CoschedulingGroups.Kind || g.Object == nil || len(g.Placed) > 0 {
+		return nil
+	}
+	wanted, all := thirdparty.CoschedulingGroups.Read(g.Object).Spec.MinResources, v1.ResourceList{}
+	if len(wanted) == 0 {
+		return nil
+	}
+	for node := range store.All[*v1.Node](objects) {
+		all = quotav1.Add(all, node.Status.Allocatable)
+	}
+	for _, name := range namesOf(wanted) {
+		if has := all[name]; has.Cmp(wanted[name]) < 0 {
+			return waiting(g.Kind, g.Name, TooLarge, "its minResources has %s %s, and all nodes together have %s",
+				prose.Amount(wanted[name]), name, prose.Amount(has)).about(name)
+		}
+	}
+	return nil
+}
+
+// noTasks matches Volcano's condition for a group in which it sees no pod.
+var noTasks = regexp.MustCompile(`^\d+/0 tasks in gang`)
+
+// Leftovers returns the PodGroups that Volcano keeps room for, although they have no pods and no owner to make any.
+func Leftovers(objects store.Store) (all []store.Object) {
+	for obj, group := range thirdparty.VolcanoGroups.In(objects, "") {
+		if group.Status.Phase == "Inqueue" && len(group.Spec.MinResources) > 0 && len(obj.GetOwnerReferences()) == 0 &&
+			noTasks.MatchString(group.Status.Conditions.Of("Unschedulable").Message) {
+			all = append(all, obj)
+		}
+	}
+	return all
 }

@@ -34,6 +34,7 @@ var All = []diagnose.Rule{
 	{Subject: scheduler.Outage},
 	{Subject: workload.ControllerHold},
 	{Subject: scheduler.Queued},
+	{Subject: scheduler.PartlyAdmitted},
 	{Subject: workload.WaitingOnPod},
 	{Subject: workload.RolloutStuck},
 	{Subject: workload.FewerReplicas},

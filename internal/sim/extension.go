@@ -23,6 +23,11 @@ type PostStarter interface {
 	PostStart(r *Run, w *Workload, obj store.Object, owners *workload.Owners) error
 }
 
+// PreEnqueuer is called before the scheduler tries a pod, perhaps many times. It may gate the pod or release it, by Run.Update.
+type PreEnqueuer interface {
+	PreEnqueue(r *Run, p *Pod)
+}
+
 // GangScheduler schedules the pods that must start together.
 type GangScheduler interface {
 	// TryGang returns nil for a pod that is in no gang. It changes nothing.
@@ -58,6 +63,12 @@ func extensionsAt[Point any](r *Run) iter.Seq[Point] {
 				return
 			}
 		}
+	}
+}
+
+func (r *Run) preEnqueue(p *Pod) {
+	for e := range extensionsAt[PreEnqueuer](r) {
+		e.PreEnqueue(r, p)
 	}
 }
 

@@ -127,7 +127,7 @@ type Gang struct {
 	Name               string
 	Missing            bool
 	Minimum, Pods, Fit int
-	Blocker            string
+	Blocker, Phase     string
 }
 
 // Record is a failure that the cluster has recorded, and that still stands.

@@ -50,7 +50,11 @@ func (s Scheduler) EnqueueOthers() {
 // ScheduleAll tries each waiting pod once, higher priorities first.
 func (s Scheduler) ScheduleAll() error {
 	r, failed := s.run, failures{}
-	for _, p := range s.queued() {
+	queued := s.queued()
+	for _, p := range queued {
+		r.preEnqueue(p)
+	}
+	for _, p := range queued {
 		if p.Gang != nil && (p.Final || p.JudgedIn == r.State) {
 			continue // it was tried with its gang
 		}
@@ -132,6 +136,7 @@ func (f failures) equalTo(r *Run, p *Pod) (*Pod, error) {
 // ScheduleOne judges a pod, and binds it if it fits.
 func (s Scheduler) ScheduleOne(p *Pod) error {
 	r := s.run
+	r.preEnqueue(p)
 	if attempt, err := r.TryGang(p); err != nil {
 		return err
 	} else if attempt != nil {

@@ -174,6 +174,11 @@ func (r *Run) Track(w *Workload, pod *v1.Pod) (*Pod, error) {
 	return p, nil
 }
 
+// Update replaces a pod that has no node with a changed copy.
+func (r *Run) Update(p *Pod, changed *v1.Pod) {
+	p.Object, p.Signature, r.State = changed, r.Session.Shared().Config.SignatureOf(changed), r.State.With(changed)
+}
+
 // Tracked returns the pod of the run's workloads that has a pod's name, or nil.
 func (r *Run) Tracked(pod store.Object) *Pod { return r.pods[store.Name(pod)] }
 

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"strconv"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/sched/gang"
+	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/simulate"
@@ -36,7 +39,7 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 			d.Rank, d.Symptom = diagnose.RankSymptom, true
 			return d.AsList()
 		}
-		return d.Advise("run %d pods in the group at once, or lower its minimum", g.Minimum).
+		return d.Advise("lower its minimum, or run %d pods in the group at once", g.Minimum).
 			WithRemedy(func() fix.Choice { return reachMinimum(s, ref) }).AsList()
 	case g.Fit >= g.Minimum:
 		return nil
@@ -44,6 +47,9 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 	d := diagnose.Found("GangUnschedulable", diagnose.RankQueue, "%s, and %d of its %d pods %s, so none starts.",
 		needs, g.Fit, g.Pods, prose.Pick(g.Fit, "fits", "fit")).Keyed("gang-unschedulable", append(facts, strconv.Itoa(g.Fit))...)
 	d = d.SharedAs("%s", d.Summary)
+	if g.Phase != "" {
+		d.Summary += " Its phase is " + g.Phase + "."
+	}
 	if s.Result.WaitsForGang {
 		d.Summary += fmt.Sprintf(" The first that does not is %s.", g.Blocker)
 		d = d.AdviseOnly("get %s a node, and the others follow", g.Blocker)
@@ -51,10 +57,18 @@ func Gangs(s *diagnose.PodContext) []diagnose.Diagnosis {
 	return d.AsList()
 }
 
-// reachMinimum proposes to run more pods, or to lower the group's minimum to the number that it has.
+// podSlots returns how many pods the nodes can hold, however small.
+func podSlots(objects store.Store) (slots int) {
+	for node := range store.All[*v1.Node](objects) {
+		slots += int(node.Status.Allocatable.Pods().Value())
+	}
+	return min(slots, sim.MaxReplicas)
+}
+
+// reachMinimum proposes to run more pods, if the nodes could hold so many, or to lower the group's minimum to the number that it has.
 func reachMinimum(s *diagnose.PodContext, ref gang.Ref) (choice fix.Choice) {
 	g, path := s.Subject.Gang, ref.MinimumPath()
-	if s.Set.Count != nil {
+	if s.Set.Count != nil && g.Minimum <= podSlots(s.Objects) {
 		more := remedy.Scale(s, s.Subject.Desired+g.Minimum-g.Pods)
 		more.Cost = fix.CostAdjust
 		choice = append(choice, more)

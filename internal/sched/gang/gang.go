@@ -68,6 +68,8 @@ type Group struct {
 	Object  store.Object
 	Missing bool
 	Minimum int
+	// Phase is what a group that is not Kubernetes' own records.
+	Phase string
 	// Waiting are in the order in which they are tried.
 	Placed, Waiting []*v1.Pod
 	// Succeeded counts the pods that have finished and still count towards the minimum, as under Volcano.
@@ -104,7 +106,8 @@ func Read(objects store.Store, ref Ref) *Group {
 	case ref.Native():
 		g.readNative(objects)
 	default:
-		g.Minimum = max(1, int(thirdparty.VolcanoGroups.Read(g.Object).Spec.MinMember))
+		own := thirdparty.VolcanoGroups.Read(g.Object)
+		g.Minimum, g.Phase = max(1, int(own.Spec.MinMember)), own.Status.Phase
 	}
 	return g
 }

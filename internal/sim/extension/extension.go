@@ -4,11 +4,10 @@ package extension
 
 import (
 	"github.com/podfit/podfit/internal/autoscale"
-	"github.com/podfit/podfit/internal/queue"
 	"github.com/podfit/podfit/internal/sim"
 )
 
 // All returns the extensions for one question, in the order in which each point calls them.
 func All() []sim.Extension {
-	return []sim.Extension{&gangs{}, kueue{ledger: queue.Ledger{}}, scaleUp{added: map[string]autoscale.NewNode{}}, dryRuns{}}
+	return []sim.Extension{&gangs{}, &kueue{}, scaleUp{added: map[string]autoscale.NewNode{}}, dryRuns{}}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // gangs binds the pods of a PodGroup together, or not at all.
@@ -54,13 +55,18 @@ func (g *gangs) TryGang(r *sim.Run, p *sim.Pod) (sim.GangAttempt, error) {
 func (*gangs) Conclude(_ *sim.Run, w *sim.Workload, subject *sim.Subject) error {
 	var chosen *sim.Pod
 	for _, p := range w.Pods {
-		if a, has := p.Gang.(*gangAttempt); has && !a.group.Alone && (chosen == nil || chosen.Result.Placed() && !p.Result.Placed()) {
+		if _, has := p.Gang.(*gangAttempt); has && (chosen == nil || chosen.Result.Placed() && !p.Result.Placed()) {
 			chosen = p
 		}
 	}
 	if chosen != nil {
 		a := chosen.Gang.(*gangAttempt)
-		subject.Gang, subject.Queue = new(a.Gang), cmp.Or(subject.Queue, a.wait)
+		if !a.group.Alone {
+			subject.Gang = new(a.Gang)
+		}
+		if !chosen.Result.Placed() {
+			subject.Queue = cmp.Or(subject.Queue, a.wait)
+		}
 	}
 	return nil
 }
@@ -69,7 +75,9 @@ func (*gangs) Conclude(_ *sim.Run, w *sim.Workload, subject *sim.Subject) error 
 type gangAttempt struct {
 	sim.Gang
 	group *gang.Group
-	wait  *queue.Wait
+	// wait is why its queue holds all of its pods, or those beyond what allowance leaves.
+	wait      *queue.Wait
+	allowance *queue.Allowance
 	// results and bound are by pod name. bound is empty unless the gang starts.
 	results map[string]*sim.PodResult
 	bound   map[string]*v1.Pod
@@ -118,26 +126,48 @@ func (a *gangAttempt) FailsIn(r *sim.Run) (bool, error) {
 // attemptGang takes a fork, which it changes.
 func attemptGang(fork *sim.Run, g *gang.Group) (*gangAttempt, error) {
 	a := &gangAttempt{
-		Gang:  sim.Gang{Name: g.Name, Missing: g.Missing, Minimum: g.Minimum, Pods: g.Size(), Fit: len(g.Placed) + g.Succeeded},
-		group: g, wait: queue.OfGroup(fork.Objects(), g), results: map[string]*sim.PodResult{}, bound: map[string]*v1.Pod{},
+		Gang:  sim.Gang{Name: g.Name, Missing: g.Missing, Minimum: g.Minimum, Pods: g.Size(), Fit: len(g.Placed) + g.Succeeded, Phase: g.Phase},
+		group: g, results: map[string]*sim.PodResult{}, bound: map[string]*v1.Pod{},
 	}
 	plugin, err := g.Plugin(fork.Ctx)
 	if err != nil {
 		return nil, err
 	}
 	warnOfGang(fork, g)
+	before, recorded := fork.State, recordedWait(fork, g)
+	if a.allowance, a.wait = queue.OfGroup(fork.Session.Baseline().Objects(), fork.Objects(), g); a.wait != nil && recorded != nil {
+		a.wait.Recorded = recorded.Recorded
+	} else if a.wait == nil && !fork.Session.Coverage().HidesNodes() {
+		a.wait = queue.BeyondCluster(fork.Objects(), g)
+	}
 	switch held, mixed := plugin.Held(fork.Ctx), g.Mixed(); {
 	case a.wait != nil:
-		err = a.holdAll(fork, engine.Gated, "their queue has not admitted them")
+		err = a.holdAll(fork, engine.Gated, notAdmitted)
 	case held != "":
 		err = a.holdAll(fork, engine.Gated, held)
 	case mixed != "":
 		err = a.holdAll(fork, engine.Failed, mixed)
 	default:
-		err = a.bindInTurn(fork, plugin)
+		// The record is the cause only where the nodes are not.
+		if err = a.bindInTurn(fork, plugin); err == nil && recorded != nil && len(a.bound) > 0 {
+			fork.State, a.bound, a.wait = before, nil, recorded
+			err = a.holdAll(fork, engine.Gated, notAdmitted)
+		}
 	}
 	a.after, a.warnings = fork.State, fork.Warnings
 	return a, err
+}
+
+const notAdmitted = "their queue has not admitted them"
+
+// recordedWait returns what the cluster says of a gang, or nil. That holds while the nodes, queues and groups are as they were.
+func recordedWait(r *sim.Run, g *gang.Group) *queue.Wait {
+	baseline := r.Session.Baseline()
+	if g.Object == nil || !r.ReadOnly || r.Session.Mode().IgnoreRecords ||
+		!store.Same(baseline.Objects(), r.Supplied, store.KindFor[*v1.Node](), thirdparty.VolcanoQueues.Kind, g.Kind) {
+		return nil
+	}
+	return queue.NotEnqueued(g, baseline.EnqueueRefusal(g.Object))
 }
 
 // holdAll gives all the pods one verdict, and each the matrix that it would meet afterwards.
@@ -161,7 +191,7 @@ func (a *gangAttempt) bindInTurn(r *sim.Run, plugin *gang.Plugin) error {
 	failure, tried := "", len(waiting)
 	failed := map[engine.PodSignature]*sim.PodResult{} // since the last pod was bound
 	for i, pod := range waiting {
-		result, err := a.bindOne(r, pod, failed)
+		result, err := a.bindOne(r, waiting[i:], failed)
 		if err != nil {
 			return err
 		}
@@ -187,10 +217,15 @@ func (a *gangAttempt) bindInTurn(r *sim.Run, plugin *gang.Plugin) error {
 	return nil
 }
 
-func (a *gangAttempt) bindOne(r *sim.Run, pod *v1.Pod, failed map[engine.PodSignature]*sim.PodResult) (*sim.PodResult, error) {
+// bindOne tries the first of the pods that are left.
+func (a *gangAttempt) bindOne(r *sim.Run, left []*v1.Pod, failed map[engine.PodSignature]*sim.PodResult) (*sim.PodResult, error) {
+	pod := left[0]
 	signature := r.Session.Shared().Config.SignatureOf(pod)
 	if equal := failed[signature]; equal != nil && signature.Known() {
 		return new(equal.For(pod)), nil
+	} else if wait := a.allowance.Refuses(left); wait != nil {
+		a.wait, failed[signature] = cmp.Or(a.wait, wait), new(r.ResultOf(pod, engine.Decision{Outcome: engine.Gated, Message: notAdmitted}))
+		return new(*failed[signature]), nil
 	}
 	request := engine.Request{Thorough: len(a.bound) == 0, Signature: signature, InGang: true, Options: r.Session.Mode().EngineOptions()}
 	decision, err := r.Scheduler().Decide(pod, request)
@@ -200,6 +235,7 @@ func (a *gangAttempt) bindOne(r *sim.Run, pod *v1.Pod, failed map[engine.PodSign
 	result := r.ResultOf(pod, decision)
 	if failed[signature] = new(result); decision.Outcome == engine.Fits {
 		clear(failed)
+		a.allowance.Take(pod)
 		a.bound[pod.Name] = r.Scheduler().Bind(pod, decision)
 	}
 	return &result, nil
@@ -243,7 +279,7 @@ func warnOfGang(r *sim.Run, g *gang.Group) {
 	if g.Unchecked != "" {
 		r.Warnings.Add(store.NotModelled, "PodGroup %s/%s was checked only in part: %s.", g.Namespace, g.Name, g.Unchecked)
 	}
-	if name := g.Waiting[0].Spec.SchedulerName; !slices.Contains(r.Session.Shared().Config.Schedulers(), name) {
+	if name := g.Waiting[0].Spec.SchedulerName; !g.Native() || !slices.Contains(r.Session.Shared().Config.Schedulers(), name) {
 		r.Warnings.Add(store.NotModelled, "The pods of scheduler %s were judged by the default filters and their groups' minimum. "+
 			"Its own plugins were not run.", name)
 	}

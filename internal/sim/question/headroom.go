@@ -91,7 +91,7 @@ func fill(r *sim.Run, w *sim.Workload, subject *sim.Subject) error {
 		}
 		if result := r.FinalResult(p); !p.Final || !result.Placed() {
 			subject.Pods, subject.ClaimRefusals = []sim.PodResult{result}, w.Subject.ClaimRefusals
-			subject.OK, subject.After = *subject.Headroom > 0, r.Contents()
+			subject.OK, subject.After, subject.Queue = *subject.Headroom > 0, r.Contents(), w.Subject.Queue
 			return nil
 		}
 		*subject.Headroom++
