@@ -100,6 +100,32 @@ var gangSituations = map[string]situation{
 	"its queue is misspelt": {
 		cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(1, "1", "reserch"), says: []string{"there is no such queue"},
 	},
+	"the pods beyond its minimum count too": {
+		cluster: documents(twoNodes, volcanoQueue), manifests: strings.Replace(volcanoJob(4, "1", "research"), "tasks:", "minAvailable: 2, tasks:", 1),
+		says: []string{"3 of 4 pods", "it needs 4 cpu, and 3 of 6 is free"},
+	},
+	"a Deployment's own pods fill the queue that it names": {
+		cluster: documents(twoNodes, volcanoQueue),
+		manifests: `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 7, selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}, annotations: {scheduling.volcano.sh/queue-name: research}},
+    spec: {schedulerName: volcano, containers: [{name: app, image: app, resources: {requests: {cpu: "1"}}}]}}}}`,
+		says: []string{"3 of 7 pods", "it needs 7 cpu, and the queue can give at most 6"},
+	},
+	"coscheduling in the default scheduler is unchecked too": {
+		cluster:   documents(twoNodes, coschedulingGroup),
+		manifests: strings.ReplaceAll(documents(coscheduled("a", "1"), coscheduled("b", "1")), "schedulerName: plugins, ", ""),
+		ok:        true, says: []string{"plugins were not run"},
+	},
+	"a coscheduling group asks for more than the nodes have": {
+		cluster: documents(twoNodes, strings.Replace(coschedulingGroup, "minMember: 2", "minMember: 2, minResources: {cpu: 9}", 1),
+			coscheduled("a", "1"), coscheduled("b", "1")),
+		says: []string{"its minResources has 9 cpu, and all nodes together have 8"},
+	},
+	"a group's phase": {
+		cluster: documents(twoNodes, strings.Replace(coschedulingGroup, "spec:", "status: {phase: Scheduling}, spec:", 1),
+			coscheduled("a", "1"), coscheduled("b", "5")),
+		says: []string{"Its phase is Scheduling."},
+	},
 	"coscheduled pods in a snapshot": {
 		cluster: documents(twoNodes, coschedulingGroup, coscheduled("a", "1"), coscheduled("b", "5")),
 		says:    []string{"for one reason", "minMember 2, and 1 of its 2 pods fits", "It requests 5 cpu"},
@@ -133,6 +159,10 @@ func kueue(spec, status string) string {
 func clusterQueue(name, spec, status string) string {
 	return fmt.Sprintf(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: %s}, status: {%s}, spec: {namespaceSelector: {},
   resourceGroups: [{coveredResources: [cpu], flavors: [{name: plain, resources: [{name: cpu, nominalQuota: 4}]}]}], %s}}`, name, status, spec)
+}
+
+func cohort(name, parent string) string {
+	return fmt.Sprintf(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: %s}, spec: {parentName: %s}}`, name, parent)
 }
 
 const inTeam = "labels: {kueue.x-k8s.io/queue-name: team}"
@@ -188,6 +218,29 @@ var queueSituations = map[string]situation{
 	},
 	"two manifests share it": {
 		cluster: kueue("", ""), manifests: documents(queuedJob("a", 3), queuedJob("b", 3)), says: []string{"a: 3 of 3", "b: 0 of 3"},
+	},
+	"the cohorts' parents form a cycle": {
+		cluster: documents(kueue("cohortName: a", ""), cohort("a", "b"), cohort("b", "a")), manifests: queuedJob("build", 1), says: []string{"form a cycle"},
+	},
+	"a Cohort that the snapshot lacks may have quota": {
+		cluster: kueue("cohortName: all", ""), manifests: queuedJob("build", 5), says: []string{"kubectl get cohorts.kueue.x-k8s.io"},
+	},
+	"an annotation that podfit does not follow": {
+		cluster: kueue("", ""), manifests: job("build", 1, "1", inTeam+", annotations: {kueue.x-k8s.io/admission-gated-by: example.com/budget}", "", ""),
+		ok: true, says: []string{"does not follow kueue.x-k8s.io/admission-gated-by"},
+	},
+	"a manifest that raises the quota keeps what is reserved": {
+		cluster:   kueue("", `flavorsReservation: [{name: plain, resources: [{name: cpu, total: "3"}]}]`),
+		manifests: documents(strings.Replace(clusterQueue("pool", "", ""), "nominalQuota: 4", "nominalQuota: 5", 1), queuedJob("build", 3)),
+		says:      []string{"2 of 5 is free"},
+	},
+	"the default queue is named": {
+		cluster: strings.Replace(kueue("", ""), "name: team", "name: default", 1), manifests: deployment("web", 5, "1", ""), never: lifting,
+		says: []string{"4 of 5 pods", "Kueue gives it LocalQueue default", "Waiting will not help"},
+	},
+	"a workload that waits holds up a StrictFIFO queue": {
+		cluster: kueue("queueingStrategy: StrictFIFO", ""), manifests: documents(queuedJob("a", 5), queuedJob("b", 1)),
+		says: []string{"b: 0 of 1", "waits ahead of it"},
 	},
 	"the queue is stopped": {cluster: kueue("stopPolicy: Hold", ""), manifests: queuedJob("build", 1), says: []string{"stopPolicy is Hold"}},
 	"the queue is misspelt": {

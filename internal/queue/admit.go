@@ -34,12 +34,15 @@ type Request struct {
 // Decision is the answer to a Request.
 type Decision struct {
 	// Wait is nil if it is admitted.
-	Wait    *Wait
-	Flavors Flavors
+	Wait *Wait
 	// Fewer is how many pods a Job gets that is admitted in part, and otherwise 0.
 	Fewer int
 	// Unchecked, unless it is "", says why Kueue may decide otherwise.
 	Unchecked string
+
+	// local and flavors are set if it is admitted.
+	local   string
+	flavors flavorsBySet
 }
 
 // admission is one Request on its way through a ClusterQueue.
@@ -82,7 +85,7 @@ func (l *Ledger) Admit(request Request) Decision {
 	for account, amount := range got.usage {
 		l.changes.add(account, amount)
 	}
-	if d.Flavors = got.flavors; !a.Whole {
+	if d.local, d.flavors = a.Queue, got.flavors; !a.Whole {
 		l.pods[store.Name(a.Owner)] = got.usage
 	}
 	return d

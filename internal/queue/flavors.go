@@ -22,30 +22,34 @@ import (
 
 const tryNextFlavor = "TryNextFlavor"
 
-// Flavors maps each pod set's name to the flavors that it was assigned.
-type Flavors map[string][]thirdparty.ResourceFlavor
-
-// Into returns a pod with the node selector and tolerations that Kueue adds for its set's flavors.
-func (f Flavors) Into(set string, pod *v1.Pod) *v1.Pod {
-	for _, flavor := range f[set] {
-		pod = pod.DeepCopy()
+// Into returns a pod of a set with what Kueue adds on admitting it: a label, and its flavors' node selector and tolerations.
+func (d Decision) Into(set string, pod *v1.Pod) *v1.Pod {
+	if d.flavors == nil {
+		return pod
+	}
+	pod = pod.DeepCopy()
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{thirdparty.AdmittedLabel: d.local})
+	for _, flavor := range d.flavors[set] {
 		pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, flavor.Spec.NodeLabels)
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, flavor.Spec.Tolerations...)
 	}
 	return pod
 }
 
+// flavorsBySet maps each pod set's name to the flavors that it was assigned.
+type flavorsBySet map[string][]thirdparty.ResourceFlavor
+
 // assignment is one attempt to give all the pod sets their flavors.
 type assignment struct {
 	wait    *Wait
-	flavors Flavors
+	flavors flavorsBySet
 	usage   usage
 	// doubt says why Kueue may choose otherwise, or is "".
 	doubt string
 }
 
 func (a *admission) assignAll(sets []counted) *assignment {
-	got := &assignment{flavors: Flavors{}, usage: usage{}}
+	got := &assignment{flavors: flavorsBySet{}, usage: usage{}}
 	for _, set := range sets {
 		if got.wait = a.assign(got, set); got.wait != nil {
 			break

@@ -22,6 +22,8 @@ type Records struct {
 	pending map[string][]*Record
 	// lowest has the lowest priority that holds quota in each ClusterQueue.
 	lowest map[string]int32
+	// stale is set if the snapshot has pods that an earlier run admitted, which no status counts.
+	stale bool
 }
 
 type owner struct{ kind, namespace, name string }
@@ -54,6 +56,11 @@ func ReadRecords(objects store.Store) *Records {
 	}
 	for _, line := range all.pending {
 		slices.SortStableFunc(line, func(a, b *Record) int { return cmp.Compare(b.Spec.Priority, a.Spec.Priority) })
+	}
+	if len(all.queues.byName) > 0 {
+		for pod := range store.All[*v1.Pod](objects) {
+			all.stale = all.stale || pod.Labels[thirdparty.AdmittedLabel] != "" && apiserver.Simulated(pod)
+		}
 	}
 	return all
 }

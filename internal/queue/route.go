@@ -94,6 +94,10 @@ func RouteOf(objects store.Store, obj store.Object, sent bool) Route {
 			return Route{Integration: Integration{Tested: len(sets) == 1}, Queue: name, Meta: set.Meta}
 		}
 	}
+	// A pod in a cluster has its label already, and a child's pods are admitted with its owner.
+	if _, isPod := obj.(*v1.Pod); !sent && (isPod || metav1.GetControllerOf(obj) != nil) {
+		return Route{}
+	}
 	return Route{Integration: Integration{Tested: true}, Queue: fallback, ByDefault: true, Meta: sets[0].Meta}
 }
 

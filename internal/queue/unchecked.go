@@ -82,6 +82,8 @@ func (a *admission) doubtOfPass(got *assignment) string {
 	switch {
 	case len(checks) > 0:
 		return "it must also pass admission check " + checks[0]
+	case a.records.stale:
+		return "the queues' statuses do not count the pods that an earlier question admitted"
 	case !a.Tested:
 		return "podfit is not tested against how Kueue counts the pods of its kind"
 	case slices.ContainsFunc(a.Sets, func(set Set) bool { return len(set.Spec.ResourceClaims) > 0 }):

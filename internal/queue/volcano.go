@@ -99,9 +99,9 @@ func (a *Allowance) exceeded(more v1.ResourceList) (busy *Wait) {
 	return busy
 }
 
-// Refuses returns a Wait if the first of some waiting pods would take the queue past its capability. The Wait is about all of them.
-func (a *Allowance) Refuses(pods []*v1.Pod) *Wait {
-	if len(a.capability) == 0 || a.exceeded(requestsOf(&pods[0].Spec)) == nil {
+// Exceeded returns a Wait if some more pods would take the queue past its capability.
+func (a *Allowance) Exceeded(pods []*v1.Pod) *Wait {
+	if len(a.capability) == 0 {
 		return nil
 	}
 	return a.exceeded(requestsOfAll(pods))

@@ -32,14 +32,14 @@ func Queued(s *diagnose.PodContext) []diagnose.Diagnosis {
 			Keyed("queue-quota", append([]string{wait.Kind, wait.Name, string(wait.Reason)}, prose.Names(wait.Resources)...)...)
 	}
 	d.Common = cmp.Or(d.Common, d.Summary)
-	if wait.Recorded != "" {
-		d.Summary += " The queue says: " + prose.Quote("", wait.Recorded)
-	}
 	if wait.Kind == thirdparty.VolcanoQueues.Kind.Kind && wait.Reason == simulate.QueueOther {
 		if leftovers := queue.Leftovers(s.Objects); len(leftovers) > 0 {
 			d.Summary += fmt.Sprintf(" Volcano keeps room for %s with no pods.", prose.Count(len(leftovers), "PodGroup"))
 			advice = deleteLeftovers(leftovers)
 		}
+	}
+	if wait.Recorded != "" {
+		d.Summary += " The queue says: " + prose.Quote("", wait.Recorded)
 	}
 	d.NeedsRepair = true
 	return d.AdviseOnly("%s", advice).AsList()

@@ -19,6 +19,7 @@ import (
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // gangs binds the pods of a PodGroup together, or not at all.
@@ -65,8 +66,19 @@ func (*gangs) Conclude(_ *sim.Run, w *sim.Workload, subject *sim.Subject) error 
 			subject.Gang = new(a.Gang)
 		}
 		if !chosen.Result.Placed() {
-			subject.Queue = cmp.Or(subject.Queue, a.wait)
+			subject.Queue = cmp.Or(subject.Queue, a.waitOfAll(w), a.wait)
 		}
+	}
+	return nil
+}
+
+// waitOfAll returns a Wait if a workload's pods, each a gang of its own, fill their queue by themselves.
+func (a *gangAttempt) waitOfAll(w *sim.Workload) *queue.Wait {
+	if !a.group.Alone || a.wait == nil || a.wait.Reason != queue.Busy {
+		return nil
+	}
+	if all := a.allowance.Exceeded(xslices.Map(w.Pods, func(p *sim.Pod) *v1.Pod { return p.Object })); all != nil && all.Reason == queue.TooLarge {
+		return all
 	}
 	return nil
 }
@@ -158,7 +170,7 @@ func attemptGang(fork *sim.Run, g *gang.Group) (*gangAttempt, error) {
 	return a, err
 }
 
-const notAdmitted = "their queue has not admitted them"
+const notAdmitted = "waiting for the queue"
 
 // recordedWait returns what the cluster says of a gang, or nil. That holds while the nodes, queues and groups are as they were.
 func recordedWait(r *sim.Run, g *gang.Group) *queue.Wait {
@@ -223,8 +235,11 @@ func (a *gangAttempt) bindOne(r *sim.Run, left []*v1.Pod, failed map[engine.PodS
 	signature := r.Session.Shared().Config.SignatureOf(pod)
 	if equal := failed[signature]; equal != nil && signature.Known() {
 		return new(equal.For(pod)), nil
-	} else if wait := a.allowance.Refuses(left); wait != nil {
-		a.wait, failed[signature] = cmp.Or(a.wait, wait), new(r.ResultOf(pod, engine.Decision{Outcome: engine.Gated, Message: notAdmitted}))
+	} else if a.allowance.Exceeded(left[:1]) != nil {
+		if a.wait == nil {
+			a.wait = a.allowance.Exceeded(left)
+		}
+		failed[signature] = new(r.ResultOf(pod, engine.Decision{Outcome: engine.Gated, Message: notAdmitted}))
 		return new(*failed[signature]), nil
 	}
 	request := engine.Request{Thorough: len(a.bound) == 0, Signature: signature, InGang: true, Options: r.Session.Mode().EngineOptions()}

@@ -50,6 +50,9 @@ func (k *kueue) admit(r *sim.Run, w *sim.Workload, request queue.Request) queue.
 		request.Nodes = r.State.Nodes()
 	}
 	d := k.follow(r).Admit(request)
+	if d.Wait != nil && request.ByDefault {
+		d.Wait.Detail += " (it names no queue, so Kueue gives it LocalQueue " + request.Queue + ")"
+	}
 	if d.Unchecked != "" {
 		warnOfQueue(r, w, d.Unchecked)
 	}
@@ -78,7 +81,7 @@ func (k *kueue) PreStart(r *sim.Run, w *sim.Workload, obj store.Object, owners *
 		return nil
 	}
 	d, admitted := k.admitWhole(r, w, obj, entry)
-	w.Mutate, w.Subject.Queue = d.Flavors.Into, d.Wait
+	w.Mutate, w.Subject.Queue = d.Into, d.Wait
 	if d.Wait != nil {
 		w.Controller.Withhold(workload.Queued)
 	} else if admitted && workload.ControlsOf(obj).Admit != nil {
@@ -198,7 +201,7 @@ func (k *kueue) PreEnqueue(r *sim.Run, p *sim.Pod) {
 			return
 		}
 	}
-	pod = d.Flavors.Into("", pod.DeepCopy())
+	pod = d.Into("", pod.DeepCopy())
 	pod.Labels, pod.Status.Conditions = labels.Merge(pod.Labels, labels.Set{thirdparty.QueueLabel: route.Queue}), nil
 	if pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, queue.IsGate); d.Wait != nil {
 		pod.Spec.SchedulingGates = append(pod.Spec.SchedulingGates, v1.PodSchedulingGate{Name: thirdparty.AdmissionGate})
@@ -212,8 +215,11 @@ func requestOf(route queue.Route, pod *v1.Pod, replicas int) queue.Request {
 
 // Conclude gives a subject the queue behind whose scheduling gate one of its pods waits.
 func (k *kueue) Conclude(r *sim.Run, w *sim.Workload, subject *sim.Subject) error {
-	if subject.Displaced && slices.ContainsFunc(subject.Pods, func(p sim.PodResult) bool { return queue.RouteOf(r.Objects(), p.Pod, true).Queue != "" }) {
-		warnOfQueue(r, w, "podfit does not send the replacements of evicted pods through their queue")
+	if subject.Displaced && len(subject.Pods) > 0 {
+		top, _ := subject.Object.(store.Object)
+		if route := queue.RouteOf(r.Objects(), cmp.Or[store.Object](top, subject.Pods[0].Pod), false); route.Queue != "" && !route.Whole {
+			warnOfQueue(r, w, "podfit does not send the replacements of evicted pods through their queue")
+		}
 	}
 	i := slices.IndexFunc(subject.Pods, func(p sim.PodResult) bool { return queue.IsGated(p.Pod) })
 	if route, queued := k.routes[w]; i < 0 && queued && !route.Whole {

@@ -154,6 +154,7 @@ func TestRecordedDecisions(t *testing.T) {
 							outcome, err = sim.Inspect(t.Context(), workload)
 							require.NoError(t, err)
 							assert.Equal(t, d.Runs, outcome.Subjects[0].OK, "afterwards")
+							assert.NotEqual(t, simulate.Suspended, outcome.Subjects[0].Hold, "the suspension is Kueue's")
 						}
 					})
 				}

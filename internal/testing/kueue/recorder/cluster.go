@@ -67,7 +67,7 @@ func (c *cluster) start(ctx context.Context, bin string) error {
 	if err := os.WriteFile(scratch+"/kubeconfig", env.KubeConfig, 0o600); err != nil {
 		return err
 	}
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", scratch, "./jobset").CombinedOutput(); err != nil { //nolint:gosec // envtest's folder
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", scratch, "./jobset").CombinedOutput(); err != nil { // envtest's folder
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	common := []string{"--kubeconfig=" + scratch + "/kubeconfig", "--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500"}
@@ -122,7 +122,7 @@ func (c *cluster) startManager(ctx context.Context, env *envtest.Environment) er
 
 func (c *cluster) run(ctx context.Context, program string, args ...string) error {
 	ctx, cancel := context.WithCancel(ctx)
-	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // the user names the folder
+	cmd := exec.CommandContext(ctx, program, args...) // the user names the folder
 	c.cleanups = append(c.cleanups, func() error {
 		cancel()
 		_ = cmd.Wait() // it was killed

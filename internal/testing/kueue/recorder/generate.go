@@ -44,7 +44,7 @@ type scenario struct {
 }
 
 func generate(seed uint64) *scenario {
-	s := &scenario{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, prefix: fmt.Sprint("s", seed)} //nolint:gosec // it must repeat
+	s := &scenario{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, prefix: fmt.Sprint("s", seed)} // it must repeat
 	s.addNamespace()
 	s.addFlavors()
 	cohorts := s.addCohorts()

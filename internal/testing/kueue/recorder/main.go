@@ -52,7 +52,7 @@ func run(bin, out string, quiet time.Duration, scenarios []*scenario) (err error
 
 // write saves one line of JSON for each recording, compressed.
 func write(path string, recordings []*recording) error {
-	file, err := os.Create(path) //nolint:gosec // the user names it
+	file, err := os.Create(path) // the user names it
 	if err != nil {
 		return err
 	}
