@@ -171,7 +171,9 @@ func (k *kueue) PostStart(r *sim.Run, w *sim.Workload, _ store.Object, _ *worklo
 		rest := *injection
 		rest.NodeSelector, rest.Tolerations = maps.Clone(rest.NodeSelector), slices.Clone(rest.Tolerations)
 		for _, flavor := range thirdparty.ResourceFlavors.In(r.Objects(), "") {
-			maps.DeleteFunc(rest.NodeSelector, func(key, value string) bool { return flavor.Spec.NodeLabels[key] == value })
+			// A flavor with a topology also ties each pod to its own domain.
+			placed := flavor.Spec.TopologyName != "" && labels.SelectorFromValidatedSet(flavor.Spec.NodeLabels).Matches(labels.Set(rest.Pod.Spec.NodeSelector))
+			maps.DeleteFunc(rest.NodeSelector, func(key, value string) bool { return placed || flavor.Spec.NodeLabels[key] == value })
 			rest.Tolerations = slices.DeleteFunc(rest.Tolerations, func(t v1.Toleration) bool {
 				return slices.ContainsFunc(flavor.Spec.Tolerations, func(own v1.Toleration) bool { return own.Key == t.Key })
 			})

@@ -25,9 +25,10 @@ var recordings = flag.String("recordings", "testdata/*.json.gz", "the recorder's
 
 // recording and decision are as the recorder writes them.
 type recording struct {
-	Seed  int
-	Start objects
-	Steps []decision
+	Seed     int
+	Start    objects
+	Steps    []decision
+	Restless bool
 }
 
 type objects map[string]json.RawMessage
@@ -137,6 +138,9 @@ func TestRecordedDecisions(t *testing.T) {
 	for _, path := range paths {
 		for _, r := range read(t, path) {
 			t.Run(fmt.Sprint("seed-", r.Seed), func(t *testing.T) {
+				if r.Restless {
+					t.Skip("Kueue never settled")
+				}
 				sim := r.Start.simulator(t)
 				for n, d := range r.Steps {
 					before := sim

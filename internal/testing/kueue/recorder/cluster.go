@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -34,10 +35,13 @@ const loopback = "127.0.0.1"
 // cluster is a control plane with Kueue. Only its API server, etcd and Kueue's webhooks listen, all on loopback.
 type cluster struct {
 	client.Client
-	quiet time.Duration
-	// changed is when a workload, a pod or a queue last changed, in Unix nanoseconds.
-	changed  atomic.Int64
+	quiet    time.Duration
 	cleanups []func() error
+
+	mu sync.Mutex
+	// changed has, by scenario's prefix, when one of its objects last changed. restless are the scenarios that did not settle.
+	changed  map[string]time.Time
+	restless map[string]bool
 }
 
 func (c *cluster) stop() (err error) {
@@ -132,7 +136,13 @@ func (c *cluster) run(ctx context.Context, program string, args ...string) error
 }
 
 func (c *cluster) watch(ctx context.Context, mgr ctrl.Manager) error {
-	note := func(any) { c.changed.Store(time.Now().UnixNano()) }
+	note := func(changed any) {
+		if obj, is := changed.(client.Object); is {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.changed[prefixOf(obj)] = time.Now()
+		}
+	}
 	for _, kind := range []client.Object{
 		&v1.Pod{}, &v1.ServiceAccount{}, &batchv1.Job{}, &appsv1.ReplicaSet{}, &appsv1.StatefulSet{}, &kueue.Workload{}, &kueue.ClusterQueue{}, &kueue.LocalQueue{},
 	} {
@@ -148,10 +158,22 @@ func (c *cluster) watch(ctx context.Context, mgr ctrl.Manager) error {
 	return nil
 }
 
-// settle returns once nothing has changed for a while.
+// settle returns once nothing has changed for a while. It gives up on a scenario that goes on changing.
 func (c *cluster) settle(ctx context.Context) error {
-	c.changed.Store(time.Now().UnixNano())
-	return wait.PollUntilContextTimeout(ctx, time.Second/4, 10*time.Minute, false, func(context.Context) (bool, error) {
-		return time.Since(time.Unix(0, c.changed.Load())) > c.quiet, nil
+	const patience = 3 * time.Minute
+	start := time.Now()
+	return wait.PollUntilContextCancel(ctx, time.Second/4, false, func(context.Context) (bool, error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		settled := time.Since(start) > c.quiet
+		for prefix, at := range c.changed {
+			if c.restless[prefix] || time.Since(at) > c.quiet {
+				continue
+			} else if settled = false; time.Since(start) > patience {
+				c.restless[prefix] = true
+				log.Printf("scenario %s does not settle", prefix)
+			}
+		}
+		return settled, nil
 	})
 }

@@ -38,7 +38,7 @@ func main() {
 func run(bin, out string, quiet time.Duration, scenarios []*scenario) (err error) {
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
-	c := &cluster{quiet: quiet}
+	c := &cluster{quiet: quiet, changed: map[string]time.Time{}, restless: map[string]bool{}}
 	defer func() { err = errors.Join(err, c.stop()) }()
 	if err := c.start(ctx, bin); err != nil {
 		return err

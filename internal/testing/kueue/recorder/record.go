@@ -25,6 +25,8 @@ type recording struct {
 	// Start has the objects before the first step, by kind, namespace and name.
 	Start objects    `json:"start"`
 	Steps []decision `json:"steps"`
+	// Restless is set if it did not settle, so that its decisions depend on when they were read.
+	Restless bool `json:"restless,omitempty"`
 }
 
 type objects map[string]json.RawMessage
@@ -91,6 +93,9 @@ func (c *cluster) record(ctx context.Context, scenarios []*scenario) ([]*recordi
 			}
 		}
 		before = after
+	}
+	for i, s := range scenarios {
+		recordings[i].Restless = c.restless[s.prefix]
 	}
 	return recordings, nil
 }
@@ -186,6 +191,11 @@ func (c *cluster) judge(ctx context.Context, s step, d *decision) error {
 // dump has the objects of each scenario by its prefix, and those that all share by sharedPrefix.
 type dump map[string]objects
 
+func prefixOf(obj client.Object) string {
+	prefix, _, _ := strings.Cut(obj.GetNamespace()+obj.GetName(), "-")
+	return prefix
+}
+
 func (d dump) of(s *scenario) objects {
 	own := maps.Clone(d[sharedPrefix])
 	maps.Copy(own, d[s.prefix])
@@ -209,8 +219,7 @@ func (c *cluster) dump(ctx context.Context) (dump, error) {
 			for _, item := range list.Items {
 				item.SetManagedFields(nil)
 				item.SetResourceVersion("")
-				key := strings.TrimPrefix(item.GetNamespace()+"/"+item.GetName(), "/")
-				prefix, _, _ := strings.Cut(key, "-")
+				key, prefix := strings.TrimPrefix(item.GetNamespace()+"/"+item.GetName(), "/"), prefixOf(&item)
 				if all[prefix] == nil {
 					all[prefix] = objects{}
 				}
