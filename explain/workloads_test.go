@@ -234,6 +234,14 @@ var queueSituations = map[string]situation{
 		manifests: documents(strings.Replace(clusterQueue("pool", "", ""), "nominalQuota: 4", "nominalQuota: 5", 1), queuedJob("build", 3)),
 		says:      []string{"2 of 5 is free"},
 	},
+	"one pod set takes the flavor that another needs": {
+		cluster: documents(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: small}, spec: {}}`,
+			strings.Replace(kueue("", ""), "nominalQuota: 4}]}", "nominalQuota: 4}]}, {name: small, resources: [{name: cpu, nominalQuota: 1}]}", 1)),
+		manifests: fmt.Sprintf(`{apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet, metadata: {name: train, %s}, spec: {replicatedJobs: [
+  {name: leader, template: {spec: {template: %s}}}, {name: workers, template: {spec: {template: %s}}}]}}`,
+			inTeam, template("leader", "1", "restartPolicy: Never"), template("workers", "4", "restartPolicy: Never")),
+		says: []string{"another way to share the flavors"},
+	},
 	"the default queue is named": {
 		cluster: strings.Replace(kueue("", ""), "name: team", "name: default", 1), manifests: deployment("web", 5, "1", ""), never: lifting,
 		says: []string{"4 of 5 pods", "Kueue gives it LocalQueue default", "Waiting will not help"},

@@ -46,12 +46,16 @@ type assignment struct {
 	usage   usage
 	// doubt says why Kueue may choose otherwise, or is "".
 	doubt string
+	// crowdedOut is set if a set fails only for the flavors that the earlier ones took. Kueue may then try others for those.
+	crowdedOut bool
 }
 
 func (a *admission) assignAll(sets []counted) *assignment {
 	got := &assignment{flavors: flavorsBySet{}, usage: usage{}}
-	for _, set := range sets {
+	for i, set := range sets {
 		if got.wait = a.assign(got, set); got.wait != nil {
+			hasChoice := len(flavorsOf(a.queue.Spec.ResourceGroups)) > len(a.queue.Spec.ResourceGroups)
+			got.crowdedOut = i > 0 && hasChoice && a.assignAll(sets[i:i+1]).wait == nil
 			break
 		}
 	}

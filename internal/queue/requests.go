@@ -52,9 +52,10 @@ func count(objects store.Store, namespace string, set Set) (_ counted, fault str
 	var limits, requests, leastOfPod v1.ResourceList
 	for limitRange := range store.In[*v1.LimitRange](objects, namespace) {
 		for _, item := range limitRange.Spec.Limits {
-			if item.Type == v1.LimitTypeContainer {
+			switch item.Type {
+			case v1.LimitTypeContainer:
 				limits, requests = filled(limits, item.Default), filled(requests, item.DefaultRequest)
-			} else if item.Type == v1.LimitTypePod {
+			case v1.LimitTypePod:
 				leastOfPod = filled(leastOfPod, item.Min)
 			}
 		}

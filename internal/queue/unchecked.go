@@ -40,6 +40,8 @@ func (a *admission) doubt(got *assignment, wait *Wait, preempts bool) string {
 		return "podfit does not follow " + key
 	case preempts:
 		return "Kueue may preempt other workloads for it, which podfit does not simulate"
+	case got.crowdedOut:
+		return "Kueue may find another way to share the flavors among its pod sets"
 	case a.lost && a.passedBusy:
 		return "the snapshot lacks the Workloads that say which quota the deleted pods give back"
 	case got.wait != nil && a.queue.parent != nil && a.Lacks(thirdparty.Cohorts.Kind) && (wait.Reason == Busy || wait.Reason == TooLarge):

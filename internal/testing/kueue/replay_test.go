@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,6 +84,23 @@ func (d decision) manifests(t *testing.T) (all []runtime.Object, workload simula
 	return all, workload
 }
 
+// replacesPods reports whether a pod went. The flavors of the new ones then depend on which of equal pods went first.
+func (d decision) replacesPods() bool {
+	for key, text := range d.Changes {
+		if strings.HasPrefix(key, "Pod ") && string(text) == "null" {
+			return true
+		}
+	}
+	return false
+}
+
+func sum(counts map[string]int) (total int) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
 // How an answer compares with what happened. One with a warning that fails --strict is unchecked, whatever its verdict.
 const (
 	rightPass        = "passed, and ran"
@@ -122,7 +140,7 @@ func compare(t *testing.T, outcome *simulate.Outcome, workload simulate.Ref, d d
 			pools[pod.Spec.NodeSelector[poolLabel]]++
 		}
 	}
-	if !maps.Equal(pools, d.Pools) {
+	if !maps.Equal(pools, d.Pools) && (!d.replacesPods() || sum(pools) != sum(d.Pools)) {
 		t.Logf("%s: podfit's pools are %v, and Kueue's %v", workload.Kind, pools, d.Pools)
 		return otherPods
 	}
