@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/simtest"
 	"github.com/podfit/podfit/snapshot"
@@ -37,6 +38,11 @@ func failing(snap *snapshot.Snapshot) bool {
 	neverCreated := func(e *v1.Event) bool {
 		set := snapshot.Get[*appsv1.StatefulSet](snap, e.Namespace, e.InvolvedObject.Name)
 		return e.Reason == "FailedCreate" && set != nil && set.Status.Replicas == 0
+	}
+	for _, group := range thirdparty.VolcanoGroups.In((*store.Contents)(snap).Objects(), "") {
+		if group.Status.Phase == "Pending" && group.Status.Conditions.Of("Unschedulable").Status == metav1.ConditionTrue {
+			return true
+		}
 	}
 	return some(snap, unschedulable) || some(snap, stalled) || some(snap, refused) || some(snap, neverCreated)
 }
