@@ -16,6 +16,7 @@ import (
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/plan"
 	"github.com/podfit/podfit/internal/sim/question"
+	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
@@ -48,6 +49,8 @@ type Plan struct {
 	KubernetesVersion string             `json:"kubernetesVersion"`
 	Scope             simulate.Scope     `json:"scope"`
 	Warnings          []snapshot.Warning `json:"warnings"`
+	// Selector picked the nodes that it is about.
+	Selector string `json:"selector,omitempty"`
 	// Steps are in order. Shrink lists only the nodes that can go, and has the others in Stays.
 	Steps []Step `json:"steps"`
 	Stays []Step `json:"stays,omitempty"`
@@ -106,16 +109,26 @@ type PlanNode struct {
 type Remedy struct {
 	// Surge is, for Upgrade, the least that would do. It is 0 if none of the next three does.
 	Surge int `json:"surge,omitempty"`
-	// Add has, for Outages, an entry for each new node: the node that it is like. Minimal is set if none of them can be left out.
-	Add     []string `json:"add,omitempty"`
-	Minimal bool     `json:"minimal,omitempty"`
-	// Unmended are the outages that fail even so, as "node-1" or "zone a".
-	Unmended []string `json:"unmended,omitempty"`
+	// Add has the new nodes, for Outages. Minimal is set if none of them can be left out.
+	Add     []NewNodes `json:"add,omitempty"`
+	Minimal bool       `json:"minimal,omitempty"`
+	// OutOfService is set if a lost node must also be tainted node.kubernetes.io/out-of-service, so that its pods are replaced.
+	OutOfService bool `json:"outOfService,omitempty"`
+	// Unmended are the outages that fail even so.
+	Unmended []Step `json:"unmended,omitempty"`
 }
 
-// OK reports whether every step is. A plan that was cut short is not, unless it is Shrink's, whose steps hold as far as they go.
+// NewNodes are some nodes like one that exists, though perhaps in another zone.
+type NewNodes struct {
+	Count int    `json:"count"`
+	Like  string `json:"like"`
+	Pool  string `json:"pool,omitempty"`
+	Zone  string `json:"zone,omitempty"`
+}
+
+// OK reports whether every step is. A plan that was cut short is not, unless it is Shrink's and has steps, which hold as far as they go.
 func (p *Plan) OK() bool {
-	return (!p.CutShort || p.Kind == Shrink) && !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.OK })
+	return (!p.CutShort || p.Kind == Shrink && len(p.Steps) > 0) && !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.OK })
 }
 
 // Strict is [simulate.Outcome.Strict] for a plan.
@@ -146,6 +159,9 @@ func MakePlan(ctx context.Context, cluster *simulate.Simulator, kind PlanKind, p
 	if err := cmp.Or(s.Coverage().RequirePods(), s.Coverage().RequireWholeNodes(), s.Coverage().RequireOwners()); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(s.Gaps(), func(w store.Warning) bool { return w.Code == store.NoPods }) {
+		return nil, fault.Errorf(fault.ErrIncomplete, "a plan needs the pods of all namespaces, and the snapshot holds none")
+	}
 	names, err := cluster.Snapshot().NodesMatching(planOptions.Selector)
 	if err != nil {
 		return nil, err
@@ -168,10 +184,10 @@ func MakePlan(ctx context.Context, cluster *simulate.Simulator, kind PlanKind, p
 	if err != nil && (!e.stopped(err) || ctx.Err() != nil) {
 		return nil, err
 	}
-	return publishPlan(asker, planner, kind, planOptions.Surge), nil
+	return publishPlan(asker, planner, kind, planOptions), nil
 }
 
-func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner, kind PlanKind, surge int) *Plan {
+func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner, kind PlanKind, options PlanOptions) *Plan {
 	whole := asker.Publish(&question.Answer{Question: question.Inspect{}, Session: planner.Session, Warnings: planner.Warnings})
 	stepOf := func(step plan.Step) Step {
 		public := Step{
@@ -190,7 +206,7 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 	p := &Plan{
 		APIVersion: APIVersion, Kind: kind, KubernetesVersion: whole.KubernetesVersion, Scope: whole.Scope, Warnings: whole.Warnings,
 		Steps: append([]Step{}, xslices.Map(planner.Steps, stepOf)...), Stays: xslices.Map(planner.Stays, stepOf),
-		CutShort: !planner.Complete, TiesTried: planner.TiesTried, Surge: surge, Hazards: planner.Hazards,
+		CutShort: !planner.Complete, TiesTried: planner.TiesTried, Selector: options.Selector, Surge: options.Surge, Hazards: planner.Hazards,
 	}
 	state := planner.Session.State()
 	for _, info := range state.Nodes() {
@@ -199,7 +215,10 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 		p.Nodes = append(p.Nodes, PlanNode{node.Name, pools.Zone(node), pools.NameOf(node), int(math.Round(100 * cpu)), int(math.Round(100 * memory))})
 	}
 	if planner.Sought {
-		p.Remedy = &Remedy{Surge: planner.LeastSurge, Add: xslices.Map(planner.Added, (*v1.Node).GetName), Minimal: planner.Best, Unmended: planner.Unmended}
+		p.Remedy = &Remedy{
+			Surge: planner.LeastSurge, Add: countNewNodes(planner.Added), Minimal: planner.Best,
+			OutOfService: planner.OutOfService, Unmended: xslices.Map(planner.Unmended, stepOf),
+		}
 	}
 	if kind == Shrink {
 		for _, step := range p.Steps {
@@ -208,4 +227,15 @@ func publishPlan(asker *question.Asker[simulate.Outcome], planner *plan.Planner,
 		p.Least = planner.Best
 	}
 	return p
+}
+
+func countNewNodes(models []*v1.Node) (all []NewNodes) {
+	for _, model := range models {
+		i := slices.IndexFunc(all, func(n NewNodes) bool { return n.Like == model.Name && n.Zone == pools.Zone(model) })
+		if i < 0 {
+			i, all = len(all), append(all, NewNodes{Like: model.Name, Pool: pools.NameOf(model), Zone: pools.Zone(model)})
+		}
+		all[i].Count++
+	}
+	return all
 }

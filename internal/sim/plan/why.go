@@ -2,26 +2,65 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/control/volumes"
-	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/session"
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/sim/question"
-	"github.com/podfit/podfit/internal/xslices"
-	"github.com/podfit/podfit/predicates"
+	"github.com/podfit/podfit/internal/store"
 )
 
+const lingers = "its pod stays Terminating"
+
+// explain fills Why. It puts last the subjects whose pods only linger, which is the least of the troubles.
+func (s *Step) explain(ctx context.Context) error {
+	if s.OK || s.Why != nil {
+		return nil
+	}
+	answer, stuck := s.Answer, s.Answer.Subjects
+	var left []*v1.Node
+	for _, info := range answer.State.Nodes() {
+		if !takes(answer.Question.Scope(), info.Node()) {
+			left = append(left, info.Node())
+		}
+	}
+	answer.Subjects = nil
+	return sim.Runner{Session: answer.Session.After(answer.State)}.Do(ctx, func(r *sim.Run) (err error) {
+		for _, subject := range stuck {
+			var matrix *sim.Matrix
+			if at := cause(&subject); at < len(subject.Pods) && subject.Pods[at].Verdict == sim.Unschedulable {
+				if matrix, err = r.MatrixOf(subject.Pods[at].Pod); err != nil {
+					return err
+				}
+			}
+			clause, at := why(&subject, r.Objects(), left, matrix), len(s.Why)
+			if subject.PreemptedBy != "" {
+				clause = subject.PreemptedBy + " preempts it, and " + clause
+			} else if slices.ContainsFunc(subject.Pods, func(r sim.PodResult) bool { return r.Fate == sim.Unevictable }) {
+				clause = "the drain never ends, since " + clause
+			}
+			if first := slices.Index(s.Why, lingers); first >= 0 && clause != lingers {
+				at = first
+			}
+			s.Why, answer.Subjects = slices.Insert(s.Why, at, clause), slices.Insert(answer.Subjects, at, subject)
+		}
+		return nil
+	})
+}
+
+// cause returns the index of the pod to explain. A budget waits for the replacement that finds no node, so that one is the cause.
+func cause(subject *sim.Subject) int {
+	return max(0, slices.IndexFunc(subject.Pods, func(r sim.PodResult) bool { return r.Verdict == sim.Unschedulable }))
+}
+
 // why says, in a clause that does not name it, what stops a subject whose Pods are those that are stuck.
-// A plan has too many steps for the rules to explain each.
-func why(subject *sim.Subject, s *session.Session, scope question.Scope) string {
+// left are the nodes that stay, and matrix is that of its cause. A plan has too many steps for the rules to explain each.
+func why(subject *sim.Subject, objects store.Store, left []*v1.Node, matrix *sim.Matrix) string {
 	if len(subject.Refusals) > 0 {
 		return "the API server refuses its new pod: " + subject.Refusals[0].Message
 	} else if len(subject.Pods) == 0 && len(subject.Records) > 0 {
@@ -29,88 +68,30 @@ func why(subject *sim.Subject, s *session.Session, scope question.Scope) string 
 	} else if len(subject.Pods) == 0 {
 		return "its controller does not replace its pod"
 	}
-	var left []*v1.Node
-	for _, info := range s.State().Nodes() {
-		if node := info.Node(); !slices.Contains(scope.Targets, node.Name) && len(scope.LostZones) == 0 ||
-			len(scope.LostZones) > 0 && !slices.Contains(scope.LostZones, pools.Zone(node)) {
-			left = append(left, node)
-		}
-	}
-	// A budget waits for the replacement that finds no node, so that one is the cause.
-	pod := subject.Pods[max(0, slices.IndexFunc(subject.Pods, func(r sim.PodResult) bool { return r.Verdict == sim.Unschedulable }))]
+	pod := subject.Pods[cause(subject)]
 	switch {
 	case pod.Fate == sim.Lingers:
-		if stuck := volumes.OutOfReach(s.State().Objects(), pod.Pod, left); len(stuck) > 0 {
-			return "no node that is left can reach its volume " + stuck[0].Name
+		if stuck := volumes.OutOfReach(objects, pod.Pod, left); len(stuck) > 0 {
+			return "no other node can reach its volume " + stuck[0].Name
 		}
-		return "its pod stays Terminating, and is replaced only once the lost node is deleted or tainted " + v1.TaintNodeOutOfService
+		return lingers
 	case pod.Fate == sim.Lost:
-		return "nothing creates its pod again: " + pod.Detail
+		return "nothing creates its pod again, since " + pod.Detail
 	case pod.Verdict == sim.Unschedulable && len(left) == 0:
 		return "no node is left"
 	case pod.Verdict == sim.Unschedulable:
-		return cmp.Or(nearestNode(pod.Matrix, left), pod.Message, "no node takes it")
+		return cmp.Or(unmetNeeds(pod.Pod, matrix, left), pod.Message, "no other node takes it")
+	case awaitsVolume(pod):
+		return "the volume of claim " + pod.Kubelet.Claim + " stays attached to the node of pod " + pod.Kubelet.Holder
 	case pod.Kubelet != nil:
 		return "its new pod cannot start: " + cmp.Or(pod.Kubelet.Message, pod.Kubelet.Reason)
 	}
 	return cmp.Or(pod.Detail, pod.Message, "its new pod does not start")
 }
 
-// nearestNode gives the evidence of the node, among some, that comes closest to taking a pod. It returns "" if none rejects it.
-func nearestNode(matrix *sim.Matrix, among []*v1.Node) string {
-	if matrix == nil {
-		return ""
-	}
-	nodes := make(map[string]*v1.Node, len(among))
-	for _, node := range among {
-		nodes[node.Name] = node
-	}
-	var nearest []sim.Row
-	least := 0
-	for row := range matrix.Rows() {
-		if nodes[row.Node] == nil || len(row.Rejections) == 0 {
-			continue
-		}
-		row.Rejections = slices.Clone(row.Rejections)
-		if d := distance(row, nodes[row.Node]); nearest == nil || d < least {
-			nearest, least = []sim.Row{row}, d
-		} else if d == least {
-			nearest = append(nearest, row)
-		}
-	}
-	if nearest == nil {
-		return ""
-	}
-	evidenceOf := func(row sim.Row) []predicates.Evidence {
-		return xslices.Map(row.Rejections, func(r sim.Rejection) predicates.Evidence { return matrix.Evidence.Of(r.Predicate, r.Reason, row.Index) })
-	}
-	// Of equals, the one that lacks least. Looking at a few is enough to show the cause.
-	best, short := nearest[0], resource.Quantity{}
-	for _, row := range nearest[:min(len(nearest), 20)] {
-		if shortage := evidenceOf(row)[0].Shortage; shortage != nil && (short.IsZero() || shortage.Short.Cmp(short) < 0) {
-			best, short = row, shortage.Short
-		}
-	}
-	var facts []string
-	for i, evidence := range evidenceOf(best) {
-		facts = xslices.AppendNew(facts, append(evidence.Facts(), best.Rejections[i].Reason)[0])
-	}
-	return "no node takes it; on " + best.Node + ", for example, " + strings.Join(facts, "; ")
-}
+func awaitsVolume(pod sim.PodResult) bool { return pod.Kubelet != nil && pod.Kubelet.Claim != "" }
 
-// distance weighs a node's rejections: least what depends on the other pods, and most that it is kept for others.
-func distance(row sim.Row, node *v1.Node) (d int) {
-	for _, r := range row.Rejections {
-		switch r.Predicate {
-		case predicates.NodeResourcesFit, predicates.NodePorts, predicates.PodTopologySpread, predicates.InterPodAffinity:
-			d++
-		case predicates.TaintToleration:
-			if d += 5; convention.RunsControlPlane(node) {
-				d += 20
-			}
-		default:
-			d += 4
-		}
-	}
-	return d
+// takes reports whether a question takes a node away.
+func takes(scope question.Scope, node *v1.Node) bool {
+	return slices.Contains(scope.Drained, node.Name) || slices.Contains(scope.LostNodes, node.Name) || slices.Contains(scope.LostZones, pools.Zone(node))
 }
