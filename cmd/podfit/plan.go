@@ -121,7 +121,7 @@ func (f *planFlags) plan(ctx context.Context, in *inquiry, status *statusLine) (
 		return nil, report, err
 	}
 	hasAnswer.Store(true)
-	heapFloor.Store(1 << 30)
+	heapFloor.Store(2 << 30)
 	f.options.Progress = status.planning
 	plan, err := explain.MakePlan(context.WithoutCancel(ctx), sim, f.kind, f.options, append(in.explaining, explain.WithSearchUntil(until))...)
 	if err != nil {

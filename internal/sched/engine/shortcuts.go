@@ -22,8 +22,9 @@ import (
 // for each node.
 type shortcuts struct {
 	// scope is the namespace whose pods can matter, or "" for all.
-	scope  string
-	viewOf map[fwk.NodeInfo]*nodeView
+	scope string
+	// viewsIn has a few scopes, since the pods of one node are of many namespaces.
+	viewsIn map[string]map[fwk.NodeInfo]*nodeView
 	// views and the three lists below describe the nodes of state.
 	state                               *cluster.State
 	views                               []*nodeView
@@ -93,8 +94,17 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 	if cluster.HasCrossNamespaceAffinity(pod) {
 		scope = ""
 	}
-	if scope != s.scope || s.viewOf == nil || len(s.viewOf) > 2*len(state.Nodes())+1000 {
-		s.scope, s.viewOf, s.state, s.views = scope, make(map[fwk.NodeInfo]*nodeView, len(state.Nodes())), nil, nil
+	const mostViews = 50_000
+	viewOf := s.viewsIn[scope]
+	if viewOf == nil || len(viewOf) > 2*len(state.Nodes())+1000 {
+		if s.viewsIn == nil || len(s.viewsIn)*len(state.Nodes()) > mostViews {
+			s.viewsIn = map[string]map[fwk.NodeInfo]*nodeView{}
+		}
+		viewOf = make(map[fwk.NodeInfo]*nodeView, len(state.Nodes()))
+		s.viewsIn[scope], s.state, s.views = viewOf, nil, nil
+	}
+	if scope != s.scope {
+		s.scope, s.state, s.views = scope, nil, nil
 	}
 	if state == s.state {
 		return
@@ -106,9 +116,9 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 		var view *nodeView
 		if i < len(earlier) && earlier[i].NodeInfo == info {
 			view = earlier[i]
-		} else if view = s.viewOf[info]; view == nil {
+		} else if view = viewOf[info]; view == nil {
 			view = s.newView(info, state.Summaries(i), interned)
-			s.viewOf[info] = view
+			viewOf[info] = view
 		}
 		s.views, s.all = append(s.views, view), append(s.all, view)
 		if len(view.withAffinity) > 0 {

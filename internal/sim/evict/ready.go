@@ -26,7 +26,7 @@ func (e *Evacuation) watchAvailability(subject sim.Ref, top workload.Owner, pod 
 	}
 }
 
-// noteAvailability is called whenever pods have gone and their replacements have yet to start.
+// noteAvailability is called whenever pods have gone and their replacements have yet to start. A trial only tells none from some.
 func (e *Evacuation) noteAvailability() {
 	for _, d := range e.displaced {
 		for _, p := range d.Pods {
@@ -38,6 +38,9 @@ func (e *Evacuation) noteAvailability() {
 		for name := range a.pods {
 			if pod := store.Get[*v1.Pod](e.Objects(), subject.Namespace, name); pod != nil && workload.Serves(pod) {
 				ready++
+			}
+			if ready > 0 && e.Session.Mode().Trial {
+				break
 			}
 		}
 		if a.lowest == nil || ready < *a.lowest {

@@ -174,7 +174,9 @@ func (e *Evacuation) countAsFailures(d *displacement, deleted bool) {
 	d.gone = nil
 	if reaction == workload.GivesUp {
 		for _, p := range d.Pods {
-			e.DeletePod(p.Object)
+			if !p.Deleted {
+				e.DeletePod(p.Object)
+			}
 		}
 	}
 }

@@ -101,6 +101,7 @@ func (p *Planner) ask(ctx context.Context, s *session.Session, q question.Questi
 	}
 	answer.Subjects = slices.DeleteFunc(answer.Subjects, func(subject sim.Subject) bool { return subject.OK })
 	for i, subject := range answer.Subjects {
+		answer.Subjects[i].StaysUp = nil // a trial does not count them all
 		answer.Subjects[i].Pods = xslices.Filter(subject.Pods, func(r sim.PodResult) bool { return !r.Placed() })
 	}
 	step.OK = len(answer.Subjects) == 0
