@@ -19,16 +19,20 @@ type causeGroup struct {
 // groupByCause returns the widest first.
 func (e *explainer) groupByCause() []*causeGroup {
 	var groups []*causeGroup
-	byKey := map[diagnose.Key]*causeGroup{}
+	type key struct {
+		cause diagnose.Key
+		event string
+	}
+	byKey := map[key]*causeGroup{}
 	for position, c := range e.cases {
 		if e.subjects[position].OK {
 			continue
 		}
 		for _, cause := range c.Causes() {
-			g := byKey[cause.Key]
+			g := byKey[key{cause.Key, cause.Event}]
 			if g == nil {
 				g = &causeGroup{Cause: cause}
-				byKey[cause.Key], groups = g, append(groups, g)
+				byKey[key{cause.Key, cause.Event}], groups = g, append(groups, g)
 			} else if cause.Indirect && (!g.Indirect || len(cause.Own) > len(g.Own)) {
 				g.Cause = cause // its words tell the whole chain
 			}
@@ -48,6 +52,7 @@ func (e *explainer) groupByCause() []*causeGroup {
 func (e *explainer) rootCauses(groups []*causeGroup) (causes []RootCause) {
 	for _, g := range groups {
 		cause := RootCause{Code: Code(g.Code), Summary: g.Common, SharedFixes: g.shared && len(g.members) > 1}
+		cause.Heading = cmp.Or(g.Event, g.Heading, headingOf(cause.Code))
 		if len(g.members) == 1 {
 			cause.Summary = g.Own
 		}

@@ -35,6 +35,7 @@ const (
 // Admission.
 const (
 	ObjectMissing            Code = "ObjectMissing"
+	NameNearMiss             Code = "NameNearMiss"
 	QuotaExceeded            Code = "QuotaExceeded"
 	QuotaNeedsResources      Code = "QuotaNeedsResources"
 	LimitRangeViolated       Code = "LimitRangeViolated"
@@ -106,6 +107,7 @@ const (
 	UntoleratedTaint     Code = "UntoleratedTaint"
 	UnhealthyNode        Code = "UnhealthyNode"
 	NodeCordoned         Code = "NodeCordoned"
+	ZoneDown             Code = "ZoneDown"
 )
 
 // Resources, ports and devices.

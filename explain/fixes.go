@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/simulate"
 )
 
 // findFixes looks for what makes all failing subjects run at once if they compete, or else all
@@ -40,7 +42,7 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 			return nil
 		}
 		found, err := e.searchFor(spend, positions...)
-		if found = slices.DeleteFunc(found, func(f proven) bool { return len(f.Steps) > mostSteps }); len(found) > 0 {
+		if found = slices.DeleteFunc(found, func(f proven) bool { return f.Decisions > mostSteps }); len(found) > 0 {
 			for _, position := range positions {
 				together[position], e.subjects[position].SharedFixes = &found, len(positions) == len(failing)
 				e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
@@ -100,7 +102,15 @@ func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error)
 			return nil, err
 		}
 	}
-	return e.search(spend, e.cluster.Search(cases...), len(cases))
+	found, err := e.search(spend, e.cluster.Search(cases...), len(cases))
+	owners := make(map[int]simulate.Ref, len(cases))
+	for i, c := range cases {
+		owners[positions[i]] = c.Ref()
+	}
+	for i := range found {
+		found[i].owners = owners
+	}
+	return found, err
 }
 
 // search runs one, which may be nil, for a number of subjects.
@@ -119,7 +129,7 @@ func (e *explainer) search(spend *effort, s *diagnose.Search, subjects int) ([]p
 	}
 	var found []proven
 	for _, f := range fixes {
-		found = append(found, proven{f, verifiedFix(f)})
+		found = append(found, proven{Fix: f, public: verifiedFix(f)})
 	}
 	return found, err
 }
@@ -128,6 +138,36 @@ func (e *explainer) search(spend *effort, s *diagnose.Search, subjects int) ([]p
 type proven struct {
 	fix.Fix
 	public Fix
+	// owners has, for the position of each subject that it is for, the workload that was simulated.
+	owners map[int]simulate.Ref
+}
+
+// withResults returns fixes that say what becomes of the pods of the subject at a position.
+func (e *explainer) withResults(position int, found []proven) []proven {
+	s, found := &e.subjects[position], slices.Clone(found)
+	for i, f := range found {
+		// A trial applies the pods of an absent owner one by one.
+		owner, refs := f.owners[position], []simulate.Ref{f.owners[position]}
+		for _, pod := range s.Pods {
+			if ref := (simulate.Ref{Kind: "Pod", Namespace: s.Namespace, Name: pod.Name}); ref != owner {
+				refs = append(refs, ref)
+			}
+		}
+		result, needsAll := f.Result.For(refs...)
+		if owner != simulate.Ref(s.ref()) && f.Result.Has(owner) && strings.HasPrefix(result, "runs on") {
+			result = owner.Kind + " " + owner.Name + " " + result
+		}
+		switch n := len(f.owners); {
+		case n > 1 && f.Kind == fix.Workload:
+			result += fmt.Sprintf("; the fix is for %d workloads", n)
+		case n > 1:
+			result += fmt.Sprintf("; the fix is sized for %d workloads", n)
+		case !needsAll:
+			result += "; the fix is sized for other waiting pods too"
+		}
+		found[i].public.Result = result
+	}
+	return found
 }
 
 // offer gives the subject at a position its fixes, the first to try first. found may have been verified already.
@@ -138,6 +178,7 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 			return err
 		}
 	}
+	found = e.withResults(position, found)
 	fixes := inOrder(found, c.Advice())
 	if upstream, err := e.search(spend, c.DependencySearch(), 1); err != nil {
 		return err
@@ -158,9 +199,9 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 	e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
 	if spend.cut() != "" && !slices.ContainsFunc(fixes, func(f Fix) bool { return f.Verified }) {
 		// Advice on a side issue must not pass for the fix.
-		fixes = slices.Insert(fixes, 0, manualFix("the search for fixes was cut short; start from the first cause above"))
+		fixes = slices.Insert(fixes, 0, manualFix("start from the first cause above, since the search for fixes was cut short"))
 	} else if len(fixes) == 0 && e.cluster.Search(c) != nil {
-		fixes = []Fix{manualFix("no change that podfit tried made it run; start from the first cause above")}
+		fixes = []Fix{manualFix("start from the first cause above, since no change that podfit tried made it run")}
 	}
 	fixes, err = e.withRollback(&e.subjects[position], fixes)
 	e.subjects[position].Fixes = append(e.subjects[position].Fixes, fixes...)
@@ -169,12 +210,16 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 
 // inOrder puts a repair first, and a trade-off after all that a person could do instead.
 func inOrder(found []proven, advice []diagnose.Advice) []Fix {
-	var repairs, gentle, manual, tradeOffs []Fix
+	var repairs, gentle, manual, tradeOffs, manualTradeOffs []Fix
 	for _, a := range advice {
-		if a.Repairs && len(repairs) == 0 {
-			repairs = append(repairs, manualFix(a.Text))
-		} else if len(found) == 0 || !found[0].Undoes {
-			manual = append(manual, manualFix(a.Text))
+		switch f := fixOfAdvice(a); {
+		case a.Repairs && len(repairs) == 0:
+			repairs = append(repairs, f)
+		case len(found) > 0 && found[0].Undoes:
+		case a.TradeOff:
+			manualTradeOffs = append(manualTradeOffs, f)
+		default:
+			manual = append(manual, f)
 		}
 	}
 	for i, f := range found {
@@ -188,7 +233,10 @@ func inOrder(found []proven, advice []diagnose.Advice) []Fix {
 	if len(gentle) == 0 && len(tradeOffs) > 0 {
 		manual = manual[:min(len(manual), fix.MostFixes-1-len(repairs))] // leave room for one that is verified
 	}
-	fixes := slices.Concat(repairs, gentle, manual, tradeOffs)
+	if len(found) > 0 && found[0].Harmful {
+		tradeOffs, manualTradeOffs = manualTradeOffs, tradeOffs
+	}
+	fixes := slices.Concat(repairs, gentle, manual, tradeOffs, manualTradeOffs)
 	return fixes[:min(fix.MostFixes, len(fixes))]
 }
 
@@ -224,15 +272,23 @@ func manualFix(text string) Fix {
 	return Fix{Summary: prose.Sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}}
 }
 
+func fixOfAdvice(a diagnose.Advice) Fix {
+	f := manualFix(a.Text)
+	if f.TradeOff = a.TradeOff; len(a.Steps) > 0 {
+		f.Steps = a.Steps
+	}
+	return f
+}
+
 func verifiedFix(f fix.Fix) Fix {
 	public := Fix{
-		Summary: prose.Sentence(strings.Join(f.Steps, "; ")), Kind: FixKind(f.Kind), Verified: !f.Undecided, TradeOff: f.TradeOff,
-		Result: f.Result, Steps: f.Steps, Cautions: f.Cautions, Changes: []Change{},
+		Summary: f.Summary, Kind: FixKind(f.Kind), Verified: !f.Undecided, TradeOff: f.TradeOff,
+		Steps: f.Steps, Cautions: f.Cautions, Changes: []Change{},
 	}
 	for _, c := range f.Changes {
 		change := Change{
 			Op: c.Op, Kind: store.KindOf(c.Target).Kind, Namespace: c.Target.GetNamespace(), Name: c.Target.GetName(),
-			Object: c.Object, Edits: c.Edits, Command: c.Command, Recreate: c.Recreate, Manager: (*Manager)(c.Manager),
+			Object: c.Object, Edits: c.Edits, Command: c.Command, Recreate: c.Recreate, Manager: (*Manager)(c.Manager), Step: c.Step,
 		}
 		if kind := store.KindOf(c.Target); !kind.Typed() {
 			change.Group = kind.Group

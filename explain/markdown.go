@@ -45,9 +45,7 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 	if d.Title != "" {
 		m.paragraph(markdownProse(d.Title))
 	}
-	for _, b := range d.Causes {
-		m.cause(b)
-	}
+	m.causes(d)
 	for i := 0; i < len(d.Whole) && !m.full; i++ {
 		m.subject(d.Whole[i], d.Whole[:i])
 	}
@@ -93,6 +91,26 @@ func (m *markdownWriter) code(language string, lines ...string) {
 	m.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
+func (m *markdownWriter) causes(d digest) {
+	if d.needsTally() {
+		m.paragraph("| workloads | cause |\n|--:|:--|")
+		for _, f := range d.Families {
+			m.add(fmt.Sprintf("| %d | %s |\n", len(f.Subjects), markdownCell(f.Heading)))
+		}
+	}
+	for _, f := range d.Families {
+		if len(f.Blocks) > 1 {
+			m.paragraph("**" + markdownProse(f.Title()) + "**")
+		}
+		for _, b := range f.Blocks {
+			m.cause(b)
+		}
+		if f.Hidden > 0 && len(f.Blocks) > 0 {
+			m.paragraph(fmt.Sprintf("And %s of this kind, in the JSON report.", prose.Count(f.Hidden, "more cause")))
+		}
+	}
+}
+
 func (m *markdownWriter) cause(b causeBlock) {
 	if len(b.Subjects) == 1 {
 		m.paragraph("### ❌ " + markdownProse(b.Who()))
@@ -101,19 +119,19 @@ func (m *markdownWriter) cause(b causeBlock) {
 		m.paragraph("### ❌ " + markdownProse(b.Summary))
 		m.paragraph(markdownProse(b.Who()))
 	}
-	if m.report.inFull {
+	if m.report.inFull || b.Short {
 		return
 	}
 	if example := b.Example(); example != "" {
 		m.paragraph(markdownProse(example))
 	}
-	if b.Message != "" {
-		m.code("text", b.Message)
-	}
 	if b.Covered {
 		m.paragraph(coveredNote)
 	} else if b.Fix != nil {
 		m.fix(*b.Fix, 0)
+	}
+	if b.Message != "" {
+		m.code("text", b.Message)
 	}
 }
 
@@ -133,7 +151,14 @@ func (m *markdownWriter) subject(s *Subject, earlier []*Subject) {
 		mark = "❌"
 	}
 	m.paragraph("### " + mark + " " + markdownProse(layout.Headline(&s.Subject)))
-	m.findings(m.report.findingsOf(s))
+	a := m.report.accountOf(s)
+	m.findings(a.Causes, 0)
+	if by := m.report.coveredBy(s, earlier); by != nil {
+		m.paragraph(markdownProse(sharedFixNote(by)))
+	} else {
+		m.fixes(a)
+	}
+	m.findings(a.Notes, a.More)
 	refusals := ownRefusals(s)
 	if len(refusals) > 0 {
 		m.paragraph(refusalsLead(s))
@@ -151,13 +176,6 @@ func (m *markdownWriter) subject(s *Subject, earlier []*Subject) {
 		if p.Blocked && !m.full {
 			m.table(p.Table())
 		}
-	}
-	if by := m.report.coveredBy(s, earlier); by != nil {
-		m.paragraph(markdownProse(sharedFixNote(by)))
-		return
-	}
-	for i, fix := range s.Fixes {
-		m.fix(fix, i)
 	}
 }
 
@@ -219,30 +237,46 @@ func (m *markdownWriter) table(table grid.Table) {
 	}
 }
 
+func (m *markdownWriter) fixes(a account) {
+	for i, fix := range a.Fixes {
+		m.fix(fix, i)
+	}
+	for _, fix := range a.Others {
+		in := sentenceOf(fix, 1)
+		m.paragraph("**" + fix.label(1) + "** " + markdownProse(in.Text))
+		m.carryOut(in)
+	}
+}
+
 func (m *markdownWriter) fix(fix Fix, position int) {
 	// A fix is shown whole or not at all, so that none loses a step or a caution.
-	whole := markdownWriter{limit: m.limit}
-	whole.paragraph("#### " + markdownProse(fixHeading(fix, position)))
-	whole.add("\n")
-	for i, step := range fix.Steps {
-		whole.add(fmt.Sprintf("%d. %s\n", i+1, markdownProse(step)))
+	whole, p := markdownWriter{limit: m.limit}, m.report.procedureOf(fix, position, shownChanges)
+	whole.paragraph("**" + fix.label(position) + "** " + markdownProse(p.Lead.Text))
+	whole.carryOut(p.Lead)
+	for i, step := range p.Steps {
+		whole.paragraph(fmt.Sprintf("%d. %s", i+1, markdownProse(step.Text)))
+		whole.carryOut(step)
 	}
-	changes, more := m.report.changesOf(fix, shownChanges)
-	for _, change := range changes {
-		if len(change.Edits) > 0 {
-			whole.paragraph(markdownProse(prose.Sentence(editsLead(change))))
-			whole.code("text", editsOf(change)...)
-		}
-		if change.Command != "" {
-			whole.code("sh", change.Command)
-		}
+	if p.More > 0 {
+		whole.paragraph(fmt.Sprintf("And %d more in the JSON report.", p.More))
 	}
-	if more > 0 {
-		whole.paragraph(fmt.Sprintf("And %d more in the JSON report.", more))
-	}
-	for _, caution := range fix.Cautions {
+	for _, caution := range p.Cautions {
 		whole.paragraph("⚠️ " + markdownProse(caution))
 	}
 	m.full = m.full || whole.full
 	m.add(whole.String())
+}
+
+func (m *markdownWriter) carryOut(in instruction) {
+	if in.Command != "" {
+		m.code("sh", in.Command)
+	}
+	for _, change := range in.Changes {
+		if change.Command != "" {
+			m.code("sh", change.Command)
+		} else {
+			m.paragraph(markdownProse(prose.Sentence(editsLead(change))))
+			m.code("text", editsOf(change)...)
+		}
+	}
 }

@@ -90,7 +90,7 @@ func editsLead(c Change) string {
 	case c.Manager == nil:
 		return fmt.Sprintf("in the manifest of %s %s:", c.Kind, c.Name)
 	case c.Manager.Tool == "":
-		return fmt.Sprintf("so that the operator writes into %s %s:", c.Kind, c.Name)
+		return fmt.Sprintf("the operator must then write this into %s %s:", c.Kind, c.Name)
 	}
 	return fmt.Sprintf("in the source of %s %s:", c.Kind, c.Name)
 }
@@ -175,12 +175,26 @@ func passageOf(group layout.Group, nearest []string) passage {
 	p.Blocked = !slices.ContainsFunc(p.Matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 })
 	switch {
 	case pod.Verdict == simulate.Unschedulable || pod.Verdict == simulate.Error:
+	case p.Blocked && pod.Verdict == simulate.Bound:
+		p.Sentence += " That node does not fit:"
 	case p.Blocked:
-		p.Sentence += " Past that, no node would fit:"
+		p.Sentence += " Even " + onceLifted(pod) + ", no node would fit:"
 	case pod.Verdict != simulate.Bound:
-		p.Sentence += fmt.Sprintf(" Past that, %s would fit.", prose.Few(pod.Feasible()))
+		p.Sentence += fmt.Sprintf(" %s, %s room: %s.", prose.Sentence(onceLifted(pod)),
+			prose.Pick(len(pod.Feasible()), "one node has", fmt.Sprintf("%d nodes have", len(pod.Feasible()))), prose.Few(pod.Feasible()))
 	}
 	return p
+}
+
+// onceLifted is a clause about the end of what holds a pod before it is scheduled.
+func onceLifted(pod *simulate.PodResult) string {
+	switch pod.Verdict {
+	case simulate.NotCreated:
+		return "once a pod is created"
+	case simulate.Gated:
+		return "once the hold is lifted"
+	}
+	return "with the default scheduler"
 }
 
 // coveredBy returns an earlier subject whose fixes were verified for this one too, or nil.
@@ -205,32 +219,14 @@ func sharedFixNote(by *Subject) string {
 	return fmt.Sprintf("The fix for %s %s above covers this too.", by.Kind, by.Name)
 }
 
+// fixHeading is a fix's label and standing, for a format that lists its steps below.
 func fixHeading(fix Fix, position int) string {
-	heading := "Fix"
-	switch {
-	case fix.For != "":
+	heading := fix.label(position)
+	if fix.For != "" {
 		heading += " for " + fix.For
-	case position > 0:
-		heading = "Or"
 	}
-	if fix.TradeOff {
-		heading += ", as a trade-off"
-	}
-	switch {
-	case fix.Verified:
-		heading += " (simulated: " + fix.Result + ")"
-	case fix.Result != "":
-		heading += " (simulated in part: " + fix.Result + ")"
-	case fix.For != "" && len(fix.Changes) > 0:
-		heading += " (simulated in isolation)"
-	default:
-		heading += " (untested)"
-	}
-	switch n := len(fix.Steps); {
-	case n == 2:
-		heading += ". Both changes are needed"
-	case n > 2:
-		heading += fmt.Sprintf(". All %d changes are needed", n)
+	if heading += fix.standing(position); len(fix.Steps) > 1 {
+		heading += fmt.Sprintf(". Take these %d steps, in this order", len(fix.Steps))
 	}
 	return heading + ":"
 }

@@ -31,8 +31,11 @@ type Report struct {
 // different ways is under several.
 type RootCause struct {
 	// Code is that of the finding, or empty if podfit has none.
-	Code     Code         `json:"code"`
-	Summary  string       `json:"summary"`
+	Code    Code   `json:"code"`
+	Summary string `json:"summary"`
+	// Heading is equal for causes of one kind, such as "Too little cpu", or that follow from one event, such as "Zone c is down".
+	// It is prose. A stored report may have none.
+	Heading  string       `json:"heading,omitempty"`
 	Subjects []SubjectRef `json:"subjects"`
 	// SharedFixes is set if the subjects' verified fixes are the same, and make all of them run at once.
 	SharedFixes bool `json:"sharedFixes,omitempty"`
@@ -135,9 +138,10 @@ type Fix struct {
 	// For names the only pods that it helps, or the other workload that it mends. Its Changes
 	// were simulated for those alone, so it is not Verified.
 	For string `json:"for,omitempty"`
-	// Result says where the pods then ran.
+	// Result says where the subject's pods then ran, and whether the fix is sized for others too.
 	Result string `json:"result,omitempty"`
-	// Steps are the changes in words, and Cautions what to know before making them.
+	// Steps are in the order in which to take them. One that loses data says so first, and one that has no Change may end
+	// with a colon and its command. Cautions are what to know before taking them.
 	Steps    []string `json:"steps"`
 	Cautions []string `json:"cautions,omitempty"`
 	// Changes has one entry for each object, in the order in which to make them. It is empty where
@@ -182,12 +186,15 @@ type Change struct {
 	Edits []string `json:"edits,omitempty"`
 	// Locations has one for each operation, for an object from a manifest. See [WithSources].
 	Locations []Location `json:"locations,omitempty"`
-	// Command makes the change in a POSIX shell, for an object in the cluster.
+	// Command makes the change in a POSIX shell, for an object in the cluster. There is none for a node, nor for a volume,
+	// whose Object has a placeholder for its source.
 	Command string `json:"command,omitempty"`
 	// Recreate is set if a field is immutable, so that the object must be deleted and created again.
 	Recreate bool `json:"recreate,omitempty"`
 	// Manager is set if a patch would be undone, so that the change belongs there.
 	Manager *Manager `json:"manager,omitempty"`
+	// Step is the number, from 1, of the last of the fix's Steps that it carries out. It is 0 in a stored report that does not say.
+	Step int `json:"step,omitempty"`
 }
 
 // Manager is what an object is made from: an operator's object, a Helm release, a GitOps source.

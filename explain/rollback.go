@@ -63,7 +63,7 @@ func (e *explainer) rollback(s *Subject) (*Fix, error) {
 	}
 	operations, err := patch.Between(obj, earlier)
 	change := Change{
-		Op: OpPatch, Kind: store.KindOf(obj).Kind, Namespace: s.Namespace, Name: obj.GetName(), Command: command,
+		Op: OpPatch, Kind: store.KindOf(obj).Kind, Namespace: s.Namespace, Name: obj.GetName(), Command: command, Step: 1,
 		Patch: xslices.Map(operations, func(o patch.Operation) PatchOperation { return PatchOperation(o) }),
 	}
 	return &Fix{

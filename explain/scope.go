@@ -9,12 +9,11 @@ import (
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/sim/question"
-	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
 
-// This file words what a report is about, and what it leaves unchecked.
+// This file words what a report is about.
 
 // scopeLine is only the answer, which may be empty, for a stored report that has no scope.
 func scopeLine(r *Report, answer string) string {
@@ -102,30 +101,4 @@ func nothingToReport(r *Report) string {
 
 func (r *Report) warns(code string) bool {
 	return slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return w.Code == code })
-}
-
-// caveats are a report's warnings as people read them.
-type caveats struct {
-	Lines []string
-	// Commands each save a snapshot that closes the gaps.
-	Commands []string
-}
-
-const saveLead = "To save a snapshot without such gaps:"
-
-func caveatsOf(r *Report) caveats {
-	// Whose words the messages are in matters only if there is a message.
-	hasMessage := slices.ContainsFunc(r.Subjects, func(s Subject) bool { return firstMessage(&s) != "" })
-	// A finding says better what a text hides.
-	told := len(r.Subjects) > 0 && !slices.ContainsFunc(r.Subjects, func(s Subject) bool {
-		return !slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Code == Unseen })
-	})
-	var warnings []store.Warning
-	for _, warning := range r.Warnings {
-		if (hasMessage || warning.Code != simulate.WarningVersionOutOfRange) && (!told || !coverage.MeansText(warning.Code)) {
-			warnings = append(warnings, store.Warning(warning))
-		}
-	}
-	lines, commands := store.Digest(warnings)
-	return caveats{lines, commands}
 }

@@ -5,8 +5,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/podfit/podfit/internal/convention/nearmiss"
 )
 
 // keepAnnotations ask an autoscaler to leave a node, or a pod and so its node, alone.
@@ -28,12 +26,18 @@ func DoNotEvict(obj metav1.Object) string {
 	return ""
 }
 
+// controlPlaneRoles are the names that installers give to that role, in node-role.kubernetes.io/NAME or kubernetes.io/role=NAME.
+var controlPlaneRoles = []string{"control-plane", "controlplane", "master", "etcd"}
+
 // RunsControlPlane reports whether a node has the control plane's label or taint.
 func RunsControlPlane(node *v1.Node) bool {
-	for key := range node.Labels {
-		if key == nearmiss.ControlPlane || nearmiss.Successor(key) == nearmiss.ControlPlane || key == "node-role.kubernetes.io/etcd" {
-			return true
-		}
-	}
-	return slices.ContainsFunc(node.Spec.Taints, IsControlPlane)
+	return slices.ContainsFunc(node.Spec.Taints, IsControlPlane) || slices.ContainsFunc(controlPlaneRoles, func(role string) bool {
+		value, has := node.Labels["node-role.kubernetes.io/"+role]
+		return has && value != "false" || node.Labels["kubernetes.io/role"] == role || node.Labels["node.kubernetes.io/role"] == role
+	})
+}
+
+// HasWorkers reports whether some node does not run the control plane.
+func HasWorkers(nodes []*v1.Node) bool {
+	return slices.ContainsFunc(nodes, func(node *v1.Node) bool { return !RunsControlPlane(node) })
 }

@@ -178,7 +178,7 @@ func (c *Coverage) RequireWholeNodes() error {
 func (c *Coverage) RequireOwners() error {
 	if !c.Shows(Owners) {
 		return fault.Errorf(fault.ErrIncomplete, "kubectl describe does not show who would replace a node's pods; use: %s",
-			store.SaveCommand(false))
+			store.CaptureCommand)
 	}
 	return nil
 }

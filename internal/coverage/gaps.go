@@ -155,7 +155,7 @@ func (c *Coverage) WarnOfMissingWorkloads(warnings *store.Warnings) {
 	}
 	for pod := range store.All[*v1.Pod](c.contents.Objects()) {
 		if workload.OwnerOf(pod).BuiltIn() {
-			warnings.AddGap(store.KindMissing, "The snapshot holds no workloads, so one whose pods are never created goes unseen.")
+			warnings.AddGap(store.KindMissing, NoWorkloads)
 			return
 		}
 	}
@@ -172,3 +172,6 @@ func (c *Coverage) WarnOfMissingPods(warnings *store.Warnings, workloads []strin
 			prose.Few(workloads))
 	}
 }
+
+// NoWorkloads is the warning about a snapshot of pods alone.
+const NoWorkloads = "The snapshot has no workloads, so podfit cannot see one whose pods are never created."

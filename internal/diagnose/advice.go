@@ -11,6 +11,10 @@ type Advice struct {
 	Text string
 	// Repairs is set if something is broken, so that any change would only work around it.
 	Repairs bool
+	// TradeOff is set if it gives something up.
+	TradeOff bool
+	// Steps, if there are any, carry it out.
+	Steps []string
 }
 
 // Advice returns the advice of all the rules, each once.
@@ -19,6 +23,9 @@ func (c *SubjectContext) Advice() []Advice { return c.adviceFor(c.Pods...) }
 func (c *SubjectContext) adviceFor(contexts ...*PodContext) []Advice {
 	var diagnoses []Diagnosis
 	for _, pc := range contexts {
+		if pc.isSettled() {
+			continue
+		}
 		diagnoses = slices.Concat(diagnoses, pc.simulated, pc.diagnoses())
 		// If the cause is a DaemonSet on which the pod depends, the advice about the nodes is left out.
 		if own := pc.cause(); !own.Indirect {
@@ -27,14 +34,21 @@ func (c *SubjectContext) adviceFor(contexts ...*PodContext) []Advice {
 		}
 	}
 	var all []Advice
+	if len(diagnoses) == 0 && slices.ContainsFunc(contexts, (*PodContext).isSettled) {
+		return nil
+	}
 	for _, d := range append(diagnoses, c.uncited(c.subject, diagnoses)...) {
 		if i := slices.IndexFunc(all, func(a Advice) bool { return a.Text == d.advice }); i >= 0 {
 			all[i].Repairs = all[i].Repairs || d.NeedsRepair
 		} else if d.advice != "" && (!d.FallbackAdvice || len(all) == 0) {
-			all = append(all, Advice{d.advice, d.NeedsRepair})
+			all = append(all, Advice{d.advice, d.NeedsRepair, d.adviceTradesOff, d.adviceSteps})
 		}
 	}
 	return all
+}
+
+func (s *PodContext) isSettled() bool {
+	return slices.ContainsFunc(s.simulated, func(d Diagnosis) bool { return d.Settles })
 }
 
 // advisedOnNodes returns the diagnoses of the candidate nodes, one with advice for each code. A fault of a node counts as

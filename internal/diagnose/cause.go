@@ -2,9 +2,11 @@ package diagnose
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
@@ -16,6 +18,8 @@ type Cause struct {
 	Code Code
 	// Own is the sentence about this subject, and Common the one about all that share the cause.
 	Own, Common string
+	// Heading names its kind, if its code does not say enough, and Event what it follows from. Either may be empty.
+	Heading, Event string
 	// Indirect is set if it lies with another workload.
 	Indirect bool
 }
@@ -24,6 +28,7 @@ type Cause struct {
 func (c *SubjectContext) Causes() (causes []Cause) {
 	for _, pc := range c.Pods {
 		own := pc.cause()
+		own.Event = pc.event()
 		if own.Key != "" && !slices.ContainsFunc(causes, func(other Cause) bool { return other.Key == own.Key }) {
 			causes = append(causes, own)
 		}
@@ -32,7 +37,7 @@ func (c *SubjectContext) Causes() (causes []Cause) {
 		return causes
 	}
 	own := causeIn(c.subject, ranked(c.uncited(c.subject, nil)))
-	own.Key = cmp.Or(own.Key, ownKey(c.subject, ""))
+	own.Key, own.Event = cmp.Or(own.Key, ownKey(c.subject, "")), c.Pods[0].event()
 	return []Cause{own}
 }
 
@@ -48,7 +53,7 @@ func causeIn(subject *simulate.Subject, findings []Diagnosis) Cause {
 		return *findings[i].Root
 	}
 	d := findings[max(0, slices.IndexFunc(findings, func(d Diagnosis) bool { return !d.Symptom }))]
-	return Cause{Key: d.keyFor(subject), Code: d.Code, Own: d.Summary, Common: cmp.Or(d.Common, d.Summary)}
+	return Cause{Key: d.keyFor(subject), Code: d.Code, Own: d.Summary, Common: cmp.Or(d.Common, d.Summary), Heading: d.Heading}
 }
 
 // CausesKey is equal for subjects that have all their causes in common, and not only the first.
@@ -102,4 +107,23 @@ func (d Diagnosis) keyFor(subject *simulate.Subject) Key {
 
 func ownKey(subject *simulate.Subject, code Code) Key {
 	return NewKey("subject", subject.Kind, subject.Namespace, subject.Name, string(code))
+}
+
+// EndsCause tries a plan. ends is set if the subject then runs, or has another cause.
+func (s *PodContext) EndsCause(ctx context.Context, plan fix.Plan) (ends, runs bool, err error) {
+	verifier := s.Verifier(s.PodTemplate)
+	if len(verifier.Manifests) == 0 {
+		return false, false, nil
+	}
+	outcome, err := verifier.Try(ctx, plan)
+	if err != nil || outcome == nil {
+		return false, false, fix.Fatal(ctx, err)
+	}
+	for i := range outcome.Subjects {
+		if tried := &outcome.Subjects[i]; !tried.OK && (RefOf(tried) == s.Owner || s.Scope.ReadOnly) {
+			c, err := s.ContextOf(tried)
+			return err == nil && c.Pods[0].cause().Code != s.cause().Code, false, err
+		}
+	}
+	return true, true, nil
 }

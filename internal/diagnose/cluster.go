@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/observed"
@@ -178,6 +179,12 @@ func (s *ClusterContext) Observed() *observed.Index { return s.Session().Baselin
 
 // Coverage says what the input shows.
 func (s *ClusterContext) Coverage() *coverage.Coverage { return s.Session().Coverage() }
+
+// IsSparedControlPlane reports whether a node runs the control plane of a cluster that has workers.
+func (s *ClusterContext) IsSparedControlPlane(node *v1.Node) bool {
+	type key struct{}
+	return convention.RunsControlPlane(node) && Once(s, key{}, func() bool { return convention.HasWorkers(s.Nodes) })
+}
 
 // IsRemoved reports whether the question drains a node, or loses it.
 func (s *ClusterContext) IsRemoved(node *v1.Node) bool {

@@ -35,7 +35,7 @@ type Rank int
 
 // The ranks. All but the last two are those of causes.
 const (
-	RankOutage        Rank = iota // the control plane is down
+	RankOutage        Rank = iota // all else follows from it, as when the control plane is down
 	RankHold                      // a controller, a queue or a kubelet holds the pod
 	RankRefusal                   // the API server refuses it
 	RankQueue                     // the scheduler does not try it
@@ -54,13 +54,15 @@ const (
 type Diagnosis struct {
 	Finding
 	Rank Rank
-	// brief is a noun phrase for it, for a sentence that lists what blocks a node.
+	// brief is a clause for it, for a sentence that lists what blocks a node.
 	brief      string
 	reportLast bool
 	// key is empty unless other subjects can share the cause.
 	key Key
 	// Common is the sentence for all the subjects that share the cause, if that is not the Summary.
 	Common string
+	// Heading is that of the causes like it, if its code does not say enough.
+	Heading string
 	// Symptom is set if a later finding gives the reason for it.
 	Symptom bool
 	// Root is the cause of another workload, of which this is an effect.
@@ -79,12 +81,20 @@ type Diagnosis struct {
 	// WholePlans get round all obstacles at once, as running fewer replicas does.
 	WholePlans func() []fix.Plan
 
+	// Corrections are steps that each undo a probable typo. They are tried whatever else is in the way.
+	Corrections func() fix.Choice
+
+	// Settles is set if a trial has shown that its correction alone lets the subject run, so that no advice is needed.
+	Settles bool
+
 	// DependencySearch is a search that fixes another workload, on which this one depends.
 	DependencySearch *Search
 
 	// advice is what only a person can do. With FallbackAdvice it is given only if there is no other.
-	advice         string
-	FallbackAdvice bool
+	advice          string
+	FallbackAdvice  bool
+	adviceTradesOff bool
+	adviceSteps     []string
 	// NeedsRepair is set if something is broken, so that a change would only work around it. NoFix is set if no change could help.
 	NeedsRepair, NoFix bool
 }
@@ -113,7 +123,7 @@ func (d Diagnosis) From(evidence ...predicates.Evidence) Diagnosis {
 	return d
 }
 
-// WithBrief gives a noun phrase for the finding, such as "the taint gpu:NoSchedule".
+// WithBrief gives a clause for the finding that follows the names of the nodes, such as "it does not tolerate the taint gpu:NoSchedule".
 func (d Diagnosis) WithBrief(format string, args ...any) Diagnosis {
 	d.brief = fmt.Sprintf(format, args...)
 	return d
@@ -150,6 +160,18 @@ func (d Diagnosis) AdviseRepair(format string, args ...any) Diagnosis {
 func (d Diagnosis) AdviseOnly(format string, args ...any) Diagnosis {
 	d.NoFix = true
 	return d.Advise(format, args...)
+}
+
+// AdviseTradeOff is Advise for a step that gives something up.
+func (d Diagnosis) AdviseTradeOff(format string, args ...any) Diagnosis {
+	d.adviceTradesOff = true
+	return d.Advise(format, args...)
+}
+
+// InSteps gives the steps that carry the advice out, in order.
+func (d Diagnosis) InSteps(steps ...string) Diagnosis {
+	d.adviceSteps = steps
+	return d
 }
 
 // AsList is for a rule that has one diagnosis to return.

@@ -85,13 +85,13 @@ func (s *PodContext) groupRows() (sets []*NodeSet) {
 }
 
 // chooseCandidates keeps the nodes that the pod was meant for. It drops, in turn, those that its volumes cannot reach,
-// those least like its selector, those without its hardware, those that are going away, and those kept for other pods.
+// those least like its selector, those without its hardware, the control plane, those that are going away, and those kept for other pods.
 // Of the rest it keeps those with the fewest obstacles.
 func (s *PodContext) chooseCandidates() {
 	s.Candidates = s.NodeSets
 	unlike := func(c *NodeSet) int { return SelectorDistance(s.ClusterContext, c) }
 	distances := []func(*NodeSet) int{
-		(*NodeSet).unreachableClaims, unlike, (*NodeSet).MissingDevices, s.leaving,
+		(*NodeSet).unreachableClaims, unlike, (*NodeSet).MissingDevices, s.keptForControlPlane, s.leaving,
 		(*NodeSet).ReservedLevel, (*NodeSet).obstacles, (*NodeSet).tooSmall,
 	}
 	for _, distance := range distances {
@@ -173,6 +173,14 @@ func (c *NodeSet) tooSmall() int {
 // ExceedsAllocatable reports whether even the empty node would have too little.
 func ExceedsAllocatable(short *predicates.Shortage) bool {
 	return short.Allocatable.Cmp(short.Requested) < 0
+}
+
+// keptForControlPlane is 1 for nodes of the control plane that a taint or a cordon keeps pods off, in a cluster that has workers.
+func (s *ClusterContext) keptForControlPlane(c *NodeSet) int {
+	if s.IsSparedControlPlane(c.Node) && !s.IsRemoved(c.Node) && (c.Cordoned() || c.ReservedLevel() > 0) {
+		return 1
+	}
+	return 0
 }
 
 // leaving is 1 for nodes that are about to go, or that the question takes away.

@@ -77,22 +77,17 @@ func nearestNodes(s *PodContext) []Diagnosis {
 		}
 	}
 	nodes := NodeNames(xslices.Filter(s.Candidates, s.Candidates[0].failsLike))
-	there, tie := prose.Few(nodes), volumeTie(s)
-	things := "two things keep"
-	if len(briefs) > 2 {
-		things = fmt.Sprintf("%d things keep", len(briefs))
-	}
-	var text string
-	switch {
-	case len(briefs) == 0 || len(briefs) == 1 && tie == "":
+	lead, them := volumeTie(s), prose.Pick(len(nodes), "that node", "each of them")
+	if len(briefs) == 0 || len(briefs) == 1 && lead == "" {
 		return nil
-	case len(briefs) == 1:
-		text = fmt.Sprintf("%s to %s, where it is stopped by %s", tie, there, briefs[0])
-	case tie != "":
-		text = fmt.Sprintf("%s to %s, and %s it off: %s", tie, there, things, prose.List(briefs))
-	default:
-		text = fmt.Sprintf("%s it off %s, the nearest %s: %s",
-			prose.Sentence(things), there, prose.Pick(len(nodes), "node", "nodes"), prose.List(briefs))
+	} else if lead == "" {
+		lead = fmt.Sprintf("No node fits. %s %s closest", prose.Few(nodes), prose.Pick(len(nodes), "comes", "come"))
+	} else {
+		lead += " " + prose.Few(nodes)
+	}
+	text := lead + ", but " + briefs[0]
+	if len(briefs) > 1 {
+		text = prose.Enumerate(fmt.Sprintf("%s, and %s things keep the pod off %s", lead, prose.Number(len(briefs)), them), briefs)
 	}
 	d := Found("NearestNodes", RankOverview, "%s.", text)
 	d.Symptom, d.Nodes = true, xslices.Filter(s.Candidates, s.Candidates[0].failsLike)
@@ -110,9 +105,9 @@ func volumeTie(s *PodContext) string {
 		for _, problem := range c.ClaimProblems() {
 			switch problem.Fault {
 			case predicates.ClaimElsewhere, predicates.ClaimOtherNode:
-				return "Its volume ties it"
+				return "Its volume can be used only on"
 			case predicates.ClaimTopology:
-				return "The allowedTopologies of class " + problem.Class + " tie it"
+				return "The allowedTopologies of StorageClass " + problem.Class + " allow its volume only on"
 			}
 		}
 	}
@@ -123,7 +118,7 @@ func volumeTie(s *PodContext) string {
 func rulesConflict(s *PodContext) []Diagnosis {
 	// The control plane's taint is expected, so its nodes are left out.
 	controlPlane := sets.New(NodeNames(xslices.Filter(s.NodeSets, func(c *NodeSet) bool {
-		return c.ReservedLevel() == 2 && len(c.Taints()) == 1 && !slices.Contains(s.Candidates, c)
+		return s.keptForControlPlane(c) > 0 && !slices.Contains(s.Candidates, c)
 	}))...)
 	table := layout.Fold(s.matrix)
 	for i := range table.Rows {
@@ -134,18 +129,12 @@ func rulesConflict(s *PodContext) []Diagnosis {
 	if len(columns) < 2 || volumeTie(s) != "" {
 		return nil
 	}
-	var templates []string
-	for _, column := range columns {
-		var left []string
-		for _, row := range table.Rows {
-			if row.Cells[column] == grid.Pass {
-				left = append(left, row.Nodes...)
-			}
-		}
-		slices.Sort(left)
-		templates = append(templates, fmt.Sprintf("%s (passed by %s)", table.Columns[column], prose.Few(left)))
+	rules, all := xslices.Map(columns, func(i int) string { return table.Columns[i] }), "both"
+	if len(rules) > 2 {
+		all = "all " + prose.Number(len(rules))
 	}
-	return Found("RulesConflict", RankNote, "These rules each leave nodes, but none together: %s.", prose.List(templates)).AsList()
+	return Found("RulesConflict", RankNote, "Each of the rules on %s leaves some nodes, but no node passes %s. %s comes closest.",
+		prose.List(rules), all, nearestFirst(s)[0]).AsList()
 }
 
 func fewestColumnsThatLeaveNoNode(table grid.Table) (fewest []int) {

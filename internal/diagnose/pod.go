@@ -156,8 +156,32 @@ func (s *PodContext) Unplaced() int {
 // FieldPath returns the path of a field of the pod spec within the subject.
 func (s *PodContext) FieldPath(path string) string { return s.Set.Field(path) }
 
-// WrittenSpec returns the pod spec as the user wrote it, or as it is if there is no such thing.
-func (s *PodContext) WrittenSpec() *v1.PodSpec { return cmp.Or(s.Set.Spec, &s.Pod.Spec) }
+// TemplateSpec returns the pod spec that a fix changes, or the pod's own if there is no such thing.
+func (s *PodContext) TemplateSpec() *v1.PodSpec { return cmp.Or(s.Set.Spec, &s.Pod.Spec) }
+
+// WrittenSpec returns the spec from which the stuck pod was made, as the user wrote it. For a pod that the cluster has, that is not a manifest's.
+func (s *PodContext) WrittenSpec() *v1.PodSpec {
+	existing := s.Supplied.GetByKey(s.Pod)
+	if s.Outcome.Manifests == nil || s.Result == nil || existing == nil || existing.GetUID() != s.Pod.UID && !s.updateIsRefused() {
+		return s.TemplateSpec()
+	} else if live := workload.Get(s.Supplied, s.Subject.Kind, s.Subject.Namespace, s.Subject.Name); live != nil {
+		return cmp.Or(workload.SetOf(workload.PodSets(live), s.Pod).Spec, &s.Pod.Spec)
+	}
+	return &s.Pod.Spec
+}
+
+func (s *PodContext) updateIsRefused() bool {
+	return slices.ContainsFunc(s.Subject.Refusals, func(r simulate.Refusal) bool { return r.Code == predicates.Update })
+}
+
+// WrittenTolerations returns those of WrittenSpec that the pod has. A template may have changed since the pod was made from it.
+func (s *PodContext) WrittenTolerations() []v1.Toleration {
+	return xslices.Filter(s.WrittenSpec().Tolerations, func(written v1.Toleration) bool {
+		return slices.ContainsFunc(s.Pod.Spec.Tolerations, func(own v1.Toleration) bool {
+			return own.Key == written.Key && own.Value == written.Value && own.Effect == written.Effect
+		})
+	})
+}
 
 // Traits are those of the subject's kind, also if the snapshot has only its pods.
 func (s *PodContext) Traits() workload.Traits {

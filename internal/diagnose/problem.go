@@ -50,7 +50,8 @@ func (p problem) Preconditions() []fix.Choice {
 }
 
 func (p problem) NodeChoices() [][]fix.Choice {
-	considered := slices.Concat(p.Candidates, xslices.Filter(p.NodeSets, func(c *NodeSet) bool { return !slices.Contains(p.Candidates, c) }))
+	others := xslices.Filter(p.NodeSets, func(c *NodeSet) bool { return !slices.Contains(p.Candidates, c) && !p.IsSparedControlPlane(c.Node) })
+	considered := slices.Concat(p.Candidates, others)
 	var perNode [][]fix.Choice
 	for _, c := range considered[:min(maxNodeSets, len(considered))] {
 		perNode = append(perNode, p.forPeersToo(choicesOf(p.diagnosesOn(c))))
@@ -68,6 +69,19 @@ func (p problem) WholePlans() []fix.Plan {
 		p.forPeersToo([]fix.Choice{fix.Choice(plan)})
 	}
 	return plans
+}
+
+func (p problem) Corrections() []fix.Plan {
+	return xslices.Map(p.forPeersToo([]fix.Choice{correctionsOf(p.diagnoses())})[0], func(step fix.Step) fix.Plan { return fix.Plan{step} })
+}
+
+func correctionsOf(diagnoses []Diagnosis) (steps fix.Choice) {
+	for _, d := range diagnoses {
+		if d.Corrections != nil {
+			steps = append(steps, d.Corrections()...)
+		}
+	}
+	return steps
 }
 
 func (p problem) Capacity(ctx context.Context) ([]fix.Plan, error) {
@@ -106,6 +120,7 @@ func (s *PodContext) steps() []fix.Step {
 		}
 		s.proposed = append([]fix.Step{}, slices.Concat(choicesOf(diagnoses)...)...)
 		s.proposed = append(s.proposed, slices.Concat(wholePlansOf(diagnoses)...)...)
+		s.proposed = append(s.proposed, correctionsOf(diagnoses)...)
 	}
 	return s.proposed
 }

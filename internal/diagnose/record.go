@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,7 +10,6 @@ import (
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/observed"
-	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -62,7 +60,7 @@ func CauseOf(r *simulate.Record) message.Cause {
 func (d Diagnosis) Cite(r *simulate.Record) Diagnosis {
 	if r != nil {
 		d.Common = cmp.Or(d.Common, d.Summary)
-		d.Summary += fmt.Sprintf(" %s says: %s", prose.Sentence(layout.Source(r)), prose.Quote(r.Reason, r.Message))
+		d.Summary += " " + layout.Citation(r)
 		d.Cites = append(slices.Clip(d.Cites), r)
 	}
 	return d

@@ -290,5 +290,5 @@ func (s *PodContext) HasNoFix() bool {
 	if s.Result == nil && s.Subject.Hold != simulate.NoMatchingNode && len(s.Refusals())+len(s.Subject.MustDelete) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(slices.Concat(s.diagnoses(), s.simulated), func(d Diagnosis) bool { return d.NoFix })
+	return !s.isSettled() && slices.ContainsFunc(slices.Concat(s.diagnoses(), s.simulated), func(d Diagnosis) bool { return d.NoFix })
 }

@@ -114,7 +114,7 @@ func (r *ShortageSummary) DescribeNodes(s *PodContext) string {
 	case len(r.Free) == len(s.Nodes):
 		return "any node"
 	case len(r.Free) == 1:
-		return r.MostFree + ", the one node that it can use"
+		return r.MostFree + ", the only node that it can use"
 	}
 	return "any node that it can use"
 }

@@ -110,5 +110,8 @@ func (c *SubjectContext) Nearest() (all []Nearest) {
 	return all
 }
 
+// Ref names the subject.
+func (c *SubjectContext) Ref() simulate.Ref { return RefOf(c.subject) }
+
 // FirstStuck returns the context of the first pod that cannot run, or of any if all can.
 func (c *SubjectContext) FirstStuck() *PodContext { return c.Pods[0] }

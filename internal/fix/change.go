@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/fix/patch"
 	"github.com/podfit/podfit/internal/observed/manager"
@@ -34,6 +36,13 @@ type Change struct {
 	Command  string
 	Recreate bool
 	Manager  *manager.Manager
+	Step     int
+	// inManifest is set if the target is one of the user's manifests, which is where a tool would look.
+	inManifest bool
+}
+
+func (c Change) addsNode() bool {
+	return c.Op == OpCreate && store.KindOf(c.Target) == store.KindFor[*v1.Node]()
 }
 
 // changes returns them in the order in which they must be made.
@@ -92,7 +101,7 @@ func (d *draft) change(r *revision) (change Change, err error) {
 		change.Op = OpCreate
 		// A node comes from its pool, not from kubectl, and so does what its drivers publish.
 		fromPool := slices.Contains(store.KindsNamed("Node", "CSINode", "ResourceSlice"), store.KindOf(obj))
-		if change.Object, err = patch.Manifest(obj); !fromPool {
+		if change.Object, err = patch.Manifest(obj); !fromPool && !r.noCommand {
 			change.Command = patch.CreateCommand(change.Object)
 		}
 		return change, err
@@ -101,18 +110,39 @@ func (d *draft) change(r *revision) (change Change, err error) {
 		return change, nil
 	}
 	change.Op = OpPatch
-	if change.Patch, err = patch.Between(r.before, r.after); err != nil || r.reported {
+	if change.Patch, err = patch.Between(r.before, r.after); err != nil || r.noCommand {
 		return change, err
 	}
 	change.Recreate, change.Manager = d.mustRecreate(r), manager.Of(obj)
 	// A patch may not fit the real object unless the input shows its layout.
 	unsure := !coverage.ObjectShows(obj, coverage.Layout)
-	if fromFile := d.supplied().GetByKey(obj) != obj; fromFile || unsure || change.Recreate || change.Manager != nil {
+	inSource := d.supplied().GetByKey(obj) != obj || unsure || change.Manager != nil
+	change.inManifest = d.supplied().GetByKey(obj) != obj && !change.Manager.IsOperator()
+	if inSource || change.Recreate {
 		change.Edits = prose.Strings(change.Patch)
-		return change, nil
 	}
-	change.Command, err = patch.Command(r.before, r.after, change.Patch)
+	if !inSource && !change.Recreate {
+		change.Command, err = patch.Command(r.before, r.after, change.Patch)
+	} else if !inSource && canReplace(r) {
+		change.Command, err = patch.ReplaceCommand(obj, change.Patch, keepsPods(obj))
+	}
 	return change, err
+}
+
+// canReplace reports whether an object may be deleted and created again from what the cluster has of it, with nothing lost.
+func canReplace(r *revision) bool {
+	if store.Name(r.before) != store.Name(r.after) {
+		return false
+	}
+	switch obj := r.before.(type) {
+	case *v1.Pod:
+		return !isOwnedPod(obj) && obj.Spec.NodeName == ""
+	case *v1.PersistentVolumeClaim:
+		return !volumes.Bound(obj)
+	case *appsv1.StatefulSet:
+		return true
+	}
+	return false
 }
 
 // mustRecreate reports whether the API server would refuse a change as an update.
@@ -123,11 +153,11 @@ func (d *draft) mustRecreate(r *revision) bool {
 
 // whereToMake warns of the first change that belongs elsewhere, and of the first that is no update.
 func whereToMake(changes []Change) (cautions []string) {
-	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Manager != nil }); i >= 0 {
+	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Manager != nil && !c.inManifest }); i >= 0 {
 		cautions = append(cautions, changes[i].Manager.Caution(store.KindAndName(changes[i].Target)))
 	}
 	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Recreate && !c.Manager.IsOperator() }); i >= 0 {
-		cautions = append(cautions, recreation(changes[i].Target))
+		cautions = append(cautions, cautionsOfRecreating(changes[i])...)
 	}
 	for _, c := range changes {
 		if owner := workload.OwnerOf(c.Target); c.Op == OpPatch && !c.Recreate && owner.BuiltIn() && workload.Is(c.Target) &&
@@ -139,15 +169,15 @@ func whereToMake(changes []Change) (cautions []string) {
 	return cautions
 }
 
-func recreation(obj store.Object) string {
-	_, isPod := obj.(*v1.Pod)
-	switch owner := workload.OwnerOf(obj); {
-	case isPod && owner.Kind != "":
-		return fmt.Sprintf("Make the change in the template behind %s %s. The snapshot lacks it, so the rollout "+
-			"to any pods that run now was not simulated.", owner.Kind, owner.Name)
-	case workload.Is(obj) && workload.Of(obj).Traits().Identity:
-		return fmt.Sprintf("The field is immutable: first delete %s with --cascade=orphan, which leaves its pods, and create it again.",
-			store.KindAndName(obj))
+// cautionsOfRecreating has nothing to say where the fix has steps for that.
+func cautionsOfRecreating(c Change) []string {
+	switch owner := workload.OwnerOf(c.Target); {
+	case isOwnedPod(c.Target):
+		return []string{fmt.Sprintf("Make the change in the pod template of %s %s. The snapshot lacks that, so its rollout was not simulated.", owner.Kind, owner.Name)}
+	case c.Command != "" && keepsPods(c.Target):
+		return []string{fmt.Sprintf("The field is immutable, so the command deletes %s and creates it again. Its pods keep running.", store.KindAndName(c.Target))}
+	case c.Command != "":
+		return []string{fmt.Sprintf("The field is immutable, so the command deletes %s and creates it again.", store.KindAndName(c.Target))}
 	}
-	return fmt.Sprintf("The field is immutable: delete %s and create it again.", store.KindAndName(obj))
+	return nil
 }

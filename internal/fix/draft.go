@@ -29,8 +29,8 @@ type draft struct {
 type revision struct {
 	before, after store.Object
 	// manifest is its index among the manifests, or -1 if it is in the cluster.
-	manifest          int
-	implied, reported bool
+	manifest           int
+	implied, noCommand bool
 }
 
 func (r *revision) object() store.Object { return cmp.Or(r.before, r.after) }
@@ -86,12 +86,12 @@ func (d *draft) apply(e Edit) bool {
 		if r != nil || d.supplied().GetByKey(e.object) != nil {
 			return false
 		}
-		r = &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied}
+		r = &revision{after: store.Copy(e.object), manifest: -1, implied: e.implied, noCommand: e.noCommand}
 		d.revisions, d.revised[key] = append(d.revisions, r), r
 		return true
 	}
 	if r == nil {
-		r = &revision{manifest: -1, reported: e.reported}
+		r = &revision{manifest: -1, noCommand: e.noCommand}
 		if i, isManifest := d.manifests[key]; isManifest {
 			r.manifest, r.before = i, d.Manifests[i].(store.Object)
 		} else if r.before = d.supplied().GetByKey(e.object); r.before == nil {

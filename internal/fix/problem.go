@@ -16,6 +16,8 @@ type Problem interface {
 	NodeChoices() [][]Choice
 	// WholePlans are plans that get round all obstacles at once, such as running fewer pods.
 	WholePlans() []Plan
+	// Corrections are plans that each undo a probable typo.
+	Corrections() []Plan
 	// Capacity returns the plans that add nodes. Finding them takes a simulation.
 	Capacity(context.Context) ([]Plan, error)
 	// Waiting counts the pods that still need a node.
@@ -27,7 +29,7 @@ type Problem interface {
 // moves proposes ways past the first stage at which a problem is stuck.
 func (t preference) moves(ctx context.Context, problem Problem) ([]Plan, error) {
 	if preconditions := problem.Preconditions(); len(preconditions) > 0 {
-		return append(t.combine(preconditions), problem.WholePlans()...), nil
+		return slices.Concat(problem.Corrections(), t.combine(preconditions), problem.WholePlans()), nil
 	}
 	// Trying more nodes than these spends the budget on ever less likely plans.
 	const mostNodes = 4
@@ -41,7 +43,7 @@ func (t preference) moves(ctx context.Context, problem Problem) ([]Plan, error) 
 		}
 	}
 	slices.SortStableFunc(perNode, func(x, y []Plan) int { return cmp.Compare(t.total(x[0]), t.total(y[0])) })
-	moves := append(slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.WholePlans()...)
+	moves := slices.Concat(problem.Corrections(), slices.Concat(perNode[:min(mostNodes, len(perNode))]...), problem.WholePlans())
 	if len(nodeChoices) > 0 {
 		moves = append(moves, corrections(nodeChoices[0])...)
 	}

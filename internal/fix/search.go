@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -86,7 +85,7 @@ func (s *searchState) try(ctx context.Context, p Plan) (*trial, error) {
 	if err := s.carryOut(ctx, p, t); err != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil && !apiserver.IsInvalid(err) && !errors.Is(err, fault.ErrLimit) {
-		s.Work.Failure = cmp.Or(s.Work.Failure, fmt.Errorf("%s: %w", strings.Join(p.wording(), "; "), err))
+		s.Work.Failure = cmp.Or(s.Work.Failure, fmt.Errorf("%s: %w", summaryOf(p.instructions()), err))
 	}
 	if t.outcome == nil {
 		return t, nil
@@ -105,6 +104,8 @@ func (s *searchState) carryOut(ctx context.Context, p Plan, t *trial) (err error
 	}
 	return err
 }
+
+func (s *searchState) tierOf(p Plan) tier { return s.trials[p.key()].tierOf(p) }
 
 // pass is one search for the cheapest working plan.
 type pass struct {
@@ -262,7 +263,7 @@ func (s *searchState) alternatives(ctx context.Context, start Problem) ([]Plan, 
 		plans, err = s.find(ctx, plans, start, pass{excluded: used, simulations: s.Budget / 2})
 	}
 	slices.SortStableFunc(plans, func(a, b Plan) int {
-		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(noPreference.total(a), noPreference.total(b)))
+		return cmp.Or(cmp.Compare(s.tierOf(a), s.tierOf(b)), cmp.Compare(noPreference.total(a), noPreference.total(b)))
 	})
 	return plans[:min(MostFixes, len(plans))], err
 }

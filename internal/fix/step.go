@@ -43,6 +43,8 @@ type Step struct {
 	places   []string
 	cautions []string
 	edits    []Edit
+	// afterwards words the deletions, if they are a step of their own. loss names the data that the step loses.
+	afterwards, loss string
 }
 
 // Growth is where a new node goes.
@@ -141,6 +143,18 @@ func (s Step) Warning(format string, args ...any) Step {
 	return s
 }
 
+// Then gives the step's deletions words of their own, as the step that follows its other edits.
+func (s Step) Then(format string, args ...any) Step {
+	s.afterwards = fmt.Sprintf(format, args...)
+	return s
+}
+
+// Losing names the data that the step loses, such as "the data of claim db". The step then says so first.
+func (s Step) Losing(format string, args ...any) Step {
+	s.loss = fmt.Sprintf(format, args...)
+	return s.Warning("It loses %s unless you copy that first.", s.loss)
+}
+
 // Doing adds edits.
 func (s Step) Doing(edits ...Edit) Step {
 	s.edits = slices.Concat(s.edits, edits)
@@ -155,8 +169,8 @@ type Edit struct {
 	delete bool
 	// implied edits follow by themselves, as DaemonSet pods do on a new node. They are not listed.
 	implied bool
-	// reported edits are to what a machine or a driver reports, which no command changes.
-	reported bool
+	// noCommand is set for an edit that no command could make as it stands.
+	noCommand bool
 }
 
 // Changing modifies a copy of the supplied object that has obj's kind and name.
@@ -167,12 +181,15 @@ func Changing[T store.Object](obj T, change func(T)) Edit {
 // Reporting is Changing for what a driver will report once a person has acted.
 func Reporting[T store.Object](obj T, change func(T)) Edit {
 	edit := Changing(obj, change)
-	edit.reported = true
+	edit.noCommand = true
 	return edit
 }
 
 // Creating creates an object.
 func Creating(obj store.Object) Edit { return Edit{object: obj} }
+
+// Sketching is Creating for an object with a part that only its owner can fill in, such as a volume's source.
+func Sketching(obj store.Object) Edit { return Edit{object: obj, noCommand: true} }
 
 // Implying is Creating for an object that arrives by itself.
 func Implying(obj store.Object) Edit { return Edit{object: obj, implied: true} }

@@ -237,7 +237,7 @@ func (g Group) Sentence() string {
 	case simulate.NoScheduler:
 		return fmt.Sprintf("%s %s waiting for another scheduler.", who, is)
 	case simulate.NotCreated:
-		return fmt.Sprintf("%s %s never created.", prose.Count(n, "pod"), is)
+		return fmt.Sprintf("%s cannot be created.", prose.Count(n, "pod"))
 	case simulate.Unknown:
 		return fmt.Sprintf("%s cannot be judged from this input.", who)
 	case simulate.Error:

@@ -28,6 +28,11 @@ func Source(r *simulate.Record) string {
 	return fmt.Sprintf("%s (%s old)", place, prose.Age(time.Duration(*r.AgeSeconds)*time.Second))
 }
 
+// Citation is the sentence that quotes a record.
+func Citation(r *simulate.Record) string {
+	return prose.Sentence(Source(r)) + " says: " + prose.Quote(r.Reason, r.Message)
+}
+
 // Confirmation names the records that podfit's own findings account for, or is empty.
 func Confirmation(s *simulate.Subject) string {
 	var sources []string

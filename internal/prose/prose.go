@@ -42,6 +42,36 @@ func Few(items []string) string { return Some(items, len(items)) }
 // Count gives "1 pod" or "3 pods".
 func Count(n int, noun string) string { return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s")) }
 
+// Number spells out a small number.
+func Number(n int) string {
+	if words := []string{"no", "one", "two", "three", "four", "five"}; n >= 0 && n < len(words) {
+		return words[n]
+	}
+	return strconv.Itoa(n)
+}
+
+// Enumerate puts clauses after a lead, as in "lead: (1) a; (2) b".
+func Enumerate(lead string, clauses []string) string {
+	for i, clause := range clauses {
+		lead += fmt.Sprintf("%s (%d) %s", Pick(i+1, ":", ";"), i+1, clause)
+	}
+	return lead
+}
+
+// Items takes apart what Enumerate has put together, so that each clause can have a line. Any other text is all lead.
+func Items(text string) (lead string, clauses []string) {
+	lead, rest, found := strings.Cut(text, ": (1) ")
+	if !found {
+		return text, nil
+	}
+	for n := 2; found; n++ {
+		var clause string
+		clause, rest, found = strings.Cut(rest, fmt.Sprintf("; (%d) ", n))
+		clauses = append(clauses, strings.TrimSuffix(clause, "."))
+	}
+	return lead + ":", clauses
+}
+
 // Pick chooses the word that agrees with n.
 func Pick(n int, one, many string) string {
 	if n == 1 {

@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/rule/stage"
 	"github.com/podfit/podfit/internal/rule/storage"
 	"github.com/podfit/podfit/internal/rule/topology"
+	"github.com/podfit/podfit/internal/rule/typo"
 	"github.com/podfit/podfit/internal/rule/unseen"
 	"github.com/podfit/podfit/internal/rule/workload"
 	"github.com/podfit/podfit/predicates"
@@ -32,6 +33,7 @@ var All = []diagnose.Rule{
 	{Refusal: admission.AnyRefusal},
 
 	{Subject: scheduler.Outage},
+	{Subject: node.ZoneDown},
 	{Subject: workload.ControllerHold},
 	{Subject: scheduler.Queued},
 	{Subject: scheduler.PartlyAdmitted},
@@ -61,7 +63,8 @@ var All = []diagnose.Rule{
 	{Subject: topology.AffinityContradiction},
 	{Subject: node.SelectorContradiction},
 	{Subject: storage.VolumesApart},
-	{Subject: node.UnitMistakes},
+	{Subject: typo.UnitMistakes},
+	{Subject: typo.Corrections},
 	{Subject: node.ResourceWithheld},
 	{Subject: topology.UnknownTopologyKeys},
 	{Subject: storage.SharedReadWriteOnce},
@@ -80,6 +83,7 @@ var All = []diagnose.Rule{
 	{Node: node.DeclaredFeatures, Filters: []predicates.Name{predicates.NodeDeclaredFeatures}, ReportLast: true},
 	{Node: node.OtherPlugins, ReportLast: true},
 
+	{Simulated: typo.Confirmed, OncePerTemplate: true},
 	{Simulated: node.DaemonSetDependency},
 	{Simulated: workload.AfterTermination, OncePerTemplate: true},
 	{Simulated: workload.AfterScalingFromZero},

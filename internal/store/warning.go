@@ -85,7 +85,7 @@ const (
 )
 
 // Digest shortens warnings for people. Many of one code become one line, those about kinds that
-// the cluster does not serve and those that repeat a subject go, and each command stands once.
+// the cluster does not serve and those that repeat a subject go, and CaptureCommand stands for their commands.
 func Digest(warnings []Warning) (lines, commands []string) {
 	const mostOfACode = 3
 	count, told := map[string]int{}, map[string]bool{CaptureNotServed: true, ImmutableField: true, DrainBlocked: true}
@@ -94,8 +94,8 @@ func Digest(warnings []Warning) (lines, commands []string) {
 		count[w.Code]++
 	}
 	for _, w := range warnings {
-		if w.Command != "" && !slices.Contains(commands, w.Command) {
-			commands = append(commands, w.Command)
+		if w.Command != "" {
+			commands = []string{CaptureCommand}
 		}
 		if told[w.Code] {
 			continue
@@ -136,7 +136,10 @@ func late(k *Kind) bool {
 	return k.Group == resourcev1.GroupName || strings.HasPrefix(k.Kind, "MutatingAdmissionPolicy")
 }
 
-// SaveCommand returns the kubectl command whose output is a whole snapshot. It lists the kinds
+// CaptureCommand is what people are told to run for a whole snapshot.
+const CaptureCommand = "podfit capture -o capture.yaml"
+
+// SaveCommand returns the kubectl command whose output is a whole snapshot, for programs that have no podfit command. It lists the kinds
 // of dynamic resource allocation only if devices is set.
 func SaveCommand(devices bool) string {
 	var resources []string

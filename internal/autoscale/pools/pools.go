@@ -90,11 +90,11 @@ func Zone(node *v1.Node) string {
 	return cmp.Or(node.Labels[v1.LabelTopologyZone], node.Labels[v1.LabelFailureDomainBetaZone])
 }
 
-// Group returns the pools of some nodes and templates by name, leaving out a dedicated control plane.
+// Group returns the pools of some nodes and templates by name, leaving out a control plane that is dedicated or has workers.
 func Group(nodes, templates []*v1.Node) []*Pool {
-	byID := map[ID]*Pool{}
+	byID, hasWorkers := map[ID]*Pool{}, convention.HasWorkers(nodes)
 	for i, node := range slices.Concat(nodes, templates) {
-		if slices.ContainsFunc(node.Spec.Taints, convention.IsControlPlane) {
+		if slices.ContainsFunc(node.Spec.Taints, convention.IsControlPlane) || hasWorkers && convention.RunsControlPlane(node) {
 			continue
 		}
 		id := Of(node)

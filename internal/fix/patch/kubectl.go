@@ -54,6 +54,18 @@ func Command(before, after store.Object, operations []Operation) (string, error)
 	return kubectl("patch", before, "--type=json", "-p", string(document)), err
 }
 
+// ReplaceCommand returns the command that deletes an object and creates it again with a patch, for a field that is immutable.
+// If the patch does not apply, nothing is deleted.
+func ReplaceCommand(obj store.Object, operations []Operation, keepPods bool) (string, error) {
+	document, err := json.Marshal(operations)
+	replace := "kubectl replace --force -f -"
+	if keepPods {
+		replace += " --cascade=orphan"
+	}
+	patch := "kubectl patch --local -f - -o json --type=json -p " + shellescape.Quote(string(document))
+	return strings.Join([]string{kubectl("get", obj, "-o", "json"), patch, replace}, " | "), err
+}
+
 func noOption(words []string) bool {
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
 }

@@ -166,7 +166,7 @@ var (
 
 // mistakenInput returns an error with advice if the text is a common mistake for objects, such as a table.
 func mistakenInput(start []byte) error {
-	instead := "; save the objects with: " + store.SaveCommand(false)
+	instead := "; save the objects with: " + store.CaptureCommand
 	switch failure := failureText.FindSubmatch(start); {
 	case describe.In(start):
 		return errors.New("this is the output of kubectl describe, which can stand for a cluster but not for a manifest")

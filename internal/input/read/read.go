@@ -76,7 +76,7 @@ func Cluster(ctx context.Context, options Options, paths []string) (store.Store,
 	}
 	const problem = "holds no nodes, pods or other objects that play a part in scheduling"
 	if len(empty) == len(inputs) {
-		advice := "save a cluster with: " + store.SaveCommand(false)
+		advice := "save a cluster with: " + store.CaptureCommand
 		if warnings := cluster.facts.Warnings; len(warnings) > 0 {
 			advice = warnings[0].Message
 		}

@@ -72,9 +72,9 @@ func (m *Manager) String() string {
 // Caution says where a change to an object belongs.
 func (m *Manager) Caution(object string) string {
 	if m.IsOperator() {
-		return fmt.Sprintf("The operator of %s writes %s and would undo a patch. Set what leads to this in %s.", m, object, m)
+		return fmt.Sprintf("The operator of %s writes %s and would undo a patch. Make the change in %s.", m, object, m)
 	}
-	return fmt.Sprintf("%s comes from %s, which would undo a patch. The change belongs in the source.", object, m)
+	return fmt.Sprintf("%s comes from %s, which would undo a patch. Make the change there.", object, m)
 }
 
 // HelmRelease returns the release that Helm has marked an object with, whoever drives Helm. Either may be empty.

@@ -30,8 +30,11 @@ func LimitRange(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Dia
 		violation.LimitRange = "" // the sentence names the LimitRange once, at its start
 		violations = append(violations, violation.String())
 	}
-	d := diagnose.Found("LimitRangeViolated", diagnose.RankRefusal, "LimitRange %s refuses it: %s%s.",
-		e.Limits[0].LimitRange, prose.List(violations), describeDefaults(e.Defaults)).
+	text := "LimitRange " + e.Limits[0].LimitRange + " refuses it: " + violations[0]
+	if len(violations) > 1 {
+		text = prose.Enumerate("LimitRange "+e.Limits[0].LimitRange+" refuses it", violations)
+	}
+	d := diagnose.Found("LimitRangeViolated", diagnose.RankRefusal, "%s%s.", text, describeDefaults(e.Defaults)).
 		SharedAs("LimitRange %s/%s refuses their pods.", s.Subject.Namespace, e.Limits[0].LimitRange).
 		Keyed("limit-range-violated", s.Subject.Namespace, e.Limits[0].LimitRange)
 	for _, violation := range e.Limits {
@@ -42,12 +45,12 @@ func LimitRange(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.Dia
 	return d.At(s.FieldPath("containers[].resources")).AsList()
 }
 
-// describeDefaults returns a clause that names the LimitRange defaults which the pod got, or "" if it got none.
+// describeDefaults returns a sentence, after the full stop of the one before, that names the LimitRange defaults which the pod got, or "" if it got none.
 func describeDefaults(defaults []predicates.InjectedDefault) string {
 	if len(defaults) == 0 {
 		return ""
 	}
-	return "; " + prose.Few(prose.Strings(defaults))
+	return ". " + prose.Sentence(prose.Few(prose.Strings(defaults)))
 }
 
 func removeBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {

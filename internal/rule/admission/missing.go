@@ -80,6 +80,9 @@ func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 	}
 	meta := metav1.ObjectMeta{Namespace: missing.Namespace, Name: missing.Name}
 	create := fix.ToCluster("create", fix.CostSupply, missing.Kind, missing.Name).Saying("create %s %s", missing.Kind, missing.Name)
+	if missing.Namespace != "" {
+		create.Summary += " in namespace " + missing.Namespace
+	}
 	if !inPodSpec {
 		return d.At("metadata.namespace").WithRemedy(func() fix.Choice {
 			return fix.Choice{create.Doing(fix.Creating(&v1.Namespace{ObjectMeta: meta}))}
@@ -89,15 +92,10 @@ func MissingObject(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		obj, caution := ref.minimal(meta)
 		create.Cost = ref.createCost
 		drop := fix.ToWorkload("drop-reference", ref.dropCost, ref.field, missing.Name).Saying("remove %s %s", ref.field, missing.Name)
-		options := fix.Choice{
+		return fix.Choice{
 			create.Doing(fix.Creating(obj)).Warning("%s", caution),
 			s.EditPodSpec(drop, func(spec *v1.PodSpec) { ref.set(spec, "") }),
 		}
-		if meant := remedy.SimilarName(s, missing.Kind, missing.Name); meant != "" {
-			correct := fix.ToWorkload("correct-reference", fix.CostTypo, ref.field, meant).Saying("set %s to %s", ref.field, meant)
-			options = append(options, s.EditPodSpec(correct, func(spec *v1.PodSpec) { ref.set(spec, meant) }))
-		}
-		return options
 	}).AsList()
 }
 

@@ -46,7 +46,7 @@ func Injected(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	return diagnose.Found("Injected", diagnose.RankNote,
-		"Something gives its pods %s: %s has what the template lacks. New pods are simulated alike.", prose.List(parts), added.Pod).AsList()
+		"Something such as a webhook adds %s to its pods, as pod %s shows. podfit adds the same to new pods.", prose.List(parts), added.Pod).AsList()
 }
 
 // describeAdditions returns a phrase for each list that is not empty, such as "the container istio-proxy".

@@ -30,10 +30,10 @@ func QuotaRefusal(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.D
 	}
 	q := quotaOf(s, excesses[0].Quota)
 	d := diagnose.Found("QuotaExceeded", diagnose.RankRefusal, "%s.", q.describeExcess(refusal)).
-		SharedAs("Quota %s/%s has no room for more %s.", s.Subject.Namespace, q.name, excesses[0].Resource).
+		SharedAs("ResourceQuota %s/%s has no room for more %s.", s.Subject.Namespace, q.name, excesses[0].Resource).
 		Keyed("quota-exceeded", s.Subject.Namespace, q.name, string(excesses[0].Resource))
 	if len(unstated) > 0 {
-		d = diagnose.Found("QuotaNeedsResources", diagnose.RankRefusal, "Quota %s admits only pods whose every container sets %s.",
+		d = diagnose.Found("QuotaNeedsResources", diagnose.RankRefusal, "ResourceQuota %s admits a pod only if each of its containers sets %s, and this one does not.",
 			q.name, prose.List(unstated)).At(s.FieldPath("containers[].resources")).
 			Keyed("quota-needs-resources", append([]string{q.name}, unstated...)...)
 	}
@@ -101,28 +101,38 @@ func (q quota) finishedPodsCounted(name v1.ResourceName) []*v1.Pod {
 	return xslices.Filter(store.List[*v1.Pod](q.Supplied, q.Subject.Namespace), store.Finished)
 }
 
+// newPods counts the subject's pods that exist only in the simulation. Their names mean nothing to the reader.
+func (q quota) newPods() int {
+	return len(xslices.Filter(q.Subject.Pods, func(r simulate.PodResult) bool {
+		return r.Verdict != simulate.NotCreated && q.Supplied.GetByKey(r.Pod) == nil
+	}))
+}
+
 func (q quota) describeExcess(refusal simulate.Refusal) string {
 	e, noun := refusal.Evidence.Quotas[0], "pod"
 	if refusal.Kind != "Pod" {
 		noun = refusal.Kind
 	}
-	text := fmt.Sprintf("Quota %s allows %s %s%s; %s is used and the next %s needs %s",
-		q.name, prose.Amount(e.Hard), e.Resource, q.describeScopes(), prose.Amount(e.Used), noun, prose.Amount(e.Requested))
+	text := fmt.Sprintf("ResourceQuota %s limits %s to %s%s. The namespace uses %s, and the next %s needs %s more",
+		q.name, e.Resource, prose.Amount(e.Hard), q.describeScopes(), prose.Amount(e.Used), noun, prose.Amount(e.Requested))
+	if n := q.newPods(); n > 0 && refusal.Kind == "Pod" {
+		text += fmt.Sprintf(". That use includes %s that it would create first", prose.Count(n, "pod"))
+	}
 	switch finished := q.finishedPodsCounted(e.Resource); {
 	case len(refusal.Evidence.Defaults) > 0:
 		text += describeDefaults(refusal.Evidence.Defaults)
 	case len(finished) > 0:
-		text += ". Unlike pods, count/pods also counts the " + prose.Count(len(finished), "finished pod")
+		text += ". The limit count/pods also counts the " + prose.Count(len(finished), "finished pod")
 	case q.misplacedDeadline() != nil:
 		text += ". It is in that scope because activeDeadlineSeconds is on the Job, not in its pod spec"
-	case len(e.Holders) > 0:
-		text += ". It is held by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
+	case len(e.Holders) > 0 && q.newPods() == 0:
+		text += ". It is used by " + prose.Some(prose.Strings(e.Holders), e.HoldersTotal)
 	}
 	if q.hasScope(v1.ResourceQuotaScopePriorityClass) && q.WrittenSpec().PriorityClassName == "" && q.Pod.Spec.PriorityClassName != "" {
 		text += ". It is in that scope because " + remedy.PriorityOrigin(q.PodContext) + " applies to pods that name none"
 	}
 	if corehelpers.PodPriority(q.Pod) > 0 && refusal.Kind == "Pod" {
-		text += ". Priority does not help: quota comes before preemption"
+		text += ". The pod's priority does not help, since preemption frees no quota"
 	}
 	return text
 }

@@ -3,13 +3,19 @@ package admission
 import (
 	"cmp"
 	"errors"
+	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+	v1 "k8s.io/api/core/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
@@ -19,23 +25,52 @@ func UpdateRefused(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 	if refusal.Code != predicates.Update {
 		return nil
 	}
-	d := diagnose.Found("UpdateRefused", diagnose.RankRefusal,
-		"The API server refuses to change the %s that the cluster has, which stays as it is.", refusal.Kind).
-		Keyed("update-refused", refusal.Kind)
+	path := ""
 	var invalid utilerrors.Aggregate
 	var problem *field.Error
 	if errors.As(refusal.Cause, &invalid) && errors.As(invalid.Errors()[0], &problem) {
-		d = d.At(problem.Field)
+		path = problem.Field
 	}
 	live := s.Supplied.Get(store.KindNamed(refusal.Kind), s.Subject.Namespace, s.Subject.Name)
 	if obj := diagnose.WorkloadOf(s.Subject); obj != nil && live != nil {
-		d.Field = cmp.Or(workload.Immutable(live, obj), d.Field)
+		path = cmp.Or(workload.Immutable(live, obj), path)
 	}
-	how := "delete it and create it again"
+	name := cmp.Or(path, "a field")
+	d := diagnose.Found("UpdateRefused", diagnose.RankRefusal, "The manifest changes %s, which cannot be changed. So the API server refuses "+
+		"the whole update, and the %s stays as it is.", name, refusal.Kind).Keyed("update-refused", refusal.Kind, name).At(path)
+	if live == nil || refusal.Kind == "PersistentVolumeClaim" {
+		return d.AdviseOnly("leave %s as it is in the cluster, or copy the data to a new claim", name).AsList()
+	}
+	how, steps := "", fix.Recreation(live)
 	if s.Traits().Identity {
-		how = "delete it with --cascade=orphan, which leaves its pods, and create it again"
-	} else if refusal.Kind == "PersistentVolumeClaim" {
-		how = "copy its data to a new claim"
+		how, steps = " with --cascade=orphan", append(steps, leftWaiting(s)...)
 	}
-	return d.AdviseOnly("leave %s as it is in the cluster, or %s", cmp.Or(d.Field, "that field"), how).AsList()
+	steps[0] = "if that change was not meant, undo it and stop here. Otherwise " + steps[0]
+	return d.AdviseOnly("leave %s as it is in the cluster, or delete the %s%s and create it again", name, refusal.Kind, how).InSteps(steps...).AsList()
+}
+
+// leftWaiting returns the steps that replace the unbound claims and the waiting pods, which keep what the earlier templates gave them.
+func leftWaiting(s *diagnose.PodContext) (steps []string) {
+	var claims, pods []string
+	for _, result := range s.Subject.Pods {
+		if pod := store.Get[*v1.Pod](s.Supplied, s.Subject.Namespace, result.Name); pod != nil && pod.Spec.NodeName == "" {
+			pods = append(pods, pod.Name)
+			for _, claim := range volumes.Claims(s.Supplied, pod) {
+				if claim.Spec.VolumeName == "" && strings.HasSuffix(claim.Name, "-"+pod.Name) {
+					claims = append(claims, claim.Name)
+				}
+			}
+		}
+	}
+	command := func(kind string, names []string) string {
+		return shellescape.QuoteCommand(append([]string{"kubectl", "delete", "--namespace=" + s.Subject.Namespace},
+			xslices.Map(names, func(name string) string { return kind + "/" + name })...))
+	}
+	if len(claims) > 0 {
+		steps = append(steps, "delete the unbound claims, which hold no data and keep the earlier settings: "+command("persistentvolumeclaim", claims))
+	}
+	if len(pods) > 0 {
+		steps = append(steps, "delete the waiting pods, so that they are created again: "+command("pod", pods))
+	}
+	return steps
 }

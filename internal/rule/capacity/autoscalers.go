@@ -28,9 +28,9 @@ import (
 
 // awaitingNodes is for pods that all run once the autoscalers have acted.
 func awaitingNodes(s *diagnose.PodContext) diagnose.Diagnosis {
-	d := diagnose.Found("AwaitingNodes", diagnose.RankSupply, "It needs nodes that are not there yet: %s.",
+	d := diagnose.Found("AwaitingNodes", diagnose.RankSupply, "It waits for new nodes: %s.",
 		layout.NewNodes(s.AfterScaling.NewNodes)).
-		SharedAs("They need nodes that are not there yet, and that the autoscaler would add.").Keyed("awaiting-nodes")
+		SharedAs("They wait for new nodes, which the autoscaler would add.").Keyed("awaiting-nodes")
 	for _, g := range s.Groups() {
 		if len(g.UnderWay) > 0 && slices.ContainsFunc(s.AfterScaling.NewNodes, func(n simulate.NewNode) bool { return n.Group == g.Name }) {
 			d.Summary += fmt.Sprintf(" NodeClaim %s %s on its way.", prose.Few(g.UnderWay), prose.Pick(len(g.UnderWay), "is", "are each"))

@@ -208,7 +208,7 @@ func tolerateGroupTaint(s *diagnose.PodContext, g *autoscale.Group, taint v1.Tai
 		belongs = belongs || own[key] == value
 	}
 	switch {
-	case labelcheck.FindNearToleration(s.WrittenSpec().Tolerations, taint) != nil:
+	case labelcheck.FindNearToleration(s.WrittenTolerations(), taint) != nil:
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTypo)}
 	case belongs:
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostTolerate)}

@@ -31,8 +31,8 @@ import (
 )
 
 var poolReasons = map[string]string{
-	PoolTooSmall:   "would have too little for it",
-	PoolTainted:    "would be tainted",
+	PoolTooSmall:   "would be too small for it",
+	PoolTainted:    "would have a taint that it does not tolerate",
 	PoolLacksLabel: "would lack a label that it needs",
 	PoolWrongZone:  "would be in the wrong zone",
 }

@@ -20,7 +20,7 @@ func unhealthyDevices(node *v1.Node, name v1.ResourceName, needs, nodes string) 
 	return diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s. %s has a capacity of %s and none allocatable, so its device plugin "+
 		"reports them all as unhealthy, or has stopped.", needs, node.Name, prose.Amount(node.Status.Capacity[name])).
 		SharedAs("The devices behind %s are unhealthy on %s.", name, nodes).Keyed("devices-unhealthy", string(name), nodes).
-		WithBrief("no healthy %s", name).AdviseRepair("on %s, %s", nodes, convention.ForUnhealthyDevices(name))
+		WithBrief("no %s is healthy there", name).AdviseRepair("on %s, %s", nodes, convention.ForUnhealthyDevices(name))
 }
 
 // ResourceWithheld quotes the controller that says why it gives a node none of a resource that the pod requests, and compares
@@ -50,7 +50,7 @@ func withheld(s *diagnose.PodContext, node *v1.Node, name v1.ResourceName) diagn
 
 func dropResource(s *diagnose.PodContext, name v1.ResourceName) fix.Step {
 	step := fix.ToWorkload("drop-resource", fix.CostUndo, string(name)).Saying("remove the requests and limits for %s", name).
-		Warning("Nothing then reserves or bounds it.")
+		Warning("Nothing then reserves that resource for the pod, or limits its use.")
 	return s.EditPodSpec(step, func(spec *v1.PodSpec) {
 		for _, c := range workload.Containers(spec) {
 			delete(c.Resources.Requests, name)

@@ -32,11 +32,11 @@ func SelectorContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
 		one, other := diagnose.DescribeRequirement(all[first]), diagnose.DescribeRequirement(all[second])
 		if first < len(selector) {
 			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
-				"Its nodeSelector wants %s and its node affinity wants %s, which exclude each other.", one, other).
+				"Its nodeSelector requires %s, and its node affinity requires %s. No node can match both.", one, other).
 				Keyed("selector-contradicts-node-affinity", one, other)
 		} else {
 			d = diagnose.Found("SelectorContradiction", diagnose.RankContradiction,
-				"Its node affinity wants both %s and %s, which exclude each other.", one, other).
+				"Its node affinity requires both %s and %s. No node can match both.", one, other).
 				Keyed("node-affinity-contradiction", one, other)
 		}
 	}

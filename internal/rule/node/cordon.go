@@ -22,7 +22,7 @@ func Cordon(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 	nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, (*diagnose.NodeSet).Cordoned))
 	d := diagnose.Found("NodeCordoned", taintRank(s), "%s %s cordoned.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are")).
 		Keyed("cordoned", prose.Few(nodes))
-	return d.WithBrief("a cordon").WithRemedy(func() fix.Choice {
+	return d.WithBrief("the node is cordoned").WithRemedy(func() fix.Choice {
 		uncordon := func(node *v1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, slices.DeleteFunc(node.Spec.Taints, diagnose.IsCordon)
 		}
@@ -37,11 +37,11 @@ func onlyRemovedNodes(s *diagnose.PodContext, c *diagnose.NodeSet) diagnose.Diag
 	nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, func(other *diagnose.NodeSet) bool { return s.IsRemoved(other.Node) }))
 	if s.InLostZone(c.Node) {
 		return diagnose.Found("UnhealthyNode", diagnose.RankFilter, "It can use only %s, in the zone that is lost.", prose.Few(nodes)).
-			Keyed("only-nodes-in-lost-zone", prose.Few(nodes)).WithBrief("the loss of the zone").WithoutRemedy()
+			Keyed("only-nodes-in-lost-zone", prose.Few(nodes)).WithBrief("that zone is lost").WithoutRemedy()
 	} else if s.IsLost(c.Node) {
 		return diagnose.Found("UnhealthyNode", diagnose.RankFilter, "It can use only %s, which is lost.", prose.Few(nodes)).
-			Keyed("only-lost-nodes", prose.Few(nodes)).WithBrief("the loss of the node").WithoutRemedy()
+			Keyed("only-lost-nodes", prose.Few(nodes)).WithBrief("the node is lost").WithoutRemedy()
 	}
-	return diagnose.Found("NodeCordoned", diagnose.RankFilter, "It can use only %s, which the drain takes away.", prose.Few(nodes)).
-		Keyed("only-drained-nodes", prose.Few(nodes)).WithBrief("the drain").WithoutRemedy()
+	return diagnose.Found("NodeCordoned", diagnose.RankFilter, "It can use only %s, which %s being drained.", prose.Few(nodes), prose.Pick(len(nodes), "is", "are")).
+		Keyed("only-drained-nodes", prose.Few(nodes)).WithBrief("the node is being drained").WithoutRemedy()
 }

@@ -22,9 +22,9 @@ func (d deviceRequest) remedies() fix.Choice {
 	case predicates.DeviceTooFew:
 		return d.relax()
 	case predicates.DeviceTemplateMissing:
-		return d.correctOrCreateTemplate()
+		return d.createTemplate()
 	case predicates.DeviceClaimMissing:
-		return d.correctClaimName()
+		return d.referToTemplate()
 	case predicates.DeviceCombination:
 		return d.dropConstraints()
 	}
@@ -78,20 +78,9 @@ func (d deviceRequest) relax() (options fix.Choice) {
 	return options
 }
 
-// correctOrCreateTemplate proposes a template with a similar name, a copy from another namespace, or else a new one for each class.
-func (d deviceRequest) correctOrCreateTemplate() (options fix.Choice) {
+// createTemplate proposes a copy from another namespace, or else a new one for each class.
+func (d deviceRequest) createTemplate() (options fix.Choice) {
 	name := d.Claim
-	if meant := remedy.SimilarName(d.PodContext, "ResourceClaimTemplate", name); meant != "" {
-		step := fix.ToWorkload("correct-device-template", fix.CostTypo, name, meant).
-			Saying("use ResourceClaimTemplate %s instead of %s", meant, name)
-		options = append(options, d.EditPodSpec(step, func(spec *v1.PodSpec) {
-			for _, ref := range spec.ResourceClaims {
-				if ptr.Deref(ref.ResourceClaimTemplateName, "") == name {
-					*ref.ResourceClaimTemplateName = meant
-				}
-			}
-		}))
-	}
 	template := &resourcev1.ResourceClaimTemplate{ObjectMeta: d.ObjectMeta(name)}
 	original, exists := remedy.FindInAnyNamespace(d.PodContext, "ResourceClaimTemplate", name).(*resourcev1.ResourceClaimTemplate)
 	if exists {
@@ -112,25 +101,17 @@ func (d deviceRequest) correctOrCreateTemplate() (options fix.Choice) {
 	return options
 }
 
-// correctClaimName proposes what a resourceClaimName was probably meant to refer to: a template, or a claim with a similar name.
-func (d deviceRequest) correctClaimName() fix.Choice {
+// referToTemplate is for a resourceClaimName that is the name of a template.
+func (d deviceRequest) referToTemplate() fix.Choice {
 	name := d.Claim
-	var step fix.Step
-	var to v1.PodResourceClaim
-	if store.Get[*resourcev1.ResourceClaimTemplate](d.Objects, d.Subject.Namespace, name) != nil {
-		to.ResourceClaimTemplateName = &name
-		step = fix.ToWorkload("refer-to-template", fix.CostTypo, name).
-			Saying("refer to %s by resourceClaimTemplateName, since it is a template", name)
-	} else if meant := remedy.SimilarName(d.PodContext, "ResourceClaim", name); meant != "" {
-		to.ResourceClaimName = &meant
-		step = fix.ToWorkload("correct-device-claim", fix.CostTypo, name, meant).Saying("use ResourceClaim %s instead of %s", meant, name)
-	} else {
+	if store.Get[*resourcev1.ResourceClaimTemplate](d.Objects, d.Subject.Namespace, name) == nil {
 		return nil
 	}
+	step := fix.ToWorkload("refer-to-template", fix.CostTypo, name).Saying("refer to %s by resourceClaimTemplateName, since it is a template", name)
 	return fix.Choice{d.EditPodSpec(step, func(spec *v1.PodSpec) {
 		for i, ref := range spec.ResourceClaims {
-			if to.Name = ref.Name; ptr.Deref(ref.ResourceClaimName, "") == name {
-				spec.ResourceClaims[i] = to
+			if ptr.Deref(ref.ResourceClaimName, "") == name {
+				spec.ResourceClaims[i] = v1.PodResourceClaim{Name: ref.Name, ResourceClaimTemplateName: &name}
 			}
 		}
 	})}
@@ -176,7 +157,7 @@ func (d deviceRequest) editClaim(step fix.Step, change func(*resourcev1.Resource
 			for _, result := range d.Subject.Pods {
 				waiting := d.Supplied.GetByKey(result.Pod)
 				if waiting != nil && !result.Placed() && store.Stored(waiting) && d.Subject.Kind != "Pod" {
-					step = step.Doing(fix.Deleting(waiting))
+					step = step.Doing(fix.Deleting(waiting)).Then("delete the waiting pods, so that they get claims from the new template")
 				}
 			}
 			return fix.Choice{step}

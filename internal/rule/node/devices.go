@@ -22,7 +22,7 @@ func Devices(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 			continue
 		}
 		request := deviceRequest{s, rejection.Devices[0]}
-		d := request.diagnose(c).At(s.FieldPath("resourceClaims")).WithBrief("its device request")
+		d := request.diagnose(c).At(s.FieldPath("resourceClaims")).WithBrief("its request for devices cannot be met there")
 		if request.Class != "" && request.InClass == 0 && !store.Has[*resourcev1.ResourceSlice](s.Objects) {
 			d = d.AdviseRepair("install or start the DRA driver behind DeviceClass %s", request.Class)
 		} else if len(request.Taints) > 0 {
@@ -92,7 +92,7 @@ func (d deviceRequest) countDevices() diagnose.Diagnosis {
 			Keyed("no-device-of-class", d.Class)
 	}
 	return devicesUnavailable(fmt.Sprintf(
-		"Each pod needs %s of class %s on one node; of the %d on its nodes, %d match its selectors and %d of those are free",
+		"Each pod needs %s of class %s on one node; the nodes that it can use have %d, of which %d match its selectors, and %d of those are free",
 		prose.Count(d.Wanted, "device"), d.Class, inClass, matching, free)).
 		Keyed("too-few-devices", d.Class, strconv.Itoa(d.Wanted), strconv.Itoa(inClass), strconv.Itoa(matching), strconv.Itoa(free))
 }

@@ -64,22 +64,22 @@ func labelMistake(
 	who, wanted := whoSelects(s, m), m.Requirement()
 	switch kind {
 	case labelcheck.Retired:
-		return diagnose.Found("RetiredLabel", diagnose.RankMistake, "No node has %s, a retired label; %s has its successor %s.",
+		return diagnose.Found("RetiredLabel", diagnose.RankMistake, "It selects the retired label %s, which no node has. %s has the label that replaced it, %s.",
 			m.Key, c.Node.Name, meant.Key).
-			Keyed("retired-label", m.Key, c.Node.Name, meant.Key).WithBrief("the retired label %s", m.Key)
+			Keyed("retired-label", m.Key, c.Node.Name, meant.Key).WithBrief("it selects the retired label %s", m.Key)
 	case labelcheck.DecimalCompared:
 		values := prose.Few(s.NodeLabels()[m.Key])
 		return diagnose.Found("NonIntegerComparison", diagnose.RankMistake,
 			"%s can match no node, because Gt and Lt compare only whole numbers; the nodes have %s.", wanted, values).
-			Keyed("non-integer-comparison", wanted, values).WithBrief("the comparison %s", wanted)
+			Keyed("non-integer-comparison", wanted, values).WithBrief("it selects %s, and that compares only whole numbers", wanted)
 	}
 	d := diagnose.Found("LabelNearMiss", diagnose.RankMistake, "%s selects %s, but %s has %s, and labels must match exactly.",
 		who.text, wanted, c.Node.Name, meant.Requirement()).
 		Keyed("label-near-miss", who.id, wanted, c.Node.Name, meant.Requirement())
 	if meant.Key == m.Key {
-		return d.WithBrief("the selector value %q (the label has %q)", m.Wanted[0], meant.Wanted[0])
+		return d.WithBrief("it selects %s, and the label is %s", wanted, meant.Requirement())
 	}
-	return d.WithBrief("the selector key %s (the label is %s)", m.Key, meant.Key)
+	return d.WithBrief("it selects the label %s, and the label is named %s", m.Key, meant.Key)
 }
 
 // unmetLabel explains a requirement that has no likely correction.
@@ -88,20 +88,20 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 	switch {
 	case m.Key == "":
 		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "Its node affinity has an empty term, which matches no node.").
-			Keyed("empty-affinity-term").WithBrief("an empty affinity term")
+			Keyed("empty-affinity-term").WithBrief("its node affinity has an empty term")
 	case len(remedy.ConflictingRequirements(s, m)) > 0:
-		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node meets both %s and %s.",
+		return diagnose.Found("LabelMismatch", diagnose.RankMistake, "No node matches both %s and %s.",
 			remedy.DescribeWithOrigin(s, m), prose.AnyOf(remedy.ConflictingRequirements(s, m))).
 			Keyed("labels-on-different-nodes", requirementID(s, m), prose.Few(conflictingRequirementIDs(s, m))).
-			WithBrief("its selector %s", wanted)
+			WithBrief("it selects %s, which the node does not match", wanted)
 	case s.MetByAnyNode(m):
 		return diagnose.Found("LabelMismatch", diagnose.RankFilter,
-			"%s selects %s, which %s does not meet, and the nodes that do fail other rules.", who.text, wanted, c.Node.Name).
-			Keyed("label-on-other-nodes", who.id, wanted, c.Node.Name).WithBrief("its selector %s", wanted)
+			"%s selects %s, which %s does not match. The nodes that match fail other rules.", who.text, wanted, c.Node.Name).
+			Keyed("label-on-other-nodes", who.id, wanted, c.Node.Name).WithBrief("it selects %s, which the node does not match", wanted)
 	case m.Key == metav1.ObjectNameField:
 		return diagnose.Found("LabelOnNoNode", diagnose.RankMistake,
 			"It is pinned to %s, and there is no such node.", prose.List(m.Wanted)).
-			Keyed("pinned-to-missing-node", m.Wanted...).WithBrief("its pin to %s", prose.List(m.Wanted))
+			Keyed("pinned-to-missing-node", m.Wanted...).WithBrief("it is pinned to %s", prose.List(m.Wanted))
 	}
 	instead := phrase{"no node or pool has that label", "nodes,pools"}
 	if s.Autoscaled() {
@@ -114,10 +114,10 @@ func unmetLabel(s *diagnose.PodContext, c *diagnose.NodeSet, m predicates.LabelM
 		name := s.NodeTemplates[i].Name
 		instead = phrase{"only the template " + name + " has it, and that pool has no node", "template=" + name}
 	} else if successor := nearmiss.Successor(m.Key); successor != "" {
-		instead.text += "; it is retired in favour of " + successor
+		instead.text += ". That label is retired, and was replaced by " + successor
 	}
 	return diagnose.Found("LabelOnNoNode", diagnose.RankMistake, "%s selects %s, but %s.", who.text, wanted, instead.text).
-		Keyed("label-on-no-node", who.id, wanted, instead.id).WithBrief("its selector %s (no node meets it)", wanted)
+		Keyed("label-on-no-node", who.id, wanted, instead.id).WithBrief("it selects %s, which no node matches", wanted)
 }
 
 // requirementID identifies a requirement, and where it comes from, in a cause's key.

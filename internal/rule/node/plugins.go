@@ -15,7 +15,7 @@ func DeclaredFeatures(_ *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Di
 		d := diagnose.Found("FeatureUndeclared", diagnose.RankFilter, "The pod uses %s, which the kubelet of %s does not declare.",
 			prose.List(rejection.Features), c.Node.Name).
 			Keyed("undeclared-features", append([]string{c.Node.Name}, rejection.Features...)...)
-		all = append(all, d.WithBrief("the undeclared feature %s", rejection.Features[0]).WithoutRemedy())
+		all = append(all, d.WithBrief("the kubelet does not declare the feature %s", rejection.Features[0]).WithoutRemedy())
 	}
 	return all
 }
@@ -30,7 +30,7 @@ func OtherPlugins(_ *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagno
 		d := diagnose.Found("RejectedByPlugin", diagnose.RankFilter, "Plugin %s rejects %s: %s.",
 			rejection.Predicate, c.Node.Name, rejection.Reason).
 			Keyed("rejected-by-plugin", string(rejection.Predicate), c.Node.Name, rejection.Reason)
-		all = append(all, d.WithBrief("plugin %s", rejection.Predicate).WithoutRemedy())
+		all = append(all, d.WithBrief("plugin %s rejects it", rejection.Predicate).WithoutRemedy())
 	}
 	return all
 }

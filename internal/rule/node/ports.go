@@ -24,13 +24,13 @@ func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 	var held []string
 	for _, other := range s.Candidates {
 		if own := portConflicts(other); len(own) > 0 {
-			held = append(held, fmt.Sprintf("%d by %s on %s", own[0].Port, own[0].Holder, other.Node.Name))
+			held = append(held, fmt.Sprintf("port %d by %s on %s", own[0].Port, own[0].Holder, other.Node.Name))
 		}
 	}
-	lead, field := "Its host ports are taken", "containers[].ports"
+	lead, field := "Other pods hold the host ports that it needs", "containers[].ports"
 	drop := fix.ToWorkload("drop-host-ports", fix.CostLoosen).Saying("drop the host ports and reach the pods through a Service")
 	if s.Pod.Spec.HostNetwork {
-		lead, field = "With hostNetwork every container port is a host port, and they are taken", "hostNetwork"
+		lead, field = "With hostNetwork every container port is a host port, and other pods hold those", "hostNetwork"
 		drop = fix.ToWorkload("drop-host-network", fix.CostLoosen+fix.CostTypo).
 			Saying("drop hostNetwork and reach the pods through a Service")
 	}
@@ -43,7 +43,7 @@ func HostPorts(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 	}
 	d = d.SharedAs("Host port %d is taken on the nodes that they can use.", conflicts[0].Port).
 		Keyed("host-port-taken", strconv.Itoa(int(conflicts[0].Port)))
-	return d.At(s.FieldPath(field)).WithBrief("the taken host port %d", conflicts[0].Port).
+	return d.At(s.FieldPath(field)).WithBrief("host port %d is taken there", conflicts[0].Port).
 		WithRemedy(func() fix.Choice { return fix.Choice{s.EditPodSpec(drop, remedy.DropHostPorts)} }).AsList()
 }
 

@@ -40,7 +40,7 @@ func Resources(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 // noAllocatable is for a Node that was written by hand, or whose kubelet has yet to report.
 func noAllocatable(node *v1.Node) diagnose.Diagnosis {
 	return diagnose.Found("LargerThanAnyNode", diagnose.RankMistake, "Node %s has no status.allocatable, so no pod fits on it.", node.Name).
-		Keyed("node-without-allocatable", node.Name).WithBrief("no allocatable resources").
+		Keyed("node-without-allocatable", node.Name).WithBrief("the node has no allocatable resources").
 		Advise("check that the kubelet of %s runs; in a file written by hand, give the Node a status.allocatable with cpu, memory and pods",
 			node.Name).WithoutRemedy()
 }
@@ -51,7 +51,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 	if name == v1.ResourcePods {
 		return noPodSlots(s, c, summary)
 	}
-	free, breakdown := prose.Amount(short.Free()), requestBreakdown(s, short)
+	free, breakdown := freeOf(short), requestBreakdown(s, short)
 	needs := fmt.Sprintf("It requests %s %s%s", prose.Amount(short.Requested), name, breakdown.text)
 	remedies := func() fix.Choice {
 		return append(lowerRequest(s, summary), remedy.RaisePriority(s, c)...)
@@ -63,9 +63,9 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 	// FragmentedRoom and NodesFull are one cause: smaller and larger pods are kept off the same full nodes.
 	sharedAsFull := func(d diagnose.Diagnosis) diagnose.Diagnosis {
 		if s.Traits().PerNode {
-			return d.SharedAs("The nodes that they must run on have too little %s unrequested.", name).Keyed("own-nodes-full", string(name))
+			return d.SharedAs("The nodes that they must run on have too little %s free.", name).Keyed("own-nodes-full", string(name))
 		}
-		return d.SharedAs("The nodes that they can use (%s) have too little %s unrequested.", usable, name).
+		return d.SharedAs("The nodes that they can use (%s) have too little %s free.", usable, name).
 			Keyed("nodes-full", string(name), usable)
 	}
 	var d diagnose.Diagnosis
@@ -89,17 +89,16 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 			SharedAs("There is no %s on the nodes that they can use (%s).", name, usable).
 			Keyed("resource-on-other-nodes", string(name), usable)
 	case summary.Largest.Cmp(short.Requested) < 0:
-		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s, and even when empty there is at most %s on %s.",
-			needs, prose.Amount(summary.Largest), summary.DescribeNodes(s)).
-			SharedAs("They request more %s than the %s of an empty node (%s).", name, prose.Amount(summary.Largest), usable).
+		d = diagnose.Found("LargerThanAnyNode", diagnose.RankFilter, "%s, which is more than a whole node has: there is at most %s %s on %s.",
+			needs, prose.Amount(summary.Largest), name, summary.DescribeNodes(s)).
+			SharedAs("They request more %s than an empty node has. The nodes that they can use (%s) have at most %s.", name, usable, prose.Amount(summary.Largest)).
 			Keyed("larger-than-any-node", string(name), prose.Amount(summary.Largest), usable)
 	case summary.Total >= units.Of(name, short.Requested):
-		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s; %s is free over %d nodes, but at most %s on one (%s).",
-			needs, prose.Amount(units.Quantity(name, summary.Total)), len(summary.Free), free, summary.MostFree))
+		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s, and no single node has that much free. %d nodes have %s %s free in all, and %s has the most: %s.",
+			needs, len(summary.Free), prose.Amount(units.Quantity(name, summary.Total)), name, summary.MostFree, prose.Amount(short.Free())))
 	default:
-		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s unrequested; %s %s the most.",
-			needs, nodeWithMostFree(s, summary), free,
-			prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "holds", "hold")))
+		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s free. Requests count, not limits or actual use.%s",
+			needs, nodeWithMostFree(s, summary), free, largestHolders(short)))
 	}
 	switch {
 	case summary.Largest.IsZero() && helper.IsExtendedResourceName(name) && remedy.IntendedResource(s.ClusterContext, name) == "":
@@ -108,15 +107,32 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 	case summary.Largest.IsZero() && strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
 		d = d.Advise("reserve %s on %s, and restart the kubelet there", name, usable)
 	case !diagnose.ExceedsAllocatable(short) && len(summary.Free) == 1 && diagnose.IsPinned(s):
-		d = d.Advise("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, summary.MostFree)
+		d = d.AdviseTradeOff("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, summary.MostFree)
 	}
 	d = capAutoscaler(s, d, summary)
+	d.Heading = "Too little " + string(name)
 	if origin := oversizedDefault(s, summary); origin != nil {
 		d = d.SharedAs("LimitRange %s/%s gives them a %s request of %s, for which no node has room.",
 			s.Subject.Namespace, origin.LimitRange, name, prose.Amount(origin.Value)).
 			Keyed("default-request-too-large", s.Subject.Namespace, origin.LimitRange, string(name), prose.Amount(origin.Value))
 	}
-	return d.WithBrief("too little %s (%s wanted, %s free)", name, prose.Amount(short.Requested), free).WithRemedy(remedies)
+	return d.WithBrief("it requests %s %s, and %s is free there", prose.Amount(short.Requested), name, freeOf(short)).WithRemedy(remedies)
+}
+
+// freeOf is as in "500m cpu" or "no cpu".
+func freeOf(short *predicates.Shortage) string {
+	if free := short.Free(); free.Sign() > 0 {
+		return "only " + prose.Amount(free) + " " + string(short.Resource)
+	}
+	return "no " + string(short.Resource)
+}
+
+// largestHolders is a sentence after a space, or "".
+func largestHolders(short *predicates.Shortage) string {
+	if len(short.Holders) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" %s %s.", prose.Pick(len(short.Holders), "The largest there is that of", "The largest there are those of"), prose.List(prose.Strings(short.Holders)))
 }
 
 func nodeWithMostFree(s *diagnose.PodContext, summary *diagnose.ShortageSummary) string {
@@ -125,18 +141,19 @@ func nodeWithMostFree(s *diagnose.PodContext, summary *diagnose.ShortageSummary)
 	} else if len(summary.Free) == 1 {
 		return summary.MostFree
 	}
-	return "the roomiest node that it can use, " + summary.MostFree + ","
+	return "the usable node with the most room, " + summary.MostFree + ","
 }
 
 func noPodSlots(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diagnose.ShortageSummary) diagnose.Diagnosis {
 	slots := &summary.Best.Allocatable
-	d := diagnose.Found("NodesFull", diagnose.RankFilter, "All pod slots are taken on %s (%s holds at most %s pods).",
+	d := diagnose.Found("NodesFull", diagnose.RankFilter, "%s each run as many pods as they allow (%s allows %s).",
 		prose.Few(summary.Nodes), summary.MostFree, slots)
 	if len(summary.Free) == 1 {
-		d.Summary = fmt.Sprintf("All %s pod slots of %s are taken.", slots, summary.MostFree)
+		d.Summary = fmt.Sprintf("%s runs %s pods, which is as many as it allows.", summary.MostFree, slots)
 	}
-	d = d.SharedAs("All pod slots are taken on the nodes that they can use.").Keyed("pod-slots-taken")
-	return d.WithBrief("the limit of %s pods", slots).WithRemedy(func() fix.Choice { return remedy.RaisePriority(s, c) })
+	d = d.SharedAs("The nodes that they can use run as many pods as they allow.").Keyed("pod-slots-taken")
+	d.Heading = "Too many pods on the nodes"
+	return d.WithBrief("the node runs the %s pods that it allows", slots).WithRemedy(func() fix.Choice { return remedy.RaisePriority(s, c) })
 }
 
 // lowerRequest proposes the largest round request with which every pod fits and some headroom is left.

@@ -30,7 +30,7 @@ func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 		nodes := diagnose.NodeNames(xslices.Filter(s.Candidates, hasTaint))
 		have, text := nodesHave(s, nodes), taint.ToString()
 		var d diagnose.Diagnosis
-		switch nearMiss := labelcheck.FindNearToleration(s.WrittenSpec().Tolerations, taint); {
+		switch nearMiss := labelcheck.FindNearToleration(s.WrittenTolerations(), taint); {
 		case nearMiss != nil:
 			d = diagnose.Found("TolerationNearMiss", diagnose.RankMistake, "%s the taint %s, and the pod's toleration %s.",
 				have.text, text, nearMiss).
@@ -43,9 +43,16 @@ func Taints(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 				Keyed("untolerated-taint", have.id, text).
 				WithRemedy(func() fix.Choice { return tolerateOrRemove(s, c, taint) })
 		}
-		all = append(all, d.At(s.FieldPath("tolerations")).WithBrief("the taint %s", text))
+		all = append(all, d.At(s.FieldPath("tolerations")).WithBrief("%s", briefOfTaint(taint)))
 	}
 	return all
+}
+
+func briefOfTaint(taint v1.Taint) string {
+	if convention.IsTransient(taint) {
+		return "the node is " + convention.LifecycleOf(taint).State()
+	}
+	return "it does not tolerate the taint " + taint.ToString()
 }
 
 // taintRank ranks a taint or a cordon lower if some candidate node has neither, since what stops the pod there matters more.

@@ -120,21 +120,21 @@ func EditAmount(s *diagnose.PodContext, step fix.Step, container string, a Amoun
 
 // AddMissingAmounts proposes a request or limit for every container that has none.
 func AddMissingAmounts(s *diagnose.PodContext, a Amount) fix.Step {
-	placeholder := resource.MustParse("128Mi")
+	guess := resource.MustParse("128Mi")
 	if a.Name == v1.ResourceCPU {
-		placeholder = resource.MustParse("100m")
+		guess = resource.MustParse("100m")
 	}
 	step := fix.ToWorkload("state-amount", fix.CostSupply, a.Slot("")...).Saying("give every container a %s", a).
-		Warning("The amounts are placeholders: use what the containers need.")
+		Warning("The amounts are guesses: set what the containers need.")
 	return s.EditPodSpec(step, func(spec *v1.PodSpec) {
 		for _, c := range workload.Containers(spec) {
 			request, requested := c.Resources.Requests[a.Name]
 			if _, limited := c.Resources.Limits[a.Name]; !limited && (a.List == Limits || !requested) {
-				a.set(&c.Resources, cmp.Or(request, placeholder))
+				a.set(&c.Resources, cmp.Or(request, guess))
 			}
 		}
 	})
 }
 
 // LowerAmountWarning is the warning for a step that lowers an amount. Its argument is the resource's name.
-const LowerAmountWarning = "Check that the workload can do with that much %s."
+const LowerAmountWarning = "Check that the workload can run with so little %s."

@@ -82,7 +82,7 @@ func OverrideDefault(s *diagnose.PodContext, a Amount, target int64, atFault boo
 	}
 	to := c.to[containers[0]]
 	own := fix.ToWorkload("override-default", fix.CostUndo, containers...).Also(to.String()).In(a.Slot(containers[0])...).
-		Saying("set the %s of %s to %s, in place of the %s that LimitRange %s gives",
+		Saying("set the %s of %s to %s, instead of the default of %s from LimitRange %s",
 			a, prose.List(containers), prose.Amount(to), prose.Amount(origin.Value), origin.LimitRange).
 		Warning(LowerAmountWarning, a.Name)
 	return fix.Choice{lowerDefault(s, a, origin, to)}, fix.Choice{s.EditPodSpec(own, c.apply)}
@@ -100,7 +100,7 @@ func lowerDefault(s *diagnose.PodContext, a Amount, origin *predicates.InjectedD
 		a.set(&own, to)
 		item.DefaultRequest, item.Default = own.Requests, own.Limits
 	})
-	return recreatePendingPods(s, step, func(pod *v1.Pod) (had bool) {
+	return RecreatePendingPods(s, step, func(pod *v1.Pod) (had bool) {
 		for _, c := range workload.Containers(&pod.Spec) {
 			if value := a.in(c.Resources); value.Cmp(to) > 0 && pod.Namespace == s.Subject.Namespace &&
 				notedAsDefault(pod, string(a.Name), origin.Field, c.Name) {

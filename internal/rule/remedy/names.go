@@ -26,7 +26,7 @@ func FreshName[T store.Object](s *diagnose.PodContext, namespace, base string) s
 // or else another namespace that has one with the same name.
 func SimilarObjectHint(s *diagnose.PodContext, kind, name string) string {
 	if similar := SimilarName(s, kind, name); similar != "" {
-		return fmt.Sprintf(" (%s does)", similar)
+		return fmt.Sprintf(" (%s does, and was probably meant)", similar)
 	}
 	if other := FindInAnyNamespace(s, kind, name); other != nil {
 		return fmt.Sprintf(" (there is one in namespace %s)", other.GetNamespace())

@@ -50,7 +50,7 @@ func replaceSelectorKey(s *diagnose.PodContext, step fix.Step, ofNamespace admit
 		Doing(fix.Changing(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Subject.Namespace}}, func(namespace *v1.Namespace) {
 			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, ofNamespace.Annotation, text)
 		}))
-	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
+	return RecreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		value, has := pod.Spec.NodeSelector[key]
 		if has = has && value == was[key] && pod.Namespace == s.Subject.Namespace; has {
 			pod.Spec.NodeSelector = rewrite(pod.Spec.NodeSelector)

@@ -13,17 +13,17 @@ import (
 	"github.com/podfit/podfit/simulate"
 )
 
-// recreatePendingPods extends a step that changes what admission gives new pods, since pending pods keep the old value.
+// RecreatePendingPods extends a step that changes what admission gives new pods, since pending pods keep the old value.
 // It deletes those that a controller creates again, and replaces the others.
 // update gives a pod the new value, and reports whether it had the old one.
-func recreatePendingPods(s *diagnose.PodContext, step fix.Step, update func(*v1.Pod) bool) fix.Step {
+func RecreatePendingPods(s *diagnose.PodContext, step fix.Step, update func(*v1.Pod) bool) fix.Step {
 	asked := sets.New[string]()
 	for i := range s.Outcome.Subjects {
 		for _, result := range s.Outcome.Subjects[i].Pods {
 			asked.Insert(store.Name(result.Pod))
 		}
 	}
-	recreated, owners := 0, map[string]*workload.Owners{}
+	deleted, replaced, owners := 0, 0, map[string]*workload.Owners{}
 	for _, pod := range xslices.Filter(s.PodsOn()[""], func(pod *v1.Pod) bool { return store.Stored(pod) && update(pod.DeepCopy()) }) {
 		if owners[pod.Namespace] == nil {
 			owners[pod.Namespace] = workload.OwnersIn(s.Supplied, pod.Namespace)
@@ -32,14 +32,16 @@ func recreatePendingPods(s *diagnose.PodContext, step fix.Step, update func(*v1.
 		case !asked.Has(store.Name(pod)) && s.Owner != (simulate.Ref{Kind: top.Kind, Namespace: pod.Namespace, Name: top.Name}):
 			continue
 		case controller != nil && controller != pod:
-			step = step.Doing(fix.Deleting(pod))
+			step, deleted = step.Doing(fix.Deleting(pod)), deleted+1
 		default:
-			step = step.Doing(fix.Changing(pod, func(own *v1.Pod) { update(own) }))
+			step, replaced = step.Doing(fix.Changing(pod, func(own *v1.Pod) { update(own) })), replaced+1
 		}
-		recreated++
 	}
-	if recreated > 0 {
-		step = step.Saying("%s, and have the waiting %s made again", step.Summary, prose.Pick(recreated, "pod", "pods"))
+	if deleted > 0 {
+		step = step.Then("delete the waiting %s, so that %s created again with that", prose.Pick(deleted, "pod", "pods"), prose.Pick(deleted, "it is", "they are"))
+	}
+	if replaced > 0 {
+		step = step.Saying("%s, and create the waiting %s again", step.Summary, prose.Pick(replaced, "pod", "pods"))
 	}
 	return step
 }

@@ -5,7 +5,9 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/kubernetes/pkg/apis/scheduling"
 	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
 	"k8s.io/utils/ptr"
 
@@ -54,30 +56,38 @@ func AwaitsVictims(s *diagnose.PodContext) bool {
 }
 
 // RaisePriority proposes the lowest PriorityClass above the pod's, if preemption could make it fit on the nodes.
+// A DaemonSet, whose pods can use no other node, gets a new class if there is none.
 func RaisePriority(s *diagnose.PodContext, nodes *diagnose.NodeSet) fix.Choice {
 	if slices.ContainsFunc(nodes.Rejections, func(r diagnose.Rejection) bool { return !r.Preemptible }) {
 		return nil
 	}
+	// Kubernetes' own classes are for its own namespace. Some providers refuse them in any other.
+	ofSystem := s.Traits().PerNode && s.Subject.Namespace == metav1.NamespaceSystem
 	var next *schedulingv1.PriorityClass
 	for class := range store.All[*schedulingv1.PriorityClass](s.Objects) {
-		// The only system class on offer is system-node-critical, and only to a DaemonSet.
-		reserved := class.Value > 1_000_000_000 && (!s.Traits().PerNode || class.Name != "system-node-critical")
+		reserved := class.Value > scheduling.HighestUserDefinablePriority && (!ofSystem || class.Name != scheduling.SystemNodeCritical)
 		outranks := class.Value > corehelpers.PodPriority(s.Pod) && !NeverPreempts(class.PreemptionPolicy)
 		if !reserved && outranks && (next == nil || class.Value < next.Value) {
 			next = class
 		}
 	}
-	if next == nil {
-		return nil
+	const step = 1000
+	if next != nil {
+		return fix.Choice{outrank(s, next.Name, "give it the priority class %s, so that it preempts other pods", next.Name)}
+	} else if value := max(0, corehelpers.PodPriority(s.Pod)) + step; s.Traits().PerNode && value <= scheduling.HighestUserDefinablePriority {
+		class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: FreshName[*schedulingv1.PriorityClass](s, "", "node-agents")}, Value: value}
+		return fix.Choice{outrank(s, class.Name, "give it a new priority class, %s, with the value %d, so that it preempts other pods", class.Name, value).
+			Doing(fix.Creating(class))}
 	}
-	step := fix.ToWorkload("outrank", fix.CostUnsafe, next.Name).In("priority").
-		Saying("give it the priority class %s, so that it preempts", next.Name).
-		Warning("Pods of lower priority are evicted to make room.")
+	return nil
+}
+
+func outrank(s *diagnose.PodContext, class, format string, args ...any) fix.Step {
+	step := fix.ToWorkload("outrank", fix.CostUnsafe, class).In("priority").Saying(format, args...).
+		Warning("Pods of lower priority are evicted to make room, and need room elsewhere.")
 	step.Preempts = true
 	if s.Traits().PerNode {
-		step.Cost = fix.CostNewPool // the usual fix for a DaemonSet, whose pods cannot use another node
+		step.Cost = fix.CostTrim // the usual trade-off for a DaemonSet
 	}
-	return fix.Choice{s.EditPodSpec(step, func(spec *v1.PodSpec) {
-		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = next.Name, nil, nil
-	})}
+	return s.EditPodSpec(step, func(spec *v1.PodSpec) { spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = class, nil, nil })
 }

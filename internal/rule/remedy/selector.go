@@ -79,7 +79,7 @@ func changeRuntimeClass(
 		}
 	}
 	step = step.Doing(fix.Changing(class, func(live *nodev1.RuntimeClass) { rewrite(live.Scheduling.NodeSelector) }))
-	return recreatePendingPods(s, step, func(pod *v1.Pod) bool {
+	return RecreatePendingPods(s, step, func(pod *v1.Pod) bool {
 		had := ptr.Deref(pod.Spec.RuntimeClassName, "") == class.Name && pod.Spec.NodeSelector[m.Key] == m.Wanted[0]
 		if had {
 			rewrite(pod.Spec.NodeSelector)
@@ -155,7 +155,7 @@ func LabelNode(s *diagnose.PodContext, node *v1.Node, m predicates.LabelMismatch
 	}
 	step := fix.ToCluster("label-node", fix.CostCluster, value).In("label", node.Name, m.Key).
 		Saying("label node %s with %s=%s", node.Name, m.Key, value).
-		Warning("A label must be true of the node. Set it in the pool too, or new nodes will lack it.")
+		Warning("Do so only if the node really is what the label says. Set it in the node pool too, or new nodes will lack it.")
 	if s.MetByAnyNode(m) || RuntimeClassBehind(s, m) != nil {
 		// The label stands for something, such as hardware, that this node may not have.
 		step.Cost = fix.CostLoosen + 10

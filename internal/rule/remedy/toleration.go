@@ -33,6 +33,7 @@ func BelongsOn(s *diagnose.PodContext, nodes *diagnose.NodeSet, taint v1.Taint) 
 			other.MissesPodAffinity() && !nodes.MissesPodAffinity() ||
 			diagnose.SelectorDistance(s.ClusterContext, other) > diagnose.SelectorDistance(s.ClusterContext, nodes) ||
 			other.MissingDevices() > nodes.MissingDevices()
-		return !ruledOut && !slices.Contains(other.Taints(), taint) && !slices.ContainsFunc(other.Taints(), convention.IsControlPlane)
+		return !ruledOut && !slices.Contains(other.Taints(), taint) && !slices.ContainsFunc(other.Taints(), convention.IsControlPlane) &&
+			(!other.Cordoned() || !s.IsSparedControlPlane(other.Node))
 	})
 }

@@ -20,10 +20,10 @@ func MessageDiffers(s *diagnose.PodContext) []diagnose.Diagnosis {
 		}
 		why, facts := whyMessagesDiffer(s, result, record.Message)
 		if !result.Placed() {
-			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler said otherwise (%s).", why).Cite(record).AsList()
+			return diagnose.Found("MessageDiffers", diagnose.RankNote, "The real scheduler's message differs from podfit's: %s.", why).Cite(record).AsList()
 		}
 		return diagnose.Found("MessageDiffers", diagnose.RankQueue,
-			"The real scheduler finds no node for %s, although podfit does (%s).", result.Name, why).
+			"The real scheduler finds no node for %s, although podfit does: %s.", result.Name, why).
 			Keyed("scheduler-disagrees", append(facts, result.Name)...).Cite(record).
 			Advise("go by the scheduler's message; a fresh snapshot of all namespaces and the scheduler's " +
 				"configuration would let podfit explain it").AsList()
@@ -39,7 +39,7 @@ func whyMessagesDiffer(s *diagnose.PodContext, result *simulate.PodResult, recor
 	case result.Verdict == simulate.NoScheduler || err != nil && result.Message != "":
 		return "a custom scheduler or plugin probably wrote it", []string{"custom-scheduler"}
 	case err == nil && recordedNodes != len(s.Nodes):
-		return fmt.Sprintf("it counts %s and the snapshot has %d, so it is stale or the snapshot is incomplete",
+		return fmt.Sprintf("its message counts %s and the snapshot has %d, so the message is old or the snapshot is incomplete",
 			prose.Count(recordedNodes, "node"), len(s.Nodes)), []string{"node-count", strconv.Itoa(recordedNodes)}
 	case result.Placed():
 		return "the message may be stale, the snapshot may lack pods, or the scheduler may have rules of its own", []string{"fits"}

@@ -21,7 +21,7 @@ func ErrorOrUnknownScheduler(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	name := s.Pod.Spec.SchedulerName
 	d := diagnose.Found("UnknownScheduler", diagnose.RankQueue,
-		"The default scheduler ignores it: %s. If that scheduler does run, pass its configuration.", s.Result.Detail).
+		"The default scheduler ignores it: %s. If that scheduler does run, give podfit its configuration with --scheduler-config.", s.Result.Detail).
 		Keyed("unknown-scheduler", name)
 	return d.At(s.FieldPath("schedulerName")).Advise("install or start the scheduler %s", name).WithRemedy(func() fix.Choice {
 		step := fix.ToWorkload("default-scheduler", fix.CostTolerate, name).

@@ -18,11 +18,11 @@ func Outage(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if o.Component == "kube-controller-manager" {
 		code, symptom = diagnose.Code("ControllerManagerDown"), "it has not acted on the "+s.Subject.Kind
 	}
-	const noLease = "Its lease, which would tell, is not in the snapshot."
+	const noLease = "The snapshot lacks its Lease, which would show whether it runs."
 	var d diagnose.Diagnosis
 	switch {
 	case o.Confidence == simulate.Certain:
-		d = diagnose.Found(code, diagnose.RankOutage, "%s is down: its lease went %s without renewal while another was renewed, and %s.",
+		d = diagnose.Found(code, diagnose.RankOutage, "%s is down: it has not renewed its lease for %s, although another component has, and %s.",
 			o.Component, seconds(*o.LeaseAgeSeconds), symptom)
 	case o.LeaseAgeSeconds != nil:
 		d = diagnose.Found(code, diagnose.RankOutage, "%s is probably down: its lease is %s older than the snapshot, and %s.",

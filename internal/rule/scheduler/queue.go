@@ -69,7 +69,7 @@ func adviceFor(wait *simulate.QueueWait, name, resources string) (advice, outloo
 	case simulate.QueueInvalid:
 		return "change the workload, so that Kueue accepts it", never
 	case simulate.QueueBusy:
-		return "wait for other workloads in " + name + " to end, or raise its quota", " Waiting can cure that."
+		return "wait for other workloads in " + name + " to end, or raise its quota", " It can start once others have ended."
 	}
 	return "look at the status of " + name + " and of the workload's entry in it", ""
 }

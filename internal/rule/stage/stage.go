@@ -32,7 +32,7 @@ func OtherWarnings(s *diagnose.PodContext) (all []diagnose.Diagnosis) {
 		if hasOtherCause(s) && (cause.Topic != message.Queueing || s.Subject.Queue != nil) {
 			rank = diagnose.RankNote
 		}
-		d := diagnose.Found("WarningRecorded", rank, "The cluster warns of %s.", cmp.Or(r.Reason, r.Source)).Keyed("warning", r.Kind, r.Reason)
+		d := diagnose.Found("WarningRecorded", rank, "The cluster records the warning %s.", cmp.Or(r.Reason, r.Source)).Keyed("warning", r.Kind, r.Reason)
 		if cause.Explains() {
 			d.Summary = prose.Sentence(cause.Meaning(names)) + "."
 			d = d.AlsoKeyed(d.Summary).Advise("%s", cause.Step(names))
@@ -108,8 +108,8 @@ func notLookedAt(s *diagnose.PodContext, pod *v1.Pod, waited string) diagnose.Di
 	if owner := workload.OwnerOf(pod); owner.Name != "" {
 		again = fmt.Sprintf("delete %s, so that %s %s creates another", pod.Name, owner.Kind, owner.Name)
 	}
-	return overdue("%s would fit, but no scheduler has looked at it in %s. %s has handled the later pod %s, so it runs and has lost this one.",
+	return overdue("%s would fit, but no scheduler has looked at it in %s. %s has handled the later pod %s, so the scheduler runs, but has missed this pod.",
 		pod.Name, waited, scheduler, store.Name(later)).
-		SharedAs("%s runs, but has lost their pods.", scheduler).Keyed("scheduler-lost-pods", scheduler).
+		SharedAs("%s runs, but has missed their pods.", scheduler).Keyed("scheduler-lost-pods", scheduler).
 		AdviseOnly("%s; or restart the scheduler, which then reads all waiting pods again", again)
 }

@@ -29,7 +29,7 @@ func (p claimProblem) bindingSteps() fix.Choice {
 		// The class's allowedTopologies exclude these nodes, so no volume is proposed there.
 	case !p.knowsSize():
 		// No volume can be proposed without a size, so Claims gives advice instead.
-	case p.template != "" && p.Unplaced() > 4:
+	case p.template != "" && len(p.unboundReplicas()) > 1:
 		options = append(options, p.createVolumes())
 	default:
 		options = append(options, p.createVolume(p.nodes.Node))
@@ -49,7 +49,7 @@ func (p claimProblem) bindingSteps() fix.Choice {
 	return options
 }
 
-// changeClass proposes the StorageClass that was probably meant, and those that provision for the pod's node.
+// changeClass proposes the StorageClasses that provision for the pod's node.
 func (p claimProblem) changeClass() (options fix.Choice) {
 	if p.live.Spec.VolumeName != "" {
 		return nil
@@ -57,7 +57,7 @@ func (p claimProblem) changeClass() (options fix.Choice) {
 	for class := range store.All[*storagev1.StorageClass](p.Objects) {
 		delayed := ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 		if p.Fault == predicates.ClaimClassMissing && nearmiss.Name(p.Class, class.Name) {
-			options = append(options, p.setClass(class.Name, fix.CostTypo))
+			continue // package typo proposes it
 		} else if p.live.Spec.StorageClassName == nil && volumes.Provisioner(class) != "" && len(options) < 2 {
 			options = append(options, p.setClass(class.Name, fix.CostAdjust))
 		} else if delayed && volumes.Provisioner(class) != "" && class.Name != p.Class && len(options) < 2 {

@@ -33,11 +33,12 @@ func (o claimOrigin) editClaim(step fix.Step, change func(*v1.PersistentVolumeCl
 		}
 	}
 	if len(unbound) > 0 {
-		deletion := fmt.Sprintf("delete the unbound %s to have %s made anew", prose.Few(unbound), prose.Pick(len(unbound), "it", "them"))
+		deletion := fmt.Sprintf("delete the unbound %s %s and %s, so that the %s creates them again", prose.Pick(len(unbound), "claim", "claims"),
+			prose.Few(unbound), prose.Pick(len(unbound), "its pod", "their pods"), o.Subject.Kind)
 		if step = step.Also(unbound...); o.templateHas(change) {
-			step = step.Also("unchanged").Saying("%s from the template", deletion)
+			step = step.Also("unchanged").Saying("%s from its template", deletion)
 		} else {
-			step = step.Saying("%s, and %s", step.Summary, deletion)
+			step = step.Then("%s", deletion)
 		}
 	}
 	return o.EditPodSet(step, func(set workload.PodSet) {
@@ -45,6 +46,12 @@ func (o claimOrigin) editClaim(step fix.Step, change func(*v1.PersistentVolumeCl
 			change(spec)
 		}
 	})
+}
+
+// EditorOf names the place where a claim of the pod is defined, and returns the function that makes a step change it there.
+func EditorOf(s *diagnose.PodContext, claim string) (place string, edit func(fix.Step, func(*v1.PersistentVolumeClaimSpec)) fix.Step) {
+	o := originOf(s, claim)
+	return o.describe(), o.editClaim
 }
 
 // templateHas reports whether a change would leave the claim's template as it is.
@@ -71,7 +78,7 @@ func (o claimOrigin) recreateClaim(claim *v1.PersistentVolumeClaim, pod *v1.Pod)
 func (o claimOrigin) deleteClaim(why string, withVolumes ...string) fix.Step {
 	step := fix.ToCluster("delete-claim", fix.CostUnsafe, append([]string{o.claimName}, withVolumes...)...).
 		Saying("delete claim %s, %s", o.claimName, why).
-		Warning("The data of claim %s is lost unless you copy it first.", o.claimName).
+		Losing("the data of claim %s", o.claimName).
 		Doing(o.recreateClaim(o.live, o.Pod)...)
 	for _, name := range withVolumes {
 		step = step.Doing(deleteVolume(name))
@@ -90,7 +97,7 @@ func (o claimOrigin) replaceClaim() fix.Choice {
 	pv, why := o.live.Spec.VolumeName, "so that the "+o.Subject.Kind+" gets a new one where the pod can run"
 	if !o.wasSupplied() {
 		return fix.Choice{fix.ToCluster("delete-volume", fix.CostUnsafe, pv).Saying("delete volume %s, %s", pv, why).
-			Warning("Its data is lost unless you copy it first.").Doing(deleteVolume(pv))}
+			Losing("the data of volume %s", pv).Doing(deleteVolume(pv))}
 	}
 	return fix.Choice{o.deleteClaim(why), o.deleteClaim("and its volume "+pv+", "+why, pv)}
 }

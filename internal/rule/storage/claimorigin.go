@@ -28,7 +28,7 @@ func originOf(s *diagnose.PodContext, claim string) claimOrigin {
 	if template, generated := strings.CutSuffix(claim, "-"+s.Pod.Name); generated && s.Set.Claims != nil {
 		o.template = template
 	}
-	for _, source := range s.WrittenSpec().Volumes {
+	for _, source := range s.TemplateSpec().Volumes {
 		if source.Ephemeral != nil && s.Pod.Name+"-"+source.Name == claim {
 			o.ephemeral = source.Name
 		}

@@ -51,7 +51,7 @@ func mixedBindingModes(s *diagnose.PodContext, immediate string) []diagnose.Diag
 	for _, claim := range volumes.Claims(s.Objects, s.Pod) {
 		if volumes.Delayed(s.Objects, claim) {
 			return diagnose.Found("MixedBindingModes", diagnose.RankNote,
-				"Claim %s is WaitForFirstConsumer and is only waiting for the pod; the Immediate claim %s is what holds both up.",
+				"Claim %s is not at fault: it is WaitForFirstConsumer, and waits for the pod. The pod waits for claim %s, which is Immediate.",
 				claim.Name, immediate).AsList()
 		}
 	}
@@ -78,23 +78,23 @@ func (p claimProblem) diagnosis() (_ diagnose.Diagnosis, remedies func() fix.Cho
 			p.Claim), func() fix.Choice { return nil }
 	case predicates.ClaimNotOwned:
 		return p.unusable(), func() fix.Choice {
-			return fix.Choice{p.deleteClaim("which is in the way of the ephemeral volume's own")}
+			return fix.Choice{p.deleteClaim("so that the ephemeral volume can have its own claim of that name")}
 		}
 	case predicates.ClaimVolumeMissing:
 		hint := remedy.SimilarObjectHint(p.PodContext, "PersistentVolume", p.Volume)
 		return diagnose.Found("ClaimUnbound", diagnose.RankMistake, "%s%s.", p.sentence(), hint).
-			Keyed("volume-missing", p.String()).WithBrief("the missing volume %s", p.Volume), p.restoreVolume
+			Keyed("volume-missing", p.String()).WithBrief("volume %s does not exist", p.Volume), p.restoreVolume
 	case predicates.ClaimElsewhere:
-		return p.unreachable().WithBrief("the location of volume %s", p.Volume), p.makeReachable
+		return p.unreachable().WithBrief("volume %s cannot be used there", p.Volume), p.makeReachable
 	case predicates.ClaimOtherNode:
 		return p.selectedElsewhere()
 	case predicates.ClaimClassMissing:
 		return p.classMissing(), p.bindingSteps
 	case predicates.ClaimNoVolume, predicates.ClaimTopology, predicates.ClaimNoCapacity:
 		d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "On %s, %s.", p.nodes.Node.Name, p.String()).
-			Keyed("no-volume-for-node", p.nodes.Node.Name, p.String()).WithBrief("no volume for claim %s", p.Claim)
+			Keyed("no-volume-for-node", p.nodes.Node.Name, p.String()).WithBrief("claim %s can get no volume there", p.Claim)
 		if p.Fault == predicates.ClaimNoCapacity && p.Available != nil {
-			d = d.WithBrief("too little storage for claim %s (%s wanted, %s at most)", p.Claim, p.Requested, p.Available)
+			d = d.WithBrief("claim %s needs %s, and at most %s of storage is free there", p.Claim, p.Requested, p.Available)
 		}
 		return d, p.bindingSteps
 	}
@@ -107,7 +107,7 @@ func (p claimProblem) diagnosis() (_ diagnose.Diagnosis, remedies func() fix.Cho
 
 func (p claimProblem) unusable() diagnose.Diagnosis {
 	return diagnose.Found("ClaimMissing", diagnose.RankFilter, "%s.", p.sentence()).
-		Keyed("claim-unusable", p.String()).WithBrief("the unusable claim %s", p.Claim)
+		Keyed("claim-unusable", p.String()).WithBrief("%s", p.String())
 }
 
 func (p claimProblem) unbound() diagnose.Diagnosis {
@@ -115,16 +115,16 @@ func (p claimProblem) unbound() diagnose.Diagnosis {
 		near := p.Nearest[0]
 		return diagnose.Found("VolumeReleased", diagnose.RankMistake, "Claim %s cannot bind: volume %s %s.",
 			p.Claim, near.Name, near.Differences[0]).
-			Keyed("volume-released", p.Claim, near.Name, near.Differences[0].String()).WithBrief("the Released volume %s", near.Name)
+			Keyed("volume-released", p.Claim, near.Name, near.Differences[0].String()).WithBrief("volume %s is still reserved for an earlier claim", near.Name)
 	}
 	text := p.sentence()
 	for _, near := range p.Nearest[min(1, len(p.Nearest)):] {
-		text += "; then " + near.String()
+		text += ". Next is " + near.String()
 	}
 	if p.Provisioner != "" && p.Volume == "" && !p.wasSupplied() {
 		text = fmt.Sprintf("The pod waits until %s provisions its new claim %s. "+
 			"That is normal if the provisioner runs, but the snapshot shows no sign of it", p.Provisioner, p.Claim)
 	}
 	return diagnose.Found("ClaimUnbound", diagnose.RankFilter, "%s.", text).
-		Keyed("claim-unbound", append([]string{p.String()}, prose.Strings(p.Nearest)...)...).WithBrief("the unbound claim %s", p.Claim)
+		Keyed("claim-unbound", append([]string{p.String()}, prose.Strings(p.Nearest)...)...).WithBrief("claim %s has no volume", p.Claim)
 }

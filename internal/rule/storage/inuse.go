@@ -15,7 +15,7 @@ func VolumesInUse(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Di
 		for _, conflict := range rejection.VolumesInUse {
 			d := diagnose.Found("VolumeInUse", diagnose.RankFilter, "%s.", prose.Sentence(conflict.String())).
 				Keyed("volume-in-use", conflict.String()).
-				At(s.FieldPath("volumes")).WithBrief("a volume that %s has to itself", conflict.Holder)
+				At(s.FieldPath("volumes")).WithBrief("%s uses its volume, which only one pod may use", conflict.Holder)
 			all = append(all, d.WithoutRemedy().Advise("wait for %s to end, or give each pod a volume of its own", conflict.Holder))
 		}
 	}
@@ -29,9 +29,9 @@ func AttachLimits(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Di
 		for _, limit := range rejection.AttachLimits {
 			d := diagnose.Found("AttachLimitReached", diagnose.RankFilter, "On %s, %s.", nodes.Node.Name, limit).
 				Keyed("attach-limit", nodes.Node.Name, limit.String()).At(s.FieldPath("volumes")).
-				WithBrief("the limit of %d attached volumes (%d there, %d more needed)", limit.Limit, limit.Attached, limit.Needed)
+				WithBrief("the node can attach %d volumes and has %d, and the pod needs %d more", limit.Limit, limit.Attached, limit.Needed)
 			if limit.NotInstalled {
-				d = d.WithBrief("the missing driver %s", limit.Driver).AdviseRepair("install the CSI driver %s on the nodes", limit.Driver)
+				d = d.WithBrief("the CSI driver %s is not installed there", limit.Driver).AdviseRepair("install the CSI driver %s on the nodes", limit.Driver)
 			}
 			all = append(all, d.WithoutRemedy())
 		}
@@ -42,7 +42,7 @@ func AttachLimits(s *diagnose.PodContext, nodes *diagnose.NodeSet) []diagnose.Di
 // SharedReadWriteOnce warns of replicas that share a ReadWriteOnce claim, which the scheduler does not check.
 func SharedReadWriteOnce(s *diagnose.PodContext) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
-	for _, source := range s.WrittenSpec().Volumes {
+	for _, source := range s.TemplateSpec().Volumes {
 		claim := source.PersistentVolumeClaim
 		if claim != nil && s.Subject.Desired > 1 && volumes.ReadWriteOnce(s.ClaimNamed(claim.ClaimName)) {
 			all = append(all, diagnose.Found("SharedReadWriteOnce", diagnose.RankTrap,

@@ -41,8 +41,8 @@ func (p claimProblem) unreachable() diagnose.Diagnosis {
 			SharedAs("Their volumes are on node %s, which is gone.", prose.List(m.Wanted)).Keyed("volume-node-gone", m.Wanted...).
 			Advise("bring node %s back, if its disk is still there", prose.List(m.Wanted))
 	}
-	return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s needs %s, and no node is there.", what, m.Requirement()).
-		SharedAs("Their volumes need %s, and no node is there.", m.Requirement()).Keyed("no-node-at-volume", diagnose.DetailsOf(m)...)
+	return diagnose.Found("VolumeUnreachable", diagnose.RankMistake, "%s can be used only on a node with %s, and there is none.", what, m.Requirement()).
+		SharedAs("Their volumes can be used only on a node with %s, and there is none.", m.Requirement()).Keyed("no-node-at-volume", diagnose.DetailsOf(m)...)
 }
 
 // makeReachable proposes to label the node, to run the pod where its volume is, or to get a volume where the node is.
@@ -69,12 +69,12 @@ func (p claimProblem) selectedElsewhere() (diagnose.Diagnosis, func() fix.Choice
 	// While that node exists, provisioning may still succeed, so removing the annotation has a high cost.
 	cost := fix.CostNewPool
 	d := diagnose.Found("NoVolumeForNode", diagnose.RankFilter, "%s, so no other node can take the pod.", p.sentence()).
-		Keyed("claim-has-selected-node", p.String()).WithBrief("the reservation of claim %s", p.Claim)
+		Keyed("claim-has-selected-node", p.String()).WithBrief("claim %s is being provisioned for another node", p.Claim)
 	if p.NodeNamed(p.Node) == nil {
 		cost = fix.CostTolerate
 		d = diagnose.Found("VolumeUnreachable", diagnose.RankMistake,
 			"Claim %s is reserved by its selected-node annotation for %s, which is gone.", p.Claim, p.Node).
-			Keyed("selected-node-gone", p.Claim, p.Node).WithBrief("the stale claim %s", p.Claim)
+			Keyed("selected-node-gone", p.Claim, p.Node).WithBrief("claim %s is reserved for a node that is gone", p.Claim)
 	}
 	return d, func() fix.Choice {
 		release := func(claim *v1.PersistentVolumeClaim) { delete(claim.Annotations, volume.AnnSelectedNode) }

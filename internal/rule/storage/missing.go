@@ -31,13 +31,13 @@ func (p claimProblem) missing() (diagnose.Diagnosis, func() fix.Choice) {
 	// Without a hint, this is the same cause as the one that package scheduler finds for an undecided pod.
 	d := diagnose.Found("ClaimMissing", diagnose.RankMistake, "It mounts claim %s, which does not exist%s.", name, hint).
 		Keyed("claim-missing", facts...)
-	return d.WithBrief("the missing claim %s", name), func() fix.Choice {
+	return d.WithBrief("claim %s does not exist", name), func() fix.Choice {
 		claim := &v1.PersistentVolumeClaim{ObjectMeta: p.ObjectMeta(name)}
 		claim.Spec.AccessModes = []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}
 		options := fix.Choice{fix.ToCluster("create-claim", fix.CostCluster, name).Saying("create claim %s", name).
-			Warning("The new claim is empty, and its size is a placeholder.").Doing(fix.Creating(claim))}
-		if meant != "" {
+			Warning("The new claim is empty. Its size, 1Gi, is a guess: ask for what the pod needs.").Doing(fix.Creating(claim))}
+		if meant != "" && !nearmiss.Name(name, meant) { // package typo corrects the others
 			step := fix.ToWorkload("correct-claim", fix.CostTypo, name, meant).Saying("mount claim %s instead of %s", meant, name)
 			options = append(options, p.mountInstead(step, meant))
 		}
@@ -70,11 +70,6 @@ func (p claimProblem) restoreVolume() (options fix.Choice) {
 	if p.knowsSize() {
 		options = fix.Choice{p.createVolume(nil)}
 	}
-	if meant := remedy.SimilarName(p.PodContext, "PersistentVolume", p.Volume); meant != "" {
-		step := fix.ToWorkload("correct-volume-name", fix.CostTypo, p.Claim, meant).
-			Saying("set the volumeName of claim %s to %s", p.Claim, meant)
-		options = append(options, p.editClaim(step, func(spec *v1.PersistentVolumeClaimSpec) { spec.VolumeName = meant }))
-	}
 	if p.template != "" {
 		options = append(options, p.deleteClaim("so that the "+p.Subject.Kind+" makes a new one"))
 	}
@@ -90,5 +85,5 @@ func (p claimProblem) classMissing() diagnose.Diagnosis {
 	}
 	return diagnose.Found("StorageClassMissing", diagnose.RankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
 		p.Claim, p.Class, hint).SharedAs("Their claims ask for StorageClass %s, which does not exist%s.", p.Class, hint).
-		Keyed("storage-class-missing", p.Class).WithBrief("the missing class %s", p.Class)
+		Keyed("storage-class-missing", p.Class).WithBrief("StorageClass %s does not exist", p.Class)
 }

@@ -2,7 +2,7 @@ package storage
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,12 +14,13 @@ import (
 	"github.com/podfit/podfit/internal/control/volumes"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
+	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 )
 
 // This file has the steps that create a volume for a claim that exists.
 
-const placeholderSource = "The new volume's source is a placeholder: point it at real storage."
+const ownSource = "podfit gives no command for a volume, since only you know its storage: a disk, a path or a share."
 
 // labelsFor returns labels that match a claim's selector.
 func labelsFor(claim *v1.PersistentVolumeClaim) labels.Set {
@@ -43,7 +44,8 @@ func (o claimOrigin) volumeName(base string) string {
 	return remedy.FreshName[*v1.PersistentVolume](o.PodContext, "", base)
 }
 
-// newVolume returns a volume that matches the claim, and that is tied to node unless that is nil. Its source is a placeholder.
+// newVolume returns a volume that matches the claim, and that is tied to node unless that is nil. Its source is a placeholder,
+// so a step may only sketch it.
 func (o claimOrigin) newVolume(name string, node *v1.Node) *v1.PersistentVolume {
 	claim := o.live
 	pv := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.PersistentVolumeSpec{
@@ -81,38 +83,75 @@ func (o claimOrigin) createVolumeCost() fix.Cost {
 	return fix.CostCluster + 5
 }
 
-// createVolume proposes a volume for the claim. It is tied to node only if the claim is WaitForFirstConsumer.
-func (o claimOrigin) createVolume(node *v1.Node) fix.Step {
-	place, forNode := "", ""
-	if node != nil && volumes.Delayed(o.Objects, o.live) {
-		place, forNode = node.Name, " for "+node.Name
-	} else {
+// reservedVolume returns a new volume that only one claim can bind. It is tied to node only if the claim is WaitForFirstConsumer.
+func (o claimOrigin) reservedVolume(claim string, node *v1.Node) *v1.PersistentVolume {
+	if !volumes.Delayed(o.Objects, o.live) {
 		node = nil
 	}
-	// The name leaves out the pod's, which may differ from one simulation to the next.
-	base := o.Subject.Name + "-" + o.claimName[strings.LastIndex(o.claimName, "-")+1:]
-	pv := o.newVolume(cmp.Or(o.live.Spec.VolumeName, o.volumeName(base)), node)
-	size, class := pv.Spec.Capacity.Storage().String(), pv.Spec.StorageClassName
-	return fix.ToCluster("create-volume", o.createVolumeCost(), pv.Name, size, class, place).
-		Saying("create volume %s (%s, class %q)%s", pv.Name, size, class, forNode).
-		Warning(placeholderSource).Doing(fix.Creating(pv))
+	if o.ephemeral != "" {
+		// Such a claim is named after its pod, whose name is not known before it is created.
+		return o.newVolume(o.volumeName(o.Subject.Name+"-"+o.ephemeral), node)
+	}
+	pv := o.newVolume(cmp.Or(o.live.Spec.VolumeName, o.volumeName(claim+"-pv")), node)
+	pv.Spec.ClaimRef = &v1.ObjectReference{Namespace: o.Subject.Namespace, Name: claim}
+	return pv
+}
+
+// describeVolume is as in "10Gi, ReadWriteOnce, class fast".
+func describeVolume(pv *v1.PersistentVolume) string {
+	class := "no class"
+	if pv.Spec.StorageClassName != "" {
+		class = "class " + pv.Spec.StorageClassName
+	}
+	return strings.Join(slices.Concat([]string{pv.Spec.Capacity.Storage().String()}, prose.Names(pv.Spec.AccessModes), []string{class}), ", ")
+}
+
+// createVolume proposes one volume for the claim. node may be nil.
+func (o claimOrigin) createVolume(node *v1.Node) fix.Step {
+	pv, place := o.reservedVolume(o.claimName, node), ""
+	if pv.Spec.NodeAffinity != nil {
+		place = " on " + node.Name
+	}
+	step := fix.ToCluster("create-volume", o.createVolumeCost(), pv.Name, describeVolume(pv), place).Warning(ownSource).Doing(fix.Sketching(pv))
+	if pv.Spec.ClaimRef == nil {
+		return step.Saying("create a PersistentVolume%s (%s) for %s", place, describeVolume(pv), o.describe())
+	} else if o.live.Spec.VolumeName != "" {
+		place = " named " + pv.Name + place
+	}
+	return step.In("volume", o.Subject.Namespace, o.claimName).
+		Saying("create a PersistentVolume%s (%s) whose claimRef is claim %s", place, describeVolume(pv), o.claimName)
+}
+
+// unboundReplicas names the claims of the template that the waiting replicas need, and that have no volume.
+func (o claimOrigin) unboundReplicas() (claims []string) {
+	for _, result := range o.Subject.Pods {
+		name := o.template + "-" + result.Name
+		if claim := o.ClaimNamed(name); !result.Placed() && o.live.Spec.VolumeName == "" && (claim == nil || claim.Spec.VolumeName == "") {
+			claims = append(claims, name)
+		}
+	}
+	return claims
 }
 
 // createVolumes proposes a volume for each replica that waits, spread over the candidate nodes.
 func (o claimOrigin) createVolumes() fix.Step {
-	count, size := o.Unplaced(), o.live.Spec.Resources.Requests.Storage().String()
-	nodes, edits := diagnose.NodeNames(o.Candidates), make([]fix.Edit, count)
-	for i := range edits {
-		var node *v1.Node
-		if volumes.Delayed(o.Objects, o.live) {
-			node = o.NodeNamed(nodes[i%len(nodes)])
+	claims, nodes := o.unboundReplicas(), diagnose.NodeNames(o.Candidates)
+	var edits []fix.Edit
+	var places []string
+	var pv *v1.PersistentVolume
+	for i, claim := range claims {
+		if pv = o.reservedVolume(claim, o.NodeNamed(nodes[i%len(nodes)])); pv.Spec.NodeAffinity != nil && i < len(nodes) {
+			places = append(places, nodes[i])
 		}
-		name := o.volumeName(fmt.Sprintf("%s-%s-new-%d", o.Subject.Name, o.template, i))
-		edits[i] = fix.Creating(o.newVolume(name, node))
+		edits = append(edits, fix.Sketching(pv))
 	}
-	return fix.ToCluster("create-volumes", o.createVolumeCost()-1, o.template, strconv.Itoa(count), size).
-		Saying("create %d volumes of %s for the claim template %s", count, size, o.template).
-		Warning(placeholderSource).Doing(edits...)
+	place := ""
+	if len(places) > 0 {
+		place = " on " + prose.Few(places)
+	}
+	return fix.ToCluster("create-volumes", o.createVolumeCost(), o.template, strconv.Itoa(len(claims)), describeVolume(pv)).
+		Saying("create %d PersistentVolumes%s (%s), each with one of the claims %s as its claimRef", len(claims), place, describeVolume(pv), prose.Few(claims)).
+		Warning(ownSource).Doing(edits...)
 }
 
 // copyVolume proposes a copy of a bound claim's volume that a node can reach, and mounts that copy.
@@ -129,7 +168,7 @@ func (o claimOrigin) copyVolume(node *v1.Node, topologyKey string) fix.Step {
 	}}
 	place := pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Values[0]
 	step := fix.ToCluster("move-volume", fix.CostUnsafe, place, name).In("move", claim.Name).
-		Saying("copy the data of claim %s to a new volume in %s, and mount that as %s", claim.Name, place, name).
-		Warning("Nothing copies the data for you. "+placeholderSource).Doing(fix.Creating(pv), fix.Creating(moved))
+		Saying("copy the data of claim %s to a new PersistentVolume %s in %s, and mount that by the new claim %s", claim.Name, pv.Name, place, name).
+		Warning("Nothing copies the data for you.").Warning(ownSource).Doing(fix.Sketching(pv), fix.Creating(moved))
 	return o.mountInstead(step, name)
 }

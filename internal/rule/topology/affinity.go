@@ -32,8 +32,8 @@ func AffinityContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	selector := metav1.FormatLabelSelector(term.LabelSelector)
 	return diagnose.Found("AffinityContradiction", diagnose.RankContradiction,
-		"Its affinity and anti-affinity have the same term: it must be both in and out of the %s of %s, which no cluster can satisfy.",
-		term.TopologyKey, selector).
+		"Its affinity and anti-affinity have the same term: it must both share a %s with the pods that have %s, and not share one. No cluster can satisfy that.",
+		domainWord(term.TopologyKey), selector).
 		Keyed("pod-affinity-contradiction", term.TopologyKey, selector).At(s.FieldPath("affinity")).AsList()
 }
 
@@ -97,15 +97,15 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 	case t.Domain != nil && awaited != nil:
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake, "It must run near %s, which is Pending itself.", awaited.Name).
 			Keyed("affinity-to-pending-pod", store.Name(awaited)).AdviseRepair("get %s running first", awaited.Name)
-		return d.At(t.FieldPath(field)).WithBrief("its pod affinity").WithoutRemedy()
+		return d.At(t.FieldPath(field)).WithBrief("it must run near %s, which is Pending", awaited.Name).WithoutRemedy()
 	case t.Domain == nil:
 		missing, facts := describeMissingKey(t.ClusterContext, t.TopologyKey, t.nodes.Node)
-		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake, "Its pod affinity is by %s, and %s.", t.TopologyKey, missing).
+		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake, "Its pod affinity has the topology key %s, but %s.", t.TopologyKey, missing).
 			Keyed("affinity-topology-label-missing", facts...)
 	case t.PodsTotal > 0:
 		pods := prose.Some(t.Pods, t.PodsTotal)
 		d = diagnose.Found("AffinityUnmet", diagnose.RankFilter,
-			"It must share a %s with %s, and those pods (%s) are only where it cannot run.", t.TopologyKey, t.Selector, pods).
+			"Its pod affinity needs the same %s as a pod with %s. Those pods (%s) are only where other rules keep it from running.", domainWord(t.TopologyKey), t.Selector, pods).
 			Keyed("affinity-pods-on-other-nodes", t.TopologyKey, t.Selector, pods)
 	case len(t.podTerms()) > 1:
 		var selectors []string
@@ -114,7 +114,7 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 		}
 		field = affinityField
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake,
-			"One and the same pod must match all its affinity terms, and no running pod is both %s.", prose.List(selectors)).
+			"A single pod must match all the terms of its pod affinity, and no running pod has %s together.", prose.List(selectors)).
 			Keyed("no-pod-matches-all-affinity-terms", selectors...)
 	default:
 		hint, namespace := "", ""
@@ -122,13 +122,13 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 			hint, namespace = " (one runs in "+other.Namespace+")", other.Namespace
 		}
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake,
-			"It must run near a pod with %s, and none runs in the namespaces that the term covers%s.", t.Selector, hint).
+			"Its pod affinity needs a pod with %s, and none runs in the namespaces that the affinity covers%s.", t.Selector, hint).
 			Keyed("no-pod-matches-affinity", t.Selector, namespace)
 		if other == nil {
 			d = d.Advise("start the pods with %s first", t.Selector)
 		}
 	}
-	return d.At(t.FieldPath(field)).WithBrief("its pod affinity").WithRemedy(func() fix.Choice {
+	return d.At(t.FieldPath(field)).WithBrief("its pod affinity needs a pod with %s, and none is there", t.Selector).WithRemedy(func() fix.Choice {
 		if other == nil {
 			return t.relax()
 		}
@@ -166,21 +166,18 @@ func matchInOtherNamespace(s *diagnose.PodContext, term v1.PodAffinityTerm) *v1.
 }
 
 func (t violatedTerm) unmetAntiAffinity() diagnose.Diagnosis {
-	d := diagnose.Found("AntiAffinityUnmet", diagnose.RankFilter, "Its anti-affinity avoids %s by %s, and %s is there on %s.",
-		t.Selector, t.TopologyKey, t.Pods[0], t.nodes.Node.Name).
+	d := diagnose.Found("AntiAffinityUnmet", diagnose.RankFilter, "Its anti-affinity keeps it out of any %s that has a pod with %s. So %s keeps it off %s.",
+		domainWord(t.TopologyKey), t.Selector, t.Pods[0], t.nodes.Node.Name).
 		Keyed("anti-affinity-unmet", t.Selector, t.TopologyKey, t.Pods[0], t.nodes.Node.Name)
 	if t.IsSibling(t.Pods[0]) {
 		domains := t.closedDomains()
-		domainKind, names := t.TopologyKey, prose.Few(sets.List(domains))
-		if domainKind == v1.LabelHostname {
-			domainKind = "node"
-		}
+		domainKind, names := domainWord(t.TopologyKey), prose.Few(sets.List(domains))
 		d = diagnose.Found("MoreReplicasThanDomains", diagnose.RankFilter,
 			"Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
 			domainKind, names, prose.Pick(len(domains), "has", "each have")).
 			Keyed("one-replica-per-domain", domainKind, names)
 	}
-	return d.At(t.FieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).WithBrief("its anti-affinity to %s", t.Pods[0])
+	return d.At(t.FieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).WithBrief("its anti-affinity keeps it away from %s", t.Pods[0])
 }
 
 // closedDomains returns those of the nodes that some affinity term keeps the pod off.
@@ -201,13 +198,13 @@ func (t violatedTerm) existingAntiAffinity() diagnose.Diagnosis {
 		for _, rejection := range other.Rejections {
 			i := slices.IndexFunc(rejection.Affinity, func(a predicates.AffinityConflict) bool { return a.Rule == t.Rule })
 			if i >= 0 {
-				holders = append(holders, fmt.Sprintf("%s (off %s)", rejection.Affinity[i].Pods[0], other.Node.Name))
+				holders = append(holders, fmt.Sprintf("%s keeps it off %s", rejection.Affinity[i].Pods[0], other.Node.Name))
 				ids = append(ids, rejection.Affinity[i].Pods[0]+"@"+other.Node.Name)
 			}
 		}
 	}
 	d := diagnose.Found("RepelledByPod", diagnose.RankMistake,
-		"Running pods have an anti-affinity to its label %s and keep it away: %s.", t.Selector, prose.Few(holders)).
+		"Running pods have an anti-affinity to its label %s: %s.", t.Selector, prose.Few(holders)).
 		Keyed("existing-anti-affinity", t.Selector, prose.Few(ids))
-	return d.WithBrief("the anti-affinity of %s", t.Pods[0]).WithRemedy(t.removeLabel)
+	return d.WithBrief("the anti-affinity of %s keeps it away", t.Pods[0]).WithRemedy(t.removeLabel)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/podfit/podfit/predicates"
 )
 
-// relax proposes to make the term preferred instead of required, or to correct its topology key.
+// relax proposes to make the term preferred instead of required.
 func (t violatedTerm) relax() fix.Choice {
 	name := "affinity"
 	if t.Rule == predicates.OwnAntiAffinity {
@@ -36,13 +36,6 @@ func (t violatedTerm) relax() fix.Choice {
 		*preferred = append(*preferred, v1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: (*terms)[i]})
 		*terms = slices.Delete(*terms, i, i+1)
 	})}
-	if meant := t.IntendedKey(t.TopologyKey, t.nodes.Node); meant != "" && t.Domain == nil {
-		step := fix.ToWorkload("correct-affinity-key", fix.CostTypo, t.TopologyKey, meant).
-			Saying("use the topology key %s instead of %s", meant, t.TopologyKey)
-		options = append(options, t.editTerm(step, func(_ *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int) {
-			(*terms)[i].TopologyKey = meant
-		}))
-	}
 	return options
 }
 
@@ -69,7 +62,7 @@ func (t violatedTerm) removeLabel() (options fix.Choice) {
 // editTerm makes a step change the term in the pod's template. It finds the term by its content, since earlier steps may have
 // moved it. The live pod's selector may have more expressions than the template's, which matchLabelKeys added.
 func (t violatedTerm) editTerm(step fix.Step, change func(spec *v1.PodSpec, terms *[]v1.PodAffinityTerm, i int)) fix.Step {
-	live, onlyTerm := t.podTerms()[t.Term], len(*diagnose.PodTerms(t.WrittenSpec(), t.Rule)) == 1
+	live, onlyTerm := t.podTerms()[t.Term], len(*diagnose.PodTerms(t.TemplateSpec(), t.Rule)) == 1
 	isSameTerm := func(term v1.PodAffinityTerm) bool {
 		return term.TopologyKey == live.TopologyKey && (onlyTerm || extends(live.LabelSelector, term.LabelSelector))
 	}

@@ -42,5 +42,5 @@ func (t violatedTerm) exclusiveTopology() diagnose.Diagnosis {
 			prose.Pick(len(domains), "has", "each have")).
 			Keyed("one-group-per-domain", t.TopologyKey, names).Advise("add nodes with a new value of %s, or run fewer groups", t.TopologyKey)
 	}
-	return d.WithBrief("its exclusive topology").WithoutRemedy()
+	return d.WithBrief("its group of pods needs a %s to itself", domainWord(t.TopologyKey)).WithoutRemedy()
 }

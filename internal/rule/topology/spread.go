@@ -1,12 +1,15 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -24,7 +27,7 @@ func Spread(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 			if skew.Constraint >= 0 {
 				d = d.At(s.FieldPath(fmt.Sprintf("topologySpreadConstraints[%d]", skew.Constraint)))
 			}
-			all = append(all, d.WithBrief("its spread over %s", skew.TopologyKey))
+			all = append(all, d.WithBrief("its topology spread over %s allows no further pod there", skew.TopologyKey))
 		}
 	}
 	return all
@@ -45,62 +48,94 @@ func (s violatedConstraint) diagnose() diagnose.Diagnosis {
 	case skew.MissingLabel:
 		missing, facts := describeMissingKey(s.ClusterContext, key, s.nodes.Node)
 		d = diagnose.Found("TopologyLabelMissing", diagnose.RankMistake,
-			"It must spread over %s, and %s, so the constraint rejects %s outright.",
-			key, missing, prose.Pick(min(1, len(s.NodeLabels()[key])), "it", "them all")).
+			"Its topology spread allows only nodes with the label %s, and %s.", key, missing).
 			Keyed("spread-topology-label-missing", facts...)
 		unlabelled := xslices.Filter(s.Candidates, func(c *diagnose.NodeSet) bool { return !metav1.HasLabel(c.Node.ObjectMeta, key) })
 		if s.IntendedKey(key, s.nodes.Node) == "" {
-			d = d.Advise("label %s with the true %s", prose.Few(diagnose.NodeNames(unlabelled)), key)
+			d = d.Advise("give %s the label %s, with its true value", prose.Few(diagnose.NodeNames(unlabelled)), key)
 		}
-		return d.WithRemedy(func() fix.Choice { return append(s.scheduleAnyway(), s.correctKey()...) })
+		return d.WithRemedy(s.scheduleAnyway)
 	case skew.MinDomains > 0:
 		d = diagnose.Found("MoreReplicasThanDomains", diagnose.RankFilter,
-			"Its spread over %s wants minDomains %d and there are only %d, so each takes at most %s.",
-			key, skew.MinDomains, skew.DomainsTotal, prose.Count(skew.MaxSkew, "pod")).
+			"Its topology spread over %s has minDomains %d, and there are only %d. So each %s takes at most %s.",
+			key, skew.MinDomains, skew.DomainsTotal, domainWord(key), prose.Count(skew.MaxSkew, "pod")).
 			Keyed("fewer-domains-than-minimum", key, strconv.Itoa(skew.MinDomains), strconv.Itoa(skew.DomainsTotal), maxSkew)
 	case len(skew.Domains) == 0:
 		d = diagnose.Found("SpreadHeldDown", diagnose.RankFilter, "On %s, %s.", s.nodes.Node.Name, skew).
 			Keyed("max-skew-exceeded", s.nodes.Node.Name, skew.String())
 	default:
-		emptiest := skew.Domains[0]
-		emptiestNodes = s.closestNodesIn(emptiest.Name)
-		why, facts := s.whyUnusable(emptiestNodes)
-		d = diagnose.Found("SpreadHeldDown", diagnose.RankMistake,
-			"%s has %s and %s, so one more in any other %s would break maxSkew %d.",
-			emptiest.Name, prose.Count(emptiest.Pods, "pod"), why, key, skew.MaxSkew).
-			Keyed("emptiest-domain-unusable", append(facts, emptiest.Name, strconv.Itoa(emptiest.Pods), key, maxSkew)...)
+		// A pod may join the domains that would then be at most maxSkew above the emptiest.
+		open := xslices.Filter(skew.Domains, func(domain predicates.DomainCount) bool { return domain.Pods < skew.Domains[0].Pods+skew.MaxSkew })
+		names := xslices.Map(open, func(domain predicates.DomainCount) string { return domain.Name })
+		emptiestNodes = s.closestNodesIn(names)
+		where := domainWord(key) + " " + prose.AnyOf(names)
+		if key == v1.LabelHostname {
+			where = "on " + where
+		} else {
+			where = "in " + where
+		}
+		why := s.whyUnusable(emptiestNodes, len(names))
+		d = diagnose.Found("SpreadHeldDown", diagnose.RankMistake, "Topology spread (maxSkew %d) allows the next pod only %s%s.", skew.MaxSkew, where, why).
+			Keyed("emptiest-domain-unusable", key, maxSkew, where, why)
 	}
 	return d.WithRemedy(func() fix.Choice {
 		return slices.Concat(s.scheduleAnyway(), s.countFewerDomains(emptiestNodes), s.raiseMaxSkew())
 	})
 }
 
-// closestNodesIn returns the nodes of a topology domain that have the fewest rejections, or nil.
-func (s violatedConstraint) closestNodesIn(domain string) *diagnose.NodeSet {
-	inDomain := func(row *simulate.Row) bool { return s.NodeNamed(row.Node).Labels[s.skew.TopologyKey] == domain }
-	for _, c := range s.NodeSets {
-		if slices.ContainsFunc(c.Rows, inDomain) {
-			return c
-		}
+// closestNodesIn returns the nodes of some topology domains that come nearest to taking the pod, or nil. A node that is
+// kept for other pods says nothing about a domain that has usable ones.
+func (s violatedConstraint) closestNodesIn(domains []string) *diagnose.NodeSet {
+	inDomain := func(row *simulate.Row) bool {
+		return slices.Contains(domains, s.NodeNamed(row.Node).Labels[s.skew.TopologyKey])
 	}
-	return nil
+	there := xslices.Filter(s.NodeSets, func(c *diagnose.NodeSet) bool { return slices.ContainsFunc(c.Rows, inDomain) })
+	if len(there) == 0 {
+		return nil
+	}
+	return slices.MinFunc(there, func(a, b *diagnose.NodeSet) int {
+		return cmp.Or(cmp.Compare(diagnose.SelectorDistance(s.ClusterContext, a), diagnose.SelectorDistance(s.ClusterContext, b)),
+			cmp.Compare(a.ReservedLevel(), b.ReservedLevel()), cmp.Compare(len(a.Taints()), len(b.Taints())))
+	})
 }
 
-// whyUnusable says why the emptiest domain takes no pod, and returns the facts for the cause's key. emptiestNodes may be nil.
-func (s violatedConstraint) whyUnusable(emptiestNodes *diagnose.NodeSet) (text string, facts []string) {
-	switch {
-	case emptiestNodes == nil:
-		return "takes no more", nil
-	case s.IsRemoved(emptiestNodes.Node):
-		return "is taken away, yet still counts", []string{"removed"}
-	case len(emptiestNodes.Taints()) > 0:
-		taint := emptiestNodes.Taints()[0].ToString()
-		return fmt.Sprintf("is tainted %s, yet still counts", taint), []string{"tainted", taint}
-	case emptiestNodes.Cordoned():
-		return "is cordoned, yet still counts", []string{"cordoned"}
-	case len(diagnose.LabelMismatches(s.ClusterContext, emptiestNodes)) > 0:
-		return "is not selected, yet still counts under nodeAffinityPolicy: Ignore", []string{"unselected"}
+// whyUnusable ends the sentence about so many open domains with the reason why they take no pod. nodes may be nil.
+func (s violatedConstraint) whyUnusable(nodes *diagnose.NodeSet, domains int) string {
+	if nodes == nil {
+		return ", where no node fits"
 	}
-	node, evidence := emptiestNodes.Node.Name, emptiestNodes.Rejections[0].String()
-	return fmt.Sprintf("can take no more (%s: %s)", node, evidence), []string{"rejected", node, evidence}
+	name, isNode := nodes.Node.Name, s.skew.TopologyKey == v1.LabelHostname
+	state := func(words string) string {
+		if isNode && domains == 1 {
+			return ", which is " + words
+		}
+		return ". There, node " + name + " is " + words
+	}
+	outage := s.Outage()
+	switch taints := nodes.Taints(); {
+	case domains == 1 && !isNode && (s.InLostZone(nodes.Node) || outage != nil && outage.Zone == nodes.Node.Labels[s.skew.TopologyKey]):
+		return ", which is down"
+	case s.IsLost(nodes.Node):
+		return state("down")
+	case s.IsRemoved(nodes.Node):
+		return state("being drained")
+	case len(diagnose.LabelMismatches(s.ClusterContext, nodes)) > 0:
+		return ". The pod selects no node there, and with nodeAffinityPolicy: Ignore such nodes still count"
+	case len(taints) > 0 && convention.IsTransient(taints[0]):
+		return state(convention.LifecycleOf(taints[0]).State())
+	case len(taints) > 0:
+		return state("tainted "+taints[0].ToString()) + ", and the pod does not tolerate that. Such a node still counts for the spread"
+	case nodes.Cordoned():
+		return state("cordoned") + ". A cordoned node still counts for the spread"
+	}
+	if short := nodes.Rejections[0].Shortage; short != nil && short.Resource != v1.ResourcePods {
+		summary := diagnose.SummarizeShortage(s.PodContext, nodes, 0)
+		which := "The usable node with the most room there"
+		if len(summary.Nodes) == 1 {
+			which = "The only usable node there"
+		}
+		return fmt.Sprintf(". %s, %s, has %s %s free, and the pod requests %s %[4]s", which, summary.MostFree, prose.Amount(summary.Best.Free()),
+			short.Resource, prose.Amount(short.Requested))
+	}
+	return fmt.Sprintf(". There, node %s rejects it: %s", name, nodes.Rejections[0].String())
 }

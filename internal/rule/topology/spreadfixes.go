@@ -11,18 +11,8 @@ import (
 
 func (s violatedConstraint) scheduleAnyway() fix.Choice {
 	key := s.skew.TopologyKey
-	step := fix.ToWorkload("soften-spread", fix.CostLoosen, key).Saying("make the spread over %s ScheduleAnyway", key)
+	step := fix.ToWorkload("soften-spread", fix.CostLoosen, key).Saying("set whenUnsatisfiable: ScheduleAnyway in the spread over %s", key)
 	return s.editConstraint(step, func(t *v1.TopologySpreadConstraint) { t.WhenUnsatisfiable, t.MinDomains = v1.ScheduleAnyway, nil })
-}
-
-func (s violatedConstraint) correctKey() fix.Choice {
-	key := s.skew.TopologyKey
-	meant := s.IntendedKey(key, s.nodes.Node)
-	if meant == "" {
-		return nil
-	}
-	step := fix.ToWorkload("correct-spread-key", fix.CostTypo, key, meant).Saying("spread over %s instead of %s", meant, key)
-	return s.editConstraint(step, func(t *v1.TopologySpreadConstraint) { t.TopologyKey = meant })
 }
 
 // countFewerDomains proposes that the skew leave out the domains that can take no pod: those that minDomains assumes,
@@ -57,7 +47,7 @@ func (s violatedConstraint) raiseMaxSkew() fix.Choice {
 
 // editConstraint makes a step change the constraint, if the template has it.
 func (s violatedConstraint) editConstraint(step fix.Step, change func(*v1.TopologySpreadConstraint)) fix.Choice {
-	i, written := s.skew.Constraint, s.WrittenSpec().TopologySpreadConstraints
+	i, written := s.skew.Constraint, s.TemplateSpec().TopologySpreadConstraints
 	if i < 0 || i >= len(written) || written[i].TopologyKey != s.skew.TopologyKey {
 		return nil
 	}

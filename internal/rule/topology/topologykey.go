@@ -59,3 +59,16 @@ func describeMissingKey(s *diagnose.ClusterContext, key string, node *v1.Node) (
 	}
 	return "no node has that label", []string{key}
 }
+
+// domainWord is what people call a value of a topology key.
+func domainWord(key string) string {
+	switch key {
+	case v1.LabelHostname:
+		return "node"
+	case v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone:
+		return "zone"
+	case v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion:
+		return "region"
+	}
+	return key
+}

@@ -23,7 +23,7 @@ import (
 
 // unevictable explains a pod whose PodDisruptionBudget refuses its eviction.
 func unevictable(s *diagnose.PodContext, pod *simulate.PodResult, podNames string) diagnose.Diagnosis {
-	d := diagnose.Found("EvictionBlocked", diagnose.RankHold, "The drain never ends: %s cannot be evicted, as %s.", podNames, pod.Detail).
+	d := diagnose.Found("EvictionBlocked", diagnose.RankHold, "The drain never ends: %s cannot be evicted, because %s.", podNames, pod.Detail).
 		SharedAs("Their disruption budgets never let the drain end.").Keyed("eviction-blocked")
 	switch {
 	case len(s.Refusals()) > 0 || s.Result.Fate == "":

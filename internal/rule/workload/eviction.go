@@ -44,13 +44,13 @@ func unmovable(s *diagnose.PodContext, pods []simulate.PodResult) diagnose.Diagn
 			"Its template has nodeName %s, so a new pod comes straight back there.", first.Node).Keyed("pinned-to-node", first.Node).
 			At(s.FieldPath("nodeName")).WithRemedy(func() fix.Choice { return fix.Choice{remedy.RemoveNodeName(s)} })
 	case simulate.Stranded:
-		return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s on the lost %s, and %s not replaced: %s.",
+		return diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s on %s, which is lost, and %s not replaced: %s.",
 			podNames, prose.Pick(len(pods), "stays", "stay"), first.Node, prose.Pick(len(pods), "is", "are"), first.Detail).
-			SharedAs("Their pods stay on the lost nodes: each tolerates %s for good.", v1.TaintNodeUnreachable).
+			SharedAs("Their pods stay on the lost nodes: each tolerates %s with no time limit.", v1.TaintNodeUnreachable).
 			Keyed("tolerates-lost-node").
 			At(s.FieldPath("tolerations")).WithRemedy(func() fix.Choice { return fix.Choice{limitUnreachableToleration(s)} })
 	}
-	d := diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s Terminating on the lost %s: %s.",
+	d := diagnose.Found("StaysOnLostNode", diagnose.RankHold, "%s %s Terminating on %s, which is lost: %s.",
 		podNames, prose.Pick(len(pods), "stays", "stay"), first.Node, first.Detail).
 		SharedAs("Their pods stay Terminating on the lost nodes, and their controllers wait for them to go.").
 		Keyed("terminating-on-lost-node")

@@ -18,7 +18,7 @@ func ControllerHold(s *diagnose.PodContext) []diagnose.Diagnosis {
 	case hold == simulate.Paused && s.Subject.OK:
 		d = diagnose.Found("Paused", diagnose.RankTrap, "It is paused, so changes to its template are not rolled out.").At("spec.paused")
 	case hold == simulate.Paused:
-		d = diagnose.Found("Paused", diagnose.RankHold, "It is paused, so it gets no ReplicaSet for its template and reports no error.").
+		d = diagnose.Found("Paused", diagnose.RankHold, "It is paused, so its controller creates no pods from its template, and reports no error.").
 			Keyed("paused").At("spec.paused").WithRemedy(resume(s, "resume the rollout by turning paused off"))
 	case hold == simulate.Suspended:
 		d = diagnose.Found("Suspended", diagnose.RankHold, "It is suspended, so its controller creates no pods.").Keyed("suspended").
@@ -37,7 +37,7 @@ func ControllerHold(s *diagnose.PodContext) []diagnose.Diagnosis {
 			"It has failed (%s), and creates no more pods unless it is deleted and created again.", failureOf(s))
 	case hold == simulate.NoMatchingNode:
 		d = diagnose.Found("NoMatchingNode", diagnose.RankSymptom,
-			"No node passes its selector and tolerations, so it wants no pods and reports no error.").Keyed("daemonset-matches-no-node")
+			"Its selector and tolerations match no node. So it creates no pods, and reports no error.").Keyed("daemonset-matches-no-node")
 	default:
 		return nil
 	}
@@ -66,5 +66,5 @@ func Generated(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	return diagnose.Found("Generated", diagnose.RankNote,
-		"It is generated for %s %s/%s, and changes only with that.", manager.Kind, manager.Namespace, manager.Name).AsList()
+		"A controller generates it for %s %s/%s. To change it, change that object.", manager.Kind, manager.Namespace, manager.Name).AsList()
 }

@@ -46,17 +46,17 @@ func RolloutStuck(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if s.Subject.Outdated == 0 || s.Controls().MakeWay == nil || s.Result == nil && len(s.Subject.Refusals) == 0 {
 		return nil
 	}
-	state, cause := "no room", "rollout-pod-unschedulable"
+	state, cause := "finds no node", "rollout-pod-unschedulable"
 	switch {
 	case len(s.Subject.Refusals) > 0:
-		state, cause = "been refused", "rollout-pod-refused"
+		state, cause = "is refused", "rollout-pod-refused"
 	case s.Result.Kubelet != nil && s.Result.Kubelet.Claim != "":
 		return nil // package kubelet explains this deadlock
 	case s.Result.Kubelet != nil || s.HasVerdict(simulate.Schedulable):
-		state, cause = "not started", "rollout-pod-not-started"
+		state, cause = "does not start", "rollout-pod-not-started"
 	}
 	d := diagnose.Found("RolloutStuck", diagnose.RankHold,
-		"The rolling update is stuck: a new pod has %s, and maxUnavailable lets no old pod go first.", state).Keyed(cause)
+		"The rolling update is stuck: a new pod %s, and maxUnavailable lets no old pod be deleted first.", state).Keyed(cause)
 	d.Symptom, d.WholePlans = true, func() []fix.Plan {
 		if s.Controls().Recreate == nil {
 			return []fix.Plan{{allowOneUnavailable(s)}}
@@ -89,8 +89,8 @@ func OutdatedPods(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	pods, it := prose.Few(names), prose.Pick(len(names), "it", "them")
 	d := diagnose.Found("PodsNotReplaced", diagnose.RankSecondary,
-		"%s %s of an earlier template and cannot run, and the %s will not replace %s by itself.",
-		pods, prose.Pick(len(names), "is", "are"), s.Subject.Kind, it).
+		"%s %s made from an earlier template and cannot run, and the %s will not replace %s by itself.",
+		pods, prose.Pick(len(names), "was", "were"), s.Subject.Kind, it).
 		Keyed("pods-not-replaced", append([]string{s.Subject.Kind}, names...)...)
 	if s.Result == nil || slices.Contains(names, s.Result.Name) {
 		// The template may already be corrected, so the other findings about this pod would mislead.
@@ -98,7 +98,7 @@ func OutdatedPods(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	return d.WithRemedy(func() fix.Choice {
 		step := fix.ToCluster("delete-outdated", fix.CostUndo, names...).
-			Saying("delete %s, so that the %s makes %s again from its present template", pods, s.Subject.Kind, it)
+			Saying("delete %s, so that the %s creates %s again from its current template", pods, s.Subject.Kind, it)
 		for _, name := range names {
 			step = step.Doing(fix.Deleting(&v1.Pod{ObjectMeta: s.ObjectMeta(name)}))
 		}
@@ -113,7 +113,7 @@ func RolloutUnderWay(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Di
 	}
 	d := diagnose.Found("RolloutUnderWay", diagnose.RankNote, "Its rollout is under way, with %s still to replace.",
 		prose.Count(s.Subject.Updating, "old pod"))
-	ahead, err := warnOfOutcome(ctx, s, nil, "It will not get to its end.")
+	ahead, err := warnOfOutcome(ctx, s, nil, "That rollout will get stuck.")
 	return append(d.AsList(), ahead...), err
 }
 

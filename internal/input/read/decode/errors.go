@@ -49,7 +49,7 @@ func Duplicate(document []byte, path []string) string {
 	}
 	if HidesAnObject(path) {
 		return fmt.Sprintf("duplicate key %q, as when two objects or outputs are joined with no line of --- between them; "+
-			"add that line, or save all kinds at once: %s", path[0], store.SaveCommand(false))
+			"add that line, or save all kinds at once: %s", path[0], store.CaptureCommand)
 	}
 	return fmt.Sprintf("%s: duplicate field %q", identify(document, "", Place{}), fieldPath(path))
 }

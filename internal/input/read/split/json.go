@@ -26,7 +26,7 @@ func (s *splitter) jsonDocument() error {
 	case !errors.As(err, &syntax):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return &Error{s.line, "the JSON ends in the middle, so the file was cut short; save it again with: " + store.SaveCommand(false)}
+		return &Error{s.line, "the JSON ends in the middle, so the file was cut short; save it again with: " + store.CaptureCommand}
 	}
 	j.advance(int(syntax.ByteOffset - j.offset))
 	return &Error{s.line, fmt.Sprintf("not valid JSON: %v", syntax.Err)}

@@ -1,9 +1,8 @@
-package node
+package typo
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -15,10 +14,10 @@ import (
 	"github.com/podfit/podfit/internal/workload"
 )
 
-// UnitMistakes finds the quantities whose unit was probably left out or mistyped.
+// UnitMistakes finds the quantities of containers whose unit was probably left out or mistyped, also where the pods run.
 func UnitMistakes(s *diagnose.PodContext) []diagnose.Diagnosis {
 	var all []diagnose.Diagnosis
-	for _, c := range workload.Containers(s.WrittenSpec()) {
+	for _, c := range workload.Containers(s.TemplateSpec()) {
 		for _, name := range remedy.ComputeResources {
 			for _, list := range []v1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
 				if meant, mistaken := intendedQuantity(s.ClusterContext, name, list[name]); mistaken {
@@ -47,21 +46,21 @@ func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName,
 			}
 		})
 	}
-	if tooMuch && isPlausible(s.ClusterContext, workload.ContainerNamed(s.WrittenSpec(), container), name, written) {
+	if tooMuch && isPlausible(s.ClusterContext, workload.ContainerNamed(s.TemplateSpec(), container), name, written) {
 		d := diagnose.Found("UnitSlip", diagnose.RankNote,
 			"Machines with %s %s exist, so it is only a guess that %s was meant for container %s.", &written, name, &meant, container).
 			At(s.FieldPath("containers[].resources"))
-		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostTrim, "if the unit is a slip, ")}} }
+		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostTrim, "if the unit was left out, ")}} }
 		return d
 	}
 	rank, reading := diagnose.RankTrap, fmt.Sprintf("%g bytes", written.AsApproximateFloat64())
 	if tooMuch {
-		reading = "many times any node"
+		reading = "far more than any node has"
 		if s.Result != nil {
 			rank = diagnose.RankRefusal
 		}
 	}
-	d := diagnose.Found("UnitSlip", rank, "Container %s asks for %s %s, which is %s; %s was probably meant.",
+	d := diagnose.Found("UnitSlip", rank, "Container %s requests %s %s, which is %s; %s was probably meant.",
 		container, &written, name, reading, &meant).At(s.FieldPath("containers[].resources"))
 	if !tooMuch {
 		return d
@@ -84,34 +83,4 @@ func isPlausible(s *diagnose.ClusterContext, c *v1.Container, name v1.ResourceNa
 		return false
 	}
 	return cpu.IsZero() || q.Value()>>30 <= 32*cpu.Value()
-}
-
-// intendedQuantity returns what a quantity was probably meant to be, such as 500m for 500 cpu, or 512Mi for 512 bytes.
-// The result means nothing unless mistaken is true.
-func intendedQuantity(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity) (_ resource.Quantity, mistaken bool) {
-	const mebi = 1 << 20
-	switch {
-	case q.IsZero():
-	case name == v1.ResourceCPU && q.Value()%mebi == 0:
-		return *resource.NewMilliQuantity(q.Value()/mebi, resource.DecimalSI), true
-	case name == v1.ResourceCPU && q.Value()%1e6 == 0:
-		return *resource.NewMilliQuantity(q.Value()/1e6, resource.DecimalSI), true
-	case name == v1.ResourceCPU && q.Value() >= 50:
-		return *resource.NewMilliQuantity(q.Value(), resource.DecimalSI), exceedsEveryNode(s, name, q, 2)
-	case name == v1.ResourceMemory && q.Value() >= 128<<30 && q.Value()%(1<<30) == 0:
-		return *resource.NewQuantity(q.Value()>>10, resource.BinarySI), exceedsEveryNode(s, name, q, 8)
-	case name != v1.ResourceCPU && q.Value() < 16:
-		return *resource.NewQuantity(q.MilliValue()*mebi, resource.BinarySI), true
-	case name != v1.ResourceCPU && q.Value() < 16<<10:
-		return *resource.NewQuantity(q.Value()*mebi, resource.BinarySI), true
-	}
-	return q, false
-}
-
-// exceedsEveryNode reports whether a quantity is more than factor times the size of every node. It is false if there is no node.
-func exceedsEveryNode(s *diagnose.ClusterContext, name v1.ResourceName, q resource.Quantity, factor int64) bool {
-	return len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, func(node *v1.Node) bool {
-		size := max(node.Status.Capacity.Name(name, "").Value(), node.Status.Allocatable.Name(name, "").Value())
-		return size*factor >= q.Value()
-	})
 }

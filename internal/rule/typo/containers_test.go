@@ -1,4 +1,4 @@
-package node_test
+package typo_test
 
 import (
 	"testing"
