@@ -184,7 +184,7 @@ func othersHint(others []Fix) string {
 	if slices.ContainsFunc(others, func(f Fix) bool {
 		return len(f.Cautions) > 0 || slices.ContainsFunc(f.Changes, func(c Change) bool { return c.Command != "" || len(c.Edits) > 0 })
 	}) {
-		return "--all gives the commands and cautions of " + prose.Pick(len(others), "that one.", "those.")
+		return "Run with --all for the details of the other " + prose.Pick(len(others), "fix.", "fixes.")
 	}
 	return ""
 }

@@ -102,7 +102,7 @@ func distinctSubjects(subjects []*Subject) []*Subject {
 
 // shorten keeps the first block of each family, then the second, and so on. The first few that it keeps get their fixes.
 func shorten(families []family) {
-	const withFixes, listed = 6, 12
+	const withFixes, listed = 5, 10
 	kept, counts := 0, make([]int, len(families))
 	for round, more := 0, true; more; round++ {
 		more = false

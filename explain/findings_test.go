@@ -24,6 +24,7 @@ type example struct{ scenario, subject string }
 
 var examples = map[explain.Code]example{
 	explain.RolloutUnderWay:          {"under-way", "rolling"},
+	explain.ZoneDown:                 {"zone-down", "zonal"},
 	explain.Paused:                   {scenario: "deployment-applied-while-paused"},
 	explain.Generated:                {scenario: "k3s-second-loadbalancer-on-port-80/snapshot"},
 	explain.SupplierStuck:            {scenario: "dead-device-plugin"},
@@ -120,6 +121,11 @@ var staged = map[explain.Code]func(t *testing.T) *explain.Report{
 	explain.NotRecreated: func(t *testing.T) *explain.Report {
 		sim := simtest.New(t, simtest.Node("worker").BuildPool(t, 2), simtest.Pod("debug").RunningOn("worker-1").Build(t))
 		return reportOn(t, sim, simtest.Drain(t, sim, "worker-1"))
+	},
+	explain.NameNearMiss: func(t *testing.T) *explain.Report {
+		sim, pod := simtest.New(t, simtest.Node("worker").Build(t)), simtest.Pod("web").Build(t)
+		pod.Spec.SchedulerName = "default-schedular"
+		return reportOn(t, sim, simtest.Apply(t, sim, pod))
 	},
 	explain.PolicyDenied:      staging(admissionSituations["a policy refuses the workload itself"]),
 	explain.AwaitingNodes:     staging(autoscalerSituations["without a catalogue the nodes' types are known"]),

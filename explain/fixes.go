@@ -190,7 +190,7 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 		piecemeal, err := e.piecemeal(spend, c)
 		if err != nil {
 			return err
-		} else if len(piecemeal) > 0 {
+		} else if len(piecemeal) > 1 || len(piecemeal) == 1 && (len(found) == 0 || piecemeal[0].Summary != found[0].Summary) {
 			if fixes = piecemeal; len(found) > 0 && !found[0].Harmful {
 				fixes = append(fixes, found[0].public)
 			}
@@ -255,7 +255,7 @@ func (e *explainer) piecemeal(spend *effort, c *diagnose.SubjectContext) (fixes 
 		}
 		// Two pods may each need a new node, but one change to their template is one.
 		if i := slices.IndexFunc(fixes, func(f Fix) bool { return f.Summary == own[0].Summary && f.Kind != AddCapacity }); i >= 0 {
-			fixes[i].For += ", " + piece.Pods
+			fixes[i].For += " and " + piece.Pods
 		} else {
 			fixes = append(fixes, own[0].onlyFor(piece.Pods))
 		}

@@ -59,8 +59,12 @@ func (e *explainer) locateAll() {
 			}
 		} else if m := find(s.Kind, s.Namespace, s.Name); m != nil {
 			s.Location = Location(m.AtField("", nil))
-			for j := range s.Findings {
-				s.Findings[j].Location = Location(m.AtField(s.Findings[j].Field, suspectsOf(s.Findings[j])))
+			// Where the update is refused, the other findings are about the pods that the cluster has.
+			refused := slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Code == UpdateRefused })
+			for j, f := range s.Findings {
+				if !refused || f.Code == UpdateRefused {
+					s.Findings[j].Location = Location(m.AtField(f.Field, suspectsOf(f)))
+				}
 			}
 		}
 		for _, fix := range s.Fixes {

@@ -27,6 +27,9 @@ func scopeLine(r *Report, answer string) string {
 		lead += ": " + answer
 	}
 	fromText := slices.ContainsFunc(r.Warnings, func(w snapshot.Warning) bool { return coverage.MeansText(w.Code) })
+	if fromText && answer == "" && r.Question == simulate.QuestionInspect && len(r.Scope.Targets) == 0 {
+		lead = "What the text shows"
+	}
 	where := prose.Count(r.Scope.Nodes, "node")
 	if !fromText || r.Scope.ClusterVersion != "" {
 		where += ", " + cmp.Or(r.Scope.ClusterVersion, r.KubernetesVersion)

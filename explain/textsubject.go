@@ -122,6 +122,8 @@ func (t *textWriter) leading(findings []Finding) {
 			t.row(f.label(), bold, f.Summary)
 		case i == 0 || findings[i-1].Severity != Cause:
 			t.items("Cause", f.Summary)
+		case findings[i-1].Code == NearestNodes && len(f.Facts.Unpack().Nodes) > 0:
+			t.items("", f.Summary)
 		default:
 			t.items("Also", f.Summary)
 		}

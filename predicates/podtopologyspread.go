@@ -38,7 +38,7 @@ func (s Skew) String() string {
 	if s.MissingLabel {
 		return fmt.Sprintf("the pod spreads over %s, and the node has no such label", s.TopologyKey)
 	}
-	text := fmt.Sprintf("skew over %s would be %d, above maxSkew %d: %s", s.TopologyKey, s.Skew, s.MaxSkew,
+	text := fmt.Sprintf("skew over %s would be %d, above maxSkew %d; of the matching pods, %s", s.TopologyKey, s.Skew, s.MaxSkew,
 		prose.Some(prose.Strings(s.Domains), s.DomainsTotal))
 	if s.MinDomains > 0 {
 		text += fmt.Sprintf(", with fewer domains than minDomains %d", s.MinDomains)

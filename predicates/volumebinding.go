@@ -97,13 +97,13 @@ func (p ClaimProblem) fault() string {
 	case ClaimVolumeMissing:
 		return fmt.Sprintf("names volume %s, which does not exist", p.Volume)
 	case ClaimClassMissing:
-		return fmt.Sprintf("asks for class %s, which does not exist", p.Class)
+		return fmt.Sprintf("asks for StorageClass %s, which does not exist", p.Class)
 	case ClaimElsewhere:
 		return fmt.Sprintf("is bound to volume %s, which needs %s", p.Volume, requirements(p.Labels))
 	case ClaimNoVolume:
-		return fmt.Sprintf("finds no volume on the node, and class %s provisions none", p.Class)
+		return fmt.Sprintf("finds no volume on the node, and StorageClass %s provisions none", p.Class)
 	case ClaimTopology:
-		return fmt.Sprintf("has class %s, which provisions only for %s", p.Class, requirements(p.Labels))
+		return fmt.Sprintf("has StorageClass %s, which provisions only for %s", p.Class, requirements(p.Labels))
 	case ClaimOtherNode:
 		return "is being provisioned for node " + p.Node
 	case ClaimNoCapacity:
@@ -120,7 +120,7 @@ func (p ClaimProblem) fault() string {
 	case p.Class == "":
 		return "is unbound: it has no class, and no volume matches"
 	}
-	return fmt.Sprintf("is unbound: no volume matches, and class %s provisions none", p.Class)
+	return fmt.Sprintf("is unbound: no volume matches, and StorageClass %s provisions none", p.Class)
 }
 
 func requirements(mismatches []LabelMismatch) string {

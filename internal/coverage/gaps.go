@@ -80,7 +80,7 @@ func (c *Coverage) WarnOfAbsentKind(warnings *store.Warnings, kind *store.Kind) 
 	if c.Lacks(kind) && !c.readerHasWarnedOf(kind) {
 		warnings.Put(store.Warning{
 			Code: store.KindMissing, Command: store.SaveCommand(kind.Group == resourcev1.GroupName),
-			Message: "The snapshot holds no " + kind.Kind + " at all, which may be the cause rather than the cluster.",
+			Message: "The snapshot holds no " + kind.Kind + ". If the cluster has some, the cause may be wrong.",
 		})
 	}
 }

@@ -80,12 +80,14 @@ func nearestNodes(s *PodContext) []Diagnosis {
 	lead, them := volumeTie(s), prose.Pick(len(nodes), "that node", "each of them")
 	if len(briefs) == 0 || len(briefs) == 1 && lead == "" {
 		return nil
+	} else if lead == "" && len(s.matrix) == 1 && s.Traits().PerNode {
+		lead = "Its pod must run on " + nodes[0]
 	} else if lead == "" {
 		lead = fmt.Sprintf("No node fits. %s %s closest", prose.Few(nodes), prose.Pick(len(nodes), "comes", "come"))
 	} else {
 		lead += " " + prose.Few(nodes)
 	}
-	text := lead + ", but " + briefs[0]
+	text := lead
 	if len(briefs) > 1 {
 		text = prose.Enumerate(fmt.Sprintf("%s, and %s things keep the pod off %s", lead, prose.Number(len(briefs)), them), briefs)
 	}

@@ -36,7 +36,7 @@ func UpdateRefused(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		path = cmp.Or(workload.Immutable(live, obj), path)
 	}
 	name := cmp.Or(path, "a field")
-	d := diagnose.Found("UpdateRefused", diagnose.RankRefusal, "The manifest changes %s, which cannot be changed. So the API server refuses "+
+	d := diagnose.Found("UpdateRefused", diagnose.RankOutage, "The manifest changes %s, which is immutable. So the API server refuses "+
 		"the whole update, and the %s stays as it is.", name, refusal.Kind).Keyed("update-refused", refusal.Kind, name).At(path)
 	if live == nil || refusal.Kind == "PersistentVolumeClaim" {
 		return d.AdviseOnly("leave %s as it is in the cluster, or copy the data to a new claim", name).AsList()

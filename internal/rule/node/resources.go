@@ -29,7 +29,13 @@ func Resources(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis
 		}
 		field := requestField(s, summary.Best)
 		best := predicates.Evidence{Shortage: summary.Best}
-		all = append(all, diagnoseShortage(s, c, summary).At(field).From(best))
+		d := diagnoseShortage(s, c, summary)
+		if isFull := d.Code == "NodesFull" && summary.Best.Resource != v1.ResourcePods; isFull && len(all) == 0 {
+			d.Summary += " Requests count, not limits or actual use." + largestHolders(summary.Best)
+		} else if isFull {
+			d.Summary += largestHolders(summary.Best)
+		}
+		all = append(all, d.At(field).From(best))
 		if origin := requestOrigin(s, summary.Best); origin != "" {
 			all = append(all, diagnose.Found("RequestOrigin", diagnose.RankNote, "%s.", origin).At(field).From(best))
 		}
@@ -97,8 +103,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s, and no single node has that much free. %d nodes have %s %s free in all, and %s has the most: %s.",
 			needs, len(summary.Free), prose.Amount(units.Quantity(name, summary.Total)), name, summary.MostFree, prose.Amount(short.Free())))
 	default:
-		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s free. Requests count, not limits or actual use.%s",
-			needs, nodeWithMostFree(s, summary), free, largestHolders(short)))
+		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s free.", needs, nodeWithMostFree(s, summary), free))
 	}
 	switch {
 	case summary.Largest.IsZero() && helper.IsExtendedResourceName(name) && remedy.IntendedResource(s.ClusterContext, name) == "":
@@ -132,7 +137,7 @@ func largestHolders(short *predicates.Shortage) string {
 	if len(short.Holders) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" %s %s.", prose.Pick(len(short.Holders), "The largest there is that of", "The largest there are those of"), prose.List(prose.Strings(short.Holders)))
+	return fmt.Sprintf(" On that node, %s %s the most.", prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "requests", "request"))
 }
 
 func nodeWithMostFree(s *diagnose.PodContext, summary *diagnose.ShortageSummary) string {

@@ -137,4 +137,4 @@ func AddMissingAmounts(s *diagnose.PodContext, a Amount) fix.Step {
 }
 
 // LowerAmountWarning is the warning for a step that lowers an amount. Its argument is the resource's name.
-const LowerAmountWarning = "Check that the workload can run with so little %s."
+const LowerAmountWarning = "Check that the workload can run with that amount of %s."

@@ -8,7 +8,6 @@ import (
 )
 
 func TestUnitMistakes(t *testing.T) {
-	node := ruletest.Node("n1", "", "")
 	ruletest.Run(t, map[string]ruletest.Case{
 		"millicores without their m": {
 			Cluster: node, Manifests: ruletest.Pod("web", "500", ""),

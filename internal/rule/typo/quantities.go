@@ -60,7 +60,7 @@ func (r reader) otherUnits(of scale, name v1.ResourceName, q resource.Quantity) 
 	}
 	switch meant, mistaken := intendedQuantity(r.ClusterContext, name, q); {
 	case q.IsZero():
-	case name == v1.ResourceCPU && q.MilliValue() <= 64 && of == total:
+	case name == v1.ResourceCPU && q.MilliValue() <= 32 && of == total:
 		return []string{fmt.Sprint(q.MilliValue())}
 	case name == v1.ResourceCPU && mistaken && of == each:
 		return []string{meant.String()}
@@ -69,7 +69,7 @@ func (r reader) otherUnits(of scale, name v1.ResourceName, q resource.Quantity) 
 		return []string{fmt.Sprintf("%dGi", number)}
 	case number < 16<<10:
 		return []string{fmt.Sprintf("%dMi", number), fmt.Sprintf("%dGi", number)}
-	case of == total && number%mebi == 0 && number <= 64*mebi:
+	case of == total && number%mebi == 0 && number <= 32*mebi:
 		return []string{fmt.Sprintf("%dGi", number/mebi)}
 	case of == each && mistaken:
 		return []string{meant.String()}

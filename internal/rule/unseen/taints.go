@@ -7,7 +7,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	v1 "k8s.io/api/core/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/convention/nearmiss"
@@ -47,12 +46,12 @@ func (p pod) cordon(r message.Reason) diagnose.Diagnosis {
 				Advise("%s, and then uncordon it", convention.RepairOf(v1.Taint{Key: v1.TaintNodeNotReady}, node.Name))
 		}
 	}
-	command := "kubectl get nodes"
+	command := ". This shows which: kubectl get nodes"
 	if named := p.namesOf(r); len(named) > 0 {
-		command = "kubectl uncordon " + shellescape.QuoteCommand(named)
+		command = ": kubectl uncordon " + shellescape.QuoteCommand(named)
 	}
 	return found("NodeCordoned", "%s cordoned (SchedulingDisabled), as after a drain or during an upgrade.", p.have(r, "is", "are")).
-		Advise("uncordon %s, unless maintenance is still under way: %s", p.those(r), command)
+		Advise("uncordon %s, unless maintenance is still under way%s", p.those(r), command)
 }
 
 func (p pod) taint(r message.Reason) diagnose.Diagnosis {
