@@ -1,19 +1,22 @@
 // Package podfit explains, offline, why a Kubernetes pod is Pending or was never created, and
-// what would fix it. Every verdict comes from kube-scheduler's own plugins and the API server's
-// own admission code, run in process on a snapshot of a cluster.
+// what would fix it. It works on a snapshot of a cluster.
 //
-// This package holds only the tour. Data flows through the others in order.
+// The API server's own admission code decides whether a pod is accepted, and kube-scheduler's own
+// plugins decide which nodes fit it. Rollouts, drains, custom workloads, Kueue and cluster-autoscaler
+// are podfit's own models. For a pod that has a node, podfit reads the messages that the cluster recorded.
+//
+// This package has no code. Data flows through the others in this order.
 //
 // # The cluster
 //
 // Package [github.com/podfit/podfit/snapshot] reads a cluster's state from dumps, hand-written
 // YAML, Go objects or a live API server. A Mirror follows informers. A snapshot never changes;
-// a what-if is a cheap copy.
+// a changed copy is cheap.
 //
 // # The rules
 //
 // Package [github.com/podfit/podfit/predicates] names what can stop a pod, as upstream does,
-// and types the evidence: the taint, the label wanted and found, the CPU that is short.
+// and has types for the evidence: the taint, the label wanted and found, the CPU that is short.
 // It also runs five of the rules as plain functions, for a program that must stay small.
 //
 // # The facts
