@@ -89,8 +89,8 @@ func (f Fix) label(position int) string {
 	return "Fix"
 }
 
-// standing says, in brackets after a space, what a fix gives up and how it was tested. A first step that only a person can take needs none.
-func (f Fix) standing(position int) string {
+// standing says, in brackets after a space, what a fix gives up and how it was tested. It is empty for plain advice.
+func (f Fix) standing() string {
 	var parts []string
 	if f.TradeOff {
 		parts = append(parts, "a trade-off")
@@ -102,8 +102,6 @@ func (f Fix) standing(position int) string {
 		parts = append(parts, "simulated in part: "+f.Result)
 	case f.For != "" && len(f.Changes) > 0:
 		parts = append(parts, "simulated for that alone")
-	case position > 0:
-		parts = append(parts, "not simulated")
 	}
 	if len(parts) == 0 {
 		return ""
@@ -137,9 +135,9 @@ func splitCommand(step string) instruction {
 }
 
 // sentenceOf is a fix in one sentence.
-func sentenceOf(fix Fix, position int) instruction {
+func sentenceOf(fix Fix) instruction {
 	in := splitCommand(fix.Summary)
-	if in.Text += fix.standing(position); fix.For != "" {
+	if in.Text += fix.standing(); fix.For != "" {
 		in.Text = "For " + fix.For + ": " + in.Text
 	}
 	return in.ended()
@@ -154,17 +152,17 @@ func (in instruction) ended() instruction {
 	return in
 }
 
-func (r *Report) procedureOf(fix Fix, position, mostChanges int) (p procedure) {
+func (r *Report) procedureOf(fix Fix, mostChanges int) (p procedure) {
 	changes, more := r.changesOf(fix, mostChanges)
 	p.More = more
 	p.Cautions = xslices.Filter(fix.Cautions, func(caution string) bool { return !strings.HasPrefix(caution, "It loses ") })
 	early := slices.ContainsFunc(fix.Changes, func(c Change) bool { return c.Step > 0 && c.Step < len(fix.Steps) })
 	if len(fix.Steps) < 2 || len(fix.Steps) == 2 && !early && fix.Kind != Manual {
-		p.Lead = sentenceOf(fix, position)
+		p.Lead = sentenceOf(fix)
 		p.Lead.Changes = changes
 		return p
 	}
-	p.Lead.Text = fmt.Sprintf("Take these %d steps, in this order%s:", len(fix.Steps), fix.standing(position))
+	p.Lead.Text = fmt.Sprintf("Take these %d steps, in this order%s:", len(fix.Steps), fix.standing())
 	if strings.HasPrefix(fix.Summary, "This loses ") {
 		p.Lead.Text = "Data is lost. " + p.Lead.Text
 	}

@@ -49,7 +49,7 @@ func annotationsOf(r *Report) (all []annotation) {
 		if !s.OK {
 			fix := ""
 			if len(s.Fixes) > 0 {
-				fix = s.Fixes[0].label(0) + s.Fixes[0].standing(0) + ": " + b.Fix
+				fix = s.Fixes[0].label(0) + s.Fixes[0].standing() + ": " + b.Fix
 			}
 			add(annotation{fails: true, code: cmp.Or(string(b.Code), "CannotRun"), subject: name, title: b.Headline}, placeToMend(s, b.Code), b.Cause, fix, b.Caution)
 		}

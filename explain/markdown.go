@@ -242,7 +242,7 @@ func (m *markdownWriter) fixes(a account) {
 		m.fix(fix, i)
 	}
 	for _, fix := range a.Others {
-		in := sentenceOf(fix, 1)
+		in := sentenceOf(fix)
 		m.paragraph("**" + fix.label(1) + "** " + markdownProse(in.Text))
 		m.carryOut(in)
 	}
@@ -250,7 +250,7 @@ func (m *markdownWriter) fixes(a account) {
 
 func (m *markdownWriter) fix(fix Fix, position int) {
 	// A fix is shown whole or not at all, so that none loses a step or a caution.
-	whole, p := markdownWriter{limit: m.limit}, m.report.procedureOf(fix, position, shownChanges)
+	whole, p := markdownWriter{limit: m.limit}, m.report.procedureOf(fix, shownChanges)
 	whole.paragraph("**" + fix.label(position) + "** " + markdownProse(p.Lead.Text))
 	whole.carryOut(p.Lead)
 	for i, step := range p.Steps {

@@ -225,7 +225,7 @@ func fixHeading(fix Fix, position int) string {
 	if fix.For != "" {
 		heading += " for " + fix.For
 	}
-	if heading += fix.standing(position); len(fix.Steps) > 1 {
+	if heading += fix.standing(); len(fix.Steps) > 1 {
 		heading += fmt.Sprintf(". Take these %d steps, in this order", len(fix.Steps))
 	}
 	return heading + ":"

@@ -165,7 +165,7 @@ func (t *textWriter) fixes(a account) {
 		t.fix(fix, i, shownChanges)
 	}
 	for _, fix := range a.Others {
-		in := sentenceOf(fix, 1)
+		in := sentenceOf(fix)
 		t.row(fix.label(1), bold, in.Text)
 		t.carryOut(margin, in)
 	}
@@ -179,7 +179,7 @@ func (t *textWriter) fix(fix Fix, position, mostChanges int) {
 	if fix.Verified {
 		colour = green
 	}
-	p := t.report.procedureOf(fix, position, mostChanges)
+	p := t.report.procedureOf(fix, mostChanges)
 	t.row(fix.label(position), bold+";"+colour, p.Lead.Text)
 	t.carryOut(margin, p.Lead)
 	for i, step := range p.Steps {

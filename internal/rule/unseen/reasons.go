@@ -143,7 +143,7 @@ func (p pod) inOrder() []message.Reason {
 		switch isTaint := r.Obstacle == message.Taint; {
 		case isTaint && (r.Name == "" || convention.IsControlPlane(v1.Taint{Key: r.Name})) && p.wantsControlPlane():
 			return -1
-		case isTaint && convention.IsControlPlane(v1.Taint{Key: r.Name}):
+		case isTaint && convention.IsControlPlane(v1.Taint{Key: r.Name}), p.cordonsControlPlane(r):
 			return len(explainers)
 		}
 		return positionOf(r)
@@ -151,7 +151,7 @@ func (p pod) inOrder() []message.Reason {
 	slices.SortStableFunc(reasons, func(a, b message.Reason) int {
 		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(b.Nodes, a.Nodes))
 	})
-	if i := slices.IndexFunc(reasons, isOutOfService); i > 0 && reasons[0].Nodes > 0 &&
+	if i := slices.IndexFunc(reasons, isOutOfService); i > 0 && reasons[0].Nodes > 0 && !p.cordonsControlPlane(reasons[i]) &&
 		(reasons[i].Nodes >= reasons[0].Nodes || reasons[0].Obstacle == message.Selector && p.isPinned()) {
 		reasons = slices.Concat(reasons[i:i+1], reasons[:i], reasons[i+1:])
 	}

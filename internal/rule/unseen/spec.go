@@ -153,7 +153,7 @@ func (p pod) wantedLabels() []string {
 // orItsNodesFailEarlier returns a sentence after a space if some nodes were never compared with the selector, or else "".
 func (p pod) orItsNodesFailEarlier() string {
 	if p.Reasons[0].Obstacle == message.Selector && slices.ContainsFunc(p.Reasons, func(r message.Reason) bool {
-		return r.Obstacle == message.Cordon || r.Obstacle == message.Taint && !convention.IsControlPlane(v1.Taint{Key: r.Name})
+		return r.Obstacle == message.Cordon && !p.cordonsControlPlane(r) || r.Obstacle == message.Taint && !convention.IsControlPlane(v1.Taint{Key: r.Name})
 	}) {
 		return " The nodes that it is meant for may be those that are tainted or cordoned."
 	}

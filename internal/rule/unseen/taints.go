@@ -7,6 +7,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	v1 "k8s.io/api/core/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/convention/nearmiss"
@@ -39,7 +40,19 @@ func (p pod) those(r message.Reason) string {
 	return prose.Pick(r.Nodes, "that node", "those nodes")
 }
 
+// cordonsControlPlane reports whether a reason is the cordon by which some installers keep pods to the workers.
+func (p pod) cordonsControlPlane(r message.Reason) bool {
+	if r.Obstacle != message.Cordon || p.wantsControlPlane() {
+		return false
+	}
+	named := p.namesOf(r)
+	return len(named) > 0 && !slices.ContainsFunc(named, func(name string) bool { return !p.IsSparedControlPlane(p.NodeNamed(name)) })
+}
+
 func (p pod) cordon(r message.Reason) diagnose.Diagnosis {
+	if p.cordonsControlPlane(r) {
+		return found("NodeCordoned", "%s the control plane, and cordoned, which keeps ordinary pods to the workers.", p.have(r, "is", "are"))
+	}
 	for _, node := range p.PodContext.Nodes {
 		if showsReason(node, r) && observed.NotReady(node) != nil {
 			return found("NodeCordoned", "%s cordoned (SchedulingDisabled), and %s is not ready either.", p.have(r, "is", "are"), node.Name).
