@@ -19,12 +19,15 @@ func newCapture(name string) *cobra.Command {
 	connection := newConnection()
 	cmd := &cobra.Command{
 		Use:   "capture [-o FILE]",
-		Short: "Take a snapshot of a live cluster",
-		Long: `Take a snapshot of a live cluster, found as kubectl finds it.
+		Short: "Save a snapshot of a live cluster to a file",
+		Long: `Save a snapshot of the cluster that kubectl uses now, for "podfit explain -s" and "podfit plan".
 
-It only reads, in all namespaces or else in that of -n; a kind that may not be listed becomes a
-warning. The snapshot is a Kubernetes List with no Secrets, environment values, commands or
-arguments, and no ConfigMaps but cluster-autoscaler's status and the parameters of admission policies.`,
+It only reads. It lists objects in all namespaces. If you may not list a kind in all of them, it
+tries the namespace of -n, and warns about what it could not list.
+
+The snapshot is a Kubernetes List. It leaves out Secrets, and the commands, arguments and
+environment values of containers. It keeps only two sorts of ConfigMap: the status of
+cluster-autoscaler, and the parameters of admission policies.`,
 		Example: examples(name, `
   podfit capture --context prod -o cluster.yaml
   podfit capture | podfit explain -s -`),
@@ -39,10 +42,10 @@ arguments, and no ConfigMaps but cluster-autoscaler's status and the parameters 
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&output, "output", "o", "-", "`FILE` to replace with the snapshot, or - for standard output")
-	flags.StringVarP(&namespace, "namespace", "n", "", "list in this `NAMESPACE` what may not be listed in all")
-	flags.Var(&key, "key-file", "keep a digest of the values that are taken out of each template, keyed with the secret in this `FILE`")
-	flags.DurationVar(&timeout, "timeout", 0, "give up the lists that have not ended after this `DURATION`, such as 30s")
+	flags.StringVarP(&output, "output", "o", "-", "write the snapshot to this `FILE`, replacing it; - is standard output")
+	flags.StringVarP(&namespace, "namespace", "n", "", "the `NAMESPACE` to read if you may not read all of them")
+	flags.Var(&key, "key-file", "hash the left-out values with the secret key in this `FILE`, so that 'explain -f' can tell if they change")
+	flags.DurationVar(&timeout, "timeout", 0, "stop waiting for the API server after this `DURATION`, such as 30s")
 	flags.AddFlagSet(connection.flags)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 		"remove-node":        nodes,
 		"taint":              cobra.NoFileCompletions,
 		"label":              cobra.NoFileCompletions,
+		"selector":           cobra.NoFileCompletions,
 		"remove":             cobra.NoFileCompletions,
 		"kubernetes-version": cobra.NoFileCompletions,
 	} {
@@ -40,16 +42,32 @@ func (f *explainFlags) registerCompletions(cmd *cobra.Command) {
 	}
 }
 
+// completeSubjects goes on in the form that the first argument has: KIND/NAME, KIND NAME or a pod's name.
 func (f *explainFlags) completeSubjects(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	word, _, hasKind := strings.Cut(typed, "/")
 	if kind := kindSpelt(word); hasKind && kind != nil {
 		return f.completeFrom(kind, func(obj snapshot.Object) string { return word + "/" + obj.GetName() })(cmd, args, typed)
 	}
+	pods := store.KindFor[*v1.Pod]()
+	if len(args) > 0 && !hasSlash(args[0]) {
+		names, directive := f.completeFrom(cmp.Or(kindSpelt(args[0]), pods), snapshot.Object.GetName)(cmd, args, typed)
+		return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(args, name) }), directive
+	}
 	var kinds []string
 	for _, kind := range workload.Kinds() {
-		kinds = append(kinds, strings.ToLower(kind.Kind)+"/")
+		if text := strings.ToLower(kind.Kind) + "/"; strings.HasPrefix(text, typed) {
+			kinds = append(kinds, text)
+		}
 	}
 	slices.Sort(kinds)
+	// Every pod of a cluster would bury the kinds, so pods are offered only once a letter is typed.
+	if len(args) == 0 && typed != "" {
+		names, directive := f.completeFrom(pods, snapshot.Object.GetName)(cmd, args, typed)
+		if len(kinds) == 0 {
+			return names, directive
+		}
+		kinds = append(kinds, names...)
+	}
 	return kinds, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 

@@ -38,28 +38,38 @@ type explainFlags struct {
 func newExplain(name string) *cobra.Command {
 	f := explainFlags{output: formatText, source: source{connection: newConnection()}}
 	cmd := &cobra.Command{
-		Use:   "explain [KIND/NAME...] (--live | -s SNAPSHOT...) [-f MANIFEST...]",
+		Use:   "explain [POD... | KIND NAME... | KIND/NAME... | -l SELECTOR] (--live | -s SNAPSHOT...) [-f MANIFEST...]",
 		Short: "Explain why pods are Pending or missing, or whether manifests would fit",
-		Long: `Explain why pods are Pending or missing, or whether manifests would fit.
+		Long: `Explain why pods are Pending or missing, or whether manifests would fit. It changes nothing.
 
---live reads the cluster that kubectl would. In its place, -s is a dump, or any pasted text
-with messages, tables or descriptions. -f is what is about to be applied. Both repeat, and take
-a file, a folder, an archive or "-".
+Say where the cluster comes from:
+  --live       the cluster that kubectl uses now
+  -s PATH      a snapshot: a file from "podfit capture" or "kubectl get -o yaml", or any
+               pasted text with Events, kubectl's tables or the output of "kubectl describe"
 
-With -f the subjects are its workloads. Otherwise they are the named objects, or else
-every pod that cannot start and every workload that lacks pods or whose rollout has stopped.
+Then say what to explain:
+  nothing      every pod that cannot start, and every workload that lacks pods or whose
+               rollout has stopped
+  names, -l    only those pods and workloads, named or selected as for kubectl
+  -f PATH      manifests that you are about to apply: would their pods run?
 
-Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no answer.`,
+You can repeat -s and -f. A PATH is a file, a folder, an archive, or "-" for standard input.
+
+Exit status: 0 if all is well, 1 if a workload has a problem, 2 if podfit cannot answer.`,
 		Example: examples(name, `
-  # Everything that is stuck, then one workload
+  # Everything that is stuck
   podfit explain --live
-  podfit explain deploy/web -n shop --live
 
-  # The same from a dump, or from a pasted message or ticket
+  # One pod, one workload, or all that have a label
+  podfit explain web-5d8f7c-x2k9p -n shop --live
+  podfit explain deploy/web -n shop --live
+  podfit explain -l app=web -A --live
+
+  # From a snapshot, or from a pasted message or ticket
   podfit explain -s cluster.yaml
   podfit explain -s ticket.md
 
-  # Would this release fit? As a pull-request comment
+  # Would this release fit? Write the answer as a comment for a pull request
   helm template ./chart | podfit explain -s cluster.yaml -f - -n shop -o markdown
 
   # Would it run if a node had a label?
@@ -79,21 +89,23 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.addInputFlags(flags)
-	flags.BoolVar(&f.watch, "watch", false, "with --live, print again when the answer changes, until all is well")
-	flags.VarP(&f.output, "output", "o", "text, json, markdown, html, sarif, github or junit")
-	flags.StringArrayVar(&f.values, "values", nil, "name the line of this `FILE` of the chart's values that a fix should change")
-	flags.BoolVar(&f.all, "all", false, "print every workload in full, and not only each cause once")
-	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not search for fixes")
-	flags.DurationVar(&f.timeout, "timeout", 0, "stop listing, and the search for fixes, after this `DURATION`, such as 30s, and print what is known")
-	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave the matrix out")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in every namespace, whichever one your kubeconfig names")
+	flags.StringVarP(&f.selector, "selector", "l", "", "explain the workloads and pods that match this label `SELECTOR`, such as app=web")
+	flags.BoolVar(&f.watch, "watch", false, "with --live, keep checking until all is well, and print the report whenever it changes")
+	flags.VarP(&f.output, "output", "o", "the report's format: text, json, markdown, html, sarif, github or junit")
+	flags.StringArrayVar(&f.values, "values", nil, "with -f, your Helm values `FILE`, so that a fix can name the line to change in it")
+	flags.BoolVar(&f.all, "all", false, "print the long report, with every workload, finding and command (for all namespaces, use -A)")
+	flags.BoolVar(&f.noFixes, "no-fixes", false, "print only the causes, which is faster")
+	flags.DurationVar(&f.timeout, "timeout", 0, "after this `DURATION`, such as 30s, stop reading the cluster or looking for fixes, and print what is known")
+	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave out the table that shows which rule rejects which node")
 	f.addSimulationFlags(flags)
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
-	flags.StringArrayVar(&f.drain, "drain", nil, "ask whether all that runs on these `NODES` finds another place: names, or a label selector")
-	flags.StringArrayVar(&f.loseNodes, "lose-node", nil, "ask the same of `NODES` that become unreachable")
-	flags.StringSliceVar(&f.loseZones, "lose-zone", nil, "ask the same of all nodes in a `ZONE`")
+	flags.StringArrayVar(&f.drain, "drain", nil, "check whether the pods would run elsewhere if these `NODES` were drained (names, or a label selector)")
+	flags.StringArrayVar(&f.loseNodes, "lose-node", nil, "check whether the pods would run elsewhere if these `NODES` failed (names, or a label selector)")
+	flags.StringSliceVar(&f.loseZones, "lose-zone", nil, "check whether the pods would run elsewhere if every node in this `ZONE` failed")
 	f.addWhatIfFlags(flags)
 	flags.BoolVar(&f.dryRun, "server-dry-run", false,
-		"with --live -f, send each kind of pod to the API server as a dry run, to see its webhooks")
+		"with --live and -f, send the pods to the API server as a dry run, to see what admission webhooks do to them")
 	f.addHiddenAndConnectionFlags(flags)
 	f.registerCompletions(cmd)
 	return cmd
@@ -101,14 +113,14 @@ Exit status: 0 when every subject is ok, 1 when one is not, 2 when there is no a
 
 // addInputFlags adds those that say what is read, and how strictly.
 func (f *explainFlags) addInputFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context, in place of -s")
-	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, from this `PATH`")
-	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "manifests that are about to be applied, from this `PATH`")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only at this `NAMESPACE`, or put manifests that give none in it")
-	flags.StringVar(&f.helmRelease, "helm-release", "", "the manifests are the whole Helm release of this `NAME`, so its other objects are deleted")
-	flags.BoolVar(&f.newOnly, "new-only", false, "fail only on what the manifests cause or make worse")
-	flags.BoolVar(&f.strict, "strict", false, "exit 2 if the answer rests on something that went unchecked")
-	flags.BoolVar(&f.whole, "whole", false, "the snapshot holds every object of the cluster, so what it lacks is missing")
+	flags.BoolVar(&f.live, "live", false, "read the cluster that kubectl uses now, instead of a snapshot")
+	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "read the cluster from the snapshot or the pasted text at this `PATH`")
+	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "simulate applying the manifests at this `PATH`")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only in this `NAMESPACE`; with -f, the namespace for manifests that have none")
+	flags.StringVar(&f.helmRelease, "helm-release", "", "with -f, simulate an upgrade of the Helm release with this `NAME`: its objects that are not in the manifests go")
+	flags.BoolVar(&f.newOnly, "new-only", false, "with -f, fail only on problems that the manifests cause or make worse")
+	flags.BoolVar(&f.strict, "strict", false, "exit 2 if podfit could not check something that the answer depends on")
+	flags.BoolVar(&f.whole, "whole", false, "trust that the snapshot is complete: an object that is not in it does not exist")
 }
 
 func (f *explainFlags) addHiddenAndConnectionFlags(flags *pflag.FlagSet) {
@@ -119,14 +131,14 @@ func (f *explainFlags) addHiddenAndConnectionFlags(flags *pflag.FlagSet) {
 
 // addSimulationFlags adds those that say how the cluster's control plane is set up.
 func (f *explainFlags) addSimulationFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "word messages as this `VERSION` does (default: the snapshot's)")
-	flags.Var(&f.captureKey, "key-file", "the `FILE` that the snapshot was captured with, which shows whether arguments and environment change")
+	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "print the scheduler's messages as this Kubernetes `VERSION` does (default: the cluster's)")
+	flags.Var(&f.captureKey, "key-file", "the key `FILE` given to 'podfit capture', to tell whether manifests change a container's args or env")
 	flags.StringVar(&f.schedulerConfig, "scheduler-config", "", "use the KubeSchedulerConfiguration in this `FILE`")
 	flags.StringSliceVar(&f.admissionPlugins, "admission-plugins", nil,
-		"the API server's optional `PLUGINS`, in place of those that podfit infers")
-	flags.StringVar(&f.instanceTypes, "instance-types", "", "what Karpenter may launch, from this JSON `FILE`")
-	flags.BoolVar(&f.allowScaleUp, "allow-scale-up", false, "pass a workload if the cluster's autoscaler would add the nodes for it")
-	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "take each Node in this `FILE` for a pool that is scaled to zero")
+		"the optional admission `PLUGINS` that your API server runs (default: guessed from the cluster)")
+	flags.StringVar(&f.instanceTypes, "instance-types", "", "a JSON `FILE` of the instance types that Karpenter can launch")
+	flags.BoolVar(&f.allowScaleUp, "allow-scale-up", false, "count a workload as ok if the cluster's autoscaler would add nodes for it")
+	flags.StringArrayVar(&f.nodeTemplates, "node-template", nil, "a `FILE` with one example Node for each node pool that is scaled to zero")
 }
 
 // check finds mistakes in the command line before anything is read.

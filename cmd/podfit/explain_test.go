@@ -157,7 +157,7 @@ func TestMistakesGetAMessageAndNoReport(t *testing.T) {
 		"explain -s SHOP -o yaml":                               "text, json, markdown, html, sarif, github and junit",
 		"explain -s absent.yaml":                                "absent.yaml",
 		"explain -s - -f -":                                     "only once",
-		"explain -s SHOP web":                                   `"web" is not KIND/NAME`,
+		"explain -s SHOP web.yaml":                              `"web.yaml" is not KIND/NAME`,
 		"explain -s SHOP pod/absent":                            `no Pod named "absent"`,
 		"explain -s SHOP -n shpo":                               `nothing in namespace "shpo"`,
 		"explain -s SHOP -f - pod/web":                          "-f and KIND/NAME each choose",

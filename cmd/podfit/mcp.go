@@ -19,10 +19,12 @@ func newMCP(name string) *cobra.Command {
 	f := explainFlags{source: source{connection: newConnection()}}
 	cmd := &cobra.Command{
 		Use:   "mcp [--live | -s SNAPSHOT...]",
-		Short: "Serve podfit's questions to an assistant",
-		Long: `Serve podfit's questions to an assistant, by the Model Context Protocol over standard input and output.
-It only reads, and only the cluster or the files that it is started with, and the text that it is handed.
-With neither --live nor -s, it explains only such text.`,
+		Short: "Let an AI assistant use podfit, as an MCP server",
+		Long: `Let an AI assistant use podfit. This runs a Model Context Protocol (MCP) server on standard
+input and output.
+
+It changes nothing. It reads only the cluster (--live) or the snapshot (-s) that you give here,
+and the text that the assistant sends. Without --live or -s, it can explain only that text.`,
 		Example: examples(name, `
   podfit mcp --live --context prod
   podfit mcp -s cluster.yaml`),
@@ -32,8 +34,8 @@ With neither --live nor -s, it explains only such text.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&f.live, "live", false, "read the cluster of the current context for each question")
-	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "the cluster as it stands, read once from this `PATH`")
+	flags.BoolVar(&f.live, "live", false, "read the cluster that kubectl uses now, again for each question")
+	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "read the cluster once, from the snapshot at this `PATH`")
 	f.addSimulationFlags(flags)
 	flags.AddFlagSet(f.connection.flags)
 	return cmd

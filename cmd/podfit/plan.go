@@ -15,11 +15,13 @@ import (
 func newPlan(name string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan (outages | upgrade | shrink)",
-		Short: "Plan maintenance: any one outage, a rolling upgrade, or the nodes that can go",
-		Long: `Plan maintenance. Each plan takes the inputs and what-ifs of explain, and changes nothing.
-With -f it is made for the cluster after the manifests.
+		Short: "Check what an outage, a node upgrade or fewer nodes would do to the pods",
+		Long: `Check what an outage, a node upgrade or fewer nodes would do to the pods. It changes nothing.
 
-Exit status: 0 when every step is ok, 1 when one is not, 2 when there is no answer.`,
+A plan reads the cluster as "podfit explain" does, with --live or -s. With -f, it first
+simulates applying those manifests.
+
+Exit status: 0 if every step is ok, 1 if a step fails, 2 if podfit cannot answer.`,
 		Example: examples(name, `
   podfit plan outages --live
   podfit plan upgrade -s cluster.yaml -l pool=general --surge 1
@@ -28,9 +30,9 @@ Exit status: 0 when every step is ok, 1 when one is not, 2 when there is no answ
 		RunE: func(*cobra.Command, []string) error { return usagef("name the plan: outages, upgrade or shrink") },
 	}
 	cmd.AddCommand(
-		newPlanOf(explain.Outages, "Lose each node, then each zone, one at a time"),
-		newPlanOf(explain.Upgrade, "Replace the nodes in turn, with spare ones like them"),
-		newPlanOf(explain.Shrink, "List the nodes that can be drained for good, in order"),
+		newPlanOf(explain.Outages, "Check whether the pods would survive the loss of any one node or zone"),
+		newPlanOf(explain.Upgrade, "Check whether the nodes can be drained and replaced, one after another"),
+		newPlanOf(explain.Shrink, "List the nodes that the cluster can do without, in the order to remove them"),
 	)
 	return cmd
 }
@@ -62,12 +64,12 @@ func newPlanOf(kind explain.PlanKind, short string) *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVarP(&f.options.Selector, "selector", "l", "", "plan only for the nodes that match this label `SELECTOR`")
 	if kind == explain.Upgrade {
-		flags.IntVar(&f.options.Surge, "surge", 0, "have the replacements of the next `N` nodes up before each drain")
+		flags.IntVar(&f.options.Surge, "surge", 0, "start `N` replacement nodes ahead of the drains, as spare room")
 	}
 	f.addInputFlags(flags)
-	flags.VarP(&f.output, "output", "o", "text, json, markdown or html")
+	flags.VarP(&f.output, "output", "o", "the plan's format: text, json, markdown or html")
 	flags.BoolVar(&f.all, "all", false, "print every step and every reason")
-	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not look for the nodes or the surge that would do")
+	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not work out how many more nodes would make the plan pass")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop after this `DURATION`, such as 30s, and print what is known")
 	f.addSimulationFlags(flags)
 	f.addWhatIfFlags(flags)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/coverage"
@@ -18,9 +19,12 @@ import (
 
 // question is the part of a command line that chooses a method of the simulator.
 type question struct {
-	names     []simulate.Ref
-	manifests []string
-	namespace string
+	names []simulate.Ref
+	// bareNames is set if no kind was given, so that the names are taken for pods'.
+	bareNames           bool
+	manifests           []string
+	namespace, selector string
+	allNamespaces       bool
 	// helmRelease and newOnly go with manifests.
 	helmRelease       string
 	newOnly, headroom bool
@@ -29,13 +33,23 @@ type question struct {
 	loseZones        []string
 }
 
+var errOneWorkload = usagef("--headroom needs one workload, from -f or as KIND/NAME")
+
 func (q *question) parseQuestion(args []string) error {
-	for _, arg := range args {
-		kind, name, _ := strings.Cut(arg, "/")
-		if kind == "" || name == "" || strings.Contains(name, "/") || strings.HasPrefix(kind, ".") {
-			return usagef("%q is not KIND/NAME, such as deploy/web; a file goes after -s or -f, and a namespace after -n", arg)
-		}
-		q.names = append(q.names, simulate.Ref{Kind: kind, Namespace: q.namespace, Name: name})
+	if err := q.parseNames(args); err != nil {
+		return err
+	} else if _, err := labels.Parse(q.selector); err != nil {
+		return usagef("-l %q is not a label selector, such as app=web: %w", q.selector, err)
+	}
+	switch {
+	case q.selector != "" && len(q.names) > 0:
+		return usagef("a name cannot be given together with a selector: leave out the name, or -l")
+	case q.allNamespaces && len(q.names) > 0:
+		return usagef("a name cannot be looked up across all namespaces: leave out -A, and give the namespace with -n")
+	case q.allNamespaces && q.namespace != "":
+		return usagef("-A means all namespaces and -n means one: give one of them")
+	case q.allNamespaces && len(q.manifests) > 0 && !q.takesNodes():
+		return usagef("-A does not go with -f, which checks the manifests in whichever namespace they are")
 	}
 	var asked []string
 	note := func(given bool, what string) {
@@ -45,14 +59,15 @@ func (q *question) parseQuestion(args []string) error {
 	}
 	note(len(q.manifests) > 0 && !q.takesNodes(), "-f")
 	note(len(q.names) > 0, "KIND/NAME")
+	note(q.selector != "", "-l")
 	note(len(q.drain) > 0, "--drain")
 	note(len(q.loseNodes) > 0, "--lose-node")
 	note(len(q.loseZones) > 0, "--lose-zone")
 	if len(asked) > 1 {
 		return usagef("%s each choose the subjects: give one of them", prose.List(asked))
 	}
-	if q.headroom && (q.takesNodes() || len(q.manifests) == 0 && len(q.names) != 1) {
-		return usagef("--headroom needs one workload, from -f or as KIND/NAME")
+	if q.headroom && (q.takesNodes() || len(q.manifests) == 0 && len(q.names) != 1 && (!q.bareNames || len(q.names) != 2)) {
+		return errOneWorkload
 	}
 	return nil
 }
@@ -92,15 +107,23 @@ func (q *question) ask(ctx context.Context, sim *simulate.Simulator, manifests [
 	case len(q.manifests) > 0 && !q.takesNodes():
 		return q.apply(ctx, sim, manifests)
 	case q.headroom:
-		named, err := sim.Inspect(ctx, q.names...)
+		named, err := q.inspectNamed(ctx, sim)
 		if err != nil {
 			return nil, err
+		} else if len(named.Subjects) > 1 {
+			return nil, errOneWorkload // two bare words were two pods, and not a kind and a name
 		} else if s := named.Subjects[0]; s.Object == nil {
 			return nil, fmt.Errorf("the snapshot has only what %s %s owns, and headroom needs its template", s.Kind, s.Name)
 		}
 		return sim.Headroom(ctx, named.Subjects[0].Object)
 	case len(q.names) > 0:
-		return sim.Inspect(ctx, q.names...)
+		return q.inspectNamed(ctx, sim)
+	case q.selector != "":
+		names, err := sim.Matching(q.namespace, q.selector)
+		if err != nil {
+			return nil, err
+		}
+		return sim.Inspect(ctx, names...)
 	}
 
 	// A misspelt namespace would otherwise read as one in which all is well.

@@ -74,9 +74,9 @@ func newRoot(name string) *cobra.Command {
 		Use:         "podfit",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: name},
 		Long: `podfit explains why a Kubernetes pod is Pending or was never created, and what would fix it.
-It runs the real scheduler's plugins on a snapshot of the cluster, offline.
+It runs the real scheduler's code on a copy of the cluster's objects, and changes nothing.
 
-Copied or linked onto the PATH as kubectl-podfit, it also works as "kubectl podfit".`,
+To run it as "kubectl podfit", copy or link it onto your PATH under the name kubectl-podfit.`,
 		Example: examples(name, `
   # Explain everything that is stuck
   podfit explain --live
@@ -92,7 +92,7 @@ Copied or linked onto the PATH as kubectl-podfit, it also works as "kubectl podf
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(newExplain(name), newPlan(name), newCapture(name), newMCP(name), &cobra.Command{
 		Use:               "version",
-		Short:             "Print podfit's version and that of its scheduler",
+		Short:             "Print podfit's version, and the Kubernetes version of its scheduler",
 		Args:              noArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {

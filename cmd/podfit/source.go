@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -44,9 +45,9 @@ func (f *explainFlags) connect() (*cluster, error) {
 	return live, err
 }
 
-// useContextNamespace makes the context's namespace that of names and manifests, as kubectl does. live may be nil.
+// useContextNamespace makes the context's namespace that of names, a selector and manifests, as kubectl does. live may be nil.
 func (q *question) useContextNamespace(live *cluster) {
-	if live != nil && live.namespace != metav1.NamespaceDefault && len(q.names)+len(q.manifests) > 0 {
+	if live != nil && live.namespace != metav1.NamespaceDefault && !q.allNamespaces && (len(q.names)+len(q.manifests) > 0 || q.selector != "") {
 		q.namespace = cmp.Or(q.namespace, live.namespace)
 		for i := range q.names {
 			q.names[i].Namespace = q.namespace
@@ -67,6 +68,9 @@ func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.
 	within := cmp.Or(f.namespace, live.namespace)
 	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Timeout: f.timeout, Progress: status.listing}, store.LiveCluster)
 	if err == nil && coverageOf(snap).HidesSomePods() {
+		if f.allNamespaces {
+			return nil, errors.New("you may not list the pods of all namespaces: leave out -A, and name one with -n")
+		}
 		f.namespace = within // the answer covers no other
 	}
 	return snap, err

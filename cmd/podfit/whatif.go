@@ -3,10 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"github.com/spf13/pflag"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/util/taints"
 
@@ -29,11 +29,11 @@ type edit struct {
 }
 
 func (w *whatIf) addWhatIfFlags(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&w.cordon, "cordon", nil, "what if this `NODE` were cordoned")
-	flags.StringArrayVar(&w.taint, "taint", nil, "what if a node had this `TAINT`, as NODE=KEY[=VALUE]:EFFECT")
-	flags.StringArrayVar(&w.label, "label", nil, "what if a node had this `LABEL`, as NODE=KEY=VALUE")
-	flags.StringSliceVar(&w.removeNode, "remove-node", nil, "what if this `NODE` and its pods were gone")
-	flags.StringArrayVar(&w.remove, "remove", nil, "what if this `OBJECT` were gone, as KIND/[NAMESPACE/]NAME")
+	flags.StringSliceVar(&w.cordon, "cordon", nil, "answer as if this `NODE` were cordoned")
+	flags.StringArrayVar(&w.taint, "taint", nil, "answer as if a node had this `TAINT`, written NODE=KEY[=VALUE]:EFFECT")
+	flags.StringArrayVar(&w.label, "label", nil, "answer as if a node had this `LABEL`, written NODE=KEY=VALUE")
+	flags.StringSliceVar(&w.removeNode, "remove-node", nil, "answer as if this `NODE` and its pods were gone")
+	flags.StringArrayVar(&w.remove, "remove", nil, "answer as if this `OBJECT` were gone, written KIND/[NAMESPACE/]NAME")
 }
 
 // parseWhatIf puts removals last, so that the order of flags never matters.
