@@ -39,7 +39,7 @@ func (s *Simulator) Matching(namespace, selector string) (_ []Ref, err error) {
 		for _, kind := range append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()) {
 			for obj := range objects.Objects(kind, namespace) {
 				if picks(parsed, obj) {
-					top, _ := owners.Top(obj)
+					top := subjectOf(obj, owners)
 					picked.Insert(Ref{schema.GroupKind{Group: top.Group, Kind: top.Kind}.String(), namespace, top.Name})
 				}
 			}
@@ -51,6 +51,16 @@ func (s *Simulator) Matching(namespace, selector string) (_ []Ref, err error) {
 	return slices.SortedFunc(maps.Keys(picked), func(a, b Ref) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	}), nil
+}
+
+// subjectOf returns the top owner. An owner that the snapshot lacks is known only by its active pods, so a pod that has ended stands for itself.
+// So does a static pod, whose owner is its node.
+func subjectOf(obj store.Object, owners *workload.Owners) workload.Owner {
+	top, present := owners.Top(obj)
+	if pod, isPod := obj.(*v1.Pod); isPod && present == nil && (store.Finished(pod) || pod.DeletionTimestamp != nil || top.Kind == "Node") {
+		return workload.AsOwner(pod)
+	}
+	return top
 }
 
 // picks passes over a workload that is being deleted, and a pod that has ended before it got a node.

@@ -25,6 +25,10 @@ func TestMatchingPicksByOwnTemplateAndPodLabels(t *testing.T) {
 		pod(`name: web-1-a, labels: {app: web, role: leader},
 			ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-1, uid: web-1, controller: true}]`, "") +
 		pod("name: probe, namespace: ops, labels: {app: web}", "") +
+		ruletest.Object("v1", "Pod", `metadata: {name: done, namespace: ops, labels: {job: gone},
+			ownerReferences: [{apiVersion: batch/v1, kind: Job, name: gone, uid: gone, controller: true}]},
+			spec: {nodeName: worker, containers: [{name: app, image: app}]}, status: {phase: Succeeded}`) +
+		pod("name: etcd, namespace: ops, labels: {tier: control}, ownerReferences: [{apiVersion: v1, kind: Node, name: worker, uid: w, controller: true}]", "") +
 		pod("name: ended, labels: {app: web}", ", status: {phase: Failed}")
 	snap, err := snapshot.Loader{Stdin: strings.NewReader(cluster)}.Load(t.Context(), "-")
 	require.NoError(t, err)
@@ -38,7 +42,9 @@ func TestMatchingPicksByOwnTemplateAndPodLabels(t *testing.T) {
 		{"", "role=leader", "Deployment default/web"},
 		{"", "app=web", "Deployment default/web, Pod ops/probe"},
 		{"ops", "app in (web,cart)", "Pod ops/probe"},
-		{"", "app!=web", "Deployment default/cart"},
+		{"", "tier=control", "Pod ops/etcd"},
+		{"", "job=gone", "Pod ops/done"},
+		{"default", "app!=web", "Deployment default/cart"},
 	} {
 		names, err := sim.Matching(c.namespace, c.selector)
 		require.NoError(t, err, c.selector)

@@ -117,7 +117,8 @@ func (f *explainFlags) addInputFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.snapshots, "snapshot", "s", nil, "read the cluster from the snapshot or the pasted text at this `PATH`")
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "simulate applying the manifests at this `PATH`")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "look only in this `NAMESPACE`; with -f, the namespace for manifests that have none")
-	flags.StringVar(&f.helmRelease, "helm-release", "", "with -f, simulate an upgrade of the Helm release with this `NAME`: its objects that are not in the manifests go")
+	flags.StringVar(&f.helmRelease, "helm-release", "",
+		"with -f, simulate upgrading the Helm release with this `NAME`, which deletes what the manifests no longer have")
 	flags.BoolVar(&f.newOnly, "new-only", false, "with -f, fail only on problems that the manifests cause or make worse")
 	flags.BoolVar(&f.strict, "strict", false, "exit 2 if podfit could not check something that the answer depends on")
 	flags.BoolVar(&f.whole, "whole", false, "trust that the snapshot is complete: an object that is not in it does not exist")
