@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"slices"
+
 	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
@@ -13,14 +15,20 @@ type heatMap struct {
 	Bands   []heatBand   `json:"bands"`
 	Reasons []heatReason `json:"reasons"`
 	Facts   []string     `json:"facts"`
-	// Nearest is the evidence of the nodes nearest to fitting, which shows without the script.
-	Nearest []grid.Fact `json:"-"`
+	// Deciding are the columns that reject the node nearest to fitting.
+	Deciding []string `json:"deciding"`
+
+	// The rest shows without the script. Nearest is that node, or "" if a node fits.
+	// NearestFacts are its evidence, and OtherFacts that of the next nodes.
+	Nearest                  string      `json:"-"`
+	NearestFacts, OtherFacts []grid.Fact `json:"-"`
 }
 
 // heatBand is nodes that fail alike.
 type heatBand struct {
-	Total int        `json:"total"`
 	Nodes []heatNode `json:"nodes"`
+	// Others are the further nodes, whose evidence the page leaves out.
+	Others nodeBits `json:"others,omitempty"`
 }
 
 type heatNode struct {
@@ -52,7 +60,10 @@ func (p *page) HeatMap(told passage) *heatMap {
 		rejections[row.Node] = row.Rejections
 	}
 
-	heat := &heatMap{Nearest: table.Facts(grid.ShownFacts)}
+	heat := &heatMap{Deciding: []string{}, OtherFacts: table.Facts(grid.ShownFacts)}
+	if nearest := table.Rows[0].Nodes[0]; told.Blocked {
+		heat.leadWith(simulate.Row{Node: nearest, Rejections: rejections[nearest]})
+	}
 	for _, column := range table.Columns {
 		heat.Columns = append(heat.Columns, prose.Printable(column))
 	}
@@ -60,8 +71,9 @@ func (p *page) HeatMap(told passage) *heatMap {
 	var facts numbering[string]
 	resources := layout.Resources{}
 	for _, row := range table.Rows {
-		band := heatBand{Total: len(row.Nodes)}
-		for _, name := range row.Nodes[:min(listed, len(row.Nodes))] {
+		sample := row.Nodes[:min(listed, len(row.Nodes))]
+		band := heatBand{Others: p.addNodes(nil, row.Nodes[len(sample):]...)}
+		for _, name := range sample {
 			node := heatNode{Name: prose.Printable(name), Rejections: [][]int{}}
 			for _, r := range rejections[name] {
 				indexes := []int{reasons.of(heatReason{
@@ -79,6 +91,44 @@ func (p *page) HeatMap(told passage) *heatMap {
 	}
 	heat.Reasons, heat.Facts = reasons.values, append([]string{}, facts.values...)
 	return heat
+}
+
+// leadWith sets one node's columns and facts apart from those of the others.
+func (h *heatMap) leadWith(nearest simulate.Row) {
+	own := layout.Fold([]simulate.Row{nearest})
+	for _, column := range own.Columns {
+		h.Deciding = append(h.Deciding, prose.Printable(column))
+	}
+	all, ownFacts := h.OtherFacts, own.Facts(grid.ShownFacts)
+	h.Nearest, h.OtherFacts = nearest.Node, nil
+	for _, fact := range all {
+		if slices.ContainsFunc(ownFacts, func(f grid.Fact) bool { return f.Column == fact.Column && f.Text == fact.Text }) {
+			h.NearestFacts = append(h.NearestFacts, fact)
+		} else {
+			h.OtherFacts = append(h.OtherFacts, fact)
+		}
+	}
+}
+
+// recordedTable is the table of a pod that is known only from the scheduler's message. Its nodes have no names and no evidence.
+type recordedTable struct{ grid.Table }
+
+// recordedTableOf returns nil for any other passage, and for a message that counts no nodes.
+func recordedTableOf(told passage) *recordedTable {
+	if len(told.Matrix) > 0 {
+		return nil
+	} else if table := told.Table(); len(table.Columns) > 0 {
+		return &recordedTable{table}
+	}
+	return nil
+}
+
+// Rejects reports whether a cell is marked as failing.
+func (recordedTable) Rejects(cell grid.Cell) bool { return cell == grid.Fail || cell == grid.Counted }
+
+// Mark is what a cell shows.
+func (recordedTable) Mark(cell grid.Cell) string {
+	return [...]string{grid.Pass: "·", grid.Fail: "✗", grid.Counted: "✗*", grid.Untried: "?"}[cell]
 }
 
 // numbering gives each distinct value an index.

@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/internal/layout"
 	"github.com/podfit/podfit/internal/prose"
-	"github.com/podfit/podfit/internal/store"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var (
@@ -24,16 +21,25 @@ var (
 	pageMarkup string
 	//go:embed page/page.css
 	pageStyle string
-	//go:embed page/page.js
-	pageScript string
+	//go:embed page/dom.js
+	domScript string
+	//go:embed page/matrix.js
+	matrixScript string
+	//go:embed page/filter.js
+	filterScript string
+	//go:embed page/links.js
+	linksScript string
+	//go:embed page/copy.js
+	copyScript string
 )
 
 // What a page shows of a long answer.
 const (
-	pageGroups  = 10
-	pageChanges = 50
-	// pageNodes is how many nodes the matrices of a page list in full.
-	// After that, each set of nodes that fail alike is a sample of pageSample.
+	pageGroups = 10
+	// pageChanges is how many changes of a fix show at once. The others are folded.
+	pageChanges = 6
+	// pageNodes is how many nodes the matrices of a page hold the evidence of.
+	// After that, each set of nodes that fail alike has that of pageSample nodes.
 	pageNodes  = 100_000
 	pageSample = 5
 )
@@ -47,21 +53,29 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"coveredNote":   func() string { return coveredNote },
 		"ownRefusals":   ownRefusals,
 		"refusalsLead":  refusalsLead,
-		"passages":      func(s *Subject) []passage { return passages(s, pageGroups) },
 		"sharedFixNote": sharedFixNote,
 		"edits":         editsOf,
 		"anchor":        anchorOf,
+		"link":          func(s *Subject) string { return "#" + anchorOf(s) },
 		"searchTerms":   searchTerms,
+		"recordedTable": recordedTableOf,
 		"editsLead":     func(c Change) string { return prose.Sentence(editsLead(c)) },
 	}).Parse(pageMarkup))
 })
 
 // WriteHTML writes the report as one page that loads nothing else: each matrix is a heat map
-// with a filter, and a cell shows its evidence. The causes come first, and then every subject.
+// with a filter, and a cell shows its evidence. A filter and the causes come first, and then every subject.
 func (r *Report) WriteHTML(w io.Writer) (err error) {
 	defer fault.Recover(&err)
 	// A browser hashes these with plain line ends, whatever a checkout gave them.
-	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
+	style := strings.ReplaceAll(pageStyle, "\r\n", "\n")
+	script := strings.ReplaceAll(domScript+matrixScript+filterScript+linksScript+copyScript, "\r\n", "\n")
+	roots := map[SubjectRef][]RootCause{}
+	for _, cause := range r.Causes {
+		for _, ref := range cause.Subjects {
+			roots[ref] = append(roots[ref], cause)
+		}
+	}
 	out := bufio.NewWriter(w)
 	err = pageTemplate().Execute(out, &page{
 		Report:    r,
@@ -70,6 +84,7 @@ func (r *Report) WriteHTML(w io.Writer) (err error) {
 		Policy:    fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", policyHash(style), policyHash(script)),
 		Style:     template.CSS(style),
 		Script:    template.JS(script),
+		roots:     roots,
 		nodesLeft: pageNodes,
 	})
 	if err != nil {
@@ -90,60 +105,35 @@ type page struct {
 	Digest        digest
 	Style         template.CSS
 	Script        template.JS
+	roots         map[SubjectRef][]RootCause
 	// nodesLeft is what remains of pageNodes.
 	nodesLeft int
+	// nodes numbers every node that the page has told of so far.
+	nodes numbering[string]
 }
 
-// CoveredBy returns an earlier subject whose fixes are also those of the one at a position, or nil.
-func (p *page) CoveredBy(position int) *Subject {
-	return p.coveredBy(p.Digest.Whole[position], p.Digest.Whole[:position])
-}
-
-// FindingsOf has no limit, since the page folds each subject.
-func (p *page) FindingsOf(s *Subject) []Finding {
-	if p.inFull {
-		return s.Findings
+// NodeNames is called last, when every nodeBits has been made.
+func (p *page) NodeNames() []string {
+	names := make([]string, len(p.nodes.values))
+	for i, name := range p.nodes.values {
+		names[i] = prose.Printable(name)
 	}
-	return worthReading(s)
+	return names
 }
 
-// pageFix is a fix as the template shows it.
-type pageFix struct {
-	Fix
-	Heading string
-	Shown   []Change
-	More    int
-}
+// nodeBits is a set of nodes, with a bit for each of the page's NodeNames. It keeps a page of many large matrices small.
+type nodeBits []byte
 
-// FixAt takes the position of a fix among its subject's.
-func (p *page) FixAt(fix Fix, position int) pageFix {
-	shown, more := p.changesOf(fix, pageChanges)
-	return pageFix{fix, fixHeading(fix, position), shown, more}
-}
-
-// anchorOf is a subject's ID, and the fragment that opens the page on it.
-func anchorOf(s *Subject) string {
-	return url.PathEscape(s.Namespace) + "/" + url.PathEscape(strings.ToLower(s.Kind)) + "/" + url.PathEscape(s.Name)
-}
-
-// searchTerms are what the filter finds a subject by, besides its words: kind/name as kubectl spells it,
-// its pods, and the nodes that they have or were meant for.
-func searchTerms(s *Subject) string {
-	terms := sets.New(s.Kind+"/"+s.Name, s.Namespace+"/"+s.Name)
-	if kind := store.KindNamed(s.Kind); kind != nil {
-		for _, spelling := range []string{kind.Resource, kind.Short} {
-			terms.Insert(spelling + "/" + s.Name)
+func (p *page) addNodes(bits nodeBits, names ...string) nodeBits {
+	for _, name := range names {
+		index := p.nodes.of(name)
+		for len(bits) <= index/8 {
+			bits = append(bits, 0)
 		}
+		bits[index/8] |= 1 << (index % 8)
 	}
-	for i := range s.Pods {
-		pod := &s.Pods[i]
-		terms.Insert("pod/"+pod.Name, pod.Node)
-		if own := layout.Matrix(pod); len(own) == 1 {
-			terms.Insert(own[0].Node)
-		}
-	}
-	for _, nearest := range s.Nearest {
-		terms.Insert(nearest.Nodes...)
-	}
-	return prose.Printable(strings.Join(sets.List(terms), " "))
+	return bits
 }
+
+// String gives the bits in base64, as JSON does.
+func (b nodeBits) String() string { return base64.StdEncoding.EncodeToString(b) }

@@ -71,6 +71,37 @@ func TestHTMLLoadsNothing(t *testing.T) {
 	assert.NotRegexp(t, `https?://|\bsrc=|url\(|@import`, page)
 }
 
+func TestHTMLWarnsOfALossBeforeTheSteps(t *testing.T) {
+	t.Parallel()
+	for caution, first := range map[string]bool{
+		"Data is lost: the claim is deleted.":                    true,
+		"The data of claim db is lost unless you copy it first.": true,
+		"Nothing copies the data for you.":                       true,
+		"Their logs go with them.":                               true,
+		"The new claim then sees the earlier one's data.":        false,
+		"Database pods may then land there.":                     false,
+	} {
+		report := openFrozen()
+		report.Subjects[0].Fixes = []explain.Fix{{Steps: []string{"the only step"}, Cautions: []string{caution}}}
+		before, after, _ := strings.Cut(html.UnescapeString(rendered(t, report.WriteHTML)), "the only step")
+		assert.Equal(t, first, strings.Contains(before, caution), caution)
+		assert.Equal(t, !first, strings.Contains(after, caution), caution)
+	}
+}
+
+func TestHTMLHoldsEveryCommandOfALongFix(t *testing.T) {
+	t.Parallel()
+	report := openFrozen()
+	report.Subjects[0].Fixes = []explain.Fix{
+		{Kind: explain.Manual, Steps: []string{"look at the nodes: kubectl get nodes"}},
+		{Steps: []string{"uncordon the nodes"}, Changes: slices.Repeat([]explain.Change{{Command: "kubectl uncordon worker"}}, 60)},
+	}
+	page := rendered(t, report.WriteHTML)
+	assert.Contains(t, page, `<pre class="command">kubectl get nodes</pre>`)
+	assert.Equal(t, 60, strings.Count(page, `<pre class="command">kubectl uncordon worker</pre>`))
+	assert.Contains(t, page, "<summary>And 54 more changes</summary>")
+}
+
 func TestHTMLSamplesNodesOnceThePageIsLarge(t *testing.T) {
 	t.Parallel()
 	report := openFrozen()
@@ -83,7 +114,8 @@ func TestHTMLSamplesNodesOnceThePageIsLarge(t *testing.T) {
 	report.Subjects = slices.Repeat(report.Subjects, 2)
 
 	page := rendered(t, report.WriteHTML)
-	assert.Equal(t, 2, strings.Count(page, `"total":60000`))
+	assert.Equal(t, 1, strings.Count(page, `"others":`))
+	assert.Equal(t, 2, strings.Count(page, `"node-59999"`), "once with its evidence, and once among the page's nodes")
 	assert.Equal(t, 2, strings.Count(page, `"name":"node-0"`))
 	assert.Equal(t, 1, strings.Count(page, `"name":"node-59999"`))
 }

@@ -1,4 +1,4 @@
-"use strict";
+// This file draws each matrix as a heat map, and shows the evidence of a cell or a node.
 
 // Up to this many nodes get a row each. More are folded into bands of nodes that fail alike.
 const UNFOLDED = 12;
@@ -7,24 +7,18 @@ const STEP = 50;
 // The evidence panel tells of this many different sets of facts.
 const SHOWN_EVIDENCE = 8;
 
-// el makes an element. Strings among its children become text, never markup.
-function el(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-const number = (n) => n.toLocaleString("en");
-const count = (n) => `${number(n)} ${n === 1 ? "node" : "nodes"}`;
-const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 const sum = (bands) => bands.reduce((total, band) => total + band.total, 0);
 
 function readBands({ bands, reasons, facts }) {
   const rejection = ([reason, ...indexes]) => ({ ...reasons[reason], facts: indexes.map((i) => facts[i]) });
-  return bands.map(({ total, nodes }) => ({
-    total,
-    nodes: nodes.map((node) => ({ name: node.name, rejections: node.rejections.map(rejection) })),
-  }));
+  return bands.map((band) => {
+    const listed = band.nodes.map((node) => ({ name: node.name, rejections: node.rejections.map(rejection) }));
+    // Of the others, the page knows only that they have the same marks.
+    const marks = listed[0].rejections.map(({ column, counted }) => ({ column, counted, facts: [] }));
+    const bits = atob(band.others ?? "");
+    const others = nodeNames.filter((_, index) => hasBit(bits, index)).map((name) => ({ name, rejections: marks, unlisted: true }));
+    return { total: listed.length + others.length, nodes: listed.concat(others) };
+  });
 }
 
 const inColumn = (node, column) => node.rejections.filter((r) => r.column === column);
@@ -37,8 +31,11 @@ function matches(node, words) {
 function narrow(bands, query) {
   const words = wordsOf(query);
   if (words.length === 0) return bands;
+  // A whole name means that node alone: node-1 is not node-10.
+  const names = words.filter((word) => bands.some((band) => band.nodes.some((node) => node.name.toLowerCase() === word)));
+  const parts = words.filter((word) => !names.includes(word));
   return bands
-    .map((band) => band.nodes.filter((node) => matches(node, words)))
+    .map((band) => band.nodes.filter((node) => (names.length === 0 || names.includes(node.name.toLowerCase())) && matches(node, parts)))
     .filter((nodes) => nodes.length > 0)
     .map((nodes) => ({ total: nodes.length, nodes }));
 }
@@ -53,9 +50,11 @@ function describe(rejection) {
   ];
 }
 
+const leftOut = () => el("p", {}, "To stay small, this page leaves out the evidence for this node. A report on this workload alone has it.");
+
 function evidence(band, column) {
   const alike = new Map();
-  for (const node of band.nodes) {
+  for (const node of band.nodes.filter((node) => !node.unlisted)) {
     const key = JSON.stringify(inColumn(node, column));
     if (!alike.has(key)) alike.set(key, []);
     alike.get(key).push(node);
@@ -67,13 +66,14 @@ function evidence(band, column) {
     return el("section", {}, ...who, ...inColumn(nodes[0], column).flatMap(describe));
   });
   const rest = band.total - shown.flat().length;
-  if (rest > 0) parts.push(el("p", { className: "muted" }, `And ${count(rest)} more.`));
+  if (parts.length === 0) parts.push(leftOut());
+  else if (rest > 0) parts.push(el("p", { className: "muted" }, `And ${count(rest)} more.`));
   return [el("h3", {}, `${column} on ${band.total > 1 ? count(band.total) : band.nodes[0].name}`), ...parts];
 }
 
 // nodeEvidence is everything that rejects one node.
 function nodeEvidence(node) {
-  const parts = node.rejections.map((rejection) => el("section", {}, ...describe(rejection)));
+  const parts = node.unlisted && node.rejections.length > 0 ? [leftOut()] : node.rejections.map((r) => el("section", {}, ...describe(r)));
   return [el("h3", {}, `Everything on ${node.name}`), ...(parts.length > 0 ? parts : [el("p", {}, "No rule rejects it.")])];
 }
 
@@ -83,7 +83,8 @@ const narrowScreen = matchMedia("(max-width: 56rem)");
 class HeatMap {
   constructor(container) {
     const data = JSON.parse(container.querySelector("script").textContent);
-    this.columns = data.columns;
+    this.inOrder = data.columns;
+    this.deciding = data.deciding;
     this.bands = readBands(data);
     this.panel = container.querySelector("aside");
     this.overview = [...this.panel.childNodes];
@@ -91,18 +92,30 @@ class HeatMap {
     this.status = el("output", { className: "muted" });
 
     const hint = "Filter by node, rule or evidence";
-    const filter = el("input", { type: "search", placeholder: hint, ariaLabel: hint, oninput: () => this.draw(filter.value) });
+    this.filter = el("input", { type: "search", placeholder: hint, ariaLabel: hint, oninput: () => this.draw() });
     let legend = "✗ rejected, * counted in the scheduler's message. The stronger the colour, the more nodes. Select a cell or a node for its evidence.";
-    if (this.bands.some((band) => band.nodes.length < band.total)) {
-      legend += " To keep the page small, this matrix lists, and filters, only a sample of each row's nodes.";
+    if (this.deciding.length > 0) legend += " A red heading is a rule that rejects the nearest node.";
+    if (this.bands.some((band) => band.nodes.at(-1).unlisted)) {
+      legend += " To keep the page small, this matrix has the evidence of only a few nodes in each row.";
     }
     container.prepend(el("div", { className: "map" },
-      filter, this.status, el("div", { className: "scroller" }, this.table), el("p", { className: "muted" }, legend)));
-    this.draw("");
+      this.filter, this.status, el("div", { className: "scroller" }, this.table), el("p", { className: "muted" }, legend)));
+    this.pageQuery = "";
+    narrowScreen.addEventListener("change", () => this.draw());
+    this.draw();
   }
 
-  draw(query) {
-    let bands = narrow(this.bands, query);
+  // follow narrows the matrix to the nodes that the page's filter names. What was typed here stays until those change.
+  follow(query) {
+    if (query === this.pageQuery) return;
+    this.filter.value = this.pageQuery = query;
+    this.draw();
+  }
+
+  draw() {
+    // A narrow screen shows few columns, so the deciding ones come first there.
+    this.columns = narrowScreen.matches ? [...new Set([...this.deciding, ...this.inOrder])] : this.inOrder;
+    let bands = narrow(this.bands, this.filter.value);
     const shown = sum(bands);
     const all = sum(this.bands);
     const fitting = sum(bands.filter((band) => band.nodes[0].rejections.length === 0));
@@ -111,9 +124,9 @@ class HeatMap {
 
     const header = this.columns.map((column) => {
       const rejected = sum(bands.filter((band) => inColumn(band.nodes[0], column).length > 0));
-      return el("th", { scope: "col" }, column, el("small", {}, number(rejected)));
+      return el("th", { scope: "col", className: this.deciding.includes(column) ? "deciding" : "" }, column, el("small", {}, number(rejected)));
     });
-    if (shown <= UNFOLDED && bands.every((band) => band.nodes.length === band.total)) {
+    if (shown <= UNFOLDED) {
       bands = bands.flatMap((band) => band.nodes.map((node) => ({ total: 1, nodes: [node] })));
     }
     const largest = bands.reduce((most, band) => Math.max(most, band.total), 1);
@@ -183,77 +196,31 @@ class HeatMap {
     if (button && narrowScreen.matches) {
       this.inline = el("tr", { className: "inline" }, el("td", { colSpan: this.columns.length + 1 }, el("div", { role: "status" }, ...content)));
       button.closest("tr").after(this.inline);
+      this.inline.querySelector("div").scrollIntoView({ block: "nearest" });
     } else {
       this.panel.replaceChildren(...content);
     }
   }
 }
 
+const heatMaps = new Map();
+let nodeQuery = "";
+
 // A subject's matrices are parsed when it is first opened.
-const subjects = [...document.querySelectorAll(".subject")];
-for (const subject of subjects) {
-  const build = () => {
-    if (!subject.open) return;
-    for (const container of subject.querySelectorAll(".matrix:not(:has(.map))")) new HeatMap(container);
-  };
-  subject.addEventListener("toggle", build);
-  build();
-}
-
-const finder = document.getElementById("finder");
-
-function filterSubjects() {
-  const words = wordsOf(finder.querySelector("input").value);
-  for (const subject of subjects) {
-    const told = [...subject.querySelectorAll("h2, .findings, :scope > pre")].map((part) => part.textContent);
-    const text = [subject.dataset.terms, ...told].join("\n").toLowerCase();
-    subject.hidden = !words.every((word) => text.includes(word));
+function drawMatrices(subject) {
+  if (!subject.open) return;
+  for (const container of subject.querySelectorAll(".matrix")) {
+    if (!heatMaps.has(container)) heatMaps.set(container, new HeatMap(container));
+    heatMaps.get(container).follow(nodeQuery);
   }
-  const shown = subjects.filter((subject) => !subject.hidden).length;
-  finder.querySelector("output").value = `${words.length > 0 ? `${number(shown)} of ` : ""}${number(subjects.length)} workloads`;
 }
 
-if (finder) {
-  finder.hidden = false;
-  finder.oninput = filterSubjects;
-  filterSubjects();
-}
-
-// The address names the open workload, so that a link, a reload and Back all lead to it.
-function openNamedSubject() {
-  const named = subjects.find((subject) => subject.querySelector(".link").hash === location.hash);
-  if (!named) return;
-  if (named.hidden) {
-    finder.querySelector("input").value = "";
-    filterSubjects();
-  }
-  named.open = true;
-  named.scrollIntoView();
+function narrowMatrices(query) {
+  nodeQuery = query;
+  subjects.forEach(drawMatrices);
 }
 
 for (const subject of subjects) {
-  const { hash } = subject.querySelector(".link");
-  subject.querySelector("summary").addEventListener("click", (event) => {
-    if (!subject.open && !event.target.closest("a") && location.hash !== hash) history.pushState(null, "", hash);
-  });
-}
-addEventListener("hashchange", openNamedSubject);
-openNamedSubject();
-
-for (const command of document.querySelectorAll(".command")) {
-  const button = el("button", { className: "copy", ariaLive: "polite" }, "Copy");
-  button.onclick = async () => {
-    try {
-      await navigator.clipboard.writeText(command.textContent);
-      button.textContent = "Copied";
-    } catch {
-      // A page that is served without TLS has no clipboard.
-      getSelection().selectAllChildren(command);
-      button.textContent = "Selected";
-    }
-  };
-  button.onblur = () => (button.textContent = "Copy");
-  const frame = el("div", { className: "copyable" });
-  command.replaceWith(frame);
-  frame.append(command, button);
+  subject.addEventListener("toggle", () => drawMatrices(subject));
+  drawMatrices(subject);
 }
