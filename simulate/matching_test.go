@@ -28,7 +28,8 @@ func TestMatchingPicksByOwnTemplateAndPodLabels(t *testing.T) {
 		ruletest.Object("v1", "Pod", `metadata: {name: done, namespace: ops, labels: {job: gone},
 			ownerReferences: [{apiVersion: batch/v1, kind: Job, name: gone, uid: gone, controller: true}]},
 			spec: {nodeName: worker, containers: [{name: app, image: app}]}, status: {phase: Succeeded}`) +
-		pod("name: etcd, namespace: ops, labels: {tier: control}, ownerReferences: [{apiVersion: v1, kind: Node, name: worker, uid: w, controller: true}]", "") +
+		pod(`name: etcd, namespace: ops, labels: {tier: control},
+			ownerReferences: [{apiVersion: v1, kind: Node, name: worker, uid: w, controller: true}]`, "") +
 		pod("name: ended, labels: {app: web}", ", status: {phase: Failed}")
 	snap, err := snapshot.Loader{Stdin: strings.NewReader(cluster)}.Load(t.Context(), "-")
 	require.NoError(t, err)
