@@ -122,8 +122,9 @@ type procedure struct {
 	Lead  instruction
 	Steps []instruction
 	// More counts the changes that are left out.
-	More     int
-	Cautions []string
+	More int
+	// Losses are the cautions about data that is lost, which the steps say too. Cautions are the others.
+	Losses, Cautions []string
 }
 
 // splitCommand takes a command off the end of a step.
@@ -155,7 +156,7 @@ func (in instruction) ended() instruction {
 func (r *Report) procedureOf(fix Fix, mostChanges int) (p procedure) {
 	changes, more := r.changesOf(fix, mostChanges)
 	p.More = more
-	p.Cautions = xslices.Filter(fix.Cautions, func(caution string) bool { return !strings.HasPrefix(caution, "It loses ") })
+	p.Losses, p.Cautions = xslices.Filter(fix.Cautions, isLoss), xslices.Filter(fix.Cautions, func(caution string) bool { return !isLoss(caution) })
 	early := slices.ContainsFunc(fix.Changes, func(c Change) bool { return c.Step > 0 && c.Step < len(fix.Steps) })
 	if len(fix.Steps) < 2 || len(fix.Steps) == 2 && !early && fix.Kind != Manual {
 		p.Lead = sentenceOf(fix)
@@ -163,7 +164,7 @@ func (r *Report) procedureOf(fix Fix, mostChanges int) (p procedure) {
 		return p
 	}
 	p.Lead.Text = fmt.Sprintf("Take these %d steps, in this order%s:", len(fix.Steps), fix.standing())
-	if strings.HasPrefix(fix.Summary, "This loses ") {
+	if len(p.Losses) > 0 {
 		p.Lead.Text = "Data is lost. " + p.Lead.Text
 	}
 	if fix.For != "" {

@@ -82,8 +82,8 @@ func TestSubjectsWithOneCauseShareOneFix(t *testing.T) {
 	}, got)
 
 	text := textOf(t, report, explain.TextOptions{})
-	assert.True(t, strings.HasPrefix(text, "11 workloads cannot run, for 4 reasons ("), text)
-	assert.Equal(t, 1, strings.Count(text, "add 3 nodes"))
+	assert.True(t, strings.HasPrefix(text, "11 workloads cannot run, for 3 reasons ("), text)
+	assert.Equal(t, 1, strings.Count(text, "Add 3 nodes"))
 	assert.Contains(t, text, "Deployments typo/typo-a, typo-b, typo-c and typo-d")
 	assert.NotContains(t, text, "NODES")
 	assert.Equal(t, 11, strings.Count(textOf(t, report.InFull(), explain.TextOptions{}), "NODES")+3,

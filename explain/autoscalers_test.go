@@ -85,7 +85,7 @@ var autoscalerSituations = map[string]situation{
 	"the text form gives a backoff": {cluster: textStatus(3, "Backoff"), manifests: twoOf3, options: scaledUp, says: []string{"Backoff"}},
 	"the YAML form gives its reason": {
 		cluster:   yamlStatus(3, "{status: Backoff, backoffInfo: {errorCode: OutOfResource, errorMessage: vCPU quota exceeded}}"),
-		manifests: twoOf3, options: scaledUp, says: []string{"vCPU quota exceeded"}, never: []string{"add 1 node"},
+		manifests: twoOf3, options: scaledUp, says: []string{"vCPU quota exceeded"}, never: []string{"Add 1 node"},
 	},
 	"a status in neither form is named": {
 		cluster: autoscalerStatus("all fine"), manifests: twoOf3, says: []string{"ConfigMap kube-system/cluster-autoscaler-status: data.status"},

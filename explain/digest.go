@@ -34,6 +34,11 @@ type digest struct {
 // needsTally reports whether the causes take so many screens that a table of them should come first.
 func (d digest) needsTally() bool { return len(d.Families) > 1 && len(d.Causes) > 4 }
 
+// Titles reports whether a family's blocks stand under its title. A lone workload needs none.
+func (d digest) Titles(f family) bool {
+	return len(f.Blocks) > 0 && (len(f.Subjects) > 1 || d.needsTally())
+}
+
 func digestOf(r *Report) digest {
 	// So few subjects fit on a screen in full.
 	const few = 4

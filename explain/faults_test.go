@@ -65,7 +65,7 @@ func TestAFailedSimulationIsNotTakenForAnAnswer(t *testing.T) {
 			}
 			require.NoError(t, err, "it costs only that fix")
 			assert.Equal(t, explain.WarningFixNotTried, report.Warnings[0].Code)
-			assert.Regexp(t, "tolerate team.*the scheduler plugin Fragile panicked.*boom$", report.Warnings[0].Message)
+			assert.Regexp(t, "Tolerate team.*the scheduler plugin Fragile panicked.*boom$", report.Warnings[0].Message)
 			assert.Contains(t, report.Subjects[0].Fixes[0].Summary, "the taint team")
 		})
 	}

@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -146,14 +148,14 @@ type proven struct {
 func (e *explainer) withResults(position int, found []proven) []proven {
 	s, found := &e.subjects[position], slices.Clone(found)
 	for i, f := range found {
-		// A trial applies the pods of an absent owner one by one.
-		owner, refs := f.owners[position], []simulate.Ref{f.owners[position]}
+		// For an owner that the snapshot lacks, a trial applies the pods or their controllers.
+		owner, refs := f.owners[position], sets.New(f.owners[position])
 		for _, pod := range s.Pods {
-			if ref := (simulate.Ref{Kind: "Pod", Namespace: s.Namespace, Name: pod.Name}); ref != owner {
-				refs = append(refs, ref)
-			}
+			controller := workload.OwnerOf(pod.Pod)
+			refs.Insert(simulate.Ref{Kind: "Pod", Namespace: s.Namespace, Name: pod.Name},
+				simulate.Ref{Kind: controller.Kind, Namespace: s.Namespace, Name: controller.Name})
 		}
-		result, needsAll := f.Result.For(refs...)
+		result, needsAll := f.Result.For(refs)
 		if owner != simulate.Ref(s.ref()) && f.Result.Has(owner) && strings.HasPrefix(result, "runs on") {
 			result = owner.Kind + " " + owner.Name + " " + result
 		}
@@ -271,6 +273,8 @@ func (f Fix) onlyFor(part string) Fix {
 func manualFix(text string) Fix {
 	return Fix{Summary: prose.Sentence(text), Kind: Manual, Steps: []string{text}, Changes: []Change{}}
 }
+
+func isLoss(caution string) bool { return strings.HasPrefix(caution, fix.LossLead) }
 
 func fixOfAdvice(a diagnose.Advice) Fix {
 	f := manualFix(a.Text)

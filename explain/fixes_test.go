@@ -63,13 +63,13 @@ func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 			"selector-key-underscore-and-capitalised-os", "", "Select kubernetes.io/os=linux instead of kubernetes.io/os=Linux; select pool-class=internal instead of pool_class=internal",
 		},
 		{
-			"claim-name-mismatch-hides-storage-class-typo", "", `Mount claim cost-exporter-pvc instead of cost-exporter-export; set the storage class of claim cost-exporter-pvc to "standard-ssd"`,
+			"claim-name-mismatch-hides-storage-class-typo", "", `Mount claim cost-exporter-pvc instead of cost-exporter-export; write standard-ssd instead of standard-sdd for the storage class in claim cost-exporter-pvc`,
 		},
 		{
 			"missing-runtime-class-hides-gpu-quota", "",
 			"Create RuntimeClass gpu-runtime; raise requests.example.com/gpu in quota gpus from 2 to 6",
 		},
-		{"core-daemonset-on-full-node", "", "Give it the priority class system-node-critical, so that it preempts"},
+		{"core-daemonset-on-full-node", "", "Give it a new priority class, node-agents, with the value 1000, so that it preempts other pods"},
 		{
 			"privileged-label-on-pod-not-namespace-under-baseline", "",
 			"Run it in a namespace of its own, host-metrics, that enforces privileged",
@@ -79,10 +79,11 @@ func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 		{"one-node", "whole-cpus", "Write 200m instead of 200 for the cpu of app"},
 		{"one-node", "unstated", "Give every container a cpu request"},
 		{"allowed-topologies-no-zone", "", "Add 1 node like w1 but with topology.kubernetes.io/zone=d"},
-		{"claim-names-missing-pv", "", "Set the volumeName of claim data to pv-data"},
+		{"claim-names-missing-pv", "", "Write pv-data instead of pv-dat for volumeName in claim data"},
 		{"dra-constraint", "", "Drop the constraints between the devices of the claim"},
 		{"dra-first-available", "", "Ask for 2 instead of 4 in device request gpu/big"},
-		{"ephemeral-name-taken", "", "Delete claim web-scratch, which is in the way of the ephemeral volume's own"},
+		{"ephemeral-name-taken", "", "This loses the data of claim web-scratch unless you copy it first: " +
+			"delete claim web-scratch, so that the ephemeral volume can have its own claim of that name"},
 		{"gpu-name-typo", "", "Ask for nvidia.com/gpu instead of nvidia.com/gpus; tolerate nvidia.com/gpu=present:NoSchedule"},
 		{"hostname-selector-fqdn", "", "Select kubernetes.io/hostname=ip-2 instead of kubernetes.io/hostname=ip-2.ec2.internal"},
 		{"job-gpu-fragmented", "", "Add 1 node to pool gpu"},
@@ -93,7 +94,7 @@ func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 		{"nodename-with-wffc", "", "Remove nodeName, so that the scheduler chooses"},
 		{"pod-limitrange-no-limits", "", "Give every container a cpu limit; give every container a memory limit"},
 		{"psa-baseline-sysctl", "", "Make the pod do without what the baseline level forbids"},
-		{"pv-taken-by-name", "", "Remove the volumeName of claim b; create volume web-b (10Gi, class \"\")"},
+		{"pv-taken-by-name", "", "Remove the volumeName of claim b; create a PersistentVolume (10Gi, ReadWriteOnce, no class) whose claimRef is claim b"},
 		{"released-pv-other-claim", "", "Remove the claimRef of the Released volume pv1"},
 		{"restricted-hostport-root", "", "Make the pod do without what the restricted level forbids"},
 		{"selected-node-gone", "", "Remove the selected-node annotation from claim data, so that a node is chosen again"},
@@ -101,12 +102,15 @@ func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 		{
 			"spread-ignore-affinity", "", "Remove nodeAffinityPolicy, so that the spread over topology.kubernetes.io/zone leaves out nodes that the pod does not select",
 		},
-		{"sts-20-no-pv", "", "Create 12 volumes of 10Gi for the claim template data"},
+		{"sts-20-no-pv", "", "Create 12 PersistentVolumes on w1, w2 and w3 (10Gi, ReadWriteOnce, class local), " +
+			"each with one of the claims data-db-0, data-db-1, data-db-2 and 9 more as its claimRef"},
 		{"sts-long-name", "", "Shorten the name to 52 characters, such as xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"},
-		{"sts-stale-claims-old-class", "", "Delete the unbound data-db-0 and data-db-1 to have them made anew from the template"},
+		{"sts-stale-claims-old-class", "", "Delete the unbound claims data-db-0 and data-db-1 and their pods, " +
+			"so that the StatefulSet creates them again from its template"},
 		{
 			"sts-two-volumes-two-zones", "",
-			"Delete claim wal-db-0, and its volume pv2, so that the StatefulSet gets a new one where the pod can run",
+			"This loses the data of claim wal-db-0 unless you copy it first: " +
+				"delete claim wal-db-0, and its volume pv2, so that the StatefulSet gets a new one where the pod can run",
 		},
 		{"volumename-class-mismatch", "", "Set the storage class of claim data to \"\""},
 		{
@@ -117,7 +121,8 @@ func TestTheFixThatAnOwnerWouldTakeLeads(t *testing.T) {
 		{"shared-causes", "default-a", "Lower the default cpu request in LimitRange generous to 500m"},
 		{
 			"runtime-class-adds-selector-and-overhead-no-node-fits/after", "",
-			"Remove feature.example.com/nested-virt=true from the selector of RuntimeClass microvm, and have the waiting pod made again",
+			"Remove feature.example.com/nested-virt=true from the selector of RuntimeClass microvm, " +
+				"then delete the waiting pod, so that it is created again with the new value",
 		},
 	} {
 		fixes := subjectNamed(t, explained(t, tc.scenario), tc.subject).Fixes

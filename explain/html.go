@@ -47,6 +47,7 @@ const (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":          prose.Printable,
+		"count":         prose.Count,
 		"headline":      func(s *Subject) string { return layout.Headline(&s.Subject) },
 		"caveats":       caveatsOf,
 		"saveLead":      func() string { return saveLead },

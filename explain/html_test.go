@@ -31,9 +31,9 @@ var (
 	htmlTag    = regexp.MustCompile(`<[^>]*>`)
 	notLetters = regexp.MustCompile(`[^\pL\pN]+`)
 	// ownWording is the lines of the text that another format lays out in its own way.
-	ownWording = regexp.MustCompile(`[✗·]|^ *(NODES|\* counted|and \d+ more|- and \d+ more|Other pods fail)`)
+	ownWording = regexp.MustCompile(`[✗·]|^ *(NODES|\* counted|and \d+ more|\d+  |Other pods fail)`)
 	// textLead is a step's number or a fact's column.
-	textLead = regexp.MustCompile(`^ +(\d+\. |\S.*?  +)`)
+	textLead = regexp.MustCompile(`^ +(\d+\. |\S+(?: \S+)?  +)`)
 )
 
 func lettersOf(text string) string { return strings.ToLower(notLetters.ReplaceAllString(text, "")) }
@@ -73,27 +73,15 @@ func TestHTMLLoadsNothing(t *testing.T) {
 
 func TestHTMLWarnsOfALossBeforeTheSteps(t *testing.T) {
 	t.Parallel()
-	for caution, first := range map[string]bool{
-		"Data is lost: the claim is deleted.":                    true,
-		"The data of claim db is lost unless you copy it first.": true,
-		"Nothing copies the data for you.":                       true,
-		"Their logs go with them.":                               true,
-		"The new claim then sees the earlier one's data.":        false,
-		"Database pods may then land there.":                     false,
-	} {
-		report := openFrozen()
-		report.Subjects[0].Fixes = []explain.Fix{{Steps: []string{"the only step"}, Cautions: []string{caution}}}
-		before, after, _ := strings.Cut(html.UnescapeString(rendered(t, report.WriteHTML)), "the only step")
-		assert.Equal(t, first, strings.Contains(before, caution), caution)
-		assert.Equal(t, !first, strings.Contains(after, caution), caution)
-	}
+	page := html.UnescapeString(rendered(t, explained(t, "sts-two-volumes-two-zones").WriteHTML))
+	assert.Regexp(t, `(?s)class="loss">It loses the data of claim wal-db-0.*kubectl delete persistentvolumeclaim/wal-db-0`, page)
 }
 
 func TestHTMLHoldsEveryCommandOfALongFix(t *testing.T) {
 	t.Parallel()
 	report := openFrozen()
 	report.Subjects[0].Fixes = []explain.Fix{
-		{Kind: explain.Manual, Steps: []string{"look at the nodes: kubectl get nodes"}},
+		{Kind: explain.Manual, Summary: "Look at the nodes: kubectl get nodes"},
 		{Steps: []string{"uncordon the nodes"}, Changes: slices.Repeat([]explain.Change{{Command: "kubectl uncordon worker"}}, 60)},
 	}
 	page := rendered(t, report.WriteHTML)

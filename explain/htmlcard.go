@@ -3,7 +3,7 @@ package explain
 import (
 	"math"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -65,41 +65,29 @@ func (p *page) CardAt(position int) pageCard {
 
 // pageFix is a fix as the template shows it.
 type pageFix struct {
-	Heading  string
+	procedure
+	Label    string
 	Verified bool
-	// Losses are the cautions that stand before the steps, and Cautions the others.
-	Losses, Cautions []string
-	Steps            []pageStep
-	Shown, Folded    []Change
+	// ByHand is set if its commands alone would not carry it out.
+	ByHand bool
 }
-
-// pageStep has the command that ends a step apart, so that it can be copied.
-type pageStep struct{ Text, Command string }
-
-// pageLoss matches a caution which says that data or logs would be lost.
-var pageLoss = regexp.MustCompile(`(?i)^data\b|\b(data|logs)\b.*\b(lost|deleted|go with)\b|\b(loses?|deletes|erases|nothing copies)\b.*\b(data|logs)\b`)
 
 // FixAt takes the position of a fix among its subject's.
 func (p *page) FixAt(fix Fix, position int) pageFix {
-	shown := pageFix{Heading: fixHeading(fix, position), Verified: fix.Verified}
-	for _, caution := range fix.Cautions {
-		if pageLoss.MatchString(caution) {
-			shown.Losses = append(shown.Losses, caution)
-		} else {
-			shown.Cautions = append(shown.Cautions, caution)
-		}
-	}
-	for _, step := range fix.Steps {
-		if at := max(strings.LastIndex(step, ": kubectl "), strings.LastIndex(step, ": helm ")); at >= 0 && fix.Kind == Manual {
-			shown.Steps = append(shown.Steps, pageStep{step[:at+1], step[at+2:]})
-		} else {
-			shown.Steps = append(shown.Steps, pageStep{Text: step})
-		}
-	}
-	if shown.Shown, _ = p.changesOf(fix, math.MaxInt); len(shown.Shown) > pageChanges+1 {
-		shown.Shown, shown.Folded = shown.Shown[:pageChanges], shown.Shown[pageChanges:]
-	}
+	shown := pageFix{procedure: p.procedureOf(fix, math.MaxInt), Label: fix.label(position), Verified: fix.Verified}
+	shown.ByHand = slices.ContainsFunc(fix.Changes, func(c Change) bool { return c.Command == "" }) || fix.Kind == Manual
 	return shown
+}
+
+// Shown returns the changes of a step that are not Folded.
+func (in instruction) Shown() []Change { return in.Changes[:len(in.Changes)-len(in.Folded())] }
+
+// Folded returns those that the page shows only on request.
+func (in instruction) Folded() []Change {
+	if len(in.Changes) > pageChanges+1 {
+		return in.Changes[pageChanges:]
+	}
+	return nil
 }
 
 // anchorOf is a subject's ID, and the fragment that opens the page on it.

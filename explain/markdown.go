@@ -35,8 +35,7 @@ func (r *Report) WriteMarkdown(w io.Writer) (err error) {
 		}
 	}
 	for _, command := range caveats.Commands {
-		warnings.paragraph(saveLead)
-		warnings.code("sh", command)
+		warnings.paragraph(saveLead + " `" + command + "`")
 	}
 
 	m := markdownWriter{limit: markdownLimit - warnings.Len(), report: r}
@@ -99,7 +98,7 @@ func (m *markdownWriter) causes(d digest) {
 		}
 	}
 	for _, f := range d.Families {
-		if len(f.Blocks) > 1 {
+		if d.Titles(f) {
 			m.paragraph("**" + markdownProse(f.Title()) + "**")
 		}
 		for _, b := range f.Blocks {

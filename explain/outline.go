@@ -219,18 +219,6 @@ func sharedFixNote(by *Subject) string {
 	return fmt.Sprintf("The fix for %s %s above covers this too.", by.Kind, by.Name)
 }
 
-// fixHeading is a fix's label and standing, for a format that lists its steps below.
-func fixHeading(fix Fix, position int) string {
-	heading := fix.label(position)
-	if fix.For != "" {
-		heading += " for " + fix.For
-	}
-	if heading += fix.standing(); len(fix.Steps) > 1 {
-		heading += fmt.Sprintf(". Take these %d steps, in this order", len(fix.Steps))
-	}
-	return heading + ":"
-}
-
 func trapsOf(s *Subject) []Finding {
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Severity != Trap && f.Code != ScalerMaximum })
 }

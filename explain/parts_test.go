@@ -25,7 +25,7 @@ func summariesOf(findings []explain.Finding) string {
 
 func TestUnlikePodsOfOneOwnerAreExplainedAndFixedSeparately(t *testing.T) {
 	tuner := subjectNamed(t, explained(t, "unlike-pods"), "tuner")
-	assert.Contains(t, summariesOf(tuner.Findings), "tuner-head: It must spread over topology.kubernetes.io/zone")
+	assert.Contains(t, summariesOf(tuner.Findings), "tuner-head: Its topology spread allows only nodes with the label topology.kubernetes.io/zone")
 	assert.Contains(t, summariesOf(tuner.Findings), "tuner-worker: It selects kubernetes.io/os=Linux")
 
 	fix := tuner.Fixes[len(tuner.Fixes)-1]

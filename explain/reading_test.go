@@ -73,7 +73,7 @@ func TestAFixThatLosesDataSaysSoFirst(t *testing.T) {
 }
 
 func TestANewVolumeIsTiedToItsClaimAndHasNoCommand(t *testing.T) {
-	for scenario, volumes := range map[string]int{"core-mixed-binding-modes/after": 1, "sts-20-no-pv": 20} {
+	for scenario, volumes := range map[string]int{"core-mixed-binding-modes/after": 1, "sts-20-no-pv": 12} {
 		fix := subjectNamed(t, explained(t, scenario), "").Fixes[0]
 		require.True(t, fix.Verified, scenario)
 		require.Len(t, fix.Changes, volumes, scenario)

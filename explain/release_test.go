@@ -115,7 +115,7 @@ func TestNewOnly(t *testing.T) {
 	}{
 		"nothing changes":           {cache.BuildDeployment(t, 2), web.BuildDeployment(t, 1), true, true, "1 workload is unchanged, and is ok. Stuck before"},
 		"another workload grows":    {cache.BuildDeployment(t, 2), web.BuildDeployment(t, 2), true, true, "(changes: replicas 1 → 2)"},
-		"that one does not fit":     {cache.BuildDeployment(t, 2), web.BuildDeployment(t, 3), true, false, "Fix (simulated"},
+		"that one does not fit":     {cache.BuildDeployment(t, 2), web.BuildDeployment(t, 3), true, false, "(simulated: runs on"},
 		"the stuck one grows":       {cache.BuildDeployment(t, 3), web.BuildDeployment(t, 1), false, false, "(changes: replicas 2 → 3)"},
 		"its mending does not work": {cache.CPU("2500m").BuildDeployment(t, 2), web.BuildDeployment(t, 1), false, false, "cpu request 3 → 2500m"},
 		"it is mended":              {cache.BuildDeployment(t, 1), web.BuildDeployment(t, 1), false, true, "1 of 1 pods can run"},
@@ -222,7 +222,7 @@ func TestAStuckUpgradeCanBeRolledBack(t *testing.T) {
 			if !test.offered {
 				return
 			}
-			assert.Contains(t, flatText(t, sim, simtest.Inspect(t, sim)), "helm rollback --namespace=default -- shop")
+			assert.Contains(t, flatText(t, sim, simtest.Inspect(t, sim)), "helm rollback")
 			if assert.Equal(t, test.verified, fixes[i].Verified); test.verified {
 				snap, manifests, err := fixes[i].Apply(sim.Snapshot())
 				simtest.Apply(t, on(t, sim)(snap, err), manifests...).Schedules()

@@ -44,7 +44,7 @@ func (e *explainer) rollback(s *Subject) (*Fix, error) {
 		return nil, nil
 	}
 	command := shellescape.QuoteCommand([]string{"helm", "rollback", "--namespace=" + cmp.Or(release.Namespace, s.Namespace), "--", release.Name})
-	step := "roll Helm release " + release.Name + " back to its last revision"
+	step := "roll Helm release " + release.Name + " back to its last revision, with helm rollback"
 	const caution = "That undoes the whole upgrade. Check with helm history that the last revision is the one that ran."
 	earlier := workload.RolledBack(obj, owners)
 	if earlier == nil {

@@ -24,7 +24,7 @@ func (t *textWriter) causes(d digest) {
 		t.tally(d.Families)
 	}
 	for _, f := range d.Families {
-		if len(f.Blocks) > 1 || len(f.Blocks) == 1 && (f.Hidden > 0 || len(f.Subjects) > 1 || d.needsTally()) {
+		if d.Titles(f) {
 			t.blank()
 			t.emphatic(f.Title())
 		}

@@ -53,7 +53,7 @@ var gangSituations = map[string]situation{
 	"a gang that fits": {cluster: twoNodes, manifests: documents(gangOf(2), member("train", 2, "3")), ok: true, never: []string{"Warning"}},
 	"a gang that does not": {
 		cluster: twoNodes, manifests: documents(gangOf(3), member("train", 3, "3")),
-		says: []string{"0 of 3 pods", "2 of its 3 pods fit", "add 1 node like n1"},
+		says: []string{"0 of 3 pods", "2 of its 3 pods fit", "Add 1 node like n1"},
 	},
 	"one that does not fit leaves its room to others": {
 		cluster: twoNodes, manifests: documents(gangOf(3), member("train", 3, "3"), deployment("web", 2, "3", "")),
@@ -61,13 +61,13 @@ var gangSituations = map[string]situation{
 	},
 	"one member that fits nowhere is the cause for all": {
 		cluster: twoNodes, manifests: documents(gangOf(3), member("workers", 2, "1"), member("head", 1, "9")),
-		says: []string{"2 workloads cannot run, for one reason", "2 of its 3 pods fit", "It requests 9 cpu"},
+		says: []string{"2 workloads cannot run, for one reason", "2 of its 3 pods fit", "requests 9 cpu"},
 	},
 	"the group is missing": {
 		cluster: twoNodes, manifests: member("train", 2, "1"), says: []string{"PodGroup default/crew does not exist", "holds no PodGroup"},
 	},
 	"the group is short": {
-		cluster: twoNodes, manifests: documents(gangOf(3), member("train", 2, "1")), says: []string{"run 3 pods at a time instead of 2"},
+		cluster: twoNodes, manifests: documents(gangOf(3), member("train", 2, "1")), says: []string{"Run 3 pods at a time instead of 2"},
 	},
 	"a basic group is no gang": {
 		cluster: twoNodes, manifests: documents(podGroup("schedulingPolicy: {basic: {}}"), member("train", 3, "3")), says: []string{"2 of 3"},
@@ -86,7 +86,7 @@ var gangSituations = map[string]situation{
 	},
 	"Volcano's job is all or nothing": {
 		cluster: twoNodes, manifests: volcanoJob(3, "3", "default"),
-		says: []string{"0 of 3", "minMember 3", "add 1 node", "scheduler volcano"}, never: []string{"minCount", "default scheduler ignores"},
+		says: []string{"0 of 3", "minMember 3", "Add 1 node", "scheduler volcano"}, never: []string{"minCount", "default scheduler ignores"},
 	},
 	"its queue is too small": {
 		cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(7, "1", "research"),
@@ -94,7 +94,7 @@ var gangSituations = map[string]situation{
 	},
 	"its queue is busy": {
 		cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(4, "1", "research"),
-		says: []string{"3 of 6 is free. Waiting can cure"},
+		says: []string{"3 of 6 is free. It can start once"},
 	},
 	"its queue has room": {cluster: documents(twoNodes, volcanoQueue), manifests: volcanoJob(3, "1", "research"), ok: true},
 	"its queue is misspelt": {
@@ -128,7 +128,7 @@ var gangSituations = map[string]situation{
 	},
 	"coscheduled pods in a snapshot": {
 		cluster: documents(twoNodes, coschedulingGroup, coscheduled("a", "1"), coscheduled("b", "5")),
-		says:    []string{"for one reason", "minMember 2, and 1 of its 2 pods fits", "It requests 5 cpu"},
+		says:    []string{"for one reason", "minMember 2, and 1 of its 2 pods fits", "requests 5 cpu"},
 	},
 }
 
@@ -214,7 +214,7 @@ var queueSituations = map[string]situation{
 	},
 	"others hold the quota": {
 		cluster:   kueue("", `flavorsReservation: [{name: plain, resources: [{name: cpu, total: "3"}]}]`),
-		manifests: queuedJob("build", 2), says: []string{"1 of 4 is free. Waiting can cure that."}, never: lifting,
+		manifests: queuedJob("build", 2), says: []string{"1 of 4 is free. It can start once others have ended."}, never: lifting,
 	},
 	"two manifests share it": {
 		cluster: kueue("", ""), manifests: documents(queuedJob("a", 3), queuedJob("b", 3)), says: []string{"a: 3 of 3", "b: 0 of 3"},
@@ -263,7 +263,7 @@ var queueSituations = map[string]situation{
 	},
 	"the status says that it is busy": {
 		cluster: documents(kueue("", ""), queuedJob("build", 1), kueueWorkload("Job", refusedQuota(cpuBusy))),
-		says:    []string{"ClusterQueue pool: others use the cpu that it needs. Waiting can cure that."}, never: lifting,
+		says:    []string{"ClusterQueue pool: others use the cpu that it needs. It can start once others have ended."}, never: lifting,
 	},
 	"a busy flavor that is also too small is no hope": {
 		cluster: documents(kueue("", ""), queuedJob("build", 1),
@@ -346,10 +346,10 @@ func TestWhatIsNotBuiltIn(t *testing.T) {
 			cluster: twoNodes, ok: true, manifests: custom("ray.io/v1", "RayJob", "clusterSelector: {a: b}"), says: []string{"no pod template"},
 		},
 		"pods stand under their Rollout": {
-			cluster: documents(twoNodes, rollout(1, "5"), rolloutsSet), says: []string{"Rollout default/web: 0 of 1", "rollout.argoproj.io/web"},
+			cluster: documents(twoNodes, rollout(1, "5"), rolloutsSet), says: []string{"Rollout default/web: 0 of 1", "Lower the cpu request"},
 		},
 		"also if the snapshot lacks it": {
-			cluster: documents(twoNodes, rolloutsSet), says: []string{"Rollout default/web: 0 of 1", "Fix (simulated"},
+			cluster: documents(twoNodes, rolloutsSet), says: []string{"Rollout default/web: 0 of 1", "(simulated: runs on"},
 		},
 	})
 }

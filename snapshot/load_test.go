@@ -41,7 +41,7 @@ func TestUnreadableFormsNameTheCauseAndWhatToRun(t *testing.T) {
 		_, err := snapshot.Load(forms + "unreadable/" + name)
 		assert.ErrorContains(t, err, name)
 		assert.ErrorContains(t, err, cause)
-		assert.ErrorContains(t, err, "kubectl get")
+		assert.ErrorContains(t, err, "podfit capture")
 	}
 	table, err := os.ReadFile(forms + "unreadable/table.txt")
 	require.NoError(t, err)

@@ -287,12 +287,33 @@ test("a fix says first that data is lost, and all its commands can be copied at 
   const page = await open(t, "loss", "-s", join(folder, "cluster.yaml"), "-f", join(folder, "workload.yaml"));
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const fix = page.locator(".fix:has(.loss)").first();
-  await assertInOrder(fix, "h3", ".loss", "ol", ".command");
+  await assertInOrder(fix, "h3", ".loss", ".lead", ".command");
   const commands = await fix.locator(".command").allTextContents();
   await fix.getByRole("button", { name: `Copy all ${commands.length} commands` }).click();
   await fix.getByRole("button", { name: "Copied" }).waitFor();
   assert.deepEqual((await clipboard(page)).split(" &&\n"), commands);
   await checkBothThemes(page, "loss");
+});
+
+test("commands with a step by hand between them are copied as comments", async (t) => {
+  const folder = join(scenario(".."), "../../testdata/field/reading/toleration-differs-from-itself");
+  const page = await open(t, "by-hand", "-s", join(folder, "cluster.yaml"), "-f", join(folder, "workload.yaml"));
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const fix = page.locator(".fix").first();
+  await fix.getByRole("button", { name: "Copy all steps" }).click();
+  await fix.getByRole("button", { name: "Copied" }).waitFor();
+  assert.match(await clipboard(page), /^(# .*\n)+# .*--cascade=orphan\n# Apply the changed manifest.*(\n# .*)+$/);
+  await checkBothThemes(page, "by-hand");
+});
+
+test("the tally counts the workloads of one event together, and the filter narrows that", async (t) => {
+  const page = await open(t, "zone", "-s", scenario("zone-down.yaml"));
+  assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), ["Zone c is down: 3 workloads"]);
+  await checkBothThemes(page, "zone");
+  await page.getByLabel("Filter workloads").fill("name:batch");
+  assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), ["Zone c is down: 1 workload"]);
+  await page.getByLabel("Filter workloads").fill("name:unrelated");
+  assert.equal(await page.locator(".family h2:visible").count(), 0);
 });
 
 test("an edit is copied with its place, also where the browser offers no clipboard", async (t) => {

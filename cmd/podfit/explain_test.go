@@ -203,7 +203,7 @@ func TestATimeoutPrintsTheCauses(t *testing.T) {
 	assert.Equal(t, exitNotOK, got.status)
 	assert.Contains(t, got.stdout, "0/4 nodes are available")
 	assert.Contains(t, got.stdout, "The search for fixes was stopped")
-	assert.NotContains(t, got.stdout, "Fix (simulated")
+	assert.NotContains(t, got.stdout, "(simulated")
 	assert.Equal(t, execute(t.Context(), "podfit explain -s FOUR", ""), execute(t.Context(), "podfit explain -s FOUR --timeout 1h", ""))
 }
 

@@ -156,7 +156,7 @@ func TestLive(t *testing.T) {
 		apply := live + " -n shop -f - --server-dry-run"
 		expect(t, live+" -n shop -f -"+asAdmin, web("web", 3), exitOK, []string{"Webhook mesh.example.com may change"})
 		assert.Zero(t, calls.Load())
-		injected := []string{"1 of 3 pods can run", "In a dry run, the API server gives its pods the container proxy", "Fix (simulated"}
+		injected := []string{"1 of 3 pods can run", "In a dry run, the API server gives its pods the container proxy", "(simulated: "}
 		expect(t, apply+asAdmin, web("web", 3), exitNotOK, injected, "not called")
 		calls.Store(0)
 		execute(t.Context(), apply+asAdmin, web("web", 3))

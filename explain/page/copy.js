@@ -33,10 +33,16 @@ for (const fix of document.querySelectorAll(".fix")) {
   const commands = [...fix.querySelectorAll(".command")].map((command) => command.textContent);
   const edits = [...fix.querySelectorAll(".edit")].map(editText);
   const buttons = [];
-  // With &&, no command runs after one has failed.
-  if (commands.length > 1) buttons.push(copyButton(`Copy all ${number(commands.length)} commands`, commands.join(" &&\n")));
+  if (commands.length > 1 && fix.matches(".by-hand")) {
+    // Pasted into a shell, the commands would skip what has to be done between them. So every line is a comment.
+    const lines = [...fix.querySelectorAll(".lead, .step, .command, .place, .edit")].flatMap((part) => part.textContent.split("\n"));
+    buttons.push(copyButton("Copy all steps", lines.map((line) => `# ${line}`).join("\n")));
+  } else if (commands.length > 1) {
+    // With &&, no command runs after one has failed.
+    buttons.push(copyButton(`Copy all ${number(commands.length)} commands`, commands.join(" &&\n")));
+  }
   if (edits.length > 1) buttons.push(copyButton(`Copy all ${number(edits.length)} edits`, edits.join("\n\n")));
-  if (buttons.length > 0) fix.querySelector("ol").after(el("p", { className: "copyable" }, ...buttons));
+  if (buttons.length > 0) fix.querySelector(".lead").after(el("p", { className: "copyable" }, ...buttons));
 }
 
 for (const block of document.querySelectorAll(".command, .edit")) {

@@ -15,7 +15,7 @@ const tally = [...document.querySelectorAll(".causes > li")].map((item) => ({
 function readCards() {
   const reasons = new Map(subjects.map((subject) => [subject.id, []]));
   for (const { item, links } of tally) {
-    for (const { id } of links) reasons.get(id)?.push(item.querySelector(".reason"));
+    for (const { id } of links) reasons.get(id)?.push(item.querySelector(".reason"), ...item.closest(".family").querySelectorAll(".heading"));
   }
   return subjects.map((subject) => {
     const cause = textOf([...reasons.get(subject.id), ...subject.querySelectorAll(".gist, .why li")]);
@@ -73,6 +73,11 @@ function narrowTally(shownIDs) {
     item.hidden = names.length === 0;
     item.querySelector(".tally").textContent = whole ? number(names.length) : `${number(names.length)} of ${number(links.length)}`;
     item.querySelector(".who").textContent = whole ? who : names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${number(names.length - 3)} more` : "");
+  }
+  for (const family of document.querySelectorAll(".family")) {
+    const shown = new Set([...family.querySelectorAll(".stopped a:not([hidden])")].map((link) => link.hash)).size;
+    family.hidden = shown === 0;
+    family.querySelector(".total")?.replaceChildren(`${number(shown)} ${shown === 1 ? "workload" : "workloads"}`);
   }
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/control/volumes"
@@ -139,10 +138,8 @@ func canReplace(r *revision) bool {
 		return !isOwnedPod(obj) && obj.Spec.NodeName == ""
 	case *v1.PersistentVolumeClaim:
 		return !volumes.Bound(obj)
-	case *appsv1.StatefulSet:
-		return true
 	}
-	return false
+	return keepsPods(r.before) && store.KindOf(r.before).Typed()
 }
 
 // mustRecreate reports whether the API server would refuse a change as an update.

@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // This file puts a plan into words, in the order in which a person must carry it out.
@@ -66,11 +67,15 @@ func (p Plan) instructions() (all []*instruction) {
 // wording takes the zone of each new node.
 func (g Growth) wording(zones []string) string {
 	text := fmt.Sprintf("add %s %s", prose.Count(len(zones), "node"), g.Place)
-	// A pool is often named after its zone.
-	if zones = sets.List(sets.New(zones...)); zones[0] != "" && (len(zones) > 1 || !strings.Contains(text, zones[0]) || len(zones[0]) < 4) {
-		text += prose.Pick(len(zones), ", in zone ", ", in zones ") + prose.List(zones)
+	zones = sets.List(sets.New(zones...).Delete(""))
+	// A pool is often named after its zone, and a zone after that word.
+	switch {
+	case len(zones) == 0, len(zones) == 1 && (len(zones[0]) > 3 && strings.Contains(text, zones[0]) || strings.Contains(text, "zone="+zones[0])):
+		return text
+	case strings.HasPrefix(zones[0], "zone"):
+		return text + ", in " + prose.List(zones)
 	}
-	return text
+	return text + prose.Pick(len(zones), ", in zone ", ", in zones ") + prose.List(zones)
 }
 
 // summaryOf is one sentence with no full stop. It begins with any loss of data.
@@ -99,7 +104,7 @@ func afterLoss(loss, text string) string {
 }
 
 // procedure returns the steps in the order of the changes, and numbers each change with its step.
-// decisions are those of the plan, in that order. The other steps only carry them out.
+// decisions are those of the plan that change something, in the plan's order.
 func procedure(p Plan, changes []Change) (steps []string, decisions []*instruction) {
 	instructions := p.instructions()
 	byObject, told := map[objectKey][]*instruction{}, sets.New[*instruction]()
@@ -113,7 +118,7 @@ func procedure(p Plan, changes []Change) (steps []string, decisions []*instructi
 		own := byObject[keyOf(c.Target)]
 		for _, in := range own {
 			if !told.Has(in) {
-				steps, decisions = append(steps, afterLoss(in.loss, in.text)), append(decisions, in)
+				steps = append(steps, afterLoss(in.loss, in.text))
 				told.Insert(in)
 			}
 		}
@@ -130,12 +135,10 @@ func procedure(p Plan, changes []Change) (steps []string, decisions []*instructi
 			steps = append(steps, "the field is immutable, so "+again[0], again[1])
 		}
 	}
-	for _, in := range instructions {
-		if !told.Has(in) && len(changes) == 0 {
-			steps, decisions = append(steps, in.text), append(decisions, in)
-		}
+	if len(changes) == 0 {
+		return xslices.Map(instructions, func(in *instruction) string { return in.text }), instructions
 	}
-	return steps, decisions
+	return steps, xslices.Filter(instructions, told.Has)
 }
 
 func isOwnedPod(obj store.Object) bool {

@@ -1,7 +1,9 @@
 package fix
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -61,11 +63,11 @@ func (r Result) Has(subject simulate.Ref) bool {
 }
 
 // For says where the pods of some subjects ran. needsAll is false if they use only some of the nodes that the fix adds.
-func (r Result) For(subjects ...simulate.Ref) (text string, needsAll bool) {
+func (r Result) For(subjects sets.Set[simulate.Ref]) (text string, needsAll bool) {
 	nodes := sets.New[string]()
 	var victims []string
 	var launched []simulate.NewNode
-	for _, ref := range subjects {
+	for _, ref := range slices.SortedFunc(maps.Keys(subjects), func(a, b simulate.Ref) int { return strings.Compare(a.Name+a.Kind, b.Name+b.Kind) }) {
 		p := r.placements[ref]
 		nodes.Insert(p.nodes...)
 		victims, launched = append(victims, p.victims...), append(launched, p.launched...)

@@ -149,10 +149,13 @@ func (s Step) Then(format string, args ...any) Step {
 	return s
 }
 
+// LossLead begins the caution of a step that loses data.
+const LossLead = "It loses "
+
 // Losing names the data that the step loses, such as "the data of claim db". The step then says so first.
 func (s Step) Losing(format string, args ...any) Step {
 	s.loss = fmt.Sprintf(format, args...)
-	return s.Warning("It loses %s unless you copy that first.", s.loss)
+	return s.Warning(LossLead+"%s unless you copy that first.", s.loss)
 }
 
 // Doing adds edits.

@@ -172,7 +172,7 @@ func TestFailureShowsTheMatrixAndTheFixOnce(t *testing.T) {
 	})
 	require.Len(t, got.failures, 2)
 	assert.Regexp(t, `NODES +TAINTS\n +only +✗`, got.failures[0])
-	assert.Contains(t, got.failures[0], "Fix (simulated")
+	assert.Contains(t, got.failures[0], "(simulated: ")
 	assert.Equal(t, 0, strings.Count(got.failures[1], "\n"))
 }
 

@@ -18,7 +18,7 @@ func TestMissingObject(t *testing.T) {
 		},
 		"a typo is corrected": {
 			Cluster: cluster, Manifests: runAs("web", "biling"),
-			Code: explain.ObjectMissing, Says: "(billing does)", Fix: "Set serviceAccountName to billing",
+			Code: explain.ObjectMissing, Says: "(billing does, and was probably meant)", Fix: "Write billing instead of biling",
 		},
 		"a ServiceAccount that exists is accepted": {Cluster: cluster, Manifests: runAs("web", "billing"), Not: explain.ObjectMissing},
 		"each missing object is a cause": {

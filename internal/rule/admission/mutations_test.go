@@ -26,7 +26,7 @@ func TestInjected(t *testing.T) {
   spec: {nodeName: node-1, containers: [{name: app, image: app}, {name: proxy, image: proxy}]}, status: {phase: Running}`)
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a running pod has a sidecar that its template lacks": {
-			Cluster: node + replicaSet + pod, Code: explain.Injected, Says: "gives its pods the container proxy: web-1 has",
+			Cluster: node + replicaSet + pod, Code: explain.Injected, Says: "adds the container proxy to its pods, as pod web-1 shows",
 		},
 	})
 }

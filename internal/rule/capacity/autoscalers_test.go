@@ -18,7 +18,7 @@ func TestScaleUpWithClusterAutoscaler(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"the group would grow": {
 			Cluster: fullPool + nodeGroup("general", 1, 5), Manifests: twoPods,
-			Code: explain.AwaitingNodes, Says: "needs nodes that are not there yet", Fix: "Wait for the autoscaler", Manual: true,
+			Code: explain.AwaitingNodes, Says: "waits for new nodes", Fix: "Wait for the autoscaler", Manual: true,
 			Causes: [][]string{{"api", "web"}},
 		},
 		"the group is at its maximum": {

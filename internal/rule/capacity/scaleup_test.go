@@ -21,7 +21,7 @@ func TestScaleUpWithoutAutoscaler(t *testing.T) {
 		},
 		"a new node would be too small": {
 			Cluster: fullPool, Manifests: ruletest.Pod("web", "6", ""),
-			Code: explain.ScaleUpCannotHelp, Says: "would have too little for it", Not: explain.ScaleUpHelps, Fix: "but with 8 cpu",
+			Code: explain.ScaleUpCannotHelp, Says: "would be too small for it", Not: explain.ScaleUpHelps, Fix: "but with 8 cpu",
 		},
 		"a new node would not have the label": {
 			Cluster: fullPool, Manifests: ruletest.Pod("web", "1", "nodeSelector: {kubernetes.io/arch: arm64}"),

@@ -13,11 +13,11 @@ func TestSelectorContradiction(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"the selector contradicts the affinity": {
 			Cluster: nodes, Manifests: ruletest.Pod("web", "1", "nodeSelector: {disk: ssd}, "+nodeAffinity(onTape)),
-			Code: explain.SelectorContradiction, Says: "nodeSelector wants disk=ssd and its node affinity wants disk=tape", Fix: "disk=",
+			Code: explain.SelectorContradiction, Says: "nodeSelector requires disk=ssd, and its node affinity requires disk=tape", Fix: "disk=",
 		},
 		"a term contradicts itself": {
 			Cluster: nodes, Manifests: ruletest.Pod("web", "1", nodeAffinity(onTape+", {key: disk, operator: DoesNotExist}")),
-			Code: explain.SelectorContradiction, Says: "wants both disk=tape and no disk",
+			Code: explain.SelectorContradiction, Says: "requires both disk=tape and no disk",
 		},
 		"requirements on different keys do not contradict each other": {
 			Cluster: nodes, Manifests: ruletest.Pod("web", "1", "nodeSelector: {team: red}, "+nodeAffinity(onTape)),

@@ -36,11 +36,11 @@ func TestDevices(t *testing.T) {
 		},
 		"the class is misspelt": {
 			Cluster: twoGPUs + template("gpus", "gpu.exampel.com", 1), Manifests: claiming("train", "gpus"),
-			Code: explain.DevicesUnavailable, Says: "(gpu.example.com does)", Fix: "Ask for DeviceClass gpu.example.com",
+			Code: explain.DevicesUnavailable, Says: "(gpu.example.com does,", Fix: "Ask for DeviceClass gpu.example.com",
 		},
 		"the template is misspelt": {
 			Cluster: twoGPUs + template("single-gpu", "gpu.example.com", 1), Manifests: claiming("train", "singel-gpu"),
-			Code: explain.DevicesUnavailable, Says: "no claim is made", Fix: "Use ResourceClaimTemplate single-gpu",
+			Code: explain.DevicesUnavailable, Says: "no claim is made", Fix: "Write single-gpu instead of",
 		},
 		"pods that need as many devices share a cause": {
 			Cluster:   twoGPUs + template("three", "gpu.example.com", 3) + template("four", "gpu.example.com", 4),

@@ -31,7 +31,7 @@ func TestNodeLabels(t *testing.T) {
 		"a retired label has a successor": {
 			Cluster:   ruletest.Node("n1", "topology.kubernetes.io/zone: a", ""),
 			Manifests: ruletest.Pod("web", "1", "nodeSelector: {failure-domain.beta.kubernetes.io/zone: a}"),
-			Code:      explain.RetiredLabel, Says: "n1 has its successor topology.kubernetes.io/zone",
+			Code:      explain.RetiredLabel, Says: "n1 has the label that replaced it, topology.kubernetes.io/zone",
 			Fix: "Select topology.kubernetes.io/zone instead",
 		},
 		"Gt does not compare decimals": {
@@ -41,7 +41,7 @@ func TestNodeLabels(t *testing.T) {
 		},
 		"two labels are on different nodes": {
 			Cluster: apart, Manifests: ruletest.Pod("web", "1", "nodeSelector: {disk: ssd, team: blue}"),
-			Code: explain.LabelMismatch, Says: "No node meets both team=blue (from its nodeSelector) and disk=ssd",
+			Code: explain.LabelMismatch, Says: "No node matches both team=blue (from its nodeSelector) and disk=ssd",
 		},
 		"an empty term matches no node": {
 			Cluster: ssd, Manifests: ruletest.Pod("api", "1", nodeAffinity("")) + ruletest.Pod("web", "1", nodeAffinity("")),

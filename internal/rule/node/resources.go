@@ -154,7 +154,7 @@ func noPodSlots(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diagnose.S
 	d := diagnose.Found("NodesFull", diagnose.RankFilter, "%s each run as many pods as they allow (%s allows %s).",
 		prose.Few(summary.Nodes), summary.MostFree, slots)
 	if len(summary.Free) == 1 {
-		d.Summary = fmt.Sprintf("%s runs %s pods, which is as many as it allows.", summary.MostFree, slots)
+		d.Summary = fmt.Sprintf("%s runs as many pods as it allows (%s).", summary.MostFree, slots)
 	}
 	d = d.SharedAs("The nodes that they can use run as many pods as they allow.").Keyed("pod-slots-taken")
 	d.Heading = "Too many pods on the nodes"

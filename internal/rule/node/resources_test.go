@@ -20,15 +20,15 @@ func TestResources(t *testing.T) {
 		"a request of all that is free": {Cluster: oneCPUFreeOnEach, Manifests: ruletest.Pod("web", "1", ""), Not: explain.NodesFull},
 		"the nodes are full": {
 			Cluster: oneCPUFreeOnEach, Manifests: ruletest.Pod("web", "3", ""),
-			Code: explain.NodesFull, Says: "has 1 unrequested", Not: explain.FragmentedRoom, Fix: "Add 1 node",
+			Code: explain.NodesFull, Says: "has only 1 cpu free", Not: explain.FragmentedRoom, Fix: "Add 1 node",
 		},
 		"enough is free, but not on one node": {
 			Cluster: oneCPUFreeOnEach, Manifests: ruletest.Pod("web", "2", ""),
-			Code: explain.FragmentedRoom, Says: "2 is free over 2 nodes, but at most 1 on one", Fix: "Add 1 node",
+			Code: explain.FragmentedRoom, Says: "2 nodes have 2 cpu free in all, and n1 has the most: 1", Fix: "Add 1 node",
 		},
 		"even an empty node is too small": {
 			Cluster: empty, Manifests: ruletest.Pod("web", "6", ""),
-			Code: explain.LargerThanAnyNode, Says: "at most 4 on any node", Fix: "8 cpu",
+			Code: explain.LargerThanAnyNode, Says: "at most 4 cpu on any node", Fix: "8 cpu",
 		},
 		"no node has the resource": {
 			Cluster: empty, Manifests: podWith("web", "resources: {limits: {example.com/fpga: 1}}", ""),
@@ -46,7 +46,7 @@ func TestResources(t *testing.T) {
 		},
 		"all pod slots are taken": {
 			Cluster: nodeWith(`pods: "1"`) + ruletest.Pod("a", "1", "nodeName: n1"), Manifests: ruletest.Pod("web", "1", ""),
-			Code: explain.NodesFull, Says: "pod slots of n1 are taken",
+			Code: explain.NodesFull, Says: "n1 runs as many pods as it allows",
 		},
 		"the request is a copy of the limit": {
 			Cluster: empty, Manifests: podWith("web", "resources: {limits: {cpu: 6}}", ""),

@@ -38,7 +38,7 @@ func RecreatePendingPods(s *diagnose.PodContext, step fix.Step, update func(*v1.
 		}
 	}
 	if deleted > 0 {
-		step = step.Then("delete the waiting %s, so that %s created again with that", prose.Pick(deleted, "pod", "pods"), prose.Pick(deleted, "it is", "they are"))
+		step = step.Then("delete the waiting %s, so that %s created again with the new value", prose.Pick(deleted, "pod", "pods"), prose.Pick(deleted, "it is", "they are"))
 	}
 	if replaced > 0 {
 		step = step.Saying("%s, and create the waiting %s again", step.Summary, prose.Pick(replaced, "pod", "pods"))

@@ -31,7 +31,7 @@ func TestMessageDiffers(t *testing.T) {
 		},
 		"the message names another resource": {
 			Cluster: dumped + pendingPod("web", "6", "", unschedulable("0/1 nodes are available: 1 Insufficient memory.")),
-			Code:    explain.MessageDiffers, Says: "said otherwise",
+			Code:    explain.MessageDiffers, Says: "differs from podfit's",
 		},
 		"the message is no scheduler's that podfit knows": {
 			Cluster: dumped + pendingPod("web", "6", "", unschedulable("the budget of team blue is spent")),
@@ -46,7 +46,7 @@ func TestMessageDiffers(t *testing.T) {
 		},
 		"the message counts other nodes": {
 			Cluster: dumped + pendingPod("web", "6", "", unschedulable(threeNodes)),
-			Code:    explain.MessageDiffers, Says: "said otherwise (it counts 3 nodes and the snapshot has 1",
+			Code:    explain.MessageDiffers, Says: "differs from podfit's: its message counts 3 nodes and the snapshot has 1",
 		},
 		"podfit finds a node and the scheduler does not": {
 			Cluster: dumped + pendingPod("web", "1", "", unschedulable(oneNode)),

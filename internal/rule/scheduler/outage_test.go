@@ -23,7 +23,7 @@ func TestOutage(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"the scheduler's lease is stale": {
 			Cluster: node + leases("00:00", "00:10") + pods,
-			Code:    explain.SchedulerDown, Says: "kube-scheduler is down: its lease went 10m0s without renewal",
+			Code:    explain.SchedulerDown, Says: "kube-scheduler is down: it has not renewed its lease for 10m0s",
 			Fix: "Look at kube-scheduler", Manual: true, Causes: [][]string{{"api", "web"}},
 		},
 		"both leases are fresh": {Cluster: node + leases("00:10", "00:10") + pods, Not: explain.SchedulerDown},

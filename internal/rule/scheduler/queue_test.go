@@ -30,7 +30,7 @@ func TestQueued(t *testing.T) {
 		},
 		"others hold the quota": {
 			Cluster: queueOfTwoCPU("1"), Manifests: job("build", "team", "2"),
-			Code: explain.Queued, Says: "Waiting can cure that", Fix: "Wait for other workloads", Manual: true,
+			Code: explain.Queued, Says: "It can start once others have ended", Fix: "Wait for other workloads", Manual: true,
 		},
 		"the queue does not exist": {
 			Cluster: queueOfTwoCPU("0"), Manifests: job("build", "nightly", "1"),

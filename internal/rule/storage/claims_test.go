@@ -12,7 +12,7 @@ func TestMissingClaimsAndClasses(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a typo in the claim's name is corrected": {
 			Cluster: nodeA + claimInZone("uploads", "a"), Manifests: podMounting("web", "upload"),
-			Code: explain.ClaimMissing, Says: "uploads does, and was probably meant", Fix: "Mount claim uploads instead of upload",
+			Code: explain.ClaimMissing, Says: "uploads does, and was probably meant", Fix: "Write uploads instead of upload",
 		},
 		"a claim that exists is mounted": {
 			Cluster: nodeA + claimInZone("uploads", "a"), Manifests: podMounting("web", "uploads"), Not: explain.ClaimMissing,
@@ -24,7 +24,7 @@ func TestMissingClaimsAndClasses(t *testing.T) {
 		},
 		"a typo in the class's name is corrected": {
 			Cluster: nodeA + fast, Manifests: claim("data", "fast-sdd", "") + podMounting("web", "data"),
-			Code: explain.StorageClassMissing, Says: "fast-ssd was probably meant", Fix: `class of claim data to "fast-ssd"`,
+			Code: explain.StorageClassMissing, Says: "fast-ssd was probably meant", Fix: "Write fast-ssd instead of fast-sdd",
 		},
 		"different claims share a missing class as their cause": {
 			Cluster:   nodeA + fast + claim("data", "gold", "") + claim("logs", "gold", ""),
@@ -43,7 +43,7 @@ func TestUnboundClaims(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a claim with no volume gets one": {
 			Cluster: nodeA + manual + claim("data", "manual", ""), Manifests: web,
-			Code: explain.ClaimUnbound, Says: "class manual provisions none", Fix: "Create volume",
+			Code: explain.ClaimUnbound, Says: "StorageClass manual provisions none", Fix: "Create a PersistentVolume",
 		},
 		"a volume that matches binds": {
 			Cluster:   nodeA + manual + volume("accessModes: [ReadWriteOnce]", "Available"),
@@ -51,7 +51,7 @@ func TestUnboundClaims(t *testing.T) {
 		},
 		"a volume lacks the claim's access mode": {
 			Cluster: nodeA + manual + claim("data", "manual", "") + volume("accessModes: [ReadOnlyMany]", "Available"), Manifests: web,
-			Code: explain.ClaimUnbound, Says: "nearest is disk-1", Fix: "Add ReadWriteOnce to the access modes of volume disk-1",
+			Code: explain.ClaimUnbound, Says: "closest volume is disk-1", Fix: "Add ReadWriteOnce to the access modes of volume disk-1",
 		},
 		"a Released volume names a deleted claim": {
 			Cluster: nodeA + manual + claim("data", "manual", "") +
@@ -60,12 +60,12 @@ func TestUnboundClaims(t *testing.T) {
 		},
 		"a WaitForFirstConsumer claim gets a volume on the node": {
 			Cluster: nodeA + local + claim("data", "local", ""), Manifests: web,
-			Code: explain.NoVolumeForNode, Says: "On node-a, claim data finds no volume", Fix: "for node-a",
+			Code: explain.NoVolumeForNode, Says: "On node-a, claim data finds no volume", Fix: "PersistentVolume on node-a",
 		},
 		"an Immediate claim holds up a WaitForFirstConsumer one": {
 			Cluster:   nodeA + local + manual + claim("data", "manual", "") + claim("logs", "local", ""),
 			Manifests: podMounting("web", "data", "logs"),
-			Code:      explain.MixedBindingModes, Says: "the Immediate claim data is what holds both up",
+			Code:      explain.MixedBindingModes, Says: "waits for claim data, which is Immediate",
 		},
 		"a claim without a class needs a default": {
 			Cluster: nodeA + class("fast", "disk.example.com", "WaitForFirstConsumer"), Manifests: claim("data", "null", "") + web,

@@ -15,7 +15,7 @@ func TestUnreachableVolumes(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"no node is in the volume's zone": {
 			Cluster: nodeA + claimInZone("data", "west"), Manifests: web,
-			Code: explain.VolumeUnreachable, Says: "needs topology.kubernetes.io/zone=west, and no node is there",
+			Code: explain.VolumeUnreachable, Says: "with topology.kubernetes.io/zone=west, and there is none",
 			Fix: "Add 1 node",
 		},
 		"a node is in the volume's zone": {Cluster: nodeA + claimInZone("data", "a"), Manifests: web, Not: explain.VolumeUnreachable},

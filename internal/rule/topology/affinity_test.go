@@ -15,7 +15,7 @@ func TestAffinityContradiction(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"the same term in both": {
 			Cluster: cluster, Manifests: ruletest.Pod("web", "1", nearAndAway(zone, zone)),
-			Code: explain.AffinityContradiction, Says: "both in and out of the topology.kubernetes.io/zone of app=db", Fix: "preferred",
+			Code: explain.AffinityContradiction, Says: "both share a zone with the pods that have app=db, and not share one", Fix: "preferred",
 		},
 		"the same zone but another node is possible": {
 			Cluster: cluster, Manifests: ruletest.Pod("web", "1", nearAndAway(zone, hostname)),
@@ -35,7 +35,7 @@ func TestPodAffinity(t *testing.T) {
 		},
 		"no pod matches": {
 			Cluster: node, Manifests: ruletest.Pod("web", "1", affinity("db", hostname)),
-			Code: explain.AffinityUnmet, Says: "near a pod with app=db, and none runs",
+			Code: explain.AffinityUnmet, Says: "needs a pod with app=db, and none runs",
 			Fix: "Start the pods with app=db first", Manual: true,
 		},
 		"the matching pod is in another namespace": {
@@ -44,11 +44,11 @@ func TestPodAffinity(t *testing.T) {
 		},
 		"the topology key is misspelt": {
 			Cluster: withDB, Manifests: ruletest.Pod("web", "1", affinity("db", "kubernetes.io/hostnmae")),
-			Code: explain.TopologyLabelMissing, Says: "(they have kubernetes.io/hostname)", Fix: "topology key kubernetes.io/hostname",
+			Code: explain.TopologyLabelMissing, Says: "(they have kubernetes.io/hostname)", Fix: "Write kubernetes.io/hostname instead of",
 		},
 		"it avoids a pod on the only node": {
 			Cluster: withDB, Manifests: ruletest.Pod("web", "1", antiAffinity("db", hostname)),
-			Code: explain.AntiAffinityUnmet, Says: "default/db is there on n1", Fix: "Add 1 node",
+			Code: explain.AntiAffinityUnmet, Says: "default/db keeps it off n1", Fix: "Add 1 node",
 		},
 		"there are more replicas than nodes": {
 			Cluster: node, Manifests: ruletest.Deployment("web", 2, "1", antiAffinity("web", hostname)),
@@ -57,7 +57,7 @@ func TestPodAffinity(t *testing.T) {
 		"a running pod keeps it away": {
 			Cluster:   node + ruletest.Pod("db", "1", "nodeName: n1, "+antiAffinity("web", hostname)),
 			Manifests: ruletest.Pod("web", "1", ""),
-			Code:      explain.RepelledByPod, Says: "default/db (off n1)", Fix: "Add 1 node",
+			Code:      explain.RepelledByPod, Says: "default/db keeps it off n1", Fix: "Add 1 node",
 		},
 		"workloads that wait for the same pod share a cause": {
 			Cluster: node,

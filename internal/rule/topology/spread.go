@@ -27,10 +27,17 @@ func Spread(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 			if skew.Constraint >= 0 {
 				d = d.At(s.FieldPath(fmt.Sprintf("topologySpreadConstraints[%d]", skew.Constraint)))
 			}
-			all = append(all, d.WithBrief("its topology spread over %s allows no further pod there", skew.TopologyKey))
+			all = append(all, d.WithBrief("%s", briefOf(skew)))
 		}
 	}
 	return all
+}
+
+func briefOf(skew predicates.Skew) string {
+	if skew.MissingLabel {
+		return "its topology spread needs the label " + skew.TopologyKey + ", which the node lacks"
+	}
+	return "its topology spread over " + skew.TopologyKey + " allows no further pod there"
 }
 
 // violatedConstraint is one topology spread constraint that the pod would violate on some nodes.

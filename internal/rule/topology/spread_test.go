@@ -22,11 +22,11 @@ func TestSpread(t *testing.T) {
 		},
 		"there are fewer zones than minDomains": {
 			Cluster: twoZones, Manifests: spreadOut("web", 3, zone, hard+", minDomains: 3"),
-			Code: explain.MoreReplicasThanDomains, Says: "wants minDomains 3 and there are only 2", Fix: "Remove minDomains",
+			Code: explain.MoreReplicasThanDomains, Says: "has minDomains 3, and there are only 2", Fix: "Remove minDomains",
 		},
 		"the topology key is misspelt": {
 			Cluster: twoZones, Manifests: spreadOut("web", 1, "topology.kubernetes.io/zones", hard),
-			Code: explain.TopologyLabelMissing, Says: "rejects them all", Fix: "Spread over topology.kubernetes.io/zone instead",
+			Code: explain.TopologyLabelMissing, Says: "no node has that label", Fix: "Write topology.kubernetes.io/zone instead",
 		},
 		"workloads that the same zone stops share a cause": {
 			Cluster:   oneZoneTainted,

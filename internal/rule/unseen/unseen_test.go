@@ -42,6 +42,14 @@ func manual(cases map[string]ruletest.Case) map[string]ruletest.Case {
 	return cases
 }
 
+func TestACordonedControlPlaneIsNoFault(t *testing.T) {
+	nodes := nodeRows + "boss  Ready,SchedulingDisabled  master  9d  v1.31.0\nw1  Ready  <none>  9d  v1.31.0\n\n"
+	ruletest.Run(t, manual(map[string]ruletest.Case{"the workers' labels are the cause": {
+		Ticket: nodes + "0/2 nodes are available: 1 node(s) were unschedulable, 1 node(s) didn't match Pod's node affinity/selector.",
+		Code:   explain.NodeCordoned, Says: "boss is the control plane", Fix: "labels",
+	}}))
+}
+
 func TestAPodWithoutAMessage(t *testing.T) {
 	ruletest.Run(t, manual(map[string]ruletest.Case{
 		"no scheduler has looked at it": {

@@ -45,7 +45,7 @@ func TestUnmovablePods(t *testing.T) {
 		},
 		"a pod tolerates the lost node for good": {
 			Cluster: running("ReplicaSet", "tolerations: [{operator: Exists}],"), Ask: loseZone,
-			Code: explain.StaysOnLostNode, Says: "web-0 stays on the lost node-1",
+			Code: explain.StaysOnLostNode, Says: "web-0 stays on node-1, which is lost",
 		},
 		"a StatefulSet waits for its pod on the lost node": {
 			Cluster: running("StatefulSet", ""), Ask: loseZone,

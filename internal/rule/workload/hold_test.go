@@ -15,7 +15,7 @@ func TestControllerHold(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a paused Deployment is resumed": {
 			Cluster: worker, Manifests: controller("Deployment", "web", "1", "paused: true,", ""),
-			Code: explain.Paused, Says: "gets no ReplicaSet", Fix: "Resume the rollout",
+			Code: explain.Paused, Says: "creates no pods from its template", Fix: "Resume the rollout",
 		},
 		"a Deployment is not paused": {Cluster: worker, Manifests: controller("Deployment", "web", "1", "", ""), Not: explain.Paused},
 		"a suspended Job is resumed": {
@@ -49,7 +49,7 @@ func TestGenerated(t *testing.T) {
 	}
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a Service has no pod template": {
-			Cluster: worker, Manifests: ownedBy("v1", "Service"), Code: explain.Generated, Says: "generated for Service default/edge",
+			Cluster: worker, Manifests: ownedBy("v1", "Service"), Code: explain.Generated, Says: "generates it for Service default/edge",
 		},
 		"an operator's own kind may have one": {Cluster: worker, Manifests: ownedBy("example.com/v1", "Proxy"), Not: explain.Generated},
 	})

@@ -38,7 +38,7 @@ func TestRolloutStuck(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"no node has room for the surge": {
 			Cluster: running("2"), Manifests: ruletest.Deployment("web", 2, "1900m", ""),
-			Code: explain.RolloutStuck, Says: "a new pod has no room", Fix: "Set maxUnavailable to 1",
+			Code: explain.RolloutStuck, Says: "a new pod finds no node", Fix: "Set maxUnavailable to 1",
 		},
 		"a node has room for the surge": {
 			Cluster: running("1"), Manifests: ruletest.Deployment("web", 2, "900m", ""), Not: explain.RolloutStuck,
@@ -55,7 +55,7 @@ func TestStatefulSetUpdates(t *testing.T) {
 		"a Pending pod of the old template must be deleted": {
 			Cluster: worker + controller("StatefulSet", "web", "1", "replicas: 1,", updating) +
 				podOf("StatefulSet", "web-0", "8", "", "phase: Pending"),
-			Code: explain.PodsNotReplaced, Says: "web-0 is of an earlier template", Fix: "Delete web-0",
+			Code: explain.PodsNotReplaced, Says: "web-0 was made from an earlier template", Fix: "Delete web-0",
 		},
 		"a running pod of the old template is still to be replaced": {
 			Cluster: worker + controller("StatefulSet", "web", "2", "replicas: 1,", updating) + oldPod, Ask: inspectWeb("StatefulSet"),

@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/sim"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 )
 
 // Named returns a target for each name, in order.
@@ -53,12 +54,18 @@ type found struct {
 
 // candidates returns what has the name in any namespace, Kubernetes' own kinds first.
 func candidates(r sim.Ref, objects store.Store) (all []found) {
-	for _, kind := range append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()) {
-		if !kind.SpeltAs(r.Kind) {
-			continue
-		} else if obj := objects.Get(kind, cmp.Or(r.Namespace, metav1.NamespaceDefault), r.Name); obj != nil {
+	kinds := xslices.Filter(append(workload.ControllersIn(objects), store.KindFor[*v1.Pod]()), func(kind *store.Kind) bool { return kind.SpeltAs(r.Kind) })
+	for _, kind := range kinds {
+		if obj := objects.Get(kind, cmp.Or(r.Namespace, metav1.NamespaceDefault), r.Name); obj != nil {
 			return []found{{workload.AsOwner(obj), obj.GetNamespace(), obj}}
 		}
+	}
+	if r.Namespace != "" {
+		if owner, owns := workload.OwnersIn(objects, r.Namespace).Absent(r.Kind, r.Name); owns {
+			return []found{{Owner: owner, namespace: r.Namespace}}
+		}
+	}
+	for _, kind := range kinds {
 		for obj := range objects.Objects(kind, "") {
 			if obj.GetName() == r.Name {
 				all = append(all, found{workload.AsOwner(obj), obj.GetNamespace(), obj})
