@@ -73,7 +73,7 @@ func (f Finding) label() string {
 	case Trap:
 		return "Risk"
 	case Cause:
-		return "Why"
+		return "Detail"
 	}
 	return "Note"
 }

@@ -18,7 +18,7 @@ type caveats struct {
 	Commands []string
 }
 
-const saveLead = "To save a whole snapshot:"
+const saveLead = store.SaveLead
 
 func caveatsOf(r *Report) caveats {
 	var warnings []store.Warning

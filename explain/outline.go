@@ -125,7 +125,7 @@ func passages(s *Subject, mostStuck int) []passage {
 		} else if group.First.Fate != "" || group.First.Verdict == simulate.Unknown || needsNoPassage(s, group) {
 			continue // a finding tells of them
 		} else if group.First.Placed() || i < mostStuck {
-			all = append(all, passageOf(group, nearestOf(s, group.First.Name)))
+			all = append(all, passageOf(s, group))
 		} else if i == mostStuck {
 			all = append(all, passage{Sentence: "Other pods fail in other ways; the JSON report lists them all."})
 		}
@@ -163,9 +163,9 @@ func (p passage) Table() grid.Table {
 	return layout.Fold(p.Matrix, p.Nearest...)
 }
 
-func passageOf(group layout.Group, nearest []string) passage {
+func passageOf(s *Subject, group layout.Group) passage {
 	pod := group.First
-	p := passage{Sentence: group.Sentence(), Matrix: group.Matrix, Nearest: nearest}
+	p := passage{Sentence: group.Sentence(), Matrix: group.Matrix, Nearest: nearestOf(s, pod.Name)}
 	if pod.Verdict != simulate.Gated {
 		p.Message = pod.Message
 	}
@@ -178,21 +178,23 @@ func passageOf(group layout.Group, nearest []string) passage {
 	case p.Blocked && pod.Verdict == simulate.Bound:
 		p.Sentence += " That node does not fit:"
 	case p.Blocked:
-		p.Sentence += " Even " + onceLifted(pod) + ", no node would fit:"
+		p.Sentence += " Even " + onceLifted(s, pod) + ", no node would fit:"
 	case pod.Verdict != simulate.Bound:
-		p.Sentence += fmt.Sprintf(" %s, %s room: %s.", prose.Sentence(onceLifted(pod)),
+		p.Sentence += fmt.Sprintf(" %s, %s room: %s.", prose.Sentence(onceLifted(s, pod)),
 			prose.Pick(len(pod.Feasible()), "one node has", fmt.Sprintf("%d nodes have", len(pod.Feasible()))), prose.Few(pod.Feasible()))
 	}
 	return p
 }
 
 // onceLifted is a clause about the end of what holds a pod before it is scheduled.
-func onceLifted(pod *simulate.PodResult) string {
-	switch pod.Verdict {
-	case simulate.NotCreated:
-		return "once a pod is created"
-	case simulate.Gated:
-		return "once the hold is lifted"
+func onceLifted(s *Subject, pod *simulate.PodResult) string {
+	switch {
+	case s.Queue != nil:
+		return "once the queue admits the workload"
+	case len(s.Refusals) > 0 && len(s.Refusals[0].Evidence.Quotas) > 0:
+		return "once the quota allows more"
+	case pod.Verdict == simulate.NotCreated || pod.Verdict == simulate.Gated:
+		return "once that is solved"
 	}
 	return "with the default scheduler"
 }

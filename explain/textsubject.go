@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/podfit/podfit/internal/grid"
 	"github.com/podfit/podfit/internal/layout"
@@ -114,6 +115,9 @@ func (t *textWriter) subject(s *Subject, earlier []*Subject) {
 	}
 }
 
+// explainedByNext are the findings whose reason is the one that follows them.
+var explainedByNext = []Code{RolloutStuck, GangUnschedulable, ZoneDown}
+
 // leading writes the findings that come before the fix.
 func (t *textWriter) leading(findings []Finding) {
 	for i, f := range findings {
@@ -124,6 +128,8 @@ func (t *textWriter) leading(findings []Finding) {
 			t.items("Cause", f.Summary)
 		case findings[i-1].Code == NearestNodes && len(f.Facts.Unpack().Nodes) > 0:
 			t.items("", f.Summary)
+		case slices.Contains(explainedByNext, findings[i-1].Code):
+			t.items("Why", f.Summary)
 		default:
 			t.items("Also", f.Summary)
 		}

@@ -68,5 +68,8 @@ func (o *Outcome) Strict() error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return fault.Errorf(ErrIncomplete, "the answer rests on what went unchecked:\n%s", strings.Join(slices.Concat(lines, commands), "\n"))
+	for _, command := range commands {
+		lines = append(lines, store.SaveLead+" "+command)
+	}
+	return fault.Errorf(ErrIncomplete, "the answer rests on what went unchecked:\n%s", strings.Join(lines, "\n"))
 }

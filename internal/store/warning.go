@@ -136,8 +136,8 @@ func late(k *Kind) bool {
 	return k.Group == resourcev1.GroupName || strings.HasPrefix(k.Kind, "MutatingAdmissionPolicy")
 }
 
-// CaptureCommand is what people are told to run for a whole snapshot.
-const CaptureCommand = "podfit capture -o capture.yaml"
+// CaptureCommand is what people are told to run for a whole snapshot, after SaveLead.
+const CaptureCommand, SaveLead = "podfit capture -o capture.yaml", "To save a whole snapshot:"
 
 // SaveCommand returns the kubectl command whose output is a whole snapshot, for programs that have no podfit command. It lists the kinds
 // of dynamic resource allocation only if devices is set.

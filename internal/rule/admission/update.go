@@ -45,6 +45,9 @@ func UpdateRefused(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 	if s.Traits().Identity {
 		how, steps = " with --cascade=orphan", append(steps, leftWaiting(s)...)
 	}
+	if strings.Contains(path, "volumeClaimTemplates") {
+		steps[1] += ". Only new claims follow the new template: the bound ones stay as they are"
+	}
 	steps[0] = "if that change was not meant, undo it and stop here. Otherwise " + steps[0]
 	return d.AdviseOnly("leave %s as it is in the cluster, or delete the %s%s and create it again", name, refusal.Kind, how).InSteps(steps...).AsList()
 }

@@ -50,7 +50,7 @@ func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName,
 		d := diagnose.Found("UnitSlip", diagnose.RankNote,
 			"Machines with %s %s exist, so it is only a guess that %s was meant for container %s.", &written, name, &meant, container).
 			At(s.FieldPath("containers[].resources"))
-		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostTrim, "if the unit was left out, ")}} }
+		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostShrink-1, "if the unit was left out, ")}} }
 		return d
 	}
 	rank, reading := diagnose.RankTrap, fmt.Sprintf("%g bytes", written.AsApproximateFloat64())
