@@ -227,6 +227,9 @@ func TestEveryFindingReadsAsDocumented(t *testing.T) {
 			findings := subjectNamed(t, report, examples[code].subject).Findings
 			i := slices.IndexFunc(findings, func(f explain.Finding) bool { return f.Code == code })
 			require.GreaterOrEqual(t, i, 0, "the findings are %v", findings)
+			for _, cause := range report.Causes {
+				assert.NotEqual(t, "Other causes", cause.Heading, "explain/headings.go has no heading for %s", cause.Code)
+			}
 			row := regexp.MustCompile("(?m)^\\| `" + string(code) + "` \\| [^|]+ \\| (.*) \\|$").FindSubmatch(manual)
 			t.Log("EXAMPLE", code, findings[i].Summary)
 			require.NotNil(t, row, "docs/findings.md has no row for it")
