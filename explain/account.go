@@ -101,7 +101,7 @@ func (f Fix) standing() string {
 	case f.Result != "":
 		parts = append(parts, "simulated in part: "+f.Result)
 	case f.For != "" && len(f.Changes) > 0:
-		parts = append(parts, "simulated for that alone")
+		parts = append(parts, "simulated only for "+f.For)
 	}
 	if len(parts) == 0 {
 		return ""
@@ -138,7 +138,7 @@ func splitCommand(step string) instruction {
 // sentenceOf is a fix in one sentence.
 func sentenceOf(fix Fix) instruction {
 	in := splitCommand(fix.Summary)
-	if in.Text += fix.standing(); fix.For != "" {
+	if in.Text += fix.standing(); fix.For != "" && (!strings.HasPrefix(in.Text, "In ") || fix.Verified) {
 		in.Text = "For " + fix.For + ": " + in.Text
 	}
 	return in.ended()
@@ -164,6 +164,9 @@ func (r *Report) procedureOf(fix Fix, mostChanges int) (p procedure) {
 		return p
 	}
 	p.Lead.Text = fmt.Sprintf("Take these %d steps, in this order%s:", len(fix.Steps), fix.standing())
+	if !early && fix.Kind != Manual && len(fix.Changes) == 1 {
+		p.Lead.Text = fmt.Sprintf("Make these %d changes together%s:", len(fix.Steps), fix.standing())
+	}
 	if len(p.Losses) > 0 {
 		p.Lead.Text = "Data is lost. " + p.Lead.Text
 	}

@@ -54,7 +54,7 @@ func TestATradeOffIsMarkedAndComesLast(t *testing.T) {
 	fixes := subjectNamed(t, explained(t, "memory-request-is-meant"), "").Fixes
 	assert.Equal(t, []string{
 		"Add 1 node like those of pool general but with 32Gi memory",
-		"Lower the memory request of app from 24Gi to 14Gi",
+		"Lower the memory request of container app from 24Gi to 14Gi",
 		"Tolerate dedicated=database:NoSchedule",
 	}, summaries(fixes))
 	assert.Equal(t, []bool{false, true, true}, []bool{fixes[0].TradeOff, fixes[1].TradeOff, fixes[2].TradeOff})

@@ -33,7 +33,7 @@ var (
 	// ownWording is the lines of the text that another format lays out in its own way.
 	ownWording = regexp.MustCompile(`[✗·]|^ *(NODES|\* counted|and \d+ more|\d+  |Other pods fail)`)
 	// textLead is a step's number or a fact's column.
-	textLead = regexp.MustCompile(`^ +(\d+\. |\S+(?: \S+)?  +)`)
+	textLead = regexp.MustCompile(`^ +(Detail |\d+\. |\S+(?: \S+)?  +)`)
 )
 
 func lettersOf(text string) string { return strings.ToLower(notLetters.ReplaceAllString(text, "")) }

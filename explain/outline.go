@@ -56,7 +56,7 @@ func worthReading(s *Subject) []Finding {
 		case ScaleUpHelps:
 			return addsNodes || corrected
 		case ScaleUpCannotHelp:
-			return !tempted || corrected || slipped || elsewhere
+			return !tempted || corrected || slipped || elsewhere || len(s.Fixes) > 0 && s.Fixes[0].Kind == Manual && !s.Fixes[0].TradeOff
 		case LargerThanAnyNode, NearestNodes:
 			return slipped || autoscaled
 		case RulesConflict:
@@ -175,11 +175,13 @@ func passageOf(s *Subject, group layout.Group) passage {
 	p.Blocked = !slices.ContainsFunc(p.Matrix, func(row simulate.Row) bool { return len(row.Rejections) == 0 })
 	switch {
 	case pod.Verdict == simulate.Unschedulable || pod.Verdict == simulate.Error:
+	case p.Blocked && pod.Verdict == simulate.Gated && s.Queue == nil && s.Gang == nil && (pod.Pod == nil || len(pod.Pod.Spec.SchedulingGates) == 0):
+		// The matrix shows the very thing that holds it.
 	case p.Blocked && pod.Verdict == simulate.Bound:
 		p.Sentence += " That node does not fit:"
 	case p.Blocked:
 		p.Sentence += " Even " + onceLifted(s, pod) + ", no node would fit:"
-	case pod.Verdict != simulate.Bound:
+	case pod.Verdict != simulate.Bound && len(layout.Matrix(pod)) == len(pod.Matrix):
 		p.Sentence += fmt.Sprintf(" %s, %s room: %s.", prose.Sentence(onceLifted(s, pod)),
 			prose.Pick(len(pod.Feasible()), "one node has", fmt.Sprintf("%d nodes have", len(pod.Feasible()))), prose.Few(pod.Feasible()))
 	}

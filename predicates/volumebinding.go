@@ -81,7 +81,7 @@ type Difference struct {
 func (p ClaimProblem) String() string {
 	text := "claim " + p.Claim + " " + p.fault()
 	if len(p.Nearest) > 0 {
-		text += ". The closest volume is " + p.Nearest[0].String()
+		text += ". The closest match is volume " + p.Nearest[0].String()
 	}
 	return text
 }

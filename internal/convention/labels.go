@@ -41,6 +41,11 @@ func Settable(node *v1.Node, key string) bool {
 		!slices.ContainsFunc(ownedDomains, owned) && !strings.Contains(key, "gpu") && !strings.Contains(key, "accelerator")
 }
 
+// StatesAFact reports whether a label says where a cloud's machine is or what it is, so that setting it would not make it true.
+func StatesAFact(key string) bool {
+	return !Settable(&v1.Node{Spec: v1.NodeSpec{ProviderID: "cloud:"}}, key)
+}
+
 // Pooled reports whether a node is made from a pool's settings, so that a change to it alone does not last.
 func Pooled(node *v1.Node) bool {
 	return slices.ContainsFunc(PoolLabels, func(key string) bool { return node.Labels[key] != "" })

@@ -91,7 +91,7 @@ func (c *Coverage) HowToComplete(objects store.Store, pod *v1.Pod, need Need) st
 		commands = append(commands, "kubectl get pvc,pv,storageclass"+namespace+" -o yaml")
 	}
 	if need == NeedsAll || len(commands) == 0 || len(commands) > 2 {
-		return "ask again with a whole snapshot, which podfit capture saves"
+		return "run podfit again on a whole snapshot, which you can save with: " + store.CaptureCommand
 	}
-	return "add the output of: " + strings.Join(commands, "; ")
+	return "run podfit again, and add to its input the output of: " + strings.Join(commands, "; ")
 }

@@ -45,5 +45,5 @@ func Confirmation(s *simulate.Subject) string {
 	if len(sources) == 0 {
 		return ""
 	}
-	return "The cluster records this in " + prose.List(sources) + "."
+	return "The cluster records the same failure in " + prose.List(sources) + "."
 }

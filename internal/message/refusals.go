@@ -58,7 +58,7 @@ var refusals = []parser{
 		topics: Refusal, fault: "quota-needs-resources", kind: "ResourceQuota",
 		pattern: `failed quota: (?P<name>[^:\s]+): must specify (?P<detail>[\w./,-]*\w(?: for: [\w,-]*\w)?(?:; [\w./-]+ for: [\w,-]*\w)*)`,
 		meaning: "quota ${name} admits only containers that state the resources that it counts",
-		step:    "set ${detail} in the pod template, or give ${namespace} a LimitRange with defaults",
+		step:    "set what the quota requires (${detail}) in the pod template, or give ${namespace} a LimitRange with defaults",
 	}, {
 		topics: Refusal, fault: "quota-unknown", pattern: `status unknown for quota: (?P<name>[\w.-]*\w)`,
 		meaning: "the usage of quota ${name} has not been counted",

@@ -122,10 +122,13 @@ func DefaultLimitBelowRequest(s *diagnose.PodContext, refusal simulate.Refusal) 
 	if refusal.Code != predicates.Validation || len(defaults) == 0 {
 		return nil
 	}
-	first := defaults[0]
+	first, requested := defaults[0], ""
+	if c := workload.ContainerNamed(&s.Pod.Spec, first.Container); c != nil {
+		requested = " of " + prose.Amount(c.Resources.Requests[first.Resource])
+	}
 	d := diagnose.Found("DefaultLimitBelowRequest", diagnose.RankRefusal,
-		"Container %s sets no %s limit and gets the %s default of LimitRange %s, which is below its request.",
-		first.Container, first.Resource, &first.Value, first.LimitRange).
+		"Container %s sets no %s limit and gets the %s default of LimitRange %s, which is below its request%s.",
+		first.Container, first.Resource, &first.Value, first.LimitRange, requested).
 		SharedAs("LimitRange %s/%s gives them a %s limit of %s, which is below their requests.",
 			s.Subject.Namespace, first.LimitRange, first.Resource, &first.Value).
 		Keyed("default-limit-below-request", s.Subject.Namespace, first.LimitRange, string(first.Resource), first.Value.String())

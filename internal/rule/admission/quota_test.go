@@ -11,7 +11,7 @@ func TestQuotaRefusal(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a full quota is raised": {
 			Cluster: node + quota("pods: 1"), Manifests: ruletest.Deployment("web", 2, "1", ""),
-			Code: explain.QuotaExceeded, Says: "ResourceQuota team limits pods to 1", Fix: "Raise pods in quota team from 1 to 3",
+			Code: explain.QuotaExceeded, Says: "ResourceQuota team sets pods to at most 1", Fix: "Raise pods in quota team from 1 to 3",
 		},
 		"a quota may be filled exactly": {
 			Cluster: node + quota("pods: 2"), Manifests: ruletest.Deployment("web", 2, "1", ""), Not: explain.QuotaExceeded,

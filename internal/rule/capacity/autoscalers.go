@@ -95,7 +95,8 @@ func atLimit(g *autoscale.Group, needed v1.ResourceList, instanceType string) di
 	text := fmt.Sprintf("%s has used %s of its limit of %s %s", g, prose.Amount(used), prose.Amount(limit), name)
 	d := diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s.", text)
 	if used.Cmp(limit) < 0 && instanceType != "" {
-		d = diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s, which leaves too little for the %s that it takes.", text, instanceType)
+		d = diagnose.Found("PoolLimitReached", diagnose.RankSupply, "%s. The pod needs a new %s, with which the limit would have to be %s.", text, instanceType,
+			prose.Amount(needed[name]))
 	}
 	return d.SharedAs("%s, and %s launches no node past that.", text, g.Autoscaler.Traits().Name).
 		Keyed("group-at-limit", g.String(), string(name), prose.Amount(used))

@@ -1,7 +1,6 @@
 package remedy
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -38,7 +37,7 @@ func LowerTotal(s *diagnose.PodContext, a Amount, target int64) fix.Choice {
 		cut += units.Of(a.Name, original) - units.Of(a.Name, to)
 		total += units.Of(a.Name, original) - units.Of(a.Name, part.Amount)
 		details = append(details, part.Name, original.String(), to.String())
-		texts = append(texts, fmt.Sprintf("%s from %s to %s", cmp.Or(part.Name, "the pod"), prose.Amount(original), prose.Amount(to)))
+		texts = append(texts, fmt.Sprintf("%s from %s to %s", nameOfPart(part), prose.Amount(original), prose.Amount(to)))
 	}
 	lost := float64(cut) / float64(total)
 	isInit := r.parts[0].Kind == predicates.PartInitContainer
@@ -55,6 +54,13 @@ func LowerTotal(s *diagnose.PodContext, a Amount, target int64) fix.Choice {
 		step = step.Warning(LowerAmountWarning, a.Name)
 	}
 	return fix.Choice{s.EditPodSpec(step, r.apply)}
+}
+
+func nameOfPart(part predicates.RequestPart) string {
+	if part.Name == "" {
+		return "the pod"
+	}
+	return "container " + part.Name
 }
 
 // originalAmount returns a container's amount before any step, or the present amount if that is higher.

@@ -51,7 +51,7 @@ func TestUnboundClaims(t *testing.T) {
 		},
 		"a volume lacks the claim's access mode": {
 			Cluster: nodeA + manual + claim("data", "manual", "") + volume("accessModes: [ReadOnlyMany]", "Available"), Manifests: web,
-			Code: explain.ClaimUnbound, Says: "closest volume is disk-1", Fix: "Add ReadWriteOnce to the access modes of volume disk-1",
+			Code: explain.ClaimUnbound, Says: "closest match is volume disk-1", Fix: "Add ReadWriteOnce to the access modes of volume disk-1",
 		},
 		"a Released volume names a deleted claim": {
 			Cluster: nodeA + manual + claim("data", "manual", "") +

@@ -81,7 +81,7 @@ func (p claimProblem) classMissing() diagnose.Diagnosis {
 	if meant := nearmiss.Closest(p.Class, classes); meant != "" {
 		hint = fmt.Sprintf("; %s was probably meant", meant)
 	} else if len(classes) > 0 {
-		hint = "; the cluster has " + prose.Few(classes)
+		hint = "; the cluster has the " + prose.Pick(len(classes), "class ", "classes ") + prose.Few(classes)
 	}
 	return diagnose.Found("StorageClassMissing", diagnose.RankMistake, "Claim %s asks for StorageClass %s, which does not exist%s.",
 		p.Claim, p.Class, hint).SharedAs("Their claims ask for StorageClass %s, which does not exist%s.", p.Class, hint).

@@ -32,7 +32,7 @@ func AffinityContradiction(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	selector := metav1.FormatLabelSelector(term.LabelSelector)
 	return diagnose.Found("AffinityContradiction", diagnose.RankContradiction,
-		"Its affinity and anti-affinity have the same term: it must both share a %s with the pods that have %s, and not share one. No cluster can satisfy that.",
+		"Its affinity and anti-affinity have the same term: it must both share a %s with the pods that have %s, and not share one. Adding nodes cannot help.",
 		domainWord(term.TopologyKey), selector).
 		Keyed("pod-affinity-contradiction", term.TopologyKey, selector).At(s.FieldPath("affinity")).AsList()
 }

@@ -211,7 +211,8 @@ func (c claim) classMissing(lead, class string) diagnose.Diagnosis {
 		return found("StorageClassMissing", "%s asks for StorageClass %s, which did not exist when the cluster looked.", lead, class).
 			Advise("check that StorageClass %s has been applied, under just that name: kubectl get storageclass", class)
 	} else if len(classes) > 0 {
-		hint, step = "; the cluster has "+prose.Few(classes), "create the claim again with the storageClassName "+prose.AnyOf(classes)+", or create StorageClass "+class
+		hint, step = "; the cluster has the "+prose.Pick(len(classes), "class ", "classes ")+prose.Few(classes),
+			"create the claim again with the storageClassName "+prose.AnyOf(classes)+", or create StorageClass "+class
 	}
 	return found("StorageClassMissing", "%s asks for StorageClass %s, which does not exist%s.", lead, class, hint).Advise("%s", step)
 }

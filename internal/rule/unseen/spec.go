@@ -111,6 +111,9 @@ func (p pod) selector(r message.Reason) diagnose.Diagnosis {
 		}
 	}
 	step := "give " + prose.Few(wanted) + " to the node that it should run on, or add such a node; if the pod asks for the wrong label, correct that"
+	if slices.ContainsFunc(p.requirements(), func(r v1.NodeSelectorRequirement) bool { return convention.StatesAFact(r.Key) }) {
+		step = "add a node with " + prose.Few(wanted) + " or, if the pod asks for the wrong value, correct that"
+	}
 	command := "kubectl get nodes --show-labels"
 	if slices.ContainsFunc(p.PodContext.Nodes, func(node *v1.Node) bool { return coverage.ObjectShows(node, coverage.Labels) }) {
 		command = ""

@@ -28,7 +28,7 @@ func (p pod) withoutEvents() diagnose.Diagnosis {
 			AdviseOnly("%s; the pod's Events say whether that is the cause: %s", step, command)
 	}
 	return found("Unseen", "The text shows that it is Pending, but not why.%s", p.suspects()).Keyed("no-events").
-		SharedAs("The text shows that they are Pending, but not why.").AdviseOnly("add the output of: %s", command)
+		SharedAs("The text shows that they are Pending, but not why.").AdviseOnly("run podfit again, and add to its input the output of: %s", command)
 }
 
 // likeliestCause returns a clause and a step, or "" unless one suspect stands out.

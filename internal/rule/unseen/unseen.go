@@ -50,7 +50,7 @@ func UndecidedPod(s *diagnose.PodContext) []diagnose.Diagnosis {
 	}
 	shown := s.Coverage()
 	note := diagnose.Found("Unseen", diagnose.RankNote, "No fix is simulated, since %s.", shown.WhyHidden(s.Objects, s.Pod, need)).
-		AdviseOnly("for a simulated fix, %s", shown.HowToComplete(s.Objects, s.Pod, need))
+		AdviseOnly("to get a simulated fix, %s", shown.HowToComplete(s.Objects, s.Pod, need))
 	switch {
 	case p.record == nil && p.has(message.NoNodes):
 		return all // the text has the list of nodes, and no more of it would help
@@ -146,7 +146,7 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 	case exists && unavailable != nil:
 		selector := shellescape.Quote("--selector=" + metav1.FormatLabelSelector(workload.PodSets(unavailable)[0].Selector))
 		return unseen("pods-unavailable", "Deployment %s has unavailable pods, and the text does not show why. They may be Pending, or run and not be ready.",
-			unavailable.GetName()).AdviseOnly("add the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.GetNamespace()), selector)
+			unavailable.GetName()).AdviseOnly("run podfit again, and add to its input the output of: kubectl describe pods -n %s %s", shellescape.Quote(unavailable.GetNamespace()), selector)
 	case exists && !p.shows(coverage.Events):
 		return p.withoutEvents()
 	case stage == simulate.PendingNotAttempted && (p.Subject.Pending.Overdue || !p.shows(coverage.Timestamps) || shown.HidesNodes()):
@@ -159,7 +159,7 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 			AdviseOnly("check that %s: kubectl get pods,leases --namespace=kube-system", scheduler)
 	case stage == simulate.PendingUnschedulable && !p.shows(coverage.Specs):
 		return unseen("events-expired", "The scheduler has found no node for it. Its Events have expired, but its PodScheduled condition keeps the reason.").
-			AdviseOnly("add the output of: %s", cmp.Or(remedy.Kubectl("get pod", p.Pod, "-o", "yaml"), "kubectl get pod NAME -o yaml"))
+			AdviseOnly("run podfit again, and add to its input the output of: %s", cmp.Or(remedy.Kubectl("get pod", p.Pod, "-o", "yaml"), "kubectl get pod NAME -o yaml"))
 	}
 	return unseen("undecided", "podfit cannot tell whether it fits: %s.", shown.WhyHidden(p.Objects, p.Pod, coverage.NeedsPod)).
 		AdviseOnly("%s", shown.HowToComplete(p.Objects, p.Pod, coverage.NeedsPod))
@@ -195,9 +195,9 @@ func (p pod) howToRead() (notes []diagnose.Diagnosis) {
 	case preemption.Never:
 		add("Its preemptionPolicy is Never, so no pod is evicted for it.")
 	case preemption.NoVictims > 0:
-		add("The part about preemption is no second fault: no pod has a lower priority than this one.")
+		add("You can ignore the message's part about preemption: it only says that no pod has a lower priority.")
 	case preemption.NotHelpful > 0:
-		add("The part about preemption is no second fault: evicting other pods would not help.")
+		add("You can ignore the message's part about preemption: it only says that evicting pods would not help.")
 	}
 	return notes
 }

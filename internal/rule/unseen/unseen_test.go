@@ -235,7 +235,7 @@ func TestClaims(t *testing.T) {
 			Ticket: unbound + claim + "disk-1  5Gi  RWO  Retain  Released  default/old  manual  4m\n", Code: explain.VolumeReleased, Fix: "remove the claimRef",
 		},
 		"the table of classes lacks the claim's": {
-			Ticket: "data  Pending  slow  9m\n\n" + classes, Code: explain.StorageClassMissing, Says: "slow, which does not exist; the cluster has fast",
+			Ticket: "data  Pending  slow  9m\n\n" + classes, Code: explain.StorageClassMissing, Says: "slow, which does not exist; the cluster has the class fast",
 		},
 		"the claim names no class and none is the default": {
 			Ticket: "data  Pending  9m\n\n" + classes, Code: explain.ClaimUnbound, Says: "names no StorageClass", Fix: "storageClassName fast",

@@ -66,5 +66,5 @@ func Generated(s *diagnose.PodContext) []diagnose.Diagnosis {
 		return nil
 	}
 	return diagnose.Found("Generated", diagnose.RankNote,
-		"A controller generates it for %s %s/%s. To change it, change that object.", manager.Kind, manager.Namespace, manager.Name).AsList()
+		"A controller generates it for %s %s/%s, so any change must be made in that %[1]s.", manager.Kind, manager.Namespace, manager.Name).AsList()
 }

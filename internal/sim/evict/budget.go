@@ -58,7 +58,7 @@ func (e *Evacuation) evictionRefusal(pod *v1.Pod) refusal {
 	case !countable:
 		return refusal{names, "PodDisruptionBudget " + budget.Name + " cannot tell how many pods there should be, and so allows no disruption"}
 	case healthy <= needed:
-		why := fmt.Sprintf("PodDisruptionBudget %s needs %s and has %d", budget.Name, prose.Count(needed, "healthy pod"), healthy)
+		why := fmt.Sprintf("PodDisruptionBudget %s allows no eviction: it needs %s and has %d", budget.Name, prose.Count(needed, "healthy pod"), healthy)
 		if len(unready) > 0 {
 			why += fmt.Sprintf(" while %s %s not ready", prose.Few(unready), prose.Pick(len(unready), "is", "are"))
 		}

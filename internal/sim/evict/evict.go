@@ -176,7 +176,7 @@ func (e *Evacuation) Abandon(outOfService bool) ([]sim.Subject, error) {
 		if forced(pod) {
 			e.DeletePod(pod)
 		} else if workload.ToleratesForever(pod, unreachable) {
-			d.addFate(pod, sim.Stranded, "it tolerates "+v1.TaintNodeUnreachable+" for good")
+			d.addFate(pod, sim.Stranded, "it tolerates "+v1.TaintNodeUnreachable+" with no time limit")
 			continue
 		}
 		if err := e.replace(d, pod); err != nil {

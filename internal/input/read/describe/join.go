@@ -68,7 +68,7 @@ func Join(objects store.Store, descriptions []*Description) (store.Store, []stor
 			j.completeTemplate(d.Object)
 		}
 	}
-	warnings := []store.Warning{{Code: store.Described, Message: "The answer goes only as far as the text does."}}
+	warnings := []store.Warning{{Code: store.Described, Message: "The input is text, not a snapshot, so podfit checked only what the text shows."}}
 	if slices.ContainsFunc(descriptions, func(d *Description) bool { return d.podTable != nil }) {
 		warnings[0].Message = "kubectl describe does not show affinity, scheduling gates, the scheduler's name, sidecars, security contexts " +
 			"or an unbound claim's size, so those went unchecked, as did all that was not described."
