@@ -56,7 +56,7 @@ func splitCauses(s *Subject, findings []Finding) (causes, notes []Finding) {
 			}
 		}
 		fits := length+len(f.Summary) <= mostCauseText || len(causes) < 2 && !summedUp && length+len(f.Summary) <= 2*mostCauseText
-		if i == 0 || f.Severity == Cause && fits && (!summedUp || len(facts.Nodes) == 0) {
+		if i == 0 || f.Severity == Cause && f.Code != NoMatchingNode && fits && (!summedUp || len(facts.Nodes) == 0) {
 			causes, length = append(causes, f), length+len(f.Summary)
 		} else {
 			notes = append(notes, f)

@@ -90,7 +90,7 @@ func editsLead(c Change) string {
 	case c.Manager == nil:
 		return fmt.Sprintf("in the manifest of %s %s:", c.Kind, c.Name)
 	case c.Manager.Tool == "":
-		return fmt.Sprintf("the operator must then write this into %s %s:", c.Kind, c.Name)
+		return fmt.Sprintf("its controller should then write this into %s %s (do not edit that yourself):", c.Kind, c.Name)
 	}
 	return fmt.Sprintf("in the source of %s %s:", c.Kind, c.Name)
 }

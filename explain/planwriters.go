@@ -36,7 +36,7 @@ func (p *Plan) WriteText(w io.Writer, options TextOptions) (err error) {
 	for _, sentence := range v.Before {
 		t.wrapped("  ", plain, sentence)
 	}
-	const widestLabel = 24
+	const widestLabel = 32
 	width := len(v.Heading[0])
 	for _, row := range v.Rows {
 		width = max(width, min(widestLabel, utf8.RuneCountInString(row.Label)))

@@ -105,7 +105,7 @@ func IsTransient(taint v1.Taint) bool { return LifecycleOf(taint).Stage != Chose
 var repairs = map[string]string{
 	v1.TaintNodeNotReady:           "check that the kubelet, the container runtime and the network plugin run on %s",
 	v1.TaintNodeUnreachable:        "bring %s back: check the machine, its kubelet, and its connection to the API server",
-	v1.TaintNodeDiskPressure:       "free disk space on %s, as by removing unused images and old logs, or enlarge the disk",
+	v1.TaintNodeDiskPressure:       "free disk space on %s, for example by removing unused images and old logs, or enlarge the disk",
 	v1.TaintNodeMemoryPressure:     "free memory on %s, and give limits to the pods that use far more than they request",
 	v1.TaintNodePIDPressure:        "stop the pod that starts too many processes on %s, and set the kubelet's podPidsLimit",
 	v1.TaintNodeNetworkUnavailable: "check that the network plugin runs on %s, and that the cloud's routes to it exist",

@@ -132,7 +132,7 @@ func procedure(p Plan, changes []Change) (steps []string, decisions []*instructi
 		}
 		if c.Step = len(steps); c.Recreate && c.Command == "" && !c.Manager.IsOperator() && !isOwnedPod(c.Target) {
 			again := Recreation(c.Target)
-			steps = append(steps, "the field is immutable, so "+again[0], again[1])
+			steps = append(steps, "that field is immutable, so "+again[0], again[1])
 		}
 	}
 	if len(changes) == 0 {

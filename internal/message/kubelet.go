@@ -108,7 +108,7 @@ var sandboxes = []parser{
 	}, {
 		topics: Sandbox | Image | Configuration | Mounting, fault: "disk-full", traits: OfNode,
 		pattern: `(?i)no space left on device|not enough space on the disk|disk quota exceeded`,
-		meaning: "the node's disk is full", step: "free disk space on ${node}, as by removing unused images, or give it a larger disk",
+		meaning: "the node's disk is full", step: "free disk space on ${node}, for example by removing unused images, or give it a larger disk",
 	}, {
 		topics: Sandbox, fault: "cni-api", traits: OfNode | OfNetworkPlugin, pattern: `(?:ClusterInformation|:443/api).*(?:timeout|refused|no route|x509)`,
 		meaning: "the network plugin cannot reach the API server, or does not trust it",

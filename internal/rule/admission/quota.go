@@ -116,7 +116,7 @@ func (q quota) describeExcess(refusal simulate.Refusal) string {
 	text := fmt.Sprintf("ResourceQuota %s sets %s to at most %s%s. The namespace uses %s, and the next %s would add %s",
 		q.name, e.Resource, prose.Amount(e.Hard), q.describeScopes(), prose.Amount(e.Used), noun, prose.Amount(e.Requested))
 	if n := q.newPods(); n > 0 && refusal.Kind == "Pod" {
-		text += fmt.Sprintf(". That use includes %s that it would create first", prose.Count(n, "pod"))
+		text += fmt.Sprintf(". The use includes %d of its own new pods", n)
 	}
 	switch finished := q.finishedPodsCounted(e.Resource); {
 	case len(refusal.Evidence.Defaults) > 0:

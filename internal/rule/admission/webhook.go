@@ -49,7 +49,7 @@ func webhookDown(s *diagnose.PodContext, hook *observed.Webhook, message string)
 		ignore := func(own store.Object) { *observed.WebhookIn(own, hook.Name).FailurePolicy = new(admissionv1.Ignore) }
 		return fix.Choice{fix.ToCluster("fail-open", cost, hook.Name).
 			Saying("set the failurePolicy of webhook %s to Ignore until it is back", hook.Name).
-			Warning("Meanwhile nothing that it covers is checked or changed by it. Set Fail again afterwards.").
+			Warning("Until then, pods are created without that webhook's checks and changes. Set Fail again afterwards.").
 			Doing(fix.Changing(hook.Configuration, ignore))}
 	})
 }

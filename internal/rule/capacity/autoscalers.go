@@ -37,7 +37,7 @@ func awaitingNodes(s *diagnose.PodContext) diagnose.Diagnosis {
 		}
 	}
 	d.NoFix = s.AfterScaling.OK
-	return d.Advise("wait for the autoscaler; --allow-scale-up counts that as a pass")
+	return d.Advise("wait for the autoscaler. With --allow-scale-up, podfit counts this workload as ok")
 }
 
 // possibleNode is one that a group could add for the pod. instanceType is empty if it would be like those that the group has.
@@ -62,7 +62,7 @@ func noNodeAdded(s *diagnose.PodContext, node *possibleNode) diagnose.Diagnosis 
 	const least = autoscale.ClusterAutoscalerLeastPriority
 	if record := s.RecordOf(simulate.StageScaleUp, "", ""); record != nil {
 		return found("scale-up-refused", ", but the autoscaler adds none").Cite(record).
-			AdviseRepair("go by the autoscaler's message, and read its log")
+			AdviseRepair("read the autoscaler's message above, and then its log")
 	} else if waited := s.Session().Baseline().Overdue(s.Pod); waited > 0 {
 		return found("scale-up-overdue", ", but none has come in "+prose.Age(waited)).AlsoKeyed(prose.Age(waited)).
 			AdviseRepair("check that the autoscaler runs, and read its log")

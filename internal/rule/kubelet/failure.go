@@ -97,7 +97,7 @@ func (w waitingPod) orHaveItMadeAgain(cause message.Cause) string {
 	if cause.Fault != message.NotFound || owner.Name == "" || owner.BuiltIn() {
 		return ""
 	}
-	return fmt.Sprintf("; if it is %s %s that makes it, delete the pod so that both are made again", owner.Kind, owner.Name)
+	return fmt.Sprintf(". If %s %s normally creates it, delete the pod instead, so that both are created again", owner.Kind, owner.Name)
 }
 
 // compareNodes returns a sentence after a space, or "", on how the pod's node differs from those where the pod would start.

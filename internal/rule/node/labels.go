@@ -77,9 +77,9 @@ func labelMistake(
 		who.text, wanted, c.Node.Name, meant.Requirement()).
 		Keyed("label-near-miss", who.id, wanted, c.Node.Name, meant.Requirement())
 	if meant.Key == m.Key {
-		return d.WithBrief("it selects %s, and the label is %s", wanted, meant.Requirement())
+		return d.WithBrief("it selects %s, and the node has %s", wanted, meant.Requirement())
 	}
-	return d.WithBrief("it selects the label %s, and the label is named %s", m.Key, meant.Key)
+	return d.WithBrief("it selects the label %s, and the node has the label %s", m.Key, meant.Key)
 }
 
 // unmetLabel explains a requirement that has no likely correction.

@@ -88,7 +88,7 @@ func capAutoscaler(s *diagnose.PodContext, d diagnose.Diagnosis, summary *diagno
 	}
 	d.NeedsRepair = diagnose.ExceedsAllocatable(summary.Best)
 	return d.Advise("if container %s can do with %s %s, set that as maxAllowed in the resourcePolicy of VerticalPodAutoscaler %s, "+
-		"and then have the waiting pod made again", set.Container, prose.Amount(units.Quantity(name, most)), name, set.Autoscaler)
+		"and then delete the waiting pod", set.Container, prose.Amount(units.Quantity(name, most)), name, set.Autoscaler)
 }
 
 // requestOrigin says where a request comes from if the user did not write it. Otherwise it returns "".

@@ -2,11 +2,13 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
@@ -134,7 +136,8 @@ func freeOf(short *predicates.Shortage) string {
 
 // largestHolders is a sentence after a space, or "".
 func largestHolders(short *predicates.Shortage) string {
-	if len(short.Holders) == 0 {
+	isStandIn := func(h predicates.Holder) bool { return strings.HasPrefix(h.Name, coverage.StandInNamespace+"/") }
+	if len(short.Holders) == 0 || slices.ContainsFunc(short.Holders, isStandIn) {
 		return ""
 	}
 	return fmt.Sprintf(" On that node, %s %s the most.", prose.List(prose.Strings(short.Holders)), prose.Pick(len(short.Holders), "requests", "request"))

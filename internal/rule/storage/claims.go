@@ -119,7 +119,7 @@ func (p claimProblem) unbound() diagnose.Diagnosis {
 	}
 	text := p.sentence()
 	for _, near := range p.Nearest[min(1, len(p.Nearest)):] {
-		text += ". Next is volume " + near.String()
+		text += ". Then comes volume " + near.String()
 	}
 	if p.Provisioner != "" && p.Volume == "" && !p.wasSupplied() {
 		text = fmt.Sprintf("The pod waits until %s provisions its new claim %s. "+

@@ -20,7 +20,7 @@ import (
 
 // This file has the steps that create a volume for a claim that exists.
 
-const ownSource = "podfit gives no command for a volume, since only you know its storage: a disk, a path or a share."
+const ownSource = "Write the PersistentVolume yourself: only you know which disk, path or share it is."
 
 // labelsFor returns labels that match a claim's selector.
 func labelsFor(claim *v1.PersistentVolumeClaim) labels.Set {
@@ -168,7 +168,7 @@ func (o claimOrigin) copyVolume(node *v1.Node, topologyKey string) fix.Step {
 	}}
 	place := pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Values[0]
 	step := fix.ToCluster("move-volume", fix.CostUnsafe, place, name).In("move", claim.Name).
-		Saying("copy the data of claim %s to a new PersistentVolume %s in %s, and mount that by the new claim %s", claim.Name, pv.Name, place, name).
+		Saying("copy the data of claim %s to a new PersistentVolume %s in %s, and mount it through the new claim %s", claim.Name, pv.Name, place, name).
 		Warning("Nothing copies the data for you.").Warning(ownSource).Doing(fix.Sketching(pv), fix.Creating(moved))
 	return o.mountInstead(step, name)
 }

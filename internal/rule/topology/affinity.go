@@ -93,6 +93,7 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 		other = matchInOtherNamespace(t.PodContext, t.podTerms()[t.Term])
 	}
 	var d diagnose.Diagnosis
+	brief := "its pod affinity needs a pod with " + t.Selector + ", and none is there"
 	switch awaited := t.awaitedPod(); {
 	case t.Domain != nil && awaited != nil:
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake, "It must run near %s, which is Pending itself.", awaited.Name).
@@ -112,7 +113,7 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 		for _, term := range t.podTerms() {
 			selectors = append(selectors, metav1.FormatLabelSelector(term.LabelSelector))
 		}
-		field = affinityField
+		field, brief = affinityField, "its pod affinity needs a single pod that has "+prose.List(selectors)+" together, and none runs"
 		d = diagnose.Found("AffinityUnmet", diagnose.RankMistake,
 			"A single pod must match all the terms of its pod affinity, and no running pod has %s together.", prose.List(selectors)).
 			Keyed("no-pod-matches-all-affinity-terms", selectors...)
@@ -128,7 +129,7 @@ func (t violatedTerm) unmetAffinity() diagnose.Diagnosis {
 			d = d.Advise("start the pods with %s first", t.Selector)
 		}
 	}
-	return d.At(t.FieldPath(field)).WithBrief("its pod affinity needs a pod with %s, and none is there", t.Selector).WithRemedy(func() fix.Choice {
+	return d.At(t.FieldPath(field)).WithBrief("%s", brief).WithRemedy(func() fix.Choice {
 		if other == nil {
 			return t.relax()
 		}

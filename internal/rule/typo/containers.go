@@ -48,7 +48,7 @@ func unitMistake(s *diagnose.PodContext, container string, name v1.ResourceName,
 	}
 	if tooMuch && isPlausible(s.ClusterContext, workload.ContainerNamed(s.TemplateSpec(), container), name, written) {
 		d := diagnose.Found("UnitSlip", diagnose.RankNote,
-			"Machines with %s %s exist, so it is only a guess that %s was meant for container %s.", &written, name, &meant, container).
+			"Clouds sell machines with %s %s, so it is only a guess that %s was meant for container %s.", &written, name, &meant, container).
 			At(s.FieldPath("containers[].resources"))
 		d.WholePlans = func() []fix.Plan { return []fix.Plan{{correctUnit(fix.CostShrink-1, "if the unit was left out, ")}} }
 		return d

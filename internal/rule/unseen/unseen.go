@@ -150,7 +150,7 @@ func (p pod) withoutMessage() diagnose.Diagnosis {
 	case exists && !p.shows(coverage.Events):
 		return p.withoutEvents()
 	case stage == simulate.PendingNotAttempted && (p.Subject.Pending.Overdue || !p.shows(coverage.Timestamps) || shown.HidesNodes()):
-		scheduler := "kube-scheduler runs, and that the pod's schedulerName is that of a scheduler which does"
+		scheduler := "kube-scheduler runs, and that the pod's schedulerName names a running scheduler"
 		if name := p.Pod.Spec.SchedulerName; name != "" && name != v1.DefaultSchedulerName {
 			scheduler = "its scheduler, " + name + ", runs"
 		}

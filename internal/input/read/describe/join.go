@@ -70,8 +70,7 @@ func Join(objects store.Store, descriptions []*Description) (store.Store, []stor
 	}
 	warnings := []store.Warning{{Code: store.Described, Message: "The input is text, not a snapshot, so podfit checked only what the text shows."}}
 	if slices.ContainsFunc(descriptions, func(d *Description) bool { return d.podTable != nil }) {
-		warnings[0].Message = "kubectl describe does not show affinity, scheduling gates, the scheduler's name, sidecars, security contexts " +
-			"or an unbound claim's size, so those went unchecked, as did all that was not described."
+		warnings[0].Message = "kubectl describe does not show affinity, gates or sidecars, so those went unchecked."
 	}
 	if len(withoutPods) > 0 {
 		warnings = append(warnings, store.Warning{
