@@ -65,7 +65,7 @@ func (o openness) dependsOn(w snapshot.Warning) bool {
 	switch w.Code {
 	case simulate.WarningVersionOutOfRange:
 		return o.inOtherWords
-	case store.NoPods, store.PartialNamespaces, store.PodsMissing, store.PodsOnMissingNodes:
+	case store.NoPods, store.PartialNamespaces, store.PodsMissing:
 		return o.passes || o.needsOthers
 	case store.Unchecked, store.AdmissionNotRun:
 		return o.passes

@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfit/podfit/explain"
 	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/simulate/simtest"
 )
 
@@ -27,10 +28,19 @@ func assertInOrder(t *testing.T, text string, parts ...string) {
 
 func TestAZoneThatIsDownIsOneReason(t *testing.T) {
 	report := explained(t, "zone-down")
-	assertInOrder(t, flat(t, report), "4 workloads cannot run, for 2 reasons", "Zone c is down: 3 workloads", "only in zone c, which is down", "unrelated")
+	assertInOrder(t, flat(t, report), "5 workloads cannot run, for 3 reasons", "Zone c is down: 3 workloads", "only in zone c, which is down", "Bring the nodes of zone c back")
 	for _, cause := range report.Causes {
-		assert.Equal(t, cause.Subjects[0].Name != "unrelated", cause.Heading == "Zone c is down", cause.Summary)
+		assert.Equal(t, cause.Subjects[0].Name != "unrelated" && cause.Subjects[0].Name != "large", cause.Heading == "Zone c is down", cause.Summary)
 	}
+}
+
+func TestAPodOnADeadNodeIsNotCalledFineInSilence(t *testing.T) {
+	sim := simtest.Load(t, "testdata/scenarios/zone-down.yaml")
+	outcome, err := sim.Inspect(t.Context(), simulate.Ref{Kind: "Pod", Name: "stranded"})
+	require.NoError(t, err)
+	report, err := explain.Explain(t.Context(), sim, outcome)
+	require.NoError(t, err)
+	assert.Contains(t, flat(t, report), "Risk stranded is not Pending, but may not be running: it is on c1")
 }
 
 func TestCausesOfOneKindAreCountedTogether(t *testing.T) {

@@ -164,7 +164,7 @@ test("a node's name shows all its evidence, and on a phone that opens under its 
 
 test("causes lead to workloads, which have an address and can be found", async (t) => {
   const page = await open(t, "causes", "-s", scenario("shared-causes.yaml"));
-  assert.deepEqual(await page.locator(".tally").allInnerTexts(), ["4", "3", "2", "2"]);
+  assert.deepEqual(await page.locator(".tally").allInnerTexts(), ["4", "2", "2", "3"]);
   const opened = () => page.locator(".subject[open] h2").allInnerTexts();
   await page.locator(".causes summary").first().click();
   await checkBothThemes(page, "causes");
@@ -283,7 +283,7 @@ test("an open card has the cause and the first fix, then the message and the mat
 });
 
 test("a fix says first that data is lost, and all its commands can be copied at once", async (t) => {
-  const folder = scenario("volume-node-gone");
+  const folder = scenario("sts-two-volumes-two-zones");
   const page = await open(t, "loss", "-s", join(folder, "cluster.yaml"), "-f", join(folder, "workload.yaml"));
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const fix = page.locator(".fix:has(.loss)").first();

@@ -136,7 +136,7 @@ func TestLive(t *testing.T) {
 		recorded := []string{"more cpu (3) than is free", "claim gone, which does not exist", "may not list the nodes", "list nodes, "}
 		expect(t, live+" --all -n shop"+asGuest, "", exitNotOK, recorded, "There is no Node", "no nodes available", "would run")
 		expect(t, live+" -n shop -f -"+asGuest, web("web", 1), exitNotOK, []string{"cannot tell whether 1 pod can run"}, "would run")
-		expect(t, live+" -n shop -f -"+asGuest, web("web", 4), exitNotOK, []string{"Quota few allows 5 pods", "simulated in part"}, "would run")
+		expect(t, live+" -n shop -f -"+asGuest, web("web", 4), exitNotOK, []string{"ResourceQuota few sets pods to at most 5", "simulated in part"}, "would run")
 		file := filepath.Join(t.TempDir(), "shop.yaml")
 		expect(t, "podfit capture -n shop -o "+file+asGuest, "", exitOK, []string{"only in namespace shop"})
 		expect(t, "podfit explain --all -s "+file, "", exitNotOK, recorded)

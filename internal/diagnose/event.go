@@ -9,9 +9,11 @@ import (
 
 	"github.com/podfit/podfit/internal/autoscale/pools"
 	"github.com/podfit/podfit/internal/convention"
+	"github.com/podfit/podfit/internal/message"
 	"github.com/podfit/podfit/internal/observed"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/xslices"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -37,11 +39,10 @@ func (s *ClusterContext) outages() map[string]*Outage {
 	return Once(s, key{}, func() map[string]*Outage {
 		up, byZone, byNode := sets.New[string](), map[string]*Outage{}, map[string]*Outage{}
 		down := xslices.Filter(s.Nodes, func(node *v1.Node) bool {
-			isDown := observed.NotReady(node) != nil || slices.ContainsFunc(node.Spec.Taints, marksDown)
-			if !isDown {
+			if !isDown(node) {
 				up.Insert(pools.Zone(node))
 			}
-			return isDown
+			return isDown(node)
 		})
 		if len(up) == 0 {
 			return nil
@@ -58,9 +59,16 @@ func (s *ClusterContext) outages() map[string]*Outage {
 	})
 }
 
-func marksDown(taint v1.Taint) bool {
-	return taint.Key == v1.TaintNodeUnreachable || taint.Key == v1.TaintNodeNotReady
+// isDown is false for a new node that only waits for its network plugin.
+func isDown(node *v1.Node) bool {
+	if notReady := observed.NotReady(node); notReady != nil {
+		return message.ParseAs(message.NodeHealth, notReady.Message).Fault != message.NoNetwork
+	}
+	return slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == v1.TaintNodeUnreachable })
 }
+
+// HasOutage reports whether some nodes are down.
+func (s *ClusterContext) HasOutage() bool { return len(s.outages()) > 0 }
 
 // Outage returns the one that stops the pod, or nil. It does if the pod would fit on one of those nodes were it ready,
 // or if the subject waits for a pod of its own there.
@@ -86,12 +94,17 @@ func (s *PodContext) Outage() *Outage {
 		return cmp.Or(xslices.Map(own, func(node string) *Outage { return outages[node] })...)
 	}
 	for _, c := range s.NodeSets {
-		// The pods that are left on such a node still hold their room.
-		other := func(r Rejection) bool {
-			return !r.Preemptible && (len(r.Taints) == 0 || slices.ContainsFunc(r.Taints, func(t v1.Taint) bool { return !convention.IsTransient(t) }))
+		o := outages[c.Node.Name]
+		if o == nil || c.tooSmall() > 0 {
+			continue
 		}
-		tooSmall := c.tooSmall() > 0
-		if o := outages[c.Node.Name]; o != nil && !tooSmall && !slices.ContainsFunc(c.Rejections, other) {
+		// The pods that were evicted from such a node stay Terminating, and still hold their room.
+		evicted := slices.ContainsFunc(s.PodsOn()[c.Node.Name], func(pod *v1.Pod) bool { return pod.DeletionTimestamp != nil })
+		lasting := func(t v1.Taint) bool { return !convention.IsTransient(t) && !IsCordon(t) }
+		other := func(r Rejection) bool {
+			return slices.ContainsFunc(r.Taints, lasting) || len(r.Taints) == 0 && r.Predicate != predicates.NodeUnschedulable && (!r.Preemptible || !evicted)
+		}
+		if !slices.ContainsFunc(c.Rejections, other) {
 			return o
 		}
 	}

@@ -144,7 +144,7 @@ func canReplace(r *revision) bool {
 
 // mustRecreate reports whether the API server would refuse a change as an update.
 func (d *draft) mustRecreate(r *revision) bool {
-	exists := d.supplied().Get(store.KindOf(r.before), namespaceOf(r.before), r.before.GetName()) != nil
+	exists := d.supplied().Get(store.KindOf(r.before), keyOf(r.before).namespace, r.before.GetName()) != nil
 	return exists && (workload.Immutable(r.before, r.after) != "" || store.Name(r.before) != store.Name(r.after))
 }
 

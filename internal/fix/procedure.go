@@ -23,7 +23,7 @@ type instruction struct {
 	// loss is empty unless it loses data.
 	loss    string
 	objects sets.Set[objectKey]
-	// follows is set for the second part of a step.
+	// follows is set for a later part of a step.
 	follows bool
 }
 
@@ -40,6 +40,11 @@ func (p Plan) instructions() (all []*instruction) {
 		if len(s.places) > 0 {
 			first.text = "in " + prose.Few(slices.Compact(slices.Clone(s.places))) + ", " + s.Summary
 		}
+		sketch := first
+		if s.beforehand != "" {
+			sketch, first.follows = &instruction{text: s.beforehand, objects: sets.New[objectKey]()}, true
+			all = append(all, sketch)
+		}
 		switch g := s.Growth; {
 		case g == nil:
 			all = append(all, first)
@@ -54,9 +59,12 @@ func (p Plan) instructions() (all []*instruction) {
 			all = append(all, second)
 		}
 		for _, e := range s.edits {
-			if e.delete {
+			switch {
+			case e.delete:
 				second.objects.Insert(keyOf(e.object))
-			} else {
+			case e.noCommand && s.beforehand != "":
+				sketch.objects.Insert(keyOf(e.object))
+			default:
 				first.objects.Insert(keyOf(e.object))
 			}
 		}

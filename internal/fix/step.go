@@ -43,8 +43,10 @@ type Step struct {
 	places   []string
 	cautions []string
 	edits    []Edit
-	// afterwards words the deletions, if they are a step of their own. loss names the data that the step loses.
-	afterwards, loss string
+	// beforehand words the sketched objects and afterwards the deletions, if those are steps of their own.
+	beforehand, afterwards string
+	// loss names the data that the step loses.
+	loss string
 }
 
 // Growth is where a new node goes.
@@ -140,6 +142,12 @@ func (s Step) Saying(format string, args ...any) Step {
 // Warning adds a sentence that one should read before taking the step.
 func (s Step) Warning(format string, args ...any) Step {
 	s.cautions = append(slices.Clip(s.cautions), fmt.Sprintf(format, args...))
+	return s
+}
+
+// After gives the objects that the step sketches words of their own, as the step that comes before its other edits.
+func (s Step) After(format string, args ...any) Step {
+	s.beforehand = fmt.Sprintf(format, args...)
 	return s
 }
 

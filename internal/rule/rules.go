@@ -45,6 +45,7 @@ var All = []diagnose.Rule{
 	{Subject: storage.WaitingOnProvisioner},
 	{Subject: kubelet.WaitingOnKubelet},
 	{Subject: kubelet.Crashing},
+	{Subject: node.OnDeadNode},
 	{Subject: stage.OtherWarnings},
 	{Subject: stage.Overdue},
 	{Subject: scheduler.Preempts},

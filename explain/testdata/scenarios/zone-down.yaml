@@ -1,4 +1,4 @@
-# Zone c is down. Its pods have been evicted, and three workloads are stuck for it in three ways. One has a fault of its own.
+# Zone c is down, and three workloads are stuck for it in three ways. unrelated and large would not run if it were up.
 apiVersion: v1
 kind: List
 items:
@@ -27,6 +27,15 @@ items:
   kind: Pod
   metadata: {name: batch}
   spec: {containers: [{name: app, image: app, resources: {requests: {cpu: "1"}}}]}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: stranded, labels: {app: other}}
+  spec: {nodeName: c1, containers: [{name: app, image: app, resources: {requests: {memory: 7Gi}}}]}
+  status: {phase: Running}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: large}
+  spec: {nodeSelector: {topology.kubernetes.io/zone: c}, containers: [{name: app, image: app, resources: {requests: {memory: 4Gi}}}]}
 - apiVersion: v1
   kind: Pod
   metadata: {name: zonal}

@@ -2,6 +2,7 @@
 package nearmiss
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -62,11 +63,37 @@ func Value(key, a, b string) bool {
 	return Name(a, b) || a != b && flag(a) && flag(b)
 }
 
-// Closest returns the candidate that name was most likely meant as, or "".
+// Slip is Name without the pairs that could be two real names, such as mysql and mssql or local-ssd and local-hdd. It allows other case
+// and separators, swapped letters, or one letter more or less. One other letter counts only in a long word, or if the word has it too.
+func Slip(a, b string) bool {
+	x, y := separators.Replace(strings.ToLower(a)), separators.Replace(strings.ToLower(b))
+	switch d := distance(a, b); {
+	case a == b || d < 0:
+		return false
+	case d == 0 || swapped(x, y):
+		return true
+	case d > 1 || len(x) != len(y):
+		return d == 1
+	}
+	const longWord = 7
+	words := func(name string) []string {
+		return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	}
+	for _, word := range words(a) {
+		if !slices.Contains(words(b), word) {
+			return len(word) >= longWord || slices.ContainsFunc(words(b), func(other string) bool { return haveSameLetters(word, other) })
+		}
+	}
+	return false
+}
+
+func haveSameLetters(a, b string) bool { return strings.Trim(a, b) == "" && strings.Trim(b, a) == "" }
+
+// Closest returns the candidate for which name is most likely a Slip, or "".
 func Closest(name string, candidates []string) string {
 	best, least := "", -1
 	for _, candidate := range candidates {
-		if d := distance(name, candidate); candidate != name && d >= 0 && (least < 0 || d < least) {
+		if d := distance(name, candidate); Slip(name, candidate) && (least < 0 || d < least) {
 			best, least = candidate, d
 		}
 	}
@@ -90,8 +117,7 @@ func distance(a, b string) int {
 		return -1
 	}
 	// A short word is a typo only if it has just the other's letters: sdd is one for ssd, and cpu is none for gpu.
-	sameLetters := strings.Trim(a, b) == "" && strings.Trim(b, a) == ""
-	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) || d == 1 && len(a) == 3 && sameLetters {
+	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) || d == 1 && len(a) == 3 && haveSameLetters(a, b) {
 		return d
 	}
 	return -1

@@ -68,6 +68,9 @@ func removeBound(s *diagnose.PodContext, v predicates.LimitViolation) fix.Step {
 	})
 }
 
+// leastMemory is what a container needs to start at all.
+const leastMemory = 6 << 20
+
 // meetBound proposes the change to the pod, or to its claims, that brings it within a bound.
 func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []predicates.InjectedDefault) fix.Choice {
 	request, limit := remedy.Request(v.Resource), remedy.Limit(v.Resource)
@@ -79,6 +82,8 @@ func meetBound(s *diagnose.PodContext, v predicates.LimitViolation, defaults []p
 		return storage.ResizeRefusedClaims(s, v.Value)
 	case v.Bound == "min":
 		return fix.Choice{remedy.SetAmount(s, cmp.Or(c, &s.Pod.Spec.Containers[0]).Name, request, v.Value, fix.CostTolerate)}
+	case v.Bound == "max" && remedy.InBytes(v.Resource) && v.Value.Value() < leastMemory:
+		return nil
 	case v.Bound == "max" && c == nil:
 		return remedy.LowerTotal(s, limit, units.Of(v.Resource, v.Value))
 	case v.Bound == "max" && c.Resources.Requests.Name(v.Resource, "").Cmp(v.Value) > 0:

@@ -32,14 +32,16 @@ func UpdateRefused(s *diagnose.PodContext, refusal simulate.Refusal) []diagnose.
 		path = problem.Field
 	}
 	live := s.Supplied.Get(store.KindNamed(refusal.Kind), s.Subject.Namespace, s.Subject.Name)
-	if obj := diagnose.WorkloadOf(s.Subject); obj != nil && live != nil {
+	if obj, known := s.Subject.Object.(store.Object); known && live != nil && store.KindOf(obj) == store.KindOf(live) {
 		path = cmp.Or(workload.Immutable(live, obj), path)
 	}
 	name := cmp.Or(path, "a field")
 	d := diagnose.Found("UpdateRefused", diagnose.RankOutage, "The manifest changes %s, which is immutable. So the API server refuses "+
 		"the whole update, and the %s stays as it is.", name, refusal.Kind).Keyed("update-refused", refusal.Kind, name).At(path)
-	if live == nil || refusal.Kind == "PersistentVolumeClaim" {
+	if claim, isClaim := live.(*v1.PersistentVolumeClaim); isClaim && claim.Spec.VolumeName != "" {
 		return d.AdviseOnly("leave %s as it is in the cluster, or copy the data to a new claim", name).AsList()
+	} else if live == nil {
+		return d.AdviseOnly("leave %s as it is in the cluster, or delete the %s and create it again", name, refusal.Kind).AsList()
 	}
 	how, steps := "", fix.Recreation(live)
 	if s.Traits().Identity {

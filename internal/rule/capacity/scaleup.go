@@ -107,7 +107,9 @@ func fromPlainPools(s *diagnose.PodContext, report []poolAnswer, all bool) diagn
 	byReason, explained := map[string][]string{}, 0
 	for _, entry := range report {
 		place := (&pools.Pool{Label: entry.Label, Name: entry.Name}).Place()
-		if entry.Helps {
+		if entry.Helps && entry.Label == "" && len(entry.Zones) == 1 && entry.Pool.Nodes > 1 {
+			helpful = append(helpful, place+", in zone "+entry.Zones[0]+",")
+		} else if entry.Helps {
 			helpful = append(helpful, place)
 		} else if why := poolReasons[entry.Reason]; why != "" {
 			byReason[why], explained = append(byReason[why], place), explained+1
@@ -145,11 +147,14 @@ func growPools(s *diagnose.PodContext, candidates []*pools.Pool, how string) []f
 			continue
 		}
 		var plan fix.Plan
-		for i, name := range pools.FreshNames(s.Objects, pool.Name, nodesNeeded(s, zones[0].Node, zones[0].daemons)) {
+		names := pools.FreshNames(s.Objects, pool.Name, nodesNeeded(s, zones[0].Node, zones[0].daemons))
+		// A node that is in no named pool is named after its model.
+		ofModel := xslices.Map(zones, func(p *trialNode) []string { return pools.FreshNames(s.Objects, p.model.Name, len(names)/len(zones)+1) })
+		for i, name := range names {
 			p := zones[i%len(zones)]
 			growth := fix.Growth{Model: pool.Label + "=" + pool.Name, Place: "to pool " + pool.Name}
 			if pool.Label == "" {
-				growth = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}
+				growth, name = fix.Growth{Model: p.model.Name, Place: "like " + p.model.Name}, ofModel[i%len(zones)][i/len(zones)]
 			}
 			growth.Place += how
 			plan = append(plan, addNode(s, p, name, fix.CostNode, growth, func(*v1.Node) {}))

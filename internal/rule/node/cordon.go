@@ -8,6 +8,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/prose"
+	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -26,7 +27,12 @@ func Cordon(s *diagnose.PodContext, c *diagnose.NodeSet) []diagnose.Diagnosis {
 		uncordon := func(node *v1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, slices.DeleteFunc(node.Spec.Taints, diagnose.IsCordon)
 		}
-		return fix.Choice{fix.ToCluster("uncordon", fix.CostUndo, c.Node.Name).Saying("uncordon %s", c.Node.Name).
+		step := fix.ToCluster("uncordon", fix.CostUndo, c.Node.Name)
+		if remedy.Intrudes(s, c) {
+			step = step.Warning("Any pod may then run beside the control plane.")
+			step.Cost = fix.CostUnsafe
+		}
+		return fix.Choice{step.Saying("uncordon %s", c.Node.Name).
 			Warning("Someone cordoned %s, perhaps for maintenance. Ask first.", c.Node.Name).
 			Doing(fix.Changing(c.Node, uncordon))}
 	}).AsList()

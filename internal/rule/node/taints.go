@@ -110,7 +110,7 @@ func tolerateOrRemove(s *diagnose.PodContext, c *diagnose.NodeSet, taint v1.Tain
 	case convention.IsForAddons(taint) && s.Pod.Namespace != metav1.NamespaceSystem:
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostUnsafe).
 			Warning("That taint keeps %s for the cluster's own add-ons.", c.Node.Name)}
-	case remedy.BelongsOn(s, c, taint):
+	case remedy.BelongsOn(s, c, taint) && !remedy.Intrudes(s, c):
 		return append(fix.Choice{remedy.Tolerate(s, taint, fix.CostTolerate)}, removeTaint(s, c, taint)...)
 	case convention.IsControlPlane(taint):
 		return fix.Choice{remedy.Tolerate(s, taint, fix.CostUnsafe).Warning("The pod may then run beside the control plane.")}

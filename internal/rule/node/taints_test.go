@@ -10,6 +10,10 @@ import (
 func TestTaints(t *testing.T) {
 	tainted := ruletest.Node("db-1", "", "taints: [{key: dedicated, value: db, effect: NoSchedule}]")
 	ruletest.Run(t, map[string]ruletest.Case{
+		"a label that only the control plane has does not send the pod there": {
+			Cluster:   ruletest.Node("boss", "disk: ssd", "taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]") + ruletest.Node("w1", "", ""),
+			Manifests: ruletest.Pod("web", "1", "nodeSelector: {disk: ssd}"), Fix: "Add 1 node like w1",
+		},
 		"a pod that has no other node tolerates the taint": {
 			Cluster: tainted, Manifests: ruletest.Pod("web", "1", ""),
 			Code: explain.UntoleratedTaint, Says: "db-1 has the taint dedicated=db:NoSchedule", Fix: "Tolerate dedicated=db:NoSchedule",

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
@@ -55,31 +56,48 @@ func AwaitsVictims(s *diagnose.PodContext) bool {
 		})
 }
 
-// RaisePriority proposes the lowest PriorityClass above the pod's, if preemption could make it fit on the nodes.
-// A DaemonSet, whose pods can use no other node, gets a new class if there is none.
+// RaisePriority proposes a priority with which the pod preempts, if that could make it fit on the nodes.
+// A DaemonSet, whose pods can use no other node, gets a class of its own. Any other workload gets the next higher one that exists.
 func RaisePriority(s *diagnose.PodContext, nodes *diagnose.NodeSet) fix.Choice {
 	if slices.ContainsFunc(nodes.Rejections, func(r diagnose.Rejection) bool { return !r.Preemptible }) {
 		return nil
 	}
+	const existing = "give it the priority class %s, so that it preempts other pods"
+	own := corehelpers.PodPriority(s.Pod)
 	// Kubernetes' own classes are for its own namespace. Some providers refuse them in any other.
-	ofSystem := s.Traits().PerNode && s.Subject.Namespace == metav1.NamespaceSystem
+	if s.Traits().PerNode && s.Subject.Namespace == metav1.NamespaceSystem && s.Pod.Spec.PriorityClassName != scheduling.SystemNodeCritical {
+		return fix.Choice{outrank(s, scheduling.SystemNodeCritical, existing, scheduling.SystemNodeCritical)}
+	} else if s.Traits().PerNode {
+		return newClass(s, nodes.Node)
+	}
 	var next *schedulingv1.PriorityClass
 	for class := range store.All[*schedulingv1.PriorityClass](s.Objects) {
-		reserved := class.Value > scheduling.HighestUserDefinablePriority && (!ofSystem || class.Name != scheduling.SystemNodeCritical)
-		outranks := class.Value > corehelpers.PodPriority(s.Pod) && !NeverPreempts(class.PreemptionPolicy)
-		if !reserved && outranks && (next == nil || class.Value < next.Value) {
+		outranks := class.Value > own && !NeverPreempts(class.PreemptionPolicy)
+		if outranks && class.Value <= scheduling.HighestUserDefinablePriority && (next == nil || class.Value < next.Value) {
 			next = class
 		}
 	}
-	const step = 1000
-	if next != nil {
-		return fix.Choice{outrank(s, next.Name, "give it the priority class %s, so that it preempts other pods", next.Name)}
-	} else if value := max(0, corehelpers.PodPriority(s.Pod)) + step; s.Traits().PerNode && value <= scheduling.HighestUserDefinablePriority {
-		class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: FreshName[*schedulingv1.PriorityClass](s, "", "node-agents")}, Value: value}
-		return fix.Choice{outrank(s, class.Name, "give it a new priority class, %s, with the value %d, so that it preempts other pods", class.Name, value).
-			Doing(fix.Creating(class))}
+	if next == nil {
+		return nil
 	}
-	return nil
+	return fix.Choice{outrank(s, next.Name, existing, next.Name)}
+}
+
+// newClass proposes one just above the lowest pod on a node that the pod does not outrank yet.
+func newClass(s *diagnose.PodContext, node *v1.Node) fix.Choice {
+	const step = 1000
+	own, lowest := corehelpers.PodPriority(s.Pod), scheduling.HighestUserDefinablePriority
+	for _, other := range s.PodsOn()[node.Name] {
+		if priority := corehelpers.PodPriority(other); priority >= own && !workload.OwnerOf(other).Traits().PerNode {
+			lowest = min(lowest, priority)
+		}
+	}
+	if lowest > scheduling.HighestUserDefinablePriority-step {
+		return nil
+	}
+	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: FreshName[*schedulingv1.PriorityClass](s, "", "node-agents")}, Value: lowest + step}
+	return fix.Choice{outrank(s, class.Name, "give it a new priority class, %s, with the value %d, so that it preempts other pods", class.Name, class.Value).
+		Doing(fix.Creating(class))}
 }
 
 func outrank(s *diagnose.PodContext, class, format string, args ...any) fix.Step {

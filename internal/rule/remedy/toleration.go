@@ -2,8 +2,10 @@ package remedy
 
 import (
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/convention"
 	"github.com/podfit/podfit/internal/diagnose"
@@ -35,5 +37,17 @@ func BelongsOn(s *diagnose.PodContext, nodes *diagnose.NodeSet, taint v1.Taint) 
 			other.MissingDevices() > nodes.MissingDevices()
 		return !ruledOut && !slices.Contains(other.Taints(), taint) && !slices.ContainsFunc(other.Taints(), convention.IsControlPlane) &&
 			(!other.Cordoned() || !s.IsSparedControlPlane(other.Node))
+	})
+}
+
+// Intrudes reports whether some nodes are the control plane of a cluster with workers, and the pod does not ask for it by its role,
+// its name or a volume. A label that only the control plane happens to have is no such request.
+func Intrudes(s *diagnose.PodContext, nodes *diagnose.NodeSet) bool {
+	asks := func(m predicates.LabelMismatch) bool {
+		return strings.Contains(m.Key, "role") || m.Key == v1.LabelHostname || m.Key == metav1.ObjectNameField
+	}
+	return s.IsSparedControlPlane(nodes.Node) && !s.Traits().PerNode && !slices.ContainsFunc(s.NodeSets, func(worker *diagnose.NodeSet) bool {
+		tied := len(worker.ClaimProblems()) > len(nodes.ClaimProblems()) || worker.MissesPodAffinity() && !nodes.MissesPodAffinity()
+		return !s.IsSparedControlPlane(worker.Node) && (tied || slices.ContainsFunc(diagnose.LabelMismatches(s.ClusterContext, worker), asks))
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
+	"github.com/podfit/podfit/internal/xslices"
 	"github.com/podfit/podfit/simulate"
 )
 
@@ -31,7 +33,16 @@ func Preempts(s *diagnose.PodContext) []diagnose.Diagnosis {
 	if budget := violatedBudget(s, sets.List(victims)); budget != "" {
 		text += ", although PodDisruptionBudget " + budget + " allows no disruption: preemption only prefers to respect budgets"
 	}
+	if bare := xslices.Filter(sets.List(victims), func(victim string) bool { return hasNoController(s, victim) }); len(bare) > 0 {
+		text += fmt.Sprintf(". Nothing creates %s again, since no controller owns %s", prose.Few(bare), prose.Pick(len(bare), "it", "them"))
+	}
 	return diagnose.Found("Preemption", diagnose.RankTrap, "%s.", text).At(s.FieldPath("priorityClassName")).AsList()
+}
+
+func hasNoController(s *diagnose.PodContext, victim string) bool {
+	namespace, name := store.SplitName(victim)
+	pod := store.Get[*v1.Pod](s.Supplied, namespace, name)
+	return pod != nil && workload.OwnerOf(pod).Kind == ""
 }
 
 // violatedBudget names a PodDisruptionBudget that covers a victim and allows no disruption, or returns "".

@@ -56,7 +56,7 @@ func (p claimProblem) changeClass() (options fix.Choice) {
 	}
 	for class := range store.All[*storagev1.StorageClass](p.Objects) {
 		delayed := ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
-		if p.Fault == predicates.ClaimClassMissing && nearmiss.Name(p.Class, class.Name) {
+		if p.Fault == predicates.ClaimClassMissing && nearmiss.Slip(p.Class, class.Name) {
 			continue // package typo proposes it
 		} else if p.live.Spec.StorageClassName == nil && volumes.Provisioner(class) != "" && len(options) < 2 {
 			options = append(options, p.setClass(class.Name, fix.CostAdjust))

@@ -94,6 +94,9 @@ func deleteVolume(name string) fix.Edit {
 // replaceClaim proposes to have the claim created again from its template. One choice deletes its volume too,
 // because a volume that is reserved for the claim's name would bind again.
 func (o claimOrigin) replaceClaim() fix.Choice {
+	if holder, _ := o.Supplied.GetByKey(o.Pod).(*v1.Pod); holder != nil && holder.Spec.NodeName != "" {
+		return nil // a claim is not deleted while a pod on a node has it, as one on a dead node does
+	}
 	pv, why := o.live.Spec.VolumeName, "so that the "+o.Subject.Kind+" gets a new one where the pod can run"
 	if !o.wasSupplied() {
 		return fix.Choice{fix.ToCluster("delete-volume", fix.CostUnsafe, pv).Saying("delete volume %s, %s", pv, why).

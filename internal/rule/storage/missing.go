@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/rule/remedy"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/workload"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -22,11 +24,11 @@ import (
 
 func (p claimProblem) missing() (diagnose.Diagnosis, func() fix.Choice) {
 	name, meant := p.Claim, p.intendedClaim()
-	hint, facts := remedy.SimilarObjectHint(p.PodContext, "PersistentVolumeClaim", name), []string{name}
+	hint, facts := "", []string{name}
 	if meant != "" {
 		hint, facts = fmt.Sprintf("; %s does, and was probably meant", meant), []string{name, meant}
 	} else if other := remedy.FindInAnyNamespace(p.PodContext, "PersistentVolumeClaim", name); other != nil {
-		facts = []string{name, store.Name(other)}
+		hint, facts = " (there is one in namespace "+other.GetNamespace()+")", []string{name, store.Name(other)}
 	}
 	// Without a hint, this is the same cause as the one that package scheduler finds for an undecided pod.
 	d := diagnose.Found("ClaimMissing", diagnose.RankMistake, "It mounts claim %s, which does not exist%s.", name, hint).
@@ -37,7 +39,7 @@ func (p claimProblem) missing() (diagnose.Diagnosis, func() fix.Choice) {
 		claim.Spec.Resources.Requests = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Gi")}
 		options := fix.Choice{fix.ToCluster("create-claim", fix.CostCluster, name).Saying("create claim %s", name).
 			Warning("The new claim is empty. Its size, 1Gi, is a guess: ask for what the pod needs.").Doing(fix.Creating(claim))}
-		if meant != "" && !nearmiss.Name(name, meant) { // package typo corrects the others
+		if meant != "" && !nearmiss.Slip(name, meant) { // package typo corrects the others
 			step := fix.ToWorkload("correct-claim", fix.CostTypo, name, meant).Saying("mount claim %s instead of %s", meant, name)
 			options = append(options, p.mountInstead(step, meant))
 		}
@@ -46,23 +48,36 @@ func (p claimProblem) missing() (diagnose.Diagnosis, func() fix.Choice) {
 }
 
 // intendedClaim returns the claim that the user probably meant in place of a missing one, or "".
-// That is one with a similar name, or else the only unmounted claim whose name begins with the same word.
+// That is one with a similar name, or else the only one whose name begins with the same word.
 func (p claimProblem) intendedClaim() string {
-	names := remedy.NamesOf(p.PodContext, "PersistentVolumeClaim")
+	names := MountableClaims(p.PodContext)
 	if similar := nearmiss.Closest(p.Claim, names); similar != "" {
 		return similar
 	}
 	prefix, _, _ := strings.Cut(p.Claim, "-")
-	unmounted := sets.New(xslices.Filter(names, func(claim string) bool { return strings.HasPrefix(claim, prefix) })...)
-	for pod := range store.In[*v1.Pod](p.Objects, p.Subject.Namespace) {
-		for i := range pod.Spec.Volumes {
-			unmounted.Delete(volumes.ClaimName(pod, &pod.Spec.Volumes[i]))
-		}
-	}
-	if len(unmounted) != 1 {
+	related := xslices.Filter(names, func(claim string) bool {
+		return strings.HasPrefix(claim, prefix) && !slices.ContainsFunc(volumes.Claims(p.Objects, p.Pod), func(own *v1.PersistentVolumeClaim) bool { return own.Name == claim })
+	})
+	if len(related) != 1 {
 		return ""
 	}
-	return sets.List(unmounted)[0]
+	return related[0]
+}
+
+// MountableClaims names the claims of the subject's namespace that hold no other workload's data. A claim that pods may share counts too.
+func MountableClaims(s *diagnose.PodContext) []string {
+	names := sets.New(remedy.NamesOf(s, "PersistentVolumeClaim")...)
+	owners := workload.OwnersIn(s.Objects, s.Subject.Namespace)
+	for pod := range store.In[*v1.Pod](s.Objects, s.Subject.Namespace) {
+		for _, claim := range volumes.Claims(s.Objects, pod) {
+			top, _ := owners.Top(pod)
+			isOwn := top.Kind == s.Subject.Kind && top.Name == s.Subject.Name
+			if !isOwn && !slices.Contains(claim.Spec.AccessModes, v1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, v1.ReadOnlyMany) {
+				names.Delete(claim.Name)
+			}
+		}
+	}
+	return sets.List(names)
 }
 
 // restoreVolume proposes fixes for a claim whose volumeName names no volume.

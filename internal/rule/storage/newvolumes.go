@@ -166,9 +166,10 @@ func (o claimOrigin) copyVolume(node *v1.Node, topologyKey string) fix.Step {
 		AccessModes: claim.Spec.AccessModes, Resources: claim.Spec.Resources, VolumeMode: claim.Spec.VolumeMode,
 		StorageClassName: &pv.Spec.StorageClassName, VolumeName: pv.Name,
 	}}
-	place := pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Values[0]
+	affinity := pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0]
+	key, place := affinity.Key, affinity.Values[0]
 	step := fix.ToCluster("move-volume", fix.CostUnsafe, place, name).In("move", claim.Name).
-		Saying("copy the data of claim %s to a new PersistentVolume %s in %s, and mount it through the new claim %s", claim.Name, pv.Name, place, name).
-		Warning("Nothing copies the data for you.").Warning(ownSource).Doing(fix.Sketching(pv), fix.Creating(moved))
+		After("copy the data of claim %s, or a backup of it, to a new PersistentVolume %s for %s=%s", claim.Name, pv.Name, key, place).
+		Saying("mount that through a new claim, %s", name).Warning("Nothing copies the data for you.").Warning(ownSource).Doing(fix.Sketching(pv), fix.Creating(moved))
 	return o.mountInstead(step, name)
 }

@@ -174,8 +174,8 @@ func (t violatedTerm) unmetAntiAffinity() diagnose.Diagnosis {
 		domains := t.closedDomains()
 		domainKind, names := domainWord(t.TopologyKey), prose.Few(sets.List(domains))
 		d = diagnose.Found("MoreReplicasThanDomains", diagnose.RankFilter,
-			"Its anti-affinity allows one replica per %s, and it can use only %s, which %s one already.",
-			domainKind, names, prose.Pick(len(domains), "has", "each have")).
+			"Its anti-affinity allows one replica per %s, and it can use only %s %s, which %s one already.",
+			domainKind, prose.Pick(len(domains), domainKind, domainKind+"s"), names, prose.Pick(len(domains), "has", "each have")).
 			Keyed("one-replica-per-domain", domainKind, names)
 	}
 	return d.At(t.FieldPath(fmt.Sprintf("%s[%d]", antiAffinityField, t.Term))).WithBrief("its anti-affinity keeps it away from %s", t.Pods[0])

@@ -71,15 +71,19 @@ func (r reader) readAtAdmission(h holder) holder {
 // storage returns the pod's unbound claims, their classes, and the free volumes that come nearest to binding.
 func (r reader) storage() (all []holder) {
 	for _, claim := range xslices.Filter(volumes.Claims(r.Objects, r.Pod), func(claim *v1.PersistentVolumeClaim) bool { return !volumes.Bound(claim) }) {
+		near := r.volumesNear(claim)
 		name, edit := storage.EditorOf(r.PodContext, claim.Name)
-		all = append(all, holder{name: name, values: r.claim(&claim.Spec), edit: func(step fix.Step, c correction) fix.Step {
-			return edit(step, func(spec *v1.PersistentVolumeClaimSpec) { c.apply(r.claim(spec)) })
+		all = append(all, holder{name: name, values: r.claim(&claim.Spec, near), edit: func(step fix.Step, c correction) fix.Step {
+			return edit(step, func(spec *v1.PersistentVolumeClaimSpec) { c.apply(r.claim(spec, near)) })
 		}})
 		if class := volumes.Class(r.Objects, claim); class != nil {
 			all = append(all, inCluster(class, r.storageClass))
 		}
-		for _, pv := range r.volumesNear(claim) {
-			all = append(all, inCluster(pv, func(pv *v1.PersistentVolume) []value { return r.volume(pv, claim) }))
+		for _, pv := range near {
+			h := inCluster(pv, r.volume)
+			all = append(all, holder{name: h.name, ofCluster: true, values: h.values, edit: func(step fix.Step, c correction) fix.Step {
+				return h.edit(step, c).Warning("Check that this is true of the storage behind the volume.")
+			}})
 		}
 	}
 	return all

@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/convention/nearmiss"
+	"github.com/podfit/podfit/internal/coverage"
 	"github.com/podfit/podfit/internal/diagnose"
+	"github.com/podfit/podfit/internal/rule/storage"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/thirdparty"
 	"github.com/podfit/podfit/internal/xslices"
@@ -70,6 +72,20 @@ func (r reader) namesOf(kind *store.Kind) func() []string {
 	}
 }
 
+// claimsUnless returns the claims that the pod could mount in place of one that does not exist.
+func (r reader) claimsUnless(written string) func() []string {
+	return func() []string {
+		if r.ClaimNamed(written) != nil {
+			return nil
+		}
+		return storage.MountableClaims(r.PodContext)
+	}
+}
+
+func (r reader) namespaces() []string {
+	return slices.Concat(r.namesOf(store.KindNamed("Namespace"))(), coverage.NamespacesWithPods(r.Objects), []string{r.Subject.Namespace})
+}
+
 func (r reader) queue(labels map[string]string) value {
 	return entry("its LocalQueue", labels, thirdparty.QueueLabel, r.namesOf(thirdparty.LocalQueues.Kind))
 }
@@ -101,7 +117,7 @@ func (r reader) topologyKey(key *string) value { return told(r.nodeKey("the topo
 func (r reader) nodeLabel(field string, key *string, values []string) []value {
 	all := []value{r.nodeKey("a key of "+field, key)}
 	for i := range values {
-		all = append(all, name(*key+" of "+field, &values[i], func() []string { return r.NodeLabels()[*key] }))
+		all = append(all, name("the value of "+*key+" in "+field, &values[i], func() []string { return r.NodeLabels()[*key] }))
 	}
 	return all
 }

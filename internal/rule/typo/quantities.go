@@ -20,7 +20,9 @@ type scale int
 
 const (
 	each  scale = iota // what one container or pod gets
-	total              // what a namespace, a node pool or a volume has
+	most               // the most that one may have
+	total              // what a namespace or a node pool has
+	disk               // what a volume has
 )
 
 const mebi, gibi = 1 << 20, 1 << 30
@@ -34,12 +36,20 @@ func (r reader) quantities(of scale, lists ...v1.ResourceList) (all []value) {
 				continue
 			}
 			all = append(all, value{
-				field: string(key), text: written.String(), quantity: true, set: func(to string) { list[key] = resource.MustParse(to) },
+				field: string(key), text: asWritten(written), quantity: true, set: func(to string) { list[key] = resource.MustParse(to) },
 				readings: func() []string { return r.otherUnits(of, name, written) },
 			})
 		}
 	}
 	return all
+}
+
+// asWritten undoes the canonical form, in which 8000 is 8k.
+func asWritten(q resource.Quantity) string {
+	if strings.HasSuffix(q.String(), "k") {
+		return strconv.FormatInt(q.Value(), 10)
+	}
+	return q.String()
 }
 
 // measured returns cpu, memory or storage for a resource of that kind, and "" for any other.
@@ -60,18 +70,20 @@ func (r reader) otherUnits(of scale, name v1.ResourceName, q resource.Quantity) 
 	}
 	switch meant, mistaken := intendedQuantity(r.ClusterContext, name, q); {
 	case q.IsZero():
-	case name == v1.ResourceCPU && q.MilliValue() <= 32 && of == total:
+	case name == v1.ResourceCPU && q.MilliValue() <= 32 && of != each:
 		return []string{fmt.Sprint(q.MilliValue())}
 	case name == v1.ResourceCPU && mistaken && of == each:
 		return []string{meant.String()}
 	case name == v1.ResourceCPU:
-	case number < 16<<10 && (number < 16 || of == total && number < 256):
+	case number < 16<<10 && (number < 16 || of >= total && number < 256):
 		return []string{fmt.Sprintf("%dGi", number)}
-	case number < 16<<10:
+	case number < 16<<10 && of == total:
 		return []string{fmt.Sprintf("%dMi", number), fmt.Sprintf("%dGi", number)}
-	case of == total && number%mebi == 0 && number <= 32*mebi:
+	case number < 16<<10:
+		return []string{fmt.Sprintf("%dMi", number)}
+	case (of == total || of == most) && number%mebi == 0 && number <= 32*mebi:
 		return []string{fmt.Sprintf("%dGi", number/mebi)}
-	case of == each && mistaken:
+	case of == each && mistaken && name == v1.ResourceMemory:
 		return []string{meant.String()}
 	}
 	return nil
@@ -83,6 +95,8 @@ func spelledOut(field, text string) string {
 	switch amount := q.AsApproximateFloat64(); {
 	case measured(v1.ResourceName(field)) == v1.ResourceCPU:
 		return fmt.Sprintf("%s cores", strconv.FormatFloat(amount, 'f', -1, 64))
+	case amount >= gibi && measured(v1.ResourceName(field)) == v1.ResourceStorage:
+		return "1,024 times the size of a free volume"
 	case amount >= gibi:
 		return "far more than any node has"
 	case amount >= mebi:

@@ -3,13 +3,13 @@
 package typo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/podfit/podfit/internal/diagnose"
 	"github.com/podfit/podfit/internal/fix"
-	"github.com/podfit/podfit/internal/prose"
 	"github.com/podfit/podfit/internal/xslices"
 )
 
@@ -110,13 +110,10 @@ func Confirmed(ctx context.Context, s *diagnose.PodContext) ([]diagnose.Diagnosi
 }
 
 func (c correction) diagnosis() diagnose.Diagnosis {
-	lead := fmt.Sprintf("It has %s for %s", c.text, c.field)
-	if c.holder != "" {
-		lead = fmt.Sprintf("%s has %s for %s", prose.Sentence(c.holder), c.text, c.field)
-	}
+	lead := fmt.Sprintf("In %s, %s is %s", cmp.Or(c.holder, "its spec"), c.field, c.text)
 	d := diagnose.Found("NameNearMiss", diagnose.RankOutage, "%s, which matches nothing; %s was probably meant.", lead, c.meant)
 	if c.quantity {
-		d = diagnose.Found("UnitSlip", diagnose.RankOutage, "%s, which is %s; %s was probably meant.", lead, spelledOut(c.field, c.text), c.meant)
+		d = diagnose.Found("UnitSlip", diagnose.RankOutage, "%s. That is %s, so %s was probably meant.", lead, spelledOut(c.field, c.text), c.meant)
 	}
 	return d.Keyed("typo", c.holder, c.field, c.text, c.meant)
 }

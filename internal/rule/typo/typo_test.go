@@ -73,6 +73,17 @@ func TestNames(t *testing.T) {
 				"allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [north_one]}]}]"),
 			Manifests: claim("storageClassName: local-disks") + mounting, Fix: "Write north-one instead of north_one",
 		},
+		"another workload's claim is not meant": {
+			Cluster: node + static + volume("", "5Gi", "storageClassName: local-disks") + claim("storageClassName: local-disks, volumeName: disk") +
+				ruletest.Pod("db", "1", "nodeName: worker-a, volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]") +
+				ruletest.Object("storage.k8s.io/v1", "StorageClass",
+					`metadata: {name: cloud, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}, provisioner: disk.example.com, volumeBindingMode: WaitForFirstConsumer`),
+			Manifests: ruletest.Pod("web", "1", "volumes: [{name: d, persistentVolumeClaim: {claimName: dtaa}}]"), Fix: "Create claim dtaa",
+		},
+		"another real name is no typo": {
+			Cluster: node + ruletest.Pod("mysql", "1", "nodeName: worker-a"), Manifests: ruletest.Pod("web", "1", fmt.Sprintf(near, "app: mssql")),
+			Not: explain.NameNearMiss, Fix: "Start the pods", Manual: true,
+		},
 		"a typo and a taint": {
 			Cluster:   ruletest.Node("worker-a", "", "taints: [{key: team, effect: NoSchedule}]") + ruletest.Object("v1", "ServiceAccount", "metadata: {name: builder}"),
 			Manifests: ruletest.Pod("web", "1", "serviceAccountName: biulder"), Fix: "Write builder instead of biulder for serviceAccountName; tolerate team",
@@ -88,7 +99,7 @@ func TestQuantities(t *testing.T) {
 	ruletest.Run(t, map[string]ruletest.Case{
 		"a quota in bytes": {
 			Cluster: node + quota(`requests.memory: "8"`), Manifests: needsMemory,
-			Code: explain.UnitSlip, Says: "ResourceQuota team has 8 for requests.memory, which is 8 bytes", Fix: "Write 8Gi instead of 8",
+			Code: explain.UnitSlip, Says: "In ResourceQuota team, requests.memory is 8. That is 8 bytes", Fix: "Write 8Gi instead of 8",
 		},
 		"a quota in millicores": {
 			Cluster: node + quota("requests.cpu: 4m"), Manifests: ruletest.Pod("web", "1", ""), Fix: "Write 4 instead of 4m",
@@ -98,6 +109,14 @@ func TestQuantities(t *testing.T) {
 		},
 		"a slip that is not in the way": {
 			Cluster: node + quota(`requests.storage: "8"`), Manifests: ruletest.Pod("web", "6", ""), Not: explain.UnitSlip,
+		},
+		"a maximum in millicores": {
+			Cluster:   node + ruletest.Object("v1", "LimitRange", `metadata: {name: sizes}, spec: {limits: [{type: Container, max: {cpu: 2m, memory: 2Mi}}]}`),
+			Manifests: ruletest.Pod("web", "1", ""), Fix: "Write 2 instead of 2m for cpu in LimitRange sizes",
+		},
+		"a volume that is only small": {
+			Cluster: node + static + volume("", "10Mi", "storageClassName: local-disks"), Manifests: claim("storageClassName: local-disks") + mounting,
+			Not: explain.UnitSlip,
 		},
 		"a default in cores": {
 			Cluster:   node + ruletest.Object("v1", "LimitRange", `metadata: {name: sizes}, spec: {limits: [{type: Container, default: {cpu: "250"}}]}`),

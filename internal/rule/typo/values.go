@@ -2,6 +2,7 @@ package typo
 
 import (
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -30,7 +31,7 @@ func (r reader) podSet(set workload.PodSet) (all []value) {
 	all = append(all, name("schedulerName", &spec.SchedulerName, r.schedulers), r.object("nodeName", "Node", &spec.NodeName), r.queue(set.Meta.Labels))
 	for _, source := range spec.Volumes {
 		if claim := source.PersistentVolumeClaim; claim != nil {
-			all = append(all, told(r.object("the claim of volume "+source.Name, "PersistentVolumeClaim", &claim.ClaimName))...)
+			all = append(all, told(name("the claim of volume "+source.Name, &claim.ClaimName, r.claimsUnless(claim.ClaimName)))...)
 		}
 	}
 	for _, ref := range spec.ResourceClaims {
@@ -55,6 +56,9 @@ func (r reader) placement(spec *v1.PodSpec) (all []value) {
 		all = append(all, r.topologyKey(&terms[i].TopologyKey))
 		if slices.ContainsFunc(r.Candidates, (*diagnose.NodeSet).MissesPodAffinity) {
 			all = append(all, selector("its pod affinity", terms[i].LabelSelector, labelsOfAll(r, store.KindFor[*v1.Pod]()))...)
+			for j := range terms[i].Namespaces {
+				all = append(all, name("a namespace of its pod affinity", &terms[i].Namespaces[j], r.namespaces))
+			}
 		}
 	}
 	for i, constraint := range spec.TopologySpreadConstraints {
@@ -85,7 +89,18 @@ func (r reader) workload(obj store.Object) []value {
 	return append(told(namespace), queue)
 }
 
-func (r reader) claim(spec *v1.PersistentVolumeClaimSpec) []value {
+// claim takes the volumes that come nearest to binding. A size is a slip if one of them has that number in another unit.
+func (r reader) claim(spec *v1.PersistentVolumeClaimSpec, near []*v1.PersistentVolume) []value {
+	size := r.quantities(disk, spec.Resources.Requests)
+	for i := range size {
+		inGi := strings.TrimSuffix(size[i].text, "Ti") + "Gi"
+		size[i].readings = func() []string {
+			if slices.ContainsFunc(near, func(pv *v1.PersistentVolume) bool { return pv.Spec.Capacity.Storage().String() == inGi }) {
+				return []string{inGi}
+			}
+			return nil
+		}
+	}
 	classes := func() []string {
 		names := sets.New(r.namesOf(store.KindNamed("StorageClass"))()...)
 		if !names.Has(*spec.StorageClassName) {
@@ -95,16 +110,16 @@ func (r reader) claim(spec *v1.PersistentVolumeClaimSpec) []value {
 		}
 		return sets.List(names)
 	}
-	return slices.Concat(
+	return slices.Concat(size,
 		told(name("the storage class", spec.StorageClassName, classes), r.object("volumeName", "PersistentVolume", &spec.VolumeName)),
 		selector("the selector", spec.Selector, labelsOfAll(r, store.KindFor[*v1.PersistentVolume]())))
 }
 
-func (r reader) volume(pv *v1.PersistentVolume, claim *v1.PersistentVolumeClaim) []value {
-	all := append(r.quantities(total, pv.Spec.Capacity), r.object("the storage class", "StorageClass", &pv.Spec.StorageClassName))
+func (r reader) volume(pv *v1.PersistentVolume) []value {
+	all := append(r.quantities(disk, pv.Spec.Capacity), r.object("the storage class", "StorageClass", &pv.Spec.StorageClassName))
 	if ref := pv.Spec.ClaimRef; ref != nil {
 		all = append(all, r.object("the name of the claimRef", "PersistentVolumeClaim", &ref.Name),
-			name("the namespace of the claimRef", &ref.Namespace, func() []string { return append(r.namesOf(store.KindNamed("Namespace"))(), claim.Namespace) }))
+			name("the namespace of the claimRef", &ref.Namespace, r.namespaces))
 	}
 	if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
 		for _, term := range affinity.Required.NodeSelectorTerms {
@@ -129,7 +144,7 @@ func (r reader) quota(quota *v1.ResourceQuota) []value { return r.quantities(tot
 
 func (r reader) limitRange(limits *v1.LimitRange) (all []value) {
 	for _, item := range limits.Spec.Limits {
-		all = append(all, r.quantities(each, item.Min, item.Max, item.Default, item.DefaultRequest)...)
+		all = append(all, slices.Concat(r.quantities(most, item.Max), r.quantities(each, item.Min, item.Default, item.DefaultRequest))...)
 	}
 	return all
 }

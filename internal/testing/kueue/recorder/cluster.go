@@ -95,7 +95,7 @@ func (c *cluster) startAPIServer(ctx context.Context, bin string) (*envtest.Envi
 		WebhookInstallOptions: envtest.WebhookInstallOptions{Paths: []string{ofKueue + "/webhook/manifests.yaml"}, LocalServingHost: loopback},
 	}
 	server := env.ControlPlane.GetAPIServer()
-	server.SecureServing.Address = loopback
+	server.Address = loopback
 	server.Configure().Set("advertise-address", loopback).Set("endpoint-reconciler-type", "none")
 	c.cleanups = append(c.cleanups, env.Stop)
 	_, err = env.Start()
