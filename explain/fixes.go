@@ -165,7 +165,7 @@ func (e *explainer) withResults(position int, found []proven) []proven {
 		case n > 1:
 			result += fmt.Sprintf("; the fix is sized for %d workloads", n)
 		case !needsAll:
-			result += "; the fix is sized for other waiting pods too"
+			result += "; the fix is sized for other pods too"
 		}
 		found[i].public.Result = result
 	}
