@@ -188,7 +188,8 @@ func (e *explainer) offer(spend *effort, position int, found []proven) (err erro
 		// It takes the place of the advice to get the supplier running.
 		fixes[0] = upstream[0].public.onlyFor(c.DependencySearch().For)
 	}
-	if len(found) == 0 || found[0].TradeOff {
+	// Pods that have one cause gain nothing from a fix each, if one serves them all.
+	if len(found) == 0 || found[0].TradeOff && len(c.Causes()) > 1 {
 		piecemeal, err := e.piecemeal(spend, c)
 		if err != nil {
 			return err

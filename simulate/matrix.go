@@ -3,6 +3,9 @@ package simulate
 import (
 	"encoding/json"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
 	"github.com/podfit/podfit/internal/fault"
 	"github.com/podfit/podfit/predicates"
 )
@@ -29,6 +32,7 @@ type Rejection struct {
 
 type evidenceSource interface {
 	Of(rule predicates.Name, reason string, node int) predicates.Evidence
+	Room(reason string, node int) (free, allocatable resource.Quantity)
 }
 
 // Evidence gathers what lies behind the rejection. It costs nothing until it is called.
@@ -37,6 +41,15 @@ func (r Rejection) Evidence() predicates.Evidence {
 		return predicates.Evidence{}
 	}
 	return r.source.Of(r.Predicate, r.Reason, int(r.node))
+}
+
+// Room returns the Free and the Allocatable of the evidence's Shortage, or zeros if it has none. It is much quicker than
+// Evidence, for going over thousands of nodes.
+func (r Rejection) Room() (free, allocatable resource.Quantity) {
+	if r.source == nil || r.Predicate != predicates.NodeResourcesFit {
+		return free, allocatable
+	}
+	return r.source.Room(r.Reason, int(r.node))
 }
 
 type rejectionJSON struct {
@@ -66,3 +79,8 @@ func (r *Rejection) UnmarshalJSON(data []byte) error {
 }
 
 func (r *rejectionJSON) Of(predicates.Name, string, int) predicates.Evidence { return r.Evidence }
+
+func (r *rejectionJSON) Room(string, int) (free, allocatable resource.Quantity) {
+	short := ptr.Deref(r.Evidence.Shortage, predicates.Shortage{})
+	return short.Free(), short.Allocatable
+}

@@ -1,10 +1,11 @@
 package diagnose
 
 import (
-	"maps"
+	"cmp"
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -20,8 +21,8 @@ type ShortageSummary struct {
 	MostFree string
 	Best     *predicates.Shortage
 	Nodes    []string
-	// Free is what each node has left, in the scheduler's units.
-	Free    map[string]int64
+	// free is what each of the Nodes has left, in the scheduler's units.
+	free    []int64
 	Total   int64
 	Largest resource.Quantity
 }
@@ -43,55 +44,55 @@ func SummarizeShortage(s *PodContext, like *NodeSet, rejection int) *ShortageSum
 	return &own
 }
 
+// measure gathers the whole evidence only for the node with the most free.
 func measure(alike []*NodeSet, rejection int) *ShortageSummary {
-	r := &ShortageSummary{Free: map[string]int64{}}
-	type short struct {
-		node string
-		*predicates.Shortage
+	type room struct {
+		row               *simulate.Row
+		free, allocatable int64
 	}
-	var all []short
+	like, rows := alike[0].Rejections[rejection].Shortage, 0
+	for _, c := range alike {
+		rows += len(c.Rows)
+	}
+	name, rooms := like.Resource, make([]room, 0, rows)
 	for _, c := range alike {
 		for _, row := range c.Rows {
-			all = append(all, short{row.Node, row.Rejections[rejection].Evidence().Shortage})
+			free, allocatable := row.Rejections[rejection].Room()
+			rooms = append(rooms, room{row, units.Of(name, free), units.Of(name, allocatable)})
 		}
 	}
 	// Nodes that could never hold the pod are left out if others could.
-	if large := xslices.Filter(all, func(on short) bool { return !ExceedsAllocatable(on.Shortage) }); len(large) > 0 {
-		all = large
+	requested := units.Of(name, like.Requested)
+	if slices.ContainsFunc(rooms, func(r room) bool { return r.allocatable >= requested }) {
+		rooms = slices.DeleteFunc(rooms, func(r room) bool { return r.allocatable < requested })
 	}
-	for _, on := range all {
-		shortage := on.Shortage
-		free := units.Of(shortage.Resource, shortage.Free())
-		if r.Best == nil || free > r.Free[r.MostFree] {
-			r.MostFree, r.Best = on.node, shortage
-		}
-		if shortage.Allocatable.Cmp(r.Largest) > 0 {
-			r.Largest = shortage.Allocatable
-		}
-		r.Free[on.node], r.Total = free, r.Total+free
+	best := slices.MaxFunc(rooms, func(a, b room) int { return cmp.Compare(a.free, b.free) })
+	largest := slices.MaxFunc(rooms, func(a, b room) int { return cmp.Compare(a.allocatable, b.allocatable) })
+	summary := &ShortageSummary{
+		MostFree: best.row.Node, Best: best.row.Rejections[rejection].Evidence().Shortage, Largest: units.Quantity(name, largest.allocatable),
+		Nodes: make([]string, len(rooms)), free: make([]int64, len(rooms)),
 	}
-	r.Nodes = slices.Sorted(maps.Keys(r.Free))
-	return r
+	slices.SortFunc(rooms, func(a, b room) int { return strings.Compare(a.row.Node, b.row.Node) })
+	for i, r := range rooms {
+		summary.Nodes[i], summary.free[i], summary.Total = r.row.Node, r.free, summary.Total+r.free
+	}
+	return summary
 }
 
 // LargestRequest returns the most that each pod could request with all of them fitting.
 func (r *ShortageSummary) LargestRequest(s *PodContext) int64 {
-	if len(r.Free) == 1 && IsPinned(s) {
-		return r.Free[r.MostFree]
+	if len(r.Nodes) == 1 && IsPinned(s) {
+		return r.free[0]
 	}
 	now := units.Of(r.Best.Resource, r.Best.Requested)
-	pods, regained := int64(s.Unplaced()), map[string]int64{}
+	pods, free := int64(s.Unplaced()), slices.Clone(r.free)
 	for _, result := range s.Subject.Pods {
-		if _, here := r.Free[result.Node]; here && result.Placed() {
-			regained[result.Node] += now
+		if i, here := slices.BinarySearch(r.Nodes, result.Node); here && result.Placed() {
+			free[i] += now
 			pods++
 		}
 	}
 	// Only the roomiest nodes can matter, one for each pod.
-	free := make([]int64, 0, len(r.Free))
-	for node, units := range r.Free {
-		free = append(free, units+regained[node])
-	}
 	slices.Sort(free)
 	free = free[max(0, len(free)-int(pods)):]
 	return int64(sort.Search(int(min(now, math.MaxInt)), func(i int) bool {
@@ -111,9 +112,9 @@ func IsPinned(s *PodContext) bool {
 // DescribeNodes names the nodes for a sentence.
 func (r *ShortageSummary) DescribeNodes(s *PodContext) string {
 	switch {
-	case len(r.Free) == len(s.Nodes):
+	case len(r.Nodes) == len(s.Nodes):
 		return "any node"
-	case len(r.Free) == 1:
+	case len(r.Nodes) == 1:
 		return r.MostFree + ", the only node that it can use"
 	}
 	return "any node that it can use"

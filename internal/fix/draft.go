@@ -143,6 +143,7 @@ func (d *draft) simulate(ctx context.Context) (*simulate.Outcome, error) {
 		}
 	}
 	// Preemption is costly to try in a large cluster. A fix must work without it there, unless it is about priority.
-	mode := session.Mode{Trial: true, DeleteOutdatedPods: true, ScaleUp: d.ScaleUp, NoPreemption: d.nodes() > SmallCluster && !d.preempts}
+	large := d.nodes() > SmallCluster
+	mode := session.Mode{Trial: true, DeleteOutdatedPods: true, ScaleUp: d.ScaleUp, NoPreemption: large && !d.preempts, OnlyOwnRow: large}
 	return Asker(sim).InMode(mode).Verify(ctx, d.Question, trial)
 }

@@ -75,8 +75,6 @@ type Index struct {
 	// Queues are Kueue's, with its Workloads.
 	Queues        func() *queue.Records
 	newestHandled func() map[string]*v1.Pod
-	// owners has a func() *workload.Owners for each namespace.
-	owners sync.Map
 }
 
 type subject struct{ kind, namespace, name string }
@@ -103,10 +101,7 @@ func NewIndex(objects store.Store) *Index {
 func (b *Index) Objects() store.Store { return b.objects }
 
 func (b *Index) ownersIn(namespace string) *workload.Owners {
-	owners, _ := b.owners.LoadOrStore(namespace, sync.OnceValue(func() *workload.Owners {
-		return workload.OwnersIn(b.objects, namespace)
-	}))
-	return owners.(func() *workload.Owners)()
+	return workload.OwnersIn(b.objects, namespace)
 }
 
 // eventsOf returns an object's Events, the latest last. It leaves out those of an earlier object of the same name.

@@ -25,6 +25,8 @@ type Mode struct {
 	NoPreemption bool
 	// NoMatrix gives no pod a matrix.
 	NoMatrix bool
+	// OnlyOwnRow gives the pod of a DaemonSet only its own node's row.
+	OnlyOwnRow bool
 	// OnlyNodes, unless it is empty, asks only for the rejections of the nodes whose names begin with it.
 	OnlyNodes string
 	// TieSeed, unless it is 0, breaks ties between nodes in another way, and has the pods that leave a node reach the scheduler in another order.

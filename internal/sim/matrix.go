@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -43,6 +44,9 @@ func newMatrix(state *cluster.State, pod *v1.Pod, decision engine.Decision) *Mat
 		return nil
 	}
 	m := &Matrix{Evidence: evidence.For(state, pod, decision.PluginArgs, decision.Schedulers), state: state}
+	if decision.OnlyRow != "" {
+		m.only = map[string]bool{decision.OnlyRow: true}
+	}
 	m.cells = make([]cell, 0, len(decision.Rejections))
 	for _, r := range decision.Rejections {
 		reasons := r.Status.Reasons()
@@ -77,7 +81,9 @@ func (m *Matrix) add(node int, rejection Rejection) {
 }
 
 // Size returns the number of rejections, and at least the number of rows.
-func (m *Matrix) Size() (rejections, rows int) { return len(m.cells), len(m.state.Nodes()) }
+func (m *Matrix) Size() (rejections, rows int) {
+	return len(m.cells), cmp.Or(len(m.only), len(m.state.Nodes()))
+}
 
 // Row is the rejections of one node.
 type Row struct {

@@ -13,8 +13,15 @@ import (
 	"github.com/podfit/podfit/internal/xslices"
 )
 
-// AddNodeLike adds a fresh node like a model, with the DaemonSet pods that start on it. annotations may be nil.
-func (r *Run) AddNodeLike(model *v1.Node, modelPods []*v1.Pod, name string, annotations map[string]string) (*v1.Node, error) {
+// AddNodeLike adds what NodeLike returns.
+func (r *Run) AddNodeLike(model *v1.Node, modelPods []*v1.Pod, name string) error {
+	arrivals, err := r.NodeLike(model, modelPods, name, nil)
+	r.State = r.State.With(arrivals...)
+	return err
+}
+
+// NodeLike returns a fresh node like a model, followed by what comes with it, such as its DaemonSet pods. annotations may be nil.
+func (r *Run) NodeLike(model *v1.Node, modelPods []*v1.Pod, name string, annotations map[string]string) ([]store.Object, error) {
 	node, published := pools.NewNode(r.Objects(), model, name)
 	node.Annotations = annotations
 	arrivals := slices.Concat([]store.Object{node}, published, pools.Daemons(r.Objects(), modelPods, node))
@@ -27,8 +34,7 @@ func (r *Run) AddNodeLike(model *v1.Node, modelPods []*v1.Pod, name string, anno
 			}
 		}
 	}
-	r.State = r.State.With(arrivals...)
-	return node, nil
+	return arrivals, nil
 }
 
 // RemoveNode deletes a node, with its CSINode and the pods that are still on it.

@@ -63,7 +63,7 @@ func (r reconciler) reproducesUnschedulable(p *Pod) (bool, error) {
 	} else if p.Gang != nil {
 		return r.baseline().Reproduces(p.Gang.Key(), func(loaded *session.Session) (bool, error) { return p.Gang.FailsIn(r.runOn(loaded)) })
 	}
-	key := cmp.Or(p.Signature.Spec+p.Signature.Storage+p.Signature.AffinityKey, store.KindAndName(p.Object))
+	key := cmp.Or(p.Signature.Spec+p.Signature.Selection+p.Signature.Storage+p.Signature.AffinityKey, store.KindAndName(p.Object))
 	return r.baseline().Reproduces(key, func(loaded *session.Session) (bool, error) {
 		again := r.runOn(loaded)
 		pod := again.Objects().GetByKey(p.Object).(*v1.Pod)

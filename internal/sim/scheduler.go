@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -54,7 +55,8 @@ func (s Scheduler) ScheduleAll() error {
 	for _, p := range queued {
 		r.preEnqueue(p)
 	}
-	for _, p := range queued {
+	copies := copiesIn(queued)
+	for i, p := range queued {
 		if p.Gang != nil && (p.Final || p.JudgedIn == r.State) {
 			continue // it was tried with its gang
 		}
@@ -67,7 +69,7 @@ func (s Scheduler) ScheduleAll() error {
 			p.Result, p.JudgedIn = new(equal.Result.For(p.Object)), equal.JudgedIn
 			continue
 		}
-		if err := s.ScheduleOne(p); err != nil {
+		if err := s.schedule(p, copies[i]); err != nil {
 			return err
 		}
 		if err := failed.add(r, p); err != nil {
@@ -75,6 +77,17 @@ func (s Scheduler) ScheduleAll() error {
 		}
 	}
 	return nil
+}
+
+// copiesIn returns, for each place in a queue, how many equal pods stand there in a row.
+func copiesIn(queue []*Pod) []int {
+	copies := make([]int, len(queue))
+	for i, p := range slices.Backward(queue) {
+		if copies[i] = 1; i+1 < len(queue) && p.Gang == nil && p.Signature.Known() && p.Signature == queue[i+1].Signature {
+			copies[i] += copies[i+1]
+		}
+	}
+	return copies
 }
 
 // queued returns the pods of the next pass, in order.
@@ -138,7 +151,10 @@ func (f failures) equalTo(r *Run, p *Pod) (*Pod, error) {
 }
 
 // ScheduleOne judges a pod, and binds it if it fits.
-func (s Scheduler) ScheduleOne(p *Pod) error {
+func (s Scheduler) ScheduleOne(p *Pod) error { return s.schedule(p, 1) }
+
+// schedule takes the engine.Request's Copies.
+func (s Scheduler) schedule(p *Pod, copies int) error {
 	r := s.run
 	r.preEnqueue(p)
 	if attempt, err := r.TryGang(p); err != nil {
@@ -147,9 +163,12 @@ func (s Scheduler) ScheduleOne(p *Pod) error {
 		attempt.Commit(r)
 		return nil
 	}
-	request := engine.Request{
-		Thorough: !p.Workload.HasBound, Signature: p.Signature, Filling: p.Workload.Filling, Options: r.Session.Mode().EngineOptions(),
+	if p.Workload.Filling {
+		copies = math.MaxInt
+	} else if !p.Workload.HasBound {
+		copies = 1 // its first pod goes where the scheduler would put it
 	}
+	request := engine.Request{Thorough: !p.Workload.HasBound, Signature: p.Signature, Copies: copies, Options: r.Session.Mode().EngineOptions()}
 	if p.Workload == r.Queue.Others {
 		request.Options = engine.Options{NoMatrixIfFits: true, NoPostFilter: true}
 	}
@@ -173,6 +192,9 @@ func (s Scheduler) ScheduleOne(p *Pod) error {
 func (s Scheduler) Decide(pod *v1.Pod, request engine.Request) (engine.Decision, error) {
 	r := s.run
 	request.Start = r.Queue.nextNode
+	if r.Session.Mode().OnlyOwnRow && workload.OwnerOf(pod).Traits().PerNode {
+		request.OnlyRow = workload.PinnedNode(pod)
+	}
 	return r.Worker.Engine.Schedule(r.Ctx, r.State, r.Visible(pod), request)
 }
 

@@ -33,7 +33,8 @@ type tree struct {
 	journal
 	kind *Kind
 	// places indexes PersistentVolumes. It is nil for other kinds.
-	places *btree.BTreeG[volumeEntry]
+	places  *btree.BTreeG[volumeEntry]
+	indexes indexes
 }
 
 type entry struct {

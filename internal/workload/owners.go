@@ -16,6 +16,7 @@ import (
 
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/store"
+	"github.com/podfit/podfit/internal/thirdparty"
 )
 
 // Owner names a controller within a namespace. UIDs play no part, so that hand-written
@@ -87,12 +88,20 @@ type owned struct {
 // maxOwnerDepth bounds a chain of owners, since references in a fixture may form a cycle.
 const maxOwnerDepth = 6
 
-// OwnersIn indexes a namespace.
+// OwnersIn indexes a namespace, once for all the stores that have the same pods and workloads.
 func OwnersIn(objects store.Store, namespace string) *Owners {
+	type ownedKey string
+	type scalersKey string
 	return &Owners{
 		objects: objects, namespace: namespace,
-		owned:   sync.OnceValue(func() *owned { return ownedIn(objects, namespace) }),
-		scalers: sync.OnceValue(func() map[scalerTarget]*Scaler { return scalersIn(objects, namespace) }),
+		owned: sync.OnceValue(func() *owned {
+			kinds := append([]*store.Kind{barePod{}.API()}, ControllersIn(objects)...)
+			return store.Indexed(objects, ownedKey(namespace), kinds, func() *owned { return ownedIn(objects, namespace) })
+		}),
+		scalers: sync.OnceValue(func() map[scalerTarget]*Scaler {
+			kinds := []*store.Kind{thirdparty.PodAutoscalers.Kind, thirdparty.ScaledObjects.Kind}
+			return store.Indexed(objects, scalersKey(namespace), kinds, func() map[scalerTarget]*Scaler { return scalersIn(objects, namespace) })
+		}),
 	}
 }
 

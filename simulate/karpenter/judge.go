@@ -33,13 +33,14 @@ import (
 func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autoscale.Group) (v autoscale.Verdict, err error) {
 	q, pod := l.newQuestion(ctx, demand), demand.Pods[0]
 	pool := nodePool(g)
-	if nodes, _, err := q.solveIn(pool, demand.Pods[:1]); err != nil || len(nodes) > 0 {
-		return autoscale.Verdict{Node: first(nodes)}, err
+	if v.Taints = untolerated(pod, pool); len(v.Taints) == 0 {
+		if nodes, _, err := q.solveIn(pool, demand.Pods[:1]); err != nil || len(nodes) > 0 {
+			return autoscale.Verdict{Node: first(nodes)}, err
+		}
 	}
 	if unfit := q.validate(pod); unfit != nil {
 		return autoscale.Verdict{Refusal: gist(unfit)}, nil
 	}
-	v.Taints = predicates.UntoleratedTaints(pod, &v1.Node{Spec: v1.NodeSpec{Taints: pool.Spec.Template.Spec.Taints}})
 	pool.Spec.Template.Spec.Taints = slices.DeleteFunc(slices.Clone(pool.Spec.Template.Spec.Taints), func(t v1.Taint) bool {
 		return slices.ContainsFunc(v.Taints, func(other v1.Taint) bool { return other.MatchTaint(&t) })
 	})
@@ -58,7 +59,7 @@ func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autosc
 	unlimited.Spec.Limits = nil
 	nodes, refusal, err := q.solveIn(unlimited, demand.Pods[:1])
 	switch {
-	case err != nil:
+	case err != nil, len(nodes) > 0 && len(pool.Spec.Limits) == 0:
 	case len(nodes) > 0:
 		err = q.blameLimits(&v, g, pool, unlimited)
 	case provisioning.IsDRAError(refusal):
@@ -73,6 +74,10 @@ func (l *launcher) Judge(ctx context.Context, demand autoscale.Demand, g *autosc
 		err = q.blameTypes(&v, unlimited, wanted, refusal)
 	}
 	return v, err
+}
+
+func untolerated(pod *v1.Pod, pool *karpv1.NodePool) []v1.Taint {
+	return predicates.UntoleratedTaints(pod, &v1.Node{Spec: v1.NodeSpec{Taints: pool.Spec.Template.Spec.Taints}})
 }
 
 const unknownTypes = "which instance types it may launch"

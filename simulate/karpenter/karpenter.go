@@ -54,9 +54,12 @@ type launcher struct {
 func (l *launcher) Launch(ctx context.Context, demand autoscale.Demand) ([]*v1.Node, error) {
 	q := l.newQuestion(ctx, demand)
 	var growing []*karpv1.NodePool
+	spreads := len(topologyKeys(demand.Pods...)) > 0
 	for _, g := range demand.Pools {
-		if g.HaltReason == "" {
-			growing = append(growing, nodePool(g))
+		// A pool that takes none of the pods bears only on their topology, and each that Karpenter is shown costs a pass over the types.
+		pool := nodePool(g)
+		if g.HaltReason == "" && (spreads || slices.ContainsFunc(demand.Pods, func(pod *v1.Pod) bool { return len(untolerated(pod, pool)) == 0 })) {
+			growing = append(growing, pool)
 		}
 	}
 	nodes, _, err := q.solve(growing, demand.Pods)

@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	provisioner "sigs.k8s.io/karpenter/pkg/controllers/provisioning"
 	provisioning "sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
-	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/events"
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -27,7 +26,6 @@ import (
 	"github.com/podfit/podfit/internal/autoscale"
 	"github.com/podfit/podfit/internal/control/apiserver"
 	"github.com/podfit/podfit/internal/match"
-	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/internal/workload"
 )
 
@@ -107,7 +105,7 @@ func (q *question) solve(pools []*karpv1.NodePool, waiting []*v1.Pod) (nodes []*
 			pools[i] = requiring(pool, v1.LabelTopologyZone, v1.NodeSelectorOpNotIn, q.LostZones...)
 		}
 	}
-	topology, known, err := q.topology(pools, offered, pods)
+	topology, known, err := q.topology(pools, pods)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -135,37 +133,6 @@ func (q *question) validate(pod *v1.Pod) error {
 	return cmp.Or((&provisioner.Provisioner{}).Validate(q.ctx, &bare),
 		provisioning.NewVolumeTopology(q.client).ValidatePersistentVolumeClaims(q.ctx, pod))
 }
-
-// topology counts the running pods that the waiting ones spread among, seek or shun, and those that shun them.
-func (q *question) topology(
-	pools []*karpv1.NodePool, offered map[string][]*cloudprovider.InstanceType, pods []*v1.Pod,
-) (*provisioning.Topology, *state.Cluster, error) {
-	known := state.NewCluster(clock.RealClock{}, q.client, nil)
-	var nodes []*state.StateNode
-	for node := range store.All[*v1.Node](q.Objects) {
-		nodes = append(nodes, &state.StateNode{Node: node})
-	}
-	for pod := range store.All[*v1.Pod](q.Objects) {
-		// One that shuns others only on its own node cannot bear on a new one.
-		if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil || store.Finished(pod) ||
-			!slices.ContainsFunc(pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, isWide) {
-			continue
-		}
-		if node := store.Get[*v1.Node](q.Objects, "", pod.Spec.NodeName); node != nil {
-			host := &v1.Node{ObjectMeta: node.ObjectMeta, Spec: v1.NodeSpec{ProviderID: node.Name}}
-			host.Labels = labels.Merge(node.Labels, labels.Set{karpv1.NodePoolLabelKey: ""})
-			bare := *pod
-			bare.Spec.Volumes = nil
-			if err := cmp.Or(known.UpdateNode(q.ctx, host), known.UpdatePod(q.ctx, &bare)); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	topology, err := provisioning.NewTopology(q.ctx, q.client, known, nodes, pools, offered, pods)
-	return topology, known, err
-}
-
-func isWide(term v1.PodAffinityTerm) bool { return term.TopologyKey != v1.LabelHostname }
 
 func (q *question) daemons() (pods []*v1.Pod) {
 	for _, pod := range workload.DaemonTemplates(q.Objects) {

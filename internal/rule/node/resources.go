@@ -65,8 +65,8 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 		return append(lowerRequest(s, summary), remedy.RaisePriority(s, c)...)
 	}
 	usable := prose.Few(summary.Nodes)
-	if len(summary.Free) > 4 {
-		usable = fmt.Sprintf("%s and %d more", summary.Nodes[0], len(summary.Free)-1)
+	if len(summary.Nodes) > 4 {
+		usable = fmt.Sprintf("%s and %d more", summary.Nodes[0], len(summary.Nodes)-1)
 	}
 	// FragmentedRoom and NodesFull are one cause: smaller and larger pods are kept off the same full nodes.
 	sharedAsFull := func(d diagnose.Diagnosis) diagnose.Diagnosis {
@@ -103,7 +103,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 			Keyed("larger-than-any-node", string(name), prose.Amount(summary.Largest), usable)
 	case summary.Total >= units.Of(name, short.Requested):
 		d = sharedAsFull(diagnose.Found("FragmentedRoom", diagnose.RankFilter, "%s, and no single node has that much free. %d nodes have %s %s free in all, and %s has the most: %s.",
-			needs, len(summary.Free), prose.Amount(units.Quantity(name, summary.Total)), name, summary.MostFree, prose.Amount(short.Free())))
+			needs, len(summary.Nodes), prose.Amount(units.Quantity(name, summary.Total)), name, summary.MostFree, prose.Amount(short.Free())))
 	default:
 		d = sharedAsFull(diagnose.Found("NodesFull", diagnose.RankFilter, "%s, and %s has %s free.", needs, nodeWithMostFree(s, summary), free))
 	}
@@ -113,7 +113,7 @@ func diagnoseShortage(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diag
 		d.NeedsRepair, d.FallbackAdvice = diagnose.ListsResource(c.Node, name), true
 	case summary.Largest.IsZero() && strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
 		d = d.Advise("reserve %s on %s, and restart the kubelet there", name, usable)
-	case !diagnose.ExceedsAllocatable(short) && len(summary.Free) == 1 && diagnose.IsPinned(s):
+	case !diagnose.ExceedsAllocatable(short) && len(summary.Nodes) == 1 && diagnose.IsPinned(s):
 		d = d.AdviseTradeOff("free %s %s on %s by moving other pods off it", prose.Amount(short.Short), name, summary.MostFree)
 	}
 	d = capAutoscaler(s, d, summary)
@@ -146,7 +146,7 @@ func largestHolders(short *predicates.Shortage) string {
 func nodeWithMostFree(s *diagnose.PodContext, summary *diagnose.ShortageSummary) string {
 	if s.Traits().PerNode {
 		return "its node, " + summary.MostFree + ","
-	} else if len(summary.Free) == 1 {
+	} else if len(summary.Nodes) == 1 {
 		return summary.MostFree
 	}
 	return "the usable node with the most room, " + summary.MostFree + ","
@@ -156,11 +156,15 @@ func noPodSlots(s *diagnose.PodContext, c *diagnose.NodeSet, summary *diagnose.S
 	slots := &summary.Best.Allocatable
 	d := diagnose.Found("NodesFull", diagnose.RankFilter, "%s each run as many pods as they allow (%s allows %s).",
 		prose.Few(summary.Nodes), summary.MostFree, slots)
-	if len(summary.Free) == 1 {
+	if len(summary.Nodes) == 1 {
 		d.Summary = fmt.Sprintf("%s runs as many pods as it allows (%s).", summary.MostFree, slots)
 	}
 	d = d.SharedAs("The nodes that they can use run as many pods as they allow.").Keyed("pod-slots-taken")
 	d.Heading = "Too many pods on the nodes"
+	if s.Traits().PerNode {
+		// No other node will do for it, and what fills this one may all be needed there too.
+		d = d.Advise("move a pod off that node, or raise its kubelet's maxPods; where that follows from the instance type, use a larger one")
+	}
 	return d.WithBrief("the node runs the %s pods that it allows", slots).WithRemedy(func() fix.Choice { return remedy.RaisePriority(s, c) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -40,8 +41,10 @@ type Request struct {
 	Start int
 	// Signature is the pod's signature. The zero value turns off the caches that depend on it.
 	Signature PodSignature
-	// Filling is set if equal pods are placed until one does not fit, and only their number matters.
-	Filling bool
+	// Copies is how many equal pods are placed next, this one included, if that is known.
+	Copies int
+	// OnlyRow, unless it is empty, is the one node that the matrix has.
+	OnlyRow string
 	// InGang schedules the pod as a member of a gang: it does not preempt, and its schedulerName need not have a profile.
 	InGang bool
 	Options
@@ -72,6 +75,8 @@ type Decision struct {
 	Claims []*resourcev1.ResourceClaim
 	// Rejections is the matrix, by node and then in the profile's order.
 	Rejections []Rejection
+	// OnlyRow is that of the request.
+	OnlyRow string
 	// Examined counts the nodes that were filtered.
 	Examined int
 	// PluginArgs are the arguments of the profile that decided.
@@ -93,7 +98,8 @@ type cycle struct {
 	preFiltered bool
 	active      []filter
 	// results has an entry for each node.
-	results []nodeResult
+	results  []nodeResult
+	examined int
 	// preFilterRejection is set if a PreFilter rejected the pod for all nodes.
 	preFilterRejection *fwk.Status
 	narrowingPlugins   sets.Set[string]
@@ -115,7 +121,7 @@ func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod
 	return e.run(ctx, state, pod, q.Signature, func(c *cycle, served bool) (decision Decision) {
 		c.tieSeed = q.TieSeed
 		if q.OnlyNodes != "" {
-			return Decision{Rejections: c.matrix(ctx, q.OnlyNodes)}
+			return Decision{Rejections: c.matrix(ctx, func(node string) bool { return strings.HasPrefix(node, q.OnlyNodes) })}
 		} else if !served && !q.InGang {
 			decision = Decision{Outcome: NoScheduler}
 		} else if held := c.preEnqueue(ctx); held != nil {
@@ -124,7 +130,12 @@ func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod
 			decision = c.schedule(ctx, q)
 		}
 		if !q.NoMatrix && (q.Thorough && !q.NoMatrixIfFits || decision.Outcome != Fits) {
-			decision.Rejections = c.matrix(ctx, "")
+			var wanted func(string) bool
+			if q.OnlyRow != "" {
+				wanted = func(node string) bool { return node == q.OnlyRow }
+			}
+			decision.Rejections = c.matrix(ctx, wanted)
+			decision.OnlyRow = q.OnlyRow
 		}
 		if decision.Outcome == Fits {
 			// Last, because DynamicResources stops filtering a claim that it has reserved.
@@ -136,7 +147,7 @@ func (e *Engine) Schedule(ctx context.Context, state *cluster.State, pod *v1.Pod
 
 // Matrix returns the rejections of a pod that bypasses the scheduler. None of them is Counted.
 func (e *Engine) Matrix(ctx context.Context, state *cluster.State, pod *v1.Pod) (Decision, error) {
-	return e.run(ctx, state, pod, PodSignature{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, "")} })
+	return e.run(ctx, state, pod, PodSignature{}, func(c *cycle, _ bool) Decision { return Decision{Rejections: c.matrix(ctx, nil)} })
 }
 
 func (e *Engine) run(
@@ -232,7 +243,7 @@ func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Req
 	if !q.Thorough {
 		enough = sampleSize(len(c.nodes), c.percentage)
 	}
-	if q.Filling && c.nodesAreIndependent() {
+	if c.fillsEveryNode(q.Copies) {
 		enough = 1
 	}
 	for ; examined < len(c.nodes) && len(feasible) < enough && !cancelled(ctx, examined); examined++ {
@@ -280,7 +291,7 @@ func (c *cycle) examine(ctx context.Context, i int) *fwk.Status {
 	if v.status.IsRejected() {
 		v.status = rewordFor(c.engine.config.release, v.status.Plugin(), v.status, c.pod, info.Node())
 	}
-	c.results[i] = v
+	c.results[i], c.examined = v, c.examined+1
 	return v.status
 }
 
@@ -293,7 +304,7 @@ func (c *cycle) postFilter(ctx context.Context, q Request, absent *fwk.Status) D
 	if q.NoPostFilter && !q.InGang {
 		return Decision{Examined: len(c.nodes)}
 	}
-	byNode := make(map[string]*fwk.Status, len(c.nodes))
+	byNode := make(map[string]*fwk.Status, c.examined)
 	for i, v := range c.results {
 		if v.status.IsRejected() {
 			byNode[c.nodes[i].Node().Name] = v.status

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -26,14 +25,17 @@ type column struct {
 	everywhere *fwk.Status
 }
 
-// matrix returns every filter's rejections of the nodes whose names have a prefix. It must run after PostFilter, because
+// matrix returns every filter's rejections of the wanted nodes, or of all if that is nil. It must run after PostFilter, because
 // DynamicResources remembers the nodes that it has filtered and its PostFilter would act on them.
-func (c *cycle) matrix(ctx context.Context, prefix string) []Rejection {
+func (c *cycle) matrix(ctx context.Context, wanted func(node string) bool) []Rejection {
 	columns := c.columns(ctx)
-	rejections := make([]Rejection, 0, len(c.nodes))
+	rejections := []Rejection{}
+	if wanted == nil {
+		rejections = make([]Rejection, 0, len(c.nodes))
+	}
 	for i := 0; i < len(c.nodes) && !cancelled(ctx, i); i++ {
 		v := c.results[i]
-		if v.examined && v.status == nil || prefix != "" && !strings.HasPrefix(c.nodes[i].Node().Name, prefix) {
+		if v.examined && v.status == nil || wanted != nil && !wanted(c.nodes[i].Node().Name) {
 			continue
 		}
 		next := 0

@@ -66,7 +66,7 @@ func Shuffled(seed uint64, name string) uint64 {
 
 func (c *cycle) preScore(ctx context.Context, plugin fwk.PreScorePlugin, nodes []fwk.NodeInfo) *fwk.Status {
 	if c.engine.lister.shortcuts != nil && isSpread(plugin) {
-		return c.preScoreSpread(ctx, plugin, nodes)
+		return c.prepareSpread(ctx, plugin, nodes)
 	}
 	return plugin.PreScore(ctx, c.state, c.pod, nodes)
 }

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"math"
 	"slices"
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	resourcehelpers "k8s.io/component-helpers/resource"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
@@ -30,15 +32,18 @@ type shortcuts struct {
 	views                               []*nodeView
 	all, withAffinity, withAntiAffinity []fwk.NodeInfo
 
-	// signature and objects are those of the latest pod. A generation goes up when the cached answers that depend on the pod's
-	// spec, or on its volumes, stop being valid.
-	signature                         PodSignature
-	objects                           store.Store
-	specGeneration, storageGeneration int
+	// signature and objects are those of the latest pod.
+	signature   PodSignature
+	objects     store.Store
+	generations generations
 
 	spread   spreadScope
+	domains  spreadDomains
 	affinity affinityCache
 }
+
+// generations each go up when the cached answers that depend on one part of the pod stop being valid.
+type generations struct{ spec, selection, storage int }
 
 // nodeView is a node that shows only the pods in scope. It also holds the cached answers for that node.
 type nodeView struct {
@@ -46,14 +51,15 @@ type nodeView struct {
 	// withAffinity leaves out pods that have only required anti-affinity, since only scoring reads it.
 	pods, withAffinity, withAntiAffinity []fwk.PodInfo
 
-	specGeneration, storageGeneration int
+	generations generations
 	// answered has a bit for each cached answer: first those of localFilters, then those of localScorers.
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
 	scores   [len(localScorers)]int64
-	// spreadPods has a representative for each pod in the spreadScope, as of spreadGeneration.
+	// spreadPods has a representative for each pod in the spreadScope, as of spreadGeneration. spreadAlike is set if that is the same for all.
 	spreadGeneration int
 	spreadPods       []fwk.PodInfo
+	spreadAlike      bool
 }
 
 func (v *nodeView) GetPods() []fwk.PodInfo                         { return v.pods }
@@ -61,7 +67,8 @@ func (v *nodeView) GetPodsWithAffinity() []fwk.PodInfo             { return v.wi
 func (v *nodeView) GetPodsWithRequiredAntiAffinity() []fwk.PodInfo { return v.withAntiAffinity }
 
 // These are the node-local plugins whose answers are cached. Each reads one node, the pod and the objects of a few kinds. The
-// first storageFilters filters read the pod's volumes and storageInputs. The others read PodSignature.Spec and specInputs.
+// first storageFilters filters read the pod's volumes and storageInputs. NodeAffinity reads PodSignature.Selection, and the others
+// PodSignature.Spec and specInputs.
 var (
 	localFilters = [...]string{
 		names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
@@ -74,6 +81,12 @@ var (
 
 const storageFilters = 3
 
+// These have the bits of nodeView.answered for the answers that depend on one part of the pod.
+var (
+	storageSlots   uint32 = 1<<storageFilters - 1
+	selectionSlots uint32 = 1<<slices.Index(localFilters[:], names.NodeAffinity) | 1<<(len(localFilters)+slices.Index(localScorers[:], names.NodeAffinity))
+)
+
 // uncachedLocalFilters are node-local too. They read only the pod's spec and the Node, and their answers are not cached.
 var uncachedLocalFilters = []string{names.NodeName, names.NodeDeclaredFeatures}
 
@@ -81,13 +94,16 @@ var uncachedLocalFilters = []string{names.NodeName, names.NodeDeclaredFeatures}
 func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSignature) {
 	objects := state.Objects()
 	if !signature.Known() || signature.Spec != s.signature.Spec || !store.Same(s.objects, objects, specInputs...) {
-		s.specGeneration++
+		s.generations.spec++
+	}
+	if signature.Selection != s.signature.Selection {
+		s.generations.selection++
 	}
 	// For an unbound claim, VolumeBinding's Filter writes state that its Score reads, so the Filter has to run.
 	unbound := slices.ContainsFunc(volumes.Claims(objects, pod), func(c *v1.PersistentVolumeClaim) bool { return !volumes.Bound(c) })
-	if !signature.Known() || signature.WithoutAffinityKey() != s.signature.WithoutAffinityKey() || unbound ||
+	if !signature.Known() || signature.Spec != s.signature.Spec || signature.Storage != s.signature.Storage || unbound ||
 		!store.Same(s.objects, objects, storageInputs...) {
-		s.storageGeneration++
+		s.generations.storage++
 	}
 	s.signature, s.objects = signature, objects
 	scope := pod.Namespace
@@ -155,12 +171,16 @@ func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, s
 // claimSlot returns node i's view, and reports whether the answer in a slot is cached. If not, the caller must store it.
 func (s *shortcuts) claimSlot(i, slot int) (*nodeView, bool) {
 	view := s.views[i]
-	const storageSlots = 1<<storageFilters - 1
-	if view.specGeneration != s.specGeneration {
-		view.specGeneration, view.answered = s.specGeneration, view.answered&storageSlots
-	}
-	if view.storageGeneration != s.storageGeneration {
-		view.storageGeneration, view.answered = s.storageGeneration, view.answered&^storageSlots
+	if was := view.generations; was != s.generations {
+		if view.generations = s.generations; was.spec != s.generations.spec {
+			view.answered &= storageSlots
+		}
+		if was.selection != s.generations.selection {
+			view.answered &^= selectionSlots
+		}
+		if was.storage != s.generations.storage {
+			view.answered &^= storageSlots
+		}
 	}
 	known := view.answered&(1<<slot) != 0
 	view.answered |= 1 << slot
@@ -193,7 +213,7 @@ func (c *cycle) rawScore(ctx context.Context, scorer scorer, i int) (int64, *fwk
 	case s == nil:
 		return scorer.Score(ctx, c.state, c.pod, c.nodes[i])
 	case scorer.isSpread:
-		return scorer.Score(ctx, c.state, c.pod, (*spreadView)(s.views[i]))
+		return c.spreadScore(ctx, scorer, s.views[i])
 	case scorer.slot < 0:
 		return scorer.Score(ctx, c.state, c.pod, s.views[i])
 	}
@@ -222,6 +242,31 @@ func (s *shortcuts) changes(earlier []*nodeView, visit func(was, is *nodeView)) 
 		}
 	}
 	return true
+}
+
+// fillsEveryNode reports whether some equal pods leave no room for another, whichever node each takes.
+func (c *cycle) fillsEveryNode(copies int) bool {
+	if copies < manyReplicas || !c.nodesAreIndependent() {
+		return false
+	} else if copies == math.MaxInt {
+		return true
+	}
+	requests := resourcehelpers.PodRequests(c.pod, resourcehelpers.PodResourcesOptions{})
+	cpu, memory, most := requests.Cpu().MilliValue(), requests.Memory().Value(), int64(0)
+	for _, info := range c.nodes {
+		has, used := info.GetAllocatable(), info.GetRequested()
+		room := int64(has.GetAllowedPodNumber() - len(info.GetPods()))
+		if cpu > 0 {
+			room = min(room, (has.GetMilliCPU()-used.GetMilliCPU())/cpu)
+		}
+		if memory > 0 {
+			room = min(room, (has.GetMemory()-used.GetMemory())/memory)
+		}
+		if most += max(0, room); most > int64(copies) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(c.active, func(f filter) bool { return f.name == names.NodeResourcesFit })
 }
 
 // nodesAreIndependent reports whether placing the pod on one node cannot change whether an equal pod fits on another.

@@ -17,8 +17,10 @@ import (
 // PodSignature is a cache key: every in-tree plugin gives the same answer for pods with equal signatures.
 // The zero value means that no answer for the pod may be shared.
 type PodSignature struct {
-	// Spec encodes the spec, without its volumes, its images and the fields that only a kubelet reads.
+	// Spec encodes the spec, without its Selection, its volumes, its images and the fields that only a kubelet reads.
 	Spec string
+	// Selection encodes the node selector and the node affinity. The pods of a DaemonSet differ only in these.
+	Selection string
 	// Storage encodes the namespace and the volumes.
 	Storage string
 	// AffinityKey encodes the labels, owners and images. Pod affinity, topology spread and image locality read them.
@@ -38,7 +40,11 @@ func (c *Config) SignatureOf(pod *v1.Pod) PodSignature {
 	slim.PodSpec(&spec)
 	storage := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: v1.PodSpec{Volumes: spec.Volumes}}
 	meta := metav1.ObjectMeta{Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}
-	spec.Volumes, spec.Hostname, spec.Subdomain = nil, "", ""
+	selection := v1.PodSpec{NodeSelector: spec.NodeSelector}
+	if a := spec.Affinity; a != nil {
+		selection.Affinity, spec.Affinity = &v1.Affinity{NodeAffinity: a.NodeAffinity}, &v1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
+	}
+	spec.NodeSelector, spec.Volumes, spec.Hostname, spec.Subdomain = nil, nil, "", ""
 	images := ""
 	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
@@ -48,11 +54,12 @@ func (c *Config) SignatureOf(pod *v1.Pod) PodSignature {
 	// Encoding a quantity writes its cached text, so only copies are encoded.
 	encodedSpec, specErr := spec.DeepCopy().Marshal()
 	encodedStorage, storageErr := storage.DeepCopy().Marshal()
+	encodedSelection, selectionErr := selection.Marshal()
 	encodedMeta, metaErr := meta.Marshal()
-	if cmp.Or(specErr, storageErr, metaErr) != nil {
+	if cmp.Or(specErr, storageErr, selectionErr, metaErr) != nil {
 		return PodSignature{}
 	}
-	return PodSignature{Spec: string(encodedSpec), Storage: string(encodedStorage), AffinityKey: string(encodedMeta) + images}
+	return PodSignature{string(encodedSpec), string(encodedSelection), string(encodedStorage), string(encodedMeta) + images}
 }
 
 // Known is false for the zero value.
@@ -60,7 +67,8 @@ func (s PodSignature) Known() bool { return s.Spec != "" }
 
 // WithoutAffinityKey returns a coarser key. The filters treat two pods with that key alike if Engine.LabelIndependent holds for both.
 func (s PodSignature) WithoutAffinityKey() PodSignature {
-	return PodSignature{Spec: s.Spec, Storage: s.Storage}
+	s.AffinityKey = ""
+	return s
 }
 
 // LabelIndependent reports whether no filter reads the pod's labels or owner in this state. Only InterPodAffinity and

@@ -18,7 +18,9 @@ import (
 type spreadScope struct {
 	namespace string
 	selectors []labels.Selector
-	// generation goes up whenever the namespace or the selectors change.
+	// key is the result of domainKey.
+	key string
+	// generation goes up whenever one of those changes.
 	generation int
 	// latest is the representative that was last returned.
 	latest fwk.PodInfo
@@ -31,21 +33,25 @@ type spreadView nodeView
 
 func (v *spreadView) GetPods() []fwk.PodInfo { return v.spreadPods }
 
-// preScoreSpread runs PodTopologySpread's PreScore with the lister narrowed to the nodes that have pods in scope.
-func (c *cycle) preScoreSpread(ctx context.Context, plugin fwk.PreScorePlugin, feasible []fwk.NodeInfo) *fwk.Status {
+// preScoreSpread runs PodTopologySpread's PreScore with the lister narrowed to the wanted nodes that have pods in scope.
+func (c *cycle) preScoreSpread(
+	ctx context.Context, plugin fwk.PreScorePlugin, state fwk.CycleState, feasible []fwk.NodeInfo, wanted func(*nodeView) bool,
+) *fwk.Status {
 	s := c.engine.lister.shortcuts
 	scope := &s.spread
-	scope.set(c.pod.Namespace, softSpreadSelectors(c.pod, c.engine.view.Informers()))
 	scope.nodes = scope.nodes[:0]
-	for i, view := range s.views {
-		// The first node always stays, because the plugin skips scoring if the list is empty.
-		if scope.narrow(view); i == 0 || len(view.spreadPods) > 0 {
+	for _, view := range s.views {
+		if len(view.spreadPods) > 0 && wanted(view) {
 			scope.nodes = append(scope.nodes, (*spreadView)(view))
 		}
 	}
+	if len(scope.nodes) == 0 {
+		// The plugin skips scoring if the list is empty. This node adds to no count that is read.
+		scope.nodes = append(scope.nodes, (*spreadView)(s.views[0]))
+	}
 	defer func(all []fwk.NodeInfo) { s.all = all }(s.all)
 	s.all = scope.nodes
-	return plugin.PreScore(ctx, c.state, c.pod, feasible)
+	return plugin.PreScore(ctx, state, c.pod, feasible)
 }
 
 // softSpreadSelectors returns selectors that match at least the pods that the pod's ScheduleAnyway constraints count.
@@ -72,9 +78,9 @@ func softSpreadSelectors(pod *v1.Pod, factory informers.SharedInformerFactory) (
 	return selectors
 }
 
-func (s *spreadScope) set(namespace string, selectors []labels.Selector) {
-	if namespace != s.namespace || !slices.EqualFunc(selectors, s.selectors, sameSelector) {
-		s.namespace, s.selectors = namespace, selectors
+func (s *spreadScope) set(namespace string, selectors []labels.Selector, key string) {
+	if namespace != s.namespace || key != s.key || !slices.EqualFunc(selectors, s.selectors, sameSelector) {
+		s.namespace, s.selectors, s.key = namespace, selectors, key
 		s.generation++
 	}
 }
@@ -90,12 +96,13 @@ func (s *spreadScope) narrow(view *nodeView) {
 	if view.spreadGeneration == s.generation {
 		return
 	}
-	view.spreadGeneration, view.spreadPods = s.generation, view.spreadPods[:0]
+	view.spreadGeneration, view.spreadPods, view.spreadAlike = s.generation, view.spreadPods[:0], true
 	for _, info := range view.pods {
 		pod := info.GetPod()
 		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) }
 		if slices.ContainsFunc(s.selectors, matches) && pod.Namespace == s.namespace {
 			view.spreadPods = append(view.spreadPods, s.representative(info))
+			view.spreadAlike = view.spreadAlike && s.latest == view.spreadPods[0]
 		}
 	}
 }

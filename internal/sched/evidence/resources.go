@@ -2,10 +2,13 @@ package evidence
 
 import (
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/noderesources"
+	"k8s.io/utils/ptr"
 
+	"github.com/podfit/podfit/internal/units"
 	"github.com/podfit/podfit/predicates"
 )
 
@@ -30,6 +33,18 @@ func amountOf(r fwk.Resource, name v1.ResourceName) int64 {
 		return r.GetEphemeralStorage()
 	}
 	return r.GetScalarResources()[name]
+}
+
+// Room returns what Of would give as a shortage's Free and Allocatable, without going over the node's pods.
+func (s *Source) Room(reason string, node int) (free, allocatable resource.Quantity) {
+	info := s.state.Nodes()[node]
+	name, known := s.resourceOf()[reason]
+	if !known || name == v1.ResourcePods || len(s.state.NominatedPods(info.Node().Name)) > 0 {
+		short := ptr.Deref(s.shortage(info, reason), predicates.Shortage{})
+		return short.Free(), short.Allocatable
+	}
+	total := amountOf(info.GetAllocatable(), name)
+	return units.Quantity(name, max(0, total-amountOf(info.GetRequested(), name))), units.Quantity(name, total)
 }
 
 // shortage returns nil for a reason that is about no resource.

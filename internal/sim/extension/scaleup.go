@@ -108,20 +108,28 @@ func reservedForGangs(r *sim.Run) (n int) {
 	return n
 }
 
-// launch asks an autoscaler's own scheduler about all the pods at once, since it batches them.
+// launch asks an autoscaler's own scheduler about a batch of pods at once. It goes on to the next batch only if that one gets no node.
 func (s scaleUp) launch(r *sim.Run, launcher autoscale.Launcher, groups []*autoscale.Group, waiting []*sim.Pod) error {
-	pods := xslices.Map(waiting, func(p *sim.Pod) *v1.Pod { return p.Object })
-	nodes, err := launcher.Launch(r.Ctx, autoscale.Demand{Objects: r.Objects(), Pools: groups, Pods: pods, LostZones: r.LostZones})
-	for _, node := range nodes {
-		name := node.Labels[groups[0].Autoscaler.Traits().GroupLabel]
-		g := groups[slices.IndexFunc(groups, func(g *autoscale.Group) bool { return g.Name == name })]
-		if keys := launcher.Unchecked(r.Objects(), g); len(keys) > 0 {
-			r.Warnings.Add(store.NotModelled, "No known instance type gives the label %s, so each was taken to suit %s in that.",
-				prose.List(keys), g)
+	// Karpenter closes a batch after ten seconds, in which controllers create far fewer pods. Its work grows with the square of a batch.
+	const batch = 2000
+	for some := range slices.Chunk(waiting, batch) {
+		pods := xslices.Map(some, func(p *sim.Pod) *v1.Pod { return p.Object })
+		nodes, err := launcher.Launch(r.Ctx, autoscale.Demand{Objects: r.Objects(), Pools: groups, Pods: pods, LostZones: r.LostZones})
+		for _, g := range groups {
+			own := xslices.Filter(nodes, func(node *v1.Node) bool { return node.Labels[g.Autoscaler.Traits().GroupLabel] == g.Name })
+			if len(own) == 0 {
+				continue
+			} else if keys := launcher.Unchecked(r.Objects(), g); len(keys) > 0 {
+				r.Warnings.Add(store.NotModelled, "No known instance type gives the label %s, so each was taken to suit %s in that.",
+					prose.List(keys), g)
+			}
+			err = cmp.Or(err, s.addLike(r, g, own...))
 		}
-		err = cmp.Or(err, s.addNode(r, g, node))
+		if err != nil || len(nodes) > 0 {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // addCopy adds one node like those that a group has, if that takes any of some pods and is within the group's limits.
@@ -132,7 +140,7 @@ func (s scaleUp) addCopy(r *sim.Run, g *autoscale.Group, waiting []*sim.Pod) err
 			if len(g.Needed(model)) > 0 || slices.Contains(r.LostZones, pools.Zone(model)) {
 				continue
 			}
-			if err := s.addNode(r, g, model); err != nil {
+			if err := s.addLike(r, g, model); err != nil {
 				return err
 			}
 			if fits, err := anyFits(r, waiting, g.Autoscaler.Traits().LeastPriority); fits || err != nil {
@@ -159,16 +167,21 @@ func anyFits(r *sim.Run, pods []*sim.Pod, leastPriority int32) (bool, error) {
 	return false, nil
 }
 
-func (s scaleUp) addNode(r *sim.Run, g *autoscale.Group, model *v1.Node) error {
-	name := pools.FreshNames(r.Objects(), path.Base(g.Name), 1)[0]
-	node, err := r.AddNodeLike(model, r.PodsOn(model.Name), name, map[string]string{autoscale.GroupAnnotation: g.Name})
-	if err != nil {
-		return err
+// addLike gives a group a node like each model.
+func (s scaleUp) addLike(r *sim.Run, g *autoscale.Group, models ...*v1.Node) error {
+	var all []store.Object
+	for i, name := range pools.FreshNames(r.Objects(), path.Base(g.Name), len(models)) {
+		arrivals, err := r.NodeLike(models[i], r.PodsOn(models[i].Name), name, map[string]string{autoscale.GroupAnnotation: g.Name})
+		if err != nil {
+			return err
+		}
+		node := arrivals[0].(*v1.Node)
+		all, s.added[name] = append(all, arrivals...), autoscale.NewNode{
+			Name: name, Autoscaler: g.Autoscaler.Traits().Name, Group: g.Name,
+			InstanceType: node.Labels[v1.LabelInstanceTypeStable], Zone: pools.Zone(node),
+		}
 	}
-	s.added[name] = autoscale.NewNode{
-		Name: name, Autoscaler: g.Autoscaler.Traits().Name, Group: g.Name,
-		InstanceType: node.Labels[v1.LabelInstanceTypeStable], Zone: pools.Zone(node),
-	}
+	r.State = r.State.With(all...)
 	return nil
 }
 

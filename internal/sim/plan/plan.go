@@ -173,7 +173,7 @@ func withNodes(ctx context.Context, s *session.Session, models []*v1.Node) (next
 
 func addLike(r *sim.Run, models []*v1.Node) error {
 	for _, model := range models {
-		if _, err := r.AddNodeLike(model, r.PodsOn(model.Name), pools.FreshNames(r.Objects(), model.Name, 1)[0], nil); err != nil {
+		if err := r.AddNodeLike(model, r.PodsOn(model.Name), pools.FreshNames(r.Objects(), model.Name, 1)[0]); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ func (p *Planner) replace(ctx context.Context, s *session.Session, node *v1.Node
 			step.OK, step.Answer.Subjects = true, nil
 		}
 		if renew {
-			if _, err := r.AddNodeLike(node, daemons, name, nil); err != nil {
+			if err := r.AddNodeLike(node, daemons, name); err != nil {
 				return err
 			}
 		}
