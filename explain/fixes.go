@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -43,8 +42,8 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 		if len(positions) < 2 || together[positions[0]] != nil {
 			return nil
 		}
-		found, err := e.searchFor(spend, positions...)
-		if found = slices.DeleteFunc(found, func(f proven) bool { return f.Decisions > mostSteps }); len(found) > 0 {
+		found, err := e.searchFor(spend, mostSteps, positions...)
+		if found = slices.DeleteFunc(found, func(f proven) bool { return mostSteps > 0 && f.Decisions > mostSteps }); len(found) > 0 {
 			for _, position := range positions {
 				together[position], e.subjects[position].SharedFixes = &found, len(positions) == len(failing)
 				e.subjects[position].CutShort = cmp.Or(e.subjects[position].CutShort, spend.cut())
@@ -53,7 +52,7 @@ func (e *explainer) findFixes(ctx context.Context, groups []*causeGroup) error {
 		return err
 	}
 	if !e.cluster.Scope.ReadOnly && len(failing) <= mostCompeting {
-		if err := e.inWaves(ctx, 1, func(_ int, spend *effort) error { return share(spend, failing, math.MaxInt) }); err != nil {
+		if err := e.inWaves(ctx, 1, func(_ int, spend *effort) error { return share(spend, failing, 0) }); err != nil {
 			return err
 		}
 	}
@@ -92,8 +91,8 @@ func (e *explainer) spareRepeats(positions []int) {
 	}
 }
 
-// searchFor returns the fixes that make the whole workloads of some subjects run, or nil.
-func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error) {
+// searchFor returns the fixes that make the whole workloads of some subjects run, or nil. mostSteps may be 0, for no limit of its own.
+func (e *explainer) searchFor(spend *effort, mostSteps int, positions ...int) ([]proven, error) {
 	cases := make([]*diagnose.SubjectContext, len(positions))
 	for i, position := range positions {
 		var err error
@@ -104,7 +103,11 @@ func (e *explainer) searchFor(spend *effort, positions ...int) ([]proven, error)
 			return nil, err
 		}
 	}
-	found, err := e.search(spend, e.cluster.Search(cases...), len(cases))
+	search := e.cluster.Search(cases...)
+	if search != nil {
+		search.MostDecisions = mostSteps
+	}
+	found, err := e.search(spend, search, len(cases))
 	owners := make(map[int]simulate.Ref, len(cases))
 	for i, c := range cases {
 		owners[positions[i]] = c.Ref()
@@ -176,7 +179,7 @@ func (e *explainer) withResults(position int, found []proven) []proven {
 func (e *explainer) offer(spend *effort, position int, found []proven) (err error) {
 	c := e.cases[position]
 	if found == nil {
-		if found, err = e.searchFor(spend, position); err != nil {
+		if found, err = e.searchFor(spend, 0, position); err != nil {
 			return err
 		}
 	}

@@ -29,6 +29,8 @@ type Search struct {
 	Stuck func(*simulate.Outcome) []*simulate.Subject
 	// Budget is the number of simulations that it may spend.
 	Budget int
+	// MostDecisions, unless it is 0, is the most that a fix may have.
+	MostDecisions int
 	// Work is what it may spend besides, and is left with what remains.
 	Work *Allowance
 	// Diagnose reads the problem off the subjects that a plan has left stuck.
@@ -151,7 +153,7 @@ func (s *searchState) solve(ctx context.Context, start Problem, p pass) (Plan, e
 
 // follow returns the options that go on from a plan that was not enough, if it made a difference.
 func (s *searchState) follow(ctx context.Context, p pass, tried option, result *trial) (_ []option, err error) {
-	if len(result.stuck) == 0 || tried.plan.decisions() >= mostDecisions {
+	if len(result.stuck) == 0 || tried.plan.decisions() >= cmp.Or(s.MostDecisions, mostDecisions) {
 		return nil, nil
 	}
 	if result.problem == nil {
@@ -246,6 +248,11 @@ func (s *searchState) alternatives(ctx context.Context, start Problem) ([]Plan, 
 		return plans, nil // nobody wants another way round a typo
 	}
 	small := s.nodes() <= SmallCluster
+	if !small && len(plans) > 0 && !slices.ContainsFunc(plans[0], Step.tradeOff) {
+		// A second fix is not worth a long wait, if the first gives nothing up.
+		const mostWorkOnOthers = 250_000
+		s.Budget = min(s.Budget, mostWorkOnOthers/workOf(s.trials[plans[0].key()].outcome))
+	}
 	needless := func(step Step) bool {
 		// Nobody gives anything up, or starts a pool, for a mistake that can be undone. In a large cluster, where
 		// simulations are costly, a second fix must be a gentle one.

@@ -67,8 +67,9 @@ func (r reconciler) reproducesUnschedulable(p *Pod) (bool, error) {
 	return r.baseline().Reproduces(key, func(loaded *session.Session) (bool, error) {
 		again := r.runOn(loaded)
 		pod := again.Objects().GetByKey(p.Object).(*v1.Pod)
-		decision, err := again.Scheduler().Decide(pod, engine.Request{Options: engine.Options{NoMatrixIfFits: true}})
-		if !r.Session.Coverage().Shows(coverage.Specs) {
+		whole := r.Session.Coverage().Shows(coverage.Specs)
+		decision, err := again.Scheduler().Decide(pod, engine.Request{Options: engine.Options{NoMatrixIfFits: true, NoMatrix: whole}})
+		if !whole {
 			return r.accountsFor(new(again.ResultOf(pod, decision)), r.baseline().SchedulingFailure(pod)), err
 		}
 		return decision.Outcome != engine.Fits && decision.Outcome != engine.Preempts, err

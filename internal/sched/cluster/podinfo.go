@@ -5,23 +5,34 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/utils/ptr"
 )
 
-// podInfos parses pods for the scheduler. Replicas are adjacent in name order, so a pod with the same requests and affinity as the
-// previous one reuses its parsed terms and summed requests.
+// podInfos parses pods for the scheduler. Those with the same requests and affinity share their parsed terms and summed requests.
 func podInfos(pods []*v1.Pod) []*framework.PodInfo {
-	infos := make([]*framework.PodInfo, len(pods))
+	type likeness struct {
+		containers  int
+		cpu, memory resource.Quantity
+		affinity    v1.Affinity
+	}
+	infos, latest := make([]*framework.PodInfo, len(pods)), map[likeness]*framework.PodInfo{}
 	for i, pod := range pods {
-		if i > 0 && sameRequestsAndAffinity(pods[i-1], pod) {
-			infos[i] = new(*infos[i-1])
+		key := likeness{containers: len(pod.Spec.Containers), affinity: ptr.Deref(pod.Spec.Affinity, v1.Affinity{})}
+		if key.containers > 0 {
+			requests := pod.Spec.Containers[0].Resources.Requests
+			key.cpu, key.memory = requests[v1.ResourceCPU], requests[v1.ResourceMemory]
+		}
+		if like := latest[key]; like != nil && sameRequestsAndAffinity(like.Pod, pod) {
+			infos[i] = new(*like)
 			infos[i].Pod = pod
 			continue
 		}
 		// Like NodeInfo.AddPod, go on with the affinity terms that do parse.
 		infos[i], _ = framework.NewPodInfo(pod)
 		infos[i].CalculateResource() // fills a cache that readers would otherwise race to fill
+		latest[key] = infos[i]
 	}
 	return infos
 }
@@ -31,7 +42,7 @@ func sameRequestsAndAffinity(a, b *v1.Pod) bool {
 	sameRequests := func(x, y v1.Container) bool {
 		return ptr.Equal(x.RestartPolicy, y.RestartPolicy) && maps.Equal(x.Resources.Requests, y.Resources.Requests)
 	}
-	return a.Namespace == b.Namespace && ptr.Equal(a.Spec.Affinity, b.Spec.Affinity) && !resized(a) && !resized(b) &&
+	return (a.Spec.Affinity == nil || a.Namespace == b.Namespace) && ptr.Equal(a.Spec.Affinity, b.Spec.Affinity) && !resized(a) && !resized(b) &&
 		a.Spec.Resources == nil && b.Spec.Resources == nil && maps.Equal(a.Spec.Overhead, b.Spec.Overhead) &&
 		slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, sameRequests) &&
 		slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameRequests)

@@ -24,6 +24,16 @@ type PodSummary struct {
 // Summaries returns a summary for each pod of the node at an index, in the order of its GetPods.
 func (s *State) Summaries(node int) []PodSummary { return s.summaries[node] }
 
+// PodsIn returns those pods of one of the state's nodes that are in a namespace.
+func (s *State) PodsIn(info fwk.NodeInfo, namespace unique.Handle[string]) (pods []fwk.PodInfo) {
+	for i, summary := range s.summaries[s.position[info.Node().Name]] {
+		if summary.Namespace == namespace {
+			pods = append(pods, info.GetPods()[i])
+		}
+	}
+	return pods
+}
+
 // summarize returns the summaries of all of a node's pods. first holds those that are already known, for its first pods.
 func summarize(info fwk.NodeInfo, first []PodSummary) []PodSummary {
 	summaries := append(make([]PodSummary, 0, len(info.GetPods())), first...)

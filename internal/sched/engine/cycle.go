@@ -97,6 +97,8 @@ type cycle struct {
 	// preFiltered is set when all PreFilters passed, so that active may run on state.
 	preFiltered bool
 	active      []filter
+	// localLead is how many of those are node-local, before the first that is not.
+	localLead int
 	// results has an entry for each node.
 	results  []nodeResult
 	examined int
@@ -201,6 +203,9 @@ func (c *cycle) schedule(ctx context.Context, q Request) Decision {
 	}
 	c.preFiltered = true
 	c.active = slices.DeleteFunc(slices.Clone(c.filters), func(f filter) bool { return c.state.GetSkipFilterPlugins().Has(f.name) })
+	for c.localLead < len(c.active) && c.active[c.localLead].isLocal() {
+		c.localLead++
+	}
 
 	// The scheduler's text for excluded nodes also names the plugin that rejected the nominated one.
 	blamed := narrowingPlugins.Clone()
@@ -251,7 +256,7 @@ func (c *cycle) search(ctx context.Context, narrowed *fwk.PreFilterResult, q Req
 		if !narrowed.AllNodes() && !narrowed.NodeNames.Has(c.nodes[i].Node().Name) {
 			continue
 		}
-		if status := c.examine(ctx, i); status.IsSuccess() {
+		if status := c.examineOnce(ctx, i); status.IsSuccess() {
 			feasible = append(feasible, i)
 		} else if !status.IsRejected() {
 			return nil, examined, status

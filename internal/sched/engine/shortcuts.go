@@ -24,9 +24,8 @@ import (
 // for each node.
 type shortcuts struct {
 	// scope is the namespace whose pods can matter, or "" for all.
-	scope string
-	// viewsIn has a few scopes, since the pods of one node are of many namespaces.
-	viewsIn map[string]map[fwk.NodeInfo]*nodeView
+	scope  string
+	viewOf map[fwk.NodeInfo]*nodeView
 	// views and the three lists below describe the nodes of state.
 	state                               *cluster.State
 	views                               []*nodeView
@@ -48,10 +47,13 @@ type generations struct{ spec, selection, storage int }
 // nodeView is a node that shows only the pods in scope. It also holds the cached answers for that node.
 type nodeView struct {
 	fwk.NodeInfo
+	scope unique.Handle[string]
 	// withAffinity leaves out pods that have only required anti-affinity, since only scoring reads it.
 	pods, withAffinity, withAntiAffinity []fwk.PodInfo
 
 	generations generations
+	// rejected is the node's first rejection, if only node-local filters came before it.
+	rejected nodeResult
 	// answered has a bit for each cached answer: first those of localFilters, then those of localScorers.
 	answered uint32
 	statuses [len(localFilters)]*fwk.Status
@@ -67,8 +69,8 @@ func (v *nodeView) GetPodsWithAffinity() []fwk.PodInfo             { return v.wi
 func (v *nodeView) GetPodsWithRequiredAntiAffinity() []fwk.PodInfo { return v.withAntiAffinity }
 
 // These are the node-local plugins whose answers are cached. Each reads one node, the pod and the objects of a few kinds. The
-// first storageFilters filters read the pod's volumes and storageInputs. NodeAffinity reads PodSignature.Selection, and the others
-// PodSignature.Spec and specInputs.
+// first storageFilters filters read the pod's volumes and storageInputs. Those in selectionSlots read PodSignature.Selection, and the
+// others PodSignature.Spec and specInputs.
 var (
 	localFilters = [...]string{
 		names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
@@ -83,9 +85,19 @@ const storageFilters = 3
 
 // These have the bits of nodeView.answered for the answers that depend on one part of the pod.
 var (
-	storageSlots   uint32 = 1<<storageFilters - 1
-	selectionSlots uint32 = 1<<slices.Index(localFilters[:], names.NodeAffinity) | 1<<(len(localFilters)+slices.Index(localScorers[:], names.NodeAffinity))
+	storageSlots   = slotsOf(localFilters[:storageFilters]...)
+	specSlots      = ^(storageSlots | selectionSlots)
+	selectionSlots = slotsOf(names.NodeUnschedulable, names.TaintToleration, names.NodeAffinity)
 )
+
+func slotsOf(plugins ...string) (bits uint32) {
+	for slot, name := range slices.Concat(localFilters[:], localScorers[:]) {
+		if slices.Contains(plugins, name) {
+			bits |= 1 << slot
+		}
+	}
+	return bits
+}
 
 // uncachedLocalFilters are node-local too. They read only the pod's spec and the Node, and their answers are not cached.
 var uncachedLocalFilters = []string{names.NodeName, names.NodeDeclaredFeatures}
@@ -96,7 +108,7 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 	if !signature.Known() || signature.Spec != s.signature.Spec || !store.Same(s.objects, objects, specInputs...) {
 		s.generations.spec++
 	}
-	if signature.Selection != s.signature.Selection {
+	if !signature.Known() || signature.Selection != s.signature.Selection {
 		s.generations.selection++
 	}
 	// For an unbound claim, VolumeBinding's Filter writes state that its Score reads, so the Filter has to run.
@@ -110,20 +122,16 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 	if cluster.HasCrossNamespaceAffinity(pod) {
 		scope = ""
 	}
-	const mostViews = 50_000
-	viewOf := s.viewsIn[scope]
-	if viewOf == nil || len(viewOf) > 2*len(state.Nodes())+1000 {
-		if s.viewsIn == nil || len(s.viewsIn)*len(state.Nodes()) > mostViews {
-			s.viewsIn = map[string]map[fwk.NodeInfo]*nodeView{}
-		}
-		viewOf = make(map[fwk.NodeInfo]*nodeView, len(state.Nodes()))
-		s.viewsIn[scope], s.state, s.views = viewOf, nil, nil
-	}
-	if scope != s.scope {
-		s.scope, s.state, s.views = scope, nil, nil
-	}
-	if state == s.state {
+	if state == s.state && scope == s.scope {
 		return
+	} else if scope != s.scope {
+		s.scope, s.affinity = scope, affinityCache{}
+	}
+	if s.viewOf == nil || len(s.viewOf) > 2*len(state.Nodes())+1000 {
+		s.viewOf = make(map[fwk.NodeInfo]*nodeView, len(state.Nodes()))
+		for _, view := range s.views {
+			s.viewOf[view.NodeInfo] = view
+		}
 	}
 	earlier, interned := s.views, unique.Make(scope)
 	s.state, s.views = state, s.views[:0]
@@ -132,9 +140,12 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 		var view *nodeView
 		if i < len(earlier) && earlier[i].NodeInfo == info {
 			view = earlier[i]
-		} else if view = viewOf[info]; view == nil {
-			view = s.newView(info, state.Summaries(i), interned)
-			viewOf[info] = view
+		} else if view = s.viewOf[info]; view == nil {
+			view = &nodeView{NodeInfo: info}
+			s.viewOf[info] = view
+		}
+		if view.scope != interned {
+			view.show(interned, state.Summaries(i))
 		}
 		s.views, s.all = append(s.views, view), append(s.all, view)
 		if len(view.withAffinity) > 0 {
@@ -146,34 +157,31 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 	}
 }
 
-func (s *shortcuts) newView(info fwk.NodeInfo, summaries []cluster.PodSummary, scope unique.Handle[string]) *nodeView {
-	view := &nodeView{NodeInfo: info, pods: info.GetPods()}
-	outOfScope := func(p cluster.PodSummary) bool { return s.scope != "" && p.Namespace != scope && !p.CrossNamespace }
-	if slices.ContainsFunc(summaries, outOfScope) {
-		view.pods = nil
-		for i, summary := range summaries {
-			if !outOfScope(summary) {
-				view.pods = append(view.pods, info.GetPods()[i])
-			}
-		}
-	}
+// show gives the view the pods of another scope.
+func (v *nodeView) show(scope unique.Handle[string], summaries []cluster.PodSummary) {
+	v.scope, v.spreadGeneration = scope, -1
+	v.pods, v.withAffinity, v.withAntiAffinity = v.pods[:0], v.withAffinity[:0], v.withAntiAffinity[:0]
+	everywhere := scope.Value() == ""
 	for i, summary := range summaries {
-		if summary.AffectsScores && !outOfScope(summary) {
-			view.withAffinity = append(view.withAffinity, info.GetPods()[i])
+		if !everywhere && summary.Namespace != scope && !summary.CrossNamespace {
+			continue
 		}
-		if summary.RequiresAntiAffinity && !outOfScope(summary) {
-			view.withAntiAffinity = append(view.withAntiAffinity, info.GetPods()[i])
+		pod := v.NodeInfo.GetPods()[i]
+		if v.pods = append(v.pods, pod); summary.AffectsScores {
+			v.withAffinity = append(v.withAffinity, pod)
+		}
+		if summary.RequiresAntiAffinity {
+			v.withAntiAffinity = append(v.withAntiAffinity, pod)
 		}
 	}
-	return view
 }
 
-// claimSlot returns node i's view, and reports whether the answer in a slot is cached. If not, the caller must store it.
-func (s *shortcuts) claimSlot(i, slot int) (*nodeView, bool) {
+// current returns node i's view, without the cached answers that no longer hold.
+func (s *shortcuts) current(i int) *nodeView {
 	view := s.views[i]
 	if was := view.generations; was != s.generations {
-		if view.generations = s.generations; was.spec != s.generations.spec {
-			view.answered &= storageSlots
+		if view.generations, view.rejected = s.generations, (nodeResult{}); was.spec != s.generations.spec {
+			view.answered &^= specSlots
 		}
 		if was.selection != s.generations.selection {
 			view.answered &^= selectionSlots
@@ -182,10 +190,34 @@ func (s *shortcuts) claimSlot(i, slot int) (*nodeView, bool) {
 			view.answered &^= storageSlots
 		}
 	}
+	return view
+}
+
+// claimSlot returns node i's view, and reports whether the answer in a slot is cached. If not, the caller must store it.
+func (s *shortcuts) claimSlot(i, slot int) (*nodeView, bool) {
+	view := s.current(i)
 	known := view.answered&(1<<slot) != 0
 	view.answered |= 1 << slot
 	return view, known
 }
+
+// examineOnce is examine, but goes past a node that has rejected an equal pod for a reason of its own.
+func (c *cycle) examineOnce(ctx context.Context, i int) *fwk.Status {
+	s := c.engine.lister.shortcuts
+	if s == nil || c.hasNominatedPods(c.nodes[i]) {
+		return c.examine(ctx, i)
+	}
+	view := s.current(i)
+	if view.rejected.examined && view.rejected.failedAt < c.localLead {
+		c.results[i], c.examined = view.rejected, c.examined+1
+	} else if c.examine(ctx, i).IsRejected() && c.results[i].failedAt < c.localLead {
+		view.rejected = c.results[i]
+	}
+	return c.results[i].status
+}
+
+// isLocal reports whether a filter reads only the node, the pod and the inputs of the generations.
+func (f filter) isLocal() bool { return f.slot >= 0 || slices.Contains(uncachedLocalFilters, f.name) }
 
 // filter returns a filter's answer for node i, from the cache if it is there. It ignores nominated pods.
 func (c *cycle) filter(ctx context.Context, f filter, state fwk.CycleState, i int) *fwk.Status {

@@ -19,7 +19,8 @@ import (
 type PodSignature struct {
 	// Spec encodes the spec, without its Selection, its volumes, its images and the fields that only a kubelet reads.
 	Spec string
-	// Selection encodes the node selector and the node affinity. The pods of a DaemonSet differ only in these.
+	// Selection encodes the node selector, the node affinity and the tolerations, which many workloads share. The pods of a
+	// DaemonSet differ only in this. Both it and Spec have the scheduler's name.
 	Selection string
 	// Storage encodes the namespace and the volumes.
 	Storage string
@@ -40,11 +41,11 @@ func (c *Config) SignatureOf(pod *v1.Pod) PodSignature {
 	slim.PodSpec(&spec)
 	storage := v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace}, Spec: v1.PodSpec{Volumes: spec.Volumes}}
 	meta := metav1.ObjectMeta{Labels: pod.Labels, OwnerReferences: pod.OwnerReferences}
-	selection := v1.PodSpec{NodeSelector: spec.NodeSelector}
+	selection := v1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, SchedulerName: spec.SchedulerName}
 	if a := spec.Affinity; a != nil {
 		selection.Affinity, spec.Affinity = &v1.Affinity{NodeAffinity: a.NodeAffinity}, &v1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
 	}
-	spec.NodeSelector, spec.Volumes, spec.Hostname, spec.Subdomain = nil, nil, "", ""
+	spec.NodeSelector, spec.Tolerations, spec.Volumes, spec.Hostname, spec.Subdomain = nil, nil, nil, "", ""
 	images := ""
 	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"slices"
+	"unique"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/podfit/podfit/internal/match"
+	"github.com/podfit/podfit/internal/sched/cluster"
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/predicates"
 )
@@ -50,7 +52,11 @@ func (s *Source) selectsAll(terms []fwk.AffinityTerm, pod *v1.Pod) bool {
 }
 
 func (s *Source) countAffinity() []affinityCount {
-	return s.countTerms(s.state.Nodes(), fwk.NodeInfo.GetPods, fwk.NodeInfo.GetPodsWithRequiredAntiAffinity)
+	inReach := fwk.NodeInfo.GetPods
+	if namespace := unique.Make(s.pod.Namespace); !cluster.HasCrossNamespaceAffinity(s.pod) {
+		inReach = func(info fwk.NodeInfo) []fwk.PodInfo { return s.state.PodsIn(info, namespace) }
+	}
+	return s.countTerms(s.state.Nodes(), inReach, fwk.NodeInfo.GetPodsWithRequiredAntiAffinity)
 }
 
 // countTerms lists the pod's own required terms, then the anti-affinity terms of other pods that select it.
