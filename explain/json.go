@@ -31,8 +31,12 @@ func (r *Report) WriteJSON(w io.Writer) (err error) {
 	}{Report: r})
 	j.text(`,"subjects":`)
 	writeJSONList(j, r.Subjects, j.subject)
-	j.text("}\n")
-	if j.err != nil {
+	return j.end()
+}
+
+// end closes the report's brace.
+func (j *jsonWriter) end() error {
+	if j.text("}\n"); j.err != nil {
 		return j.err
 	}
 	return j.out.Flush()
@@ -133,34 +137,39 @@ func (j *jsonWriter) matrix(matrix []simulate.Row) {
 	}
 }
 
-// appendMatrix joins the rejections itself, as json.Marshal would scan each one's bytes again.
-func appendMatrix(data []byte, matrix []simulate.Row) ([]byte, error) {
+func appendMatrix(data []byte, matrix []simulate.Row) (_ []byte, err error) {
 	data = append(data, '[')
-	for i, row := range matrix {
+	for i := range matrix {
 		if i > 0 {
 			data = append(data, ',')
 		}
-		node, err := json.Marshal(row.Node)
+		if data, err = appendRow(data, &matrix[i]); err != nil {
+			return nil, err
+		}
+	}
+	return append(data, ']'), nil
+}
+
+// appendRow joins the rejections itself, as json.Marshal would scan each one's bytes again.
+func appendRow(data []byte, row *simulate.Row) ([]byte, error) {
+	node, err := json.Marshal(row.Node)
+	if err != nil {
+		return nil, err
+	}
+	data = append(append(data, `{"node":`...), node...)
+	if row.Rejections == nil {
+		return append(data, `,"rejections":null}`...), nil
+	}
+	data = append(data, `,"rejections":[`...)
+	for i, rejection := range row.Rejections {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		encoded, err := rejection.MarshalJSON()
 		if err != nil {
 			return nil, err
 		}
-		data = append(append(data, `{"node":`...), node...)
-		if row.Rejections == nil {
-			data = append(data, `,"rejections":null}`...)
-			continue
-		}
-		data = append(data, `,"rejections":[`...)
-		for k, rejection := range row.Rejections {
-			if k > 0 {
-				data = append(data, ',')
-			}
-			encoded, err := rejection.MarshalJSON()
-			if err != nil {
-				return nil, err
-			}
-			data = append(data, encoded...)
-		}
-		data = append(data, "]}"...)
+		data = append(data, encoded...)
 	}
-	return append(data, ']'), nil
+	return append(data, "]}"...), nil
 }

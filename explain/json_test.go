@@ -56,6 +56,11 @@ func assertSameData(t *testing.T, report *explain.Report) {
 	want, err := json.Marshal(report)
 	require.NoError(t, err)
 	assert.JSONEq(t, string(want), rendered(t, report.WriteJSON))
+	for _, write := range []func(io.Writer) error{report.WriteJSON, report.WriteCompactJSON} {
+		opened, err := explain.ReadJSON(strings.NewReader(rendered(t, write)))
+		require.NoError(t, err)
+		assert.JSONEq(t, string(want), rendered(t, opened.WriteJSON))
+	}
 }
 
 func ExampleReport_WriteJSON() {
@@ -130,6 +135,7 @@ func TestWritersReportAFailedWrite(t *testing.T) {
 	t.Parallel()
 	report := openFrozen()
 	assert.ErrorIs(t, report.WriteJSON(fullDisk{}), errDiskFull)
+	assert.ErrorIs(t, report.WriteCompactJSON(fullDisk{}), errDiskFull)
 	assert.ErrorIs(t, report.WriteMarkdown(fullDisk{}), errDiskFull)
 	assert.ErrorIs(t, report.WriteHTML(fullDisk{}), errDiskFull)
 }

@@ -12,7 +12,7 @@ import (
 const APIVersion = "podfit/v1"
 
 // Report is an outcome with its causes and fixes. Codes, fields and JSON are stable;
-// summaries are prose for people and may change. A stored report opens with json.Unmarshal.
+// summaries are prose for people and may change. A stored report opens with [ReadJSON].
 type Report struct {
 	APIVersion        string            `json:"apiVersion"`
 	Question          simulate.Question `json:"question"`

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 	v1 "k8s.io/api/core/v1"
@@ -94,10 +93,10 @@ func (c *cluster) snapshot(ctx context.Context, options capture.Options, inputs 
 	return (*snapshot.Snapshot)(store.NewContents(objects, facts)), nil
 }
 
-// dryRunWithin is for simulate.WithDryRun. A timeout of zero is none.
-func (c *cluster) dryRunWithin(timeout time.Duration) func(context.Context, *v1.Pod) (*v1.Pod, error) {
+// dryRunWithin is for simulate.WithDryRun.
+func (c *cluster) dryRunWithin(limit timeLimit) func(context.Context, *v1.Pod) (*v1.Pod, error) {
 	return func(ctx context.Context, pod *v1.Pod) (*v1.Pod, error) {
-		if timeout > 0 {
+		if timeout := limit.forServer(ctx); timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, timeout)
 			defer cancel()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ type explainFlags struct {
 	strict, all, watch bool
 	instanceTypes      string
 	allowScaleUp       bool
-	timeout            time.Duration
+	timeout            timeLimit
 	cpuProfile         string
 }
 
@@ -92,11 +93,12 @@ Exit status: 0 if all is well, 1 if a workload has a problem, 2 if podfit cannot
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in every namespace, whichever one your kubeconfig names")
 	flags.StringVarP(&f.selector, "selector", "l", "", "explain the workloads and pods that match this label `SELECTOR`, such as app=web")
 	flags.BoolVar(&f.watch, "watch", false, "with --live, keep checking until all is well, and print the report whenever it changes")
-	flags.VarP(&f.output, "output", "o", "the report's format: text, json, markdown, html, sarif, github or junit")
+	flags.VarP(&f.output, "output", "o", "the report's format: text, json, compact-json, markdown, html, sarif, github or junit")
 	flags.StringArrayVar(&f.values, "values", nil, "with -f, your Helm values `FILE`, so that a fix can name the line to change in it")
 	flags.BoolVar(&f.all, "all", false, "print the long report, with every workload, finding and command (for all namespaces, use -A)")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "print only the causes, which is faster")
-	flags.DurationVar(&f.timeout, "timeout", 0, "after this `DURATION`, such as 30s, stop reading the cluster or looking for fixes, and print what is known")
+	flags.DurationVar((*time.Duration)(&f.timeout), "timeout", 0,
+		"stop after this `DURATION`, such as 30s, and print what is known; exit 2 if there is no verdict by then")
 	flags.BoolVar(&f.noMatrix, "no-matrix", false, "leave out the table that shows which rule rejects which node")
 	f.addSimulationFlags(flags)
 	flags.BoolVar(&f.headroom, "headroom", false, "count how many more replicas of one workload fit")
@@ -166,7 +168,7 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 	}
 	if f.watch && !f.live {
 		return usagef("--watch needs --live")
-	} else if f.watch && f.output != formatText && f.output != formatJSON {
+	} else if f.watch && !slices.Contains([]format{formatText, formatJSON, formatCompact}, f.output) {
 		return usagef("--watch prints text or json")
 	}
 	if f.timeout < 0 {
@@ -190,20 +192,27 @@ func (f *explainFlags) check(flags *pflag.FlagSet, args []string) error {
 
 func (f *explainFlags) run(cmd *cobra.Command) error {
 	ctx := cmd.Context()
-	in, err := f.prepare(ctx, cmd.InOrStdin())
+	until, cancel := f.timeout.from(ctx)
+	defer cancel()
+	in, err := f.prepareInTime(until, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
-	answer := func() (*explain.Report, error) {
+	answer := func(until context.Context) (*explain.Report, error) {
 		status := newStatusLine(cmd.ErrOrStderr())
 		defer status.clear()
-		return in.report(ctx, status)
+		return in.report(until, status)
 	}
 	write := func(report *explain.Report) error { return f.write(cmd.OutOrStdout(), report) }
 	if f.watch {
-		return watch(ctx, answer, write, cmd.ErrOrStderr(), watchInterval)
+		round := func() (*explain.Report, error) {
+			until, cancel := f.timeout.from(ctx)
+			defer cancel()
+			return answer(until)
+		}
+		return watch(ctx, round, write, cmd.ErrOrStderr(), watchInterval)
 	}
-	report, err := answer()
+	report, err := answer(until)
 	if err != nil {
 		return err
 	} else if err := cmp.Or(write(report), ctx.Err()); err != nil {

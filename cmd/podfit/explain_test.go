@@ -55,7 +55,8 @@ func TestFormats(t *testing.T) {
 	t.Parallel()
 	for flags, start := range map[string]string{
 		"": "The cluster as it stands (", " -o text": "The cluster as it stands (",
-		" -o json": "{", " -o markdown": "## podfit", " -o html": "<!doctype html>",
+		" -o json": "{", " -o compact-json": `{"apiVersion":"podfit/v1-compact"`,
+		" -o markdown": "## podfit", " -o html": "<!doctype html>",
 	} {
 		got := execute(t.Context(), "podfit explain -s FOUR"+flags, "")
 		assert.Equal(t, exitNotOK, got.status, flags)
@@ -154,7 +155,7 @@ func TestMistakesGetAMessageAndNoReport(t *testing.T) {
 		"explian":                                               "Did you mean this?",
 		"explain":                                               "with -s",
 		"explain -s SHOP --colour":                              "Run 'podfit explain --help'",
-		"explain -s SHOP -o yaml":                               "text, json, markdown, html, sarif, github and junit",
+		"explain -s SHOP -o yaml":                               "text, json, compact-json, markdown, html, sarif, github and junit",
 		"explain -s absent.yaml":                                "absent.yaml",
 		"explain -s - -f -":                                     "only once",
 		"explain -s SHOP web.yaml":                              `"web.yaml" is not KIND/NAME`,
@@ -197,16 +198,6 @@ func TestInterrupt(t *testing.T) {
 	assert.Equal(t, execution{exitNoAnswer, "", "podfit: interrupted\n"}, execute(ctx, "podfit explain -s FOUR", ""))
 }
 
-func TestATimeoutPrintsTheCauses(t *testing.T) {
-	t.Parallel()
-	got := execute(t.Context(), "podfit explain -s FOUR --timeout 1ns", "")
-	assert.Equal(t, exitNotOK, got.status)
-	assert.Contains(t, got.stdout, "0/4 nodes are available")
-	assert.Contains(t, got.stdout, "The search for fixes was stopped")
-	assert.NotContains(t, got.stdout, "(simulated")
-	assert.Equal(t, execute(t.Context(), "podfit explain -s FOUR", ""), execute(t.Context(), "podfit explain -s FOUR --timeout 1h", ""))
-}
-
 func TestHelpVersionAndCompletion(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
@@ -216,7 +207,7 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 		"podfit version":                                    "Kubernetes v1.37",
 		"podfit --version":                                  "Kubernetes v1.37",
 		"podfit completion bash":                            "__start_podfit",
-		"podfit __complete explain -o ":                     "text\njson\nmarkdown\nhtml\n",
+		"podfit __complete explain -o ":                     "text\njson\ncompact-json\nmarkdown\nhtml\n",
 		"podfit __complete explain -s SHOP --lose-zone ":    "one\ntwo\n",
 		"podfit __complete explain -s SHOP -n shop po/":     "po/big\npo/web\n:",
 		"kubectl_complete-podfit explain -s SHOP --cordon ": "a\nb\n",

@@ -71,44 +71,43 @@ func (in *inquiry) simulator(ctx context.Context, status *statusLine) (*simulate
 	return simulate.New(snap, in.simulating...)
 }
 
-// until ends with --timeout.
-func (in *inquiry) until(ctx context.Context) (context.Context, context.CancelFunc) {
-	if in.timeout > 0 {
-		return context.WithTimeout(ctx, in.timeout)
-	}
-	return context.WithCancel(ctx)
+// prepareInTime and simulatorInTime take the context that ends with --timeout.
+func (f *explainFlags) prepareInTime(until context.Context, stdin io.Reader) (*inquiry, error) {
+	return inTime(until, f.timeout, "reading the manifests", func() (*inquiry, error) { return f.prepare(until, stdin) })
 }
 
-func (in *inquiry) report(ctx context.Context, status *statusLine) (*explain.Report, error) {
-	until, cancel := in.until(ctx)
-	defer cancel()
-	sim, err := in.simulator(ctx, status)
+func (in *inquiry) simulatorInTime(until context.Context, status *statusLine) (*simulate.Simulator, error) {
+	return inTime(until, in.timeout, "reading the cluster", func() (*simulate.Simulator, error) { return in.simulator(until, status) })
+}
+
+func (in *inquiry) report(until context.Context, status *statusLine) (*explain.Report, error) {
+	sim, err := in.simulatorInTime(until, status)
 	if err != nil {
 		return nil, err
 	}
 	defer sim.Close()
 	var applied *simulate.Outcome
 	if in.takesNodes() {
-		if sim, applied, err = in.afterRelease(ctx, sim); err != nil {
+		if sim, applied, err = in.afterRelease(until, sim); err != nil {
 			return nil, err
 		}
 	}
 	outcome := applied
 	if applied == nil || applied.OK() {
-		if outcome, err = in.ask(ctx, sim, in.objects); err != nil {
+		if outcome, err = inTime(until, in.timeout, "simulating", func() (*simulate.Outcome, error) { return in.ask(until, sim, in.objects) }); err != nil {
 			return nil, err
 		}
 		noteRelease(applied, &outcome.Scope, &outcome.Warnings)
 	}
-	return in.explain(ctx, until, sim, outcome, status)
+	return in.explain(until, sim, outcome, status)
 }
 
 // afterRelease applies the manifests, if there are any. If they run, it returns a simulator for the cluster after them.
-func (in *inquiry) afterRelease(ctx context.Context, sim *simulate.Simulator) (*simulate.Simulator, *simulate.Outcome, error) {
+func (in *inquiry) afterRelease(until context.Context, sim *simulate.Simulator) (*simulate.Simulator, *simulate.Outcome, error) {
 	if len(in.manifests) == 0 {
 		return sim, nil, nil
 	}
-	applied, err := in.apply(ctx, sim, in.objects)
+	applied, err := inTime(until, in.timeout, "simulating", func() (*simulate.Outcome, error) { return in.apply(until, sim, in.objects) })
 	if err == nil && applied.OK() {
 		sim, err = sim.On(applied.After)
 	}
@@ -123,7 +122,7 @@ func noteRelease(applied *simulate.Outcome, scope *simulate.Scope, warnings *[]s
 	}
 }
 
-func (in *inquiry) explain(ctx, until context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, status *statusLine) (*explain.Report, error) {
+func (in *inquiry) explain(until context.Context, sim *simulate.Simulator, outcome *simulate.Outcome, status *statusLine) (*explain.Report, error) {
 	if outcome.Warnings = append(outcome.Warnings, in.warnings...); in.strict {
 		if err := outcome.Strict(); err != nil {
 			return nil, err
@@ -131,7 +130,7 @@ func (in *inquiry) explain(ctx, until context.Context, sim *simulate.Simulator, 
 	}
 	status.show("Looking for causes and fixes")
 	hasAnswer.Store(true)
-	return explain.Explain(context.WithoutCancel(ctx), sim, outcome, append(slices.Clip(in.explaining), explain.WithSearchUntil(until))...)
+	return explain.Explain(context.WithoutCancel(until), sim, outcome, append(slices.Clip(in.explaining), explain.WithSearchUntil(until))...)
 }
 
 func (f *explainFlags) simulateOptions() ([]simulate.Option, error) {

@@ -18,6 +18,7 @@ type format string
 const (
 	formatText     format = "text"
 	formatJSON     format = "json"
+	formatCompact  format = "compact-json"
 	formatMarkdown format = "markdown"
 	formatHTML     format = "html"
 	formatSARIF    format = "sarif"
@@ -25,7 +26,7 @@ const (
 	formatJUnit    format = "junit"
 )
 
-var formats = []format{formatText, formatJSON, formatMarkdown, formatHTML, formatSARIF, formatGitHub, formatJUnit}
+var formats = []format{formatText, formatJSON, formatCompact, formatMarkdown, formatHTML, formatSARIF, formatGitHub, formatJUnit}
 
 func (f *format) String() string { return string(*f) }
 
@@ -41,6 +42,8 @@ func (f *format) Set(value string) error {
 
 func (f *format) write(w io.Writer, report *explain.Report) error {
 	switch *f {
+	case formatCompact:
+		return report.WriteCompactJSON(w)
 	case formatSARIF:
 		return report.WriteSARIF(w)
 	case formatGitHub:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +71,7 @@ func newPlanOf(kind explain.PlanKind, short string) *cobra.Command {
 	flags.VarP(&f.output, "output", "o", "the plan's format: text, json, markdown or html")
 	flags.BoolVar(&f.all, "all", false, "print every step and every reason")
 	flags.BoolVar(&f.noFixes, "no-fixes", false, "do not work out how many more nodes would make the plan pass")
-	flags.DurationVar(&f.timeout, "timeout", 0, "stop after this `DURATION`, such as 30s, and print what is known")
+	flags.DurationVar((*time.Duration)(&f.timeout), "timeout", 0, "stop after this `DURATION`, such as 30s, and print what is known")
 	f.addSimulationFlags(flags)
 	f.addWhatIfFlags(flags)
 	f.addHiddenAndConnectionFlags(flags)
@@ -80,11 +81,13 @@ func newPlanOf(kind explain.PlanKind, short string) *cobra.Command {
 
 func (f *planFlags) run(cmd *cobra.Command) error {
 	ctx, status := cmd.Context(), newStatusLine(cmd.ErrOrStderr())
-	in, err := f.prepare(ctx, cmd.InOrStdin())
+	until, cancel := f.timeout.from(ctx)
+	defer cancel()
+	in, err := f.prepareInTime(until, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
-	plan, release, err := f.plan(ctx, in, status)
+	plan, release, err := f.plan(until, in, status)
 	if status.clear(); err != nil {
 		return err
 	} else if release != nil {
@@ -107,25 +110,23 @@ func (f *planFlags) run(cmd *cobra.Command) error {
 }
 
 // plan returns the report on the manifests in place of a plan, if those do not run.
-func (f *planFlags) plan(ctx context.Context, in *inquiry, status *statusLine) (*explain.Plan, *explain.Report, error) {
-	until, cancel := in.until(ctx)
-	defer cancel()
-	sim, err := in.simulator(ctx, status)
+func (f *planFlags) plan(until context.Context, in *inquiry, status *statusLine) (*explain.Plan, *explain.Report, error) {
+	sim, err := in.simulatorInTime(until, status)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer sim.Close()
-	sim, applied, err := in.afterRelease(ctx, sim)
+	sim, applied, err := in.afterRelease(until, sim)
 	if err != nil {
 		return nil, nil, err
 	} else if applied != nil && !applied.OK() {
-		report, err := in.explain(ctx, until, sim, applied, status)
+		report, err := in.explain(until, sim, applied, status)
 		return nil, report, err
 	}
 	hasAnswer.Store(true)
 	heapFloor.Store(2 << 30)
 	f.options.Progress = status.planning
-	plan, err := explain.MakePlan(context.WithoutCancel(ctx), sim, f.kind, f.options, append(in.explaining, explain.WithSearchUntil(until))...)
+	plan, err := explain.MakePlan(context.WithoutCancel(until), sim, f.kind, f.options, append(in.explaining, explain.WithSearchUntil(until))...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,7 +27,7 @@ func TestNodesThatGo(t *testing.T) {
 		{"plan outages -s SHOP -f -", hog, exitNotOK, "shop/web: no other node has 3 cpu free"},
 		{"plan outages -s SHOP -f -", huge, exitNotOK, "Pod default/huge"},
 		{"plan upgrade -s SHOP --cordon b -l topology.kubernetes.io/zone=one", "", exitNotOK, "no other node is uncordoned"},
-		{"plan upgrade -s SHOP --timeout 1ns", "", exitNoAnswer, "The time ran out"},
+		{"plan upgrade -s SHOP --timeout 1ns", "", exitNoAnswer, "--timeout of 1ns ran out"},
 		{"plan upgrade -s SHOP --surge -1", "", exitNoAnswer, "--surge is negative"},
 		{"plan shrink -s SHOP -o sarif", "", exitNoAnswer, "text, json, markdown or html"},
 		{"plan shrnk", "", exitNoAnswer, "outages, upgrade or shrink"},

@@ -66,7 +66,7 @@ func (f *explainFlags) load(ctx context.Context, live *cluster, loader snapshot.
 		return snap, err
 	}
 	within := cmp.Or(f.namespace, live.namespace)
-	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Timeout: f.timeout, Progress: status.listing}, store.LiveCluster)
+	snap, err := live.snapshot(ctx, capture.Options{Namespace: within, Whole: true, Timeout: f.timeout.forServer(ctx), Progress: status.listing}, store.LiveCluster)
 	if err == nil && coverageOf(snap).HidesSomePods() {
 		if f.allNamespaces {
 			return nil, errors.New("you may not list the pods of all namespaces: leave out -A, and name one with -n")

@@ -86,6 +86,16 @@ func TestEqualInputsGiveEqualNodes(t *testing.T) {
 	}
 }
 
+// Karpenter is shown 2,000 pods at a time.
+func TestPodsThatGetNoNodeDoNotHoldUpTheNextBatch(t *testing.T) {
+	sim := scalingUp(t, "../../testdata/karpenter/replicas-spread-over-zones")
+	huge, web := simtest.Pod("huge").CPU("1000").BuildDeployment(t, 2000), simtest.Pod("web").CPU("1").BuildDeployment(t, 8)
+	result := simtest.Apply(t, sim, huge, web)
+	result.Subject("web").Schedules()
+	assert.NotEmpty(t, result.Outcome().Subjects[1].NewNodes)
+	assert.False(t, result.Outcome().Subjects[0].OK)
+}
+
 func TestABadCatalogueNamesItsFault(t *testing.T) {
 	for file, want := range map[string]string{
 		`[{"name": "a"`: "not valid JSON",

@@ -48,6 +48,12 @@ func TestResources(t *testing.T) {
 			Cluster: nodeWith(`pods: "1"`) + ruletest.Pod("a", "1", "nodeName: n1"), Manifests: ruletest.Pod("web", "1", ""),
 			Code: explain.NodesFull, Says: "n1 runs as many pods as it allows",
 		},
+		"a DaemonSet's node has no pod slot": {
+			Cluster: nodeWith(`pods: "1"`) + ruletest.Pod("a", "1", "nodeName: n1, priority: 2000001000"),
+			Manifests: ruletest.Object("apps/v1", "DaemonSet", `metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
+				template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: a, image: a}]}}}`),
+			Code: explain.NodesFull, Fix: "raise its kubelet's maxPods", Manual: true,
+		},
 		"the request is a copy of the limit": {
 			Cluster: empty, Manifests: podWith("web", "resources: {limits: {cpu: 6}}", ""),
 			Code: explain.RequestOrigin, Says: "a copy of its limit",

@@ -18,9 +18,9 @@ import (
 )
 
 // BenchmarkGrowth asks the command each question at two sizes. It fails if ten times the size takes more than
-// mostGrowth times the CPU, or loses a verified fix.
+// mostGrowth times the CPU or more than mostSeconds, or loses a verified fix.
 func BenchmarkGrowth(b *testing.B) {
-	const mostGrowth = 15
+	const mostGrowth, mostSeconds = 15, 30
 	podfit := buildCommand(b)
 	for _, scenario := range scenarios {
 		b.Run(scenario.name, func(b *testing.B) {
@@ -38,6 +38,7 @@ func BenchmarkGrowth(b *testing.B) {
 			b.ReportMetric(median(largeCPU), "large-cpu-s")
 			b.ReportMetric(growth, "growth")
 			assert.LessOrEqual(b, growth, float64(mostGrowth), "from %.2f to %.2f CPU seconds", median(smallCPU), median(largeCPU))
+			assert.LessOrEqual(b, median(largeCPU), float64(mostSeconds))
 		})
 	}
 }
@@ -63,7 +64,9 @@ func (q question) arguments(b *testing.B) []string {
 func listFile(b *testing.B, objects []store.Object) string {
 	list := metav1.List{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}}
 	for _, obj := range objects {
-		obj.GetObjectKind().SetGroupVersionKind(store.KindOf(obj).GroupVersionKind)
+		if kind := store.KindOf(obj); kind.Typed() {
+			obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+		}
 		list.Items = append(list.Items, runtime.RawExtension{Object: obj})
 	}
 	text, err := json.Marshal(list)

@@ -1,17 +1,11 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/store"
 	"github.com/podfit/podfit/simulate/simtest"
@@ -59,82 +53,42 @@ var scenarios = []struct {
 	{"lost-zone-with-owners", true, func(b *testing.B, scale int) question {
 		return question{cluster: withReplicaSets(nodesWith(b, 100*scale, full)), flags: []string{"--lose-zone", "zone-0"}}
 	}},
-}
-
-// full is the number of running pods that leaves a node 1 cpu.
-const full = 10
-
-// nodesWith returns one pool in three zones. The running pods' ReplicaSets have ten each.
-func nodesWith(b *testing.B, nodes, podsEach int) (objects []store.Object) {
-	for i := range nodes {
-		name := fmt.Sprint("node-", i)
-		node := simtest.Node(name).CPU("16").Memory("64Gi").Zone(fmt.Sprint("zone-", i%3)).Label("eks.amazonaws.com/nodegroup", "general")
-		objects = append(objects, dumped(node.Build(b)))
-		for j := range podsEach {
-			app := fmt.Sprintf("app-%d-%d", j, i/10)
-			pod := simtest.Pod(app).CPU("1500m").RunningOn(name).Replicated().Build(b)
-			pod.Name += "-" + name
-			objects = append(objects, dumped(pod))
+	{"kueue-backlog", false, func(b *testing.B, scale int) question {
+		return question{cluster: append(nodesWith(b, 20, full/2), queuedJobs(b, 500*scale)...)}
+	}},
+	{"twenty-pools", false, func(b *testing.B, scale int) question {
+		q := question{cluster: append(nodesWith(b, 20, full), nodePools(b, 20)...), flags: instanceTypes(b, 800)}
+		for i := range 10 * scale {
+			q.cluster = append(q.cluster, stuck(b, simtest.Pod(fmt.Sprint("w-", i)).CPU(fmt.Sprint(2000+i, "m")), 2)...)
 		}
-	}
-	return objects
-}
-
-// withReplicaSets adds the owners of the running pods.
-func withReplicaSets(objects []store.Object) []store.Object {
-	added := sets.New[string]()
-	for _, obj := range objects {
-		pod, isPod := obj.(*v1.Pod)
-		if !isPod || added.Has(pod.OwnerReferences[0].Name) {
-			continue
+		return q
+	}},
+	{"daemonset-without-room", true, func(b *testing.B, scale int) question {
+		return question{cluster: nodesWith(b, 100*scale, full), manifests: []store.Object{simtest.Pod("new").CPU("2").BuildDaemonSet(b)}}
+	}},
+	{"daemonsets-stuck", false, func(b *testing.B, scale int) question { return question{cluster: crowdedDaemons(b, 200*scale)} }},
+	{"webhook-down", false, func(b *testing.B, scale int) question {
+		q := question{cluster: nodesWith(b, 100, 2)}
+		for i := range 300 * scale {
+			deployment, set := controlled(b, simtest.Pod(fmt.Sprint("w-", i)).CPU("10m"), 2)
+			set.Status.Conditions = []appsv1.ReplicaSetCondition{{
+				Type: appsv1.ReplicaSetReplicaFailure, Status: v1.ConditionTrue, Reason: "FailedCreate", LastTransitionTime: set.CreationTimestamp,
+				Message: `Internal error occurred: failed calling webhook "x.example.com": context deadline exceeded`,
+			}}
+			q.cluster = append(q.cluster, deployment, set)
 		}
-		template := v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: v1.PodSpec{Containers: pod.Spec.Containers}}
-		set := &appsv1.ReplicaSet{
-			ObjectMeta: metav1.ObjectMeta{Name: pod.OwnerReferences[0].Name, UID: pod.OwnerReferences[0].UID},
-			Spec: appsv1.ReplicaSetSpec{
-				Replicas: new(int32(10)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: template,
-			},
+		return q
+	}},
+	{"distinct-workloads", true, func(b *testing.B, scale int) question {
+		q := question{cluster: nodesWith(b, 100, full)}
+		for i := range 50 * scale {
+			q.cluster = append(q.cluster, stuck(b, simtest.Pod(fmt.Sprint("large-", i)).CPU(fmt.Sprint(2000+2*i, "m")), 1)...)
+			q.cluster = append(q.cluster, stuck(b, simtest.Pod(fmt.Sprint("choosy-", i)).CPU("100m").NodeSelector("team", fmt.Sprint("t", i)), 1)...)
 		}
-		objects = append(objects, dumped(set))
-		added.Insert(set.Name)
-	}
-	return objects
-}
-
-func dumped(obj store.Object) store.Object {
-	obj.SetUID(cmp.Or(obj.GetUID(), types.UID(obj.GetName())))
-	obj.SetCreationTimestamp(metav1.Unix(1.79e9, 0))
-	return obj
-}
-
-func deploying(b *testing.B, cluster []store.Object, pod simtest.PodBuilder, replicas int, flags ...string) question {
-	return question{cluster, []store.Object{pod.BuildDeployment(b, int32(replicas))}, flags}
-}
-
-func stuckJob(b *testing.B, name string) []store.Object {
-	pod := simtest.Pod(name).CPU("2").Build(b)
-	pod.Spec.RestartPolicy, pod.Status.Phase = v1.RestartPolicyNever, v1.PodPending
-	job := dumped(&batchv1.Job{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: batchv1.JobSpec{
-			ManualSelector: new(true), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
-			Template: v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
-		},
-		Status: batchv1.JobStatus{Active: 1},
-	})
-	pod.Name += "-x"
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
-	return []store.Object{job, dumped(pod)}
-}
-
-func onLocalVolumes(b *testing.B, nodes, volumes, replicas int) question {
-	cluster := append(nodesWith(b, nodes, 0), &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "local"}, Provisioner: "kubernetes.io/no-provisioner",
-		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	})
-	for i := range volumes {
-		cluster = append(cluster, simtest.Volume(fmt.Sprint("pv-", i), "10Gi").Class("local").OnNode(fmt.Sprint("node-", i%nodes)).Build(b))
-	}
-	set := simtest.Pod("db").CPU("10m").BuildStatefulSet(b, int32(replicas), simtest.Claim("data", "10Gi").Class("local"))
-	return question{cluster: cluster, manifests: []store.Object{set}}
+		return q
+	}},
+	{"scale-up", false, func(b *testing.B, scale int) question {
+		cluster := append(nodesWith(b, 20, full), nodePools(b, 1)...)
+		return deploying(b, cluster, simtest.Pod("web").CPU("2"), 2000*scale, append(instanceTypes(b, 80), "--allow-scale-up")...)
+	}},
 }

@@ -37,7 +37,7 @@ func TestFixes(t *testing.T) {
 
 		if f.truth(t).Rejected {
 			// Whether to keep the field or to delete what runs is not podfit's to choose.
-			assert.Contains(t, report.Subjects[0].Fixes[0].Summary, "as it is in the cluster, or delete it")
+			assert.Contains(t, report.Subjects[0].Fixes[0].Summary, "as it is in the cluster, or delete the ")
 			return
 		}
 		var verified []explain.Fix

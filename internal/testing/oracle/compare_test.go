@@ -11,8 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/testing/oracle"
+	"github.com/podfit/podfit/predicates"
 	"github.com/podfit/podfit/simulate"
 	"github.com/podfit/podfit/snapshot"
 )
@@ -138,6 +140,10 @@ func assertEvidence(t reporter, want []oracle.Cell, got simulate.PodResult) {
 	failed := failures(want)
 	for _, row := range got.Matrix {
 		for _, rejection := range row.Rejections {
+			short := ptr.Deref(rejection.Evidence().Shortage, predicates.Shortage{})
+			if free, allocatable := rejection.Room(); free.Cmp(short.Free()) != 0 || allocatable.Cmp(short.Allocatable) != 0 {
+				t.Errorf("the room for %s on %s is %s of %s, and the evidence says: %s", got.Name, row.Node, &free, &allocatable, short)
+			}
 			if !failed.Has(place{row.Node, string(rejection.Predicate)}) && len(rejection.Evidence().Facts()) == 0 {
 				t.Errorf("no evidence for %s on %s: %s: %s", got.Name, row.Node, rejection.Predicate, rejection.Reason)
 			}
