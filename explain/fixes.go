@@ -128,7 +128,7 @@ func (e *explainer) search(spend *effort, s *diagnose.Search, subjects int) ([]p
 	s.Work = &spend.Allowance
 	// Each trial simulates all the subjects, so many of them get no more trials than a few.
 	s.Budget = cmp.Or(e.budget, fix.DefaultBudget(e.nodes)*min(subjects, 2)+2*min(subjects-1, 16))
-	fixes, err := s.Fixes(e.searching, s.Start)
+	fixes, err := s.Run(e.searching)
 	if e.stopped(err) {
 		spend.stopped, err = true, nil
 	}

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"iter"
 	"reflect"
 	"slices"
 
@@ -39,8 +40,9 @@ type PodContext struct {
 	secondary bool
 	// nameWorkload is set where a step must say which workload it changes.
 	nameWorkload bool
-	// peers are the other workloads that a search must make run. It may be nil.
-	peers func() []*PodContext
+	// peers are the other workloads that a search must make run. It may be nil. IsPeer is set for those.
+	peers  iter.Seq[*PodContext]
+	IsPeer bool
 	// Start is the context from which the search set out, if this is one of its trials.
 	Start *PodContext
 	// scaled is set if the autoscalers have had their turn. Otherwise AfterScaling, if it is set, is the subject once they have.
@@ -117,11 +119,17 @@ func (s *PodContext) forPod(result *simulate.PodResult) *PodContext {
 
 // WithSameCause returns the context, followed by those of the other workloads in its search that have the same cause.
 func (s *PodContext) WithSameCause() []*PodContext {
+	same := []*PodContext{s}
 	if s.peers == nil {
-		return []*PodContext{s}
+		return same
 	}
 	own := s.cause().Key
-	return append([]*PodContext{s}, xslices.Filter(s.peers(), func(peer *PodContext) bool { return peer.cause().Key == own })...)
+	for peer := range s.peers {
+		if peer.cause().Key == own {
+			same = append(same, peer)
+		}
+	}
+	return same
 }
 
 // HasVerdict reports whether the stuck pod has a verdict.

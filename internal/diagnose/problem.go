@@ -16,7 +16,10 @@ import (
 )
 
 // problem shows a context's diagnoses to the search for fixes.
-type problem struct{ *PodContext }
+type problem struct {
+	*PodContext
+	peerCount int
+}
 
 // maxNodeSets bounds the node sets for which steps are made.
 const maxNodeSets = 24
@@ -100,7 +103,7 @@ func (p problem) forPeersToo(choices []fix.Choice) []fix.Choice {
 	for _, choice := range choices {
 		for i, step := range choice {
 			var repeats []fix.Step
-			for _, peer := range p.peers() {
+			for peer := range p.peers {
 				if at := slices.IndexFunc(peer.steps(), step.Repeats); at >= 0 {
 					repeats = append(repeats, peer.steps()[at])
 				}
@@ -151,7 +154,7 @@ func obstacleOf(rule predicates.Name, e predicates.Evidence, reason string) obst
 
 func (p problem) Waiting() int {
 	waiting := p.Unplaced()
-	for _, peer := range p.peers() {
+	for peer := range p.peers {
 		waiting += peer.Unplaced()
 	}
 	// The snapshot's own waiting pods may take new nodes first.
@@ -175,7 +178,7 @@ func (p problem) Fingerprint() (string, error) {
 		// Counted is how many nodes each rule is the first to reject.
 		Counted map[predicates.Name]int
 	}{Name: p.Subject.Name + p.Set.Name, Hold: p.Subject.Hold, Desired: p.Subject.Desired, Unplaced: p.Unplaced(), Nodes: len(p.Nodes)}
-	state.Peers = len(p.peers())
+	state.Peers = p.peerCount
 	for _, refusal := range p.Refusals() {
 		state.Obstacles = append(state.Obstacles, obstacleOf(refusal.Code, refusal.Evidence, ReasonOf(refusal)))
 	}

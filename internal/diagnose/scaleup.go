@@ -67,7 +67,7 @@ func (s *PodContext) AfterScaleUp() *PodContext {
 		return nil
 	}
 	next := s.podContextOf(own)
-	next.scaled, next.nameWorkload, next.peers, next.Start = true, s.nameWorkload, s.peers, s.Start
+	next.scaled, next.nameWorkload, next.peers, next.IsPeer, next.Start = true, s.nameWorkload, s.peers, s.IsPeer, s.Start
 	return next
 }
 

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -22,9 +23,36 @@ import (
 // Search is a search for fixes, with the problem to start from. The caller sets its budget.
 type Search struct {
 	fix.Search
-	Start fix.Problem
 	// For names the workload that it fixes, if that is not the subject.
 	For string
+
+	start fix.Problem
+	// ended reports whether the context of Run has ended.
+	ended func() bool
+}
+
+// Run searches until ctx ends, and then returns the fixes so far with the context's error.
+func (s *Search) Run(ctx context.Context) ([]fix.Fix, error) {
+	s.ended = func() bool { return ctx.Err() != nil }
+	return s.Fixes(ctx, s.start)
+}
+
+// peersFrom diagnoses each of some contexts when it is first reached. The sequence stops early once the search has ended.
+func (s *Search) peersFrom(others []func() *PodContext) iter.Seq[*PodContext] {
+	peers := xslices.Map(others, func(other func() *PodContext) func() *PodContext {
+		return sync.OnceValue(func() *PodContext {
+			peer := other()
+			peer.nameWorkload, peer.IsPeer = true, true
+			return peer
+		})
+	})
+	return func(yield func(*PodContext) bool) {
+		for _, peer := range peers {
+			if s.ended() || !yield(peer()) {
+				return
+			}
+		}
+	}
 }
 
 // RefOf returns a subject's name.
@@ -209,17 +237,12 @@ func (s *ClusterContext) SearchFrom(
 	// A step names its workload, unless that is the only one that the report is about.
 	nameWorkload := len(starts) > 1 || len(s.Outcome.Subjects) > 1 && !s.Scope.ReadOnly ||
 		s.subjectNamed(starts[0].Owner) == nil
-	problemOf := func(first PodContext, others func() []*PodContext) problem {
-		first.Start, first.scaled = starts[0], true
-		first.nameWorkload, first.peers = nameWorkload, sync.OnceValue(func() (peers []*PodContext) {
-			for _, other := range others() {
-				peers = append(peers, other.undiagnosed(true))
-			}
-			return peers
-		})
-		return problem{&first}
+	search := &Search{}
+	problemOf := func(first *PodContext, others []func() *PodContext) problem {
+		first.Start, first.scaled, first.nameWorkload, first.peers = starts[0], true, nameWorkload, search.peersFrom(others)
+		return problem{first, len(others)}
 	}
-	search := &Search{Start: problemOf(*starts[0].undiagnosed(nameWorkload), func() []*PodContext { return starts[1:] })}
+	search.start = problemOf(starts[0].undiagnosed(), xslices.Map(starts[1:], func(other *PodContext) func() *PodContext { return other.undiagnosed }))
 	search.Verifier = verifier
 	search.Stuck = func(outcome *simulate.Outcome) (subjects []*simulate.Subject) {
 		for i := range outcome.Subjects {
@@ -234,12 +257,9 @@ func (s *ClusterContext) SearchFrom(
 		if err != nil {
 			return nil, err
 		}
-		return problemOf(*s.podContextOf(firsts[0]), func() (others []*PodContext) {
-			for _, p := range firsts[1:] {
-				others = append(others, s.podContextOf(p))
-			}
-			return others
-		}), nil
+		return problemOf(s.podContextOf(firsts[0]), xslices.Map(firsts[1:], func(p PodTemplate) func() *PodContext {
+			return func() *PodContext { return s.podContextOf(p) }
+		})), nil
 	}
 	return search
 }
@@ -276,12 +296,12 @@ func (s *ClusterContext) firstStuckTemplates(subjects []*simulate.Subject, known
 }
 
 // undiagnosed returns a copy with no diagnoses yet. A search needs one, since remedies are bound to the context that made them.
-func (s *PodContext) undiagnosed(nameWorkload bool) *PodContext {
+func (s *PodContext) undiagnosed() *PodContext {
 	next := s.podContextOf(s.PodTemplate)
 	if s.Result != nil && s.Result != next.Result {
 		next = next.forPod(s.Result)
 	}
-	next.nameWorkload, next.values = nameWorkload, maps.Clone(s.values)
+	next.values = maps.Clone(s.values)
 	return next
 }
 

@@ -158,13 +158,16 @@ func BeyondCluster(objects store.Store, g *gang.Group) *Wait {
 // noTasks matches Volcano's condition for a group in which it sees no pod.
 var noTasks = regexp.MustCompile(`^\d+/0 tasks in gang`)
 
-// Leftovers returns the PodGroups that Volcano keeps room for, although they have no pods and no owner to make any.
-func Leftovers(objects store.Store) (all []store.Object) {
-	for obj, group := range thirdparty.VolcanoGroups.In(objects, "") {
-		if group.Status.Phase == "Inqueue" && len(group.Spec.MinResources) > 0 && len(obj.GetOwnerReferences()) == 0 &&
-			noTasks.MatchString(group.Status.Conditions.Of("Unschedulable").Message) {
-			all = append(all, obj)
+// Leftovers returns the PodGroups that Volcano keeps room for, although they have no pods and no owner to make any. Do not change the result.
+func Leftovers(objects store.Store) []store.Object {
+	type key struct{}
+	return store.Indexed(objects, key{}, []*store.Kind{thirdparty.VolcanoGroups.Kind}, func() (all []store.Object) {
+		for obj, group := range thirdparty.VolcanoGroups.In(objects, "") {
+			if group.Status.Phase == "Inqueue" && len(group.Spec.MinResources) > 0 && len(obj.GetOwnerReferences()) == 0 &&
+				noTasks.MatchString(group.Status.Conditions.Of("Unschedulable").Message) {
+				all = append(all, obj)
+			}
 		}
-	}
-	return all
+		return all
+	})
 }

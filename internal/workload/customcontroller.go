@@ -191,12 +191,8 @@ func (k *customKind) formGang(w *Workload, obj store.Object, s settings, owners 
 	if k.Gang == nil || !k.Gang.Always && models[0].Spec.SchedulerName != thirdparty.VolcanoScheduler {
 		return
 	}
-	name, exists := obj.GetName(), false
-	for group := range owners.objects.Objects(thirdparty.VolcanoGroups.Kind, obj.GetNamespace()) {
-		if OwnerOf(group) == AsOwner(obj) {
-			name, exists = group.GetName(), true
-		}
-	}
+	name, exists := owners.volcanoGroups()[AsOwner(obj)]
+	name = cmp.Or(name, obj.GetName())
 	for _, pod := range models {
 		pod.Spec.SchedulerName = thirdparty.VolcanoScheduler
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, thirdparty.VolcanoGroupAnnotations[0], name)
@@ -208,4 +204,16 @@ func (k *customKind) formGang(w *Workload, obj store.Object, s settings, owners 
 		thirdparty.Set(group, s.queue, "spec", "queue")
 		w.Children = append(w.Children, group)
 	}
+}
+
+// volcanoGroups returns the name of each owner's PodGroup.
+func (o *Owners) volcanoGroups() map[Owner]string {
+	type key string
+	return store.Indexed(o.objects, key(o.namespace), []*store.Kind{thirdparty.VolcanoGroups.Kind}, func() map[Owner]string {
+		names := map[Owner]string{}
+		for group := range o.objects.Objects(thirdparty.VolcanoGroups.Kind, o.namespace) {
+			names[OwnerOf(group)] = group.GetName()
+		}
+		return names
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
 	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 
@@ -72,7 +73,8 @@ func (r *request) quotaEvidence(evaluator quotav1.Evaluator, q *v1.ResourceQuota
 			continue
 		}
 		if !excess.Unspecified {
-			excess.Holders, excess.HoldersTotal = r.holders(evaluator, q, name)
+			holders := r.holders(evaluator, q)[name]
+			excess.Holders, excess.HoldersTotal = slices.Clone(holders[:min(5, len(holders))]), len(holders)
 		}
 		evidence.Quotas = append(evidence.Quotas, excess)
 	}
@@ -87,13 +89,26 @@ func (r *request) quotaEvidence(evaluator quotav1.Evaluator, q *v1.ResourceQuota
 	return evidence
 }
 
-func (r *request) holders(evaluator quotav1.Evaluator, q *v1.ResourceQuota, name v1.ResourceName) ([]predicates.Holder, int) {
-	var holders []predicates.Holder
-	for obj := range r.objects.Objects(store.KindOf(r.Object), q.Namespace) {
-		if amount := quota.Share(evaluator, q, obj)[name]; !amount.IsZero() {
-			holders = append(holders, predicates.Holder{Name: store.Name(obj), Amount: amount})
-		}
+// holders returns the objects of the request's kind that use each resource of a quota, the largest first. Do not change the result.
+func (r *request) holders(evaluator quotav1.Evaluator, q *v1.ResourceQuota) map[v1.ResourceName][]predicates.Holder {
+	type key struct {
+		kind             schema.GroupKind
+		namespace, quota string
 	}
-	slices.SortStableFunc(holders, func(a, b predicates.Holder) int { return b.Amount.Cmp(a.Amount) })
-	return holders[:min(5, len(holders))], len(holders)
+	kind := store.KindOf(r.Object)
+	reads := append([]*store.Kind{kind}, store.KindsNamed("ResourceQuota", "DeviceClass")...)
+	return store.Indexed(r.objects, key{kind.GroupKind(), q.Namespace, q.Name}, reads, func() map[v1.ResourceName][]predicates.Holder {
+		byResource := map[v1.ResourceName][]predicates.Holder{}
+		for obj := range r.objects.Objects(kind, q.Namespace) {
+			for name, amount := range quota.Share(evaluator, q, obj) {
+				if !amount.IsZero() {
+					byResource[name] = append(byResource[name], predicates.Holder{Name: store.Name(obj), Amount: amount})
+				}
+			}
+		}
+		for _, holders := range byResource {
+			slices.SortStableFunc(holders, func(a, b predicates.Holder) int { return b.Amount.Cmp(a.Amount) })
+		}
+		return byResource
+	})
 }

@@ -76,8 +76,8 @@ func SyncClaim(objects store.Store, claim *v1.PersistentVolumeClaim) []store.Obj
 func bestVolume(objects store.Store, claim *v1.PersistentVolumeClaim) *v1.PersistentVolume {
 	const accessModes = 4
 	var byModes [accessModes + 1][]*v1.PersistentVolume
-	candidates := store.All[*v1.PersistentVolume](objects)
-	if Delayed(objects, claim) {
+	candidates, delayed := store.All[*v1.PersistentVolume](objects), Delayed(objects, claim)
+	if delayed {
 		candidates = slices.Values(objects.VolumesFor(nil, claim))
 	}
 	for pv := range candidates {
@@ -87,7 +87,7 @@ func bestVolume(objects store.Store, claim *v1.PersistentVolumeClaim) *v1.Persis
 		}
 	}
 	for _, candidates := range byModes {
-		if pv, _ := volume.FindMatchingVolume(claim, candidates, nil, nil, Delayed(objects, claim), true); pv != nil {
+		if pv, _ := volume.FindMatchingVolume(claim, candidates, nil, nil, delayed, true); pv != nil {
 			return pv
 		}
 	}

@@ -93,7 +93,7 @@ func haveSameLetters(a, b string) bool { return strings.Trim(a, b) == "" && stri
 func Closest(name string, candidates []string) string {
 	best, least := "", -1
 	for _, candidate := range candidates {
-		if d := distance(name, candidate); Slip(name, candidate) && (least < 0 || d < least) {
+		if d := distance(name, candidate); d >= 0 && (least < 0 || d < least) && Slip(name, candidate) {
 			best, least = candidate, d
 		}
 	}
@@ -111,16 +111,15 @@ func distance(a, b string) int {
 	} else if len(a)-len(b) > allowed || len(b)-len(a) > allowed {
 		return -1
 	}
+	// A short word is a typo only if it has just the other's letters: sdd is one for ssd, and cpu is none for gpu.
+	d := levenshtein.ComputeDistance(a, b)
+	near := d <= allowed || d == 2 && allowed == 1 && swapped(a, b) || d == 1 && len(a) == 3 && haveSameLetters(a, b)
 	// Siblings such as pool-1 and pool-2, or us-east-1a and us-east-1b, are not typos.
 	letters := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
-	if letters(a) == letters(b) || len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] {
+	if !near || letters(a) == letters(b) || len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] {
 		return -1
 	}
-	// A short word is a typo only if it has just the other's letters: sdd is one for ssd, and cpu is none for gpu.
-	if d := levenshtein.ComputeDistance(a, b); d <= allowed || d == 2 && allowed == 1 && swapped(a, b) || d == 1 && len(a) == 3 && haveSameLetters(a, b) {
-		return d
-	}
-	return -1
+	return d
 }
 
 func swapped(a, b string) bool {

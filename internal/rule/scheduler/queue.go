@@ -74,9 +74,9 @@ func adviceFor(wait *simulate.QueueWait, name, resources string) (advice, outloo
 	return "look at the status of " + name + " and of the workload's entry in it", ""
 }
 
-// deleteLeftovers gives the command for those in the first one's namespace.
+// deleteLeftovers gives the command for the first fifty, as far as they are in the first one's namespace.
 func deleteLeftovers(groups []store.Object) string {
-	groups = xslices.Filter(groups, func(group store.Object) bool { return group.GetNamespace() == groups[0].GetNamespace() })
+	groups = xslices.Filter(groups[:min(50, len(groups))], func(group store.Object) bool { return group.GetNamespace() == groups[0].GetNamespace() })
 	names := xslices.Map(groups, store.Object.GetName)
 	command := append([]string{"kubectl", "delete", thirdparty.VolcanoGroups.GroupResource().String(), "-n", groups[0].GetNamespace()}, names...)
 	return fmt.Sprintf("if no pods are to come for them, delete the leftover PodGroups %s: %s", prose.Few(names), shellescape.QuoteCommand(command))

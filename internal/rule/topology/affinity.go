@@ -146,8 +146,12 @@ func (t violatedTerm) awaitedPod() *v1.Pod {
 	if t.PodsTotal > 0 {
 		return nil
 	}
+	selector, err := metav1.LabelSelectorAsSelector(t.podTerms()[t.Term].LabelSelector)
+	if err != nil {
+		return nil
+	}
 	for _, pod := range t.PodsOn()[""] {
-		if pod.Namespace == t.Pod.Namespace && apiserver.FromCluster(pod) && diagnose.Selects(t.podTerms()[t.Term], pod) &&
+		if pod.Namespace == t.Pod.Namespace && selector.Matches(labels.Set(pod.Labels)) && apiserver.FromCluster(pod) &&
 			len(*diagnose.PodTerms(&pod.Spec, predicates.OwnAffinity)) == 0 {
 			return pod
 		}

@@ -107,7 +107,8 @@ func (s *Source) countDevices(claim, requestName string, request resourcev1.Exac
 		shortage.Fault = predicates.DeviceClassMissing
 		return shortage
 	}
-	allocated := devices.Allocated(objects)
+	type key struct{}
+	allocated := store.Indexed(objects, key{}, store.KindsNamed("ResourceClaim"), func() *structured.AllocatedState { return devices.Allocated(objects) })
 	for _, slice := range devices.Slices(objects) {
 		nearby := reaches(node, slice.Spec.NodeName, slice.Spec.AllNodes, slice.Spec.NodeSelector)
 		for _, device := range slice.Spec.Devices {

@@ -87,6 +87,16 @@ var scenarios = []struct {
 		}
 		return q
 	}},
+	{"quota-backlog", true, func(b *testing.B, scale int) question {
+		// The quota is used up by the pods that run.
+		q := question{cluster: append(nodesWith(b, 20*scale, full/2), written(b, fmt.Sprintf(
+			"apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: team}\nspec: {hard: {pods: %d}}", 20*scale*full/2))...)}
+		for i := range 50 * scale {
+			deployment, set := controlled(b, simtest.Pod(fmt.Sprint("w-", i)).CPU("10m"), 2)
+			q.cluster = append(q.cluster, deployment, set)
+		}
+		return q
+	}},
 	{"scale-up", false, func(b *testing.B, scale int) question {
 		cluster := append(nodesWith(b, 20, full), nodePools(b, 1)...)
 		return deploying(b, cluster, simtest.Pod("web").CPU("2"), 2000*scale, append(instanceTypes(b, 80), "--allow-scale-up")...)
