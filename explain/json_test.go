@@ -162,7 +162,7 @@ func BenchmarkWrite(b *testing.B) {
 	for _, format := range []struct {
 		name  string
 		write func(io.Writer) error
-	}{{"JSON", report.WriteJSON}, {"Markdown", report.WriteMarkdown}, {"HTML", report.WriteHTML}} {
+	}{{"JSON", report.WriteJSON}, {"CompactJSON", report.WriteCompactJSON}, {"Markdown", report.WriteMarkdown}, {"HTML", report.WriteHTML}} {
 		b.Run(format.name, func(b *testing.B) {
 			var written byteCounter
 			for b.Loop() {

@@ -13,6 +13,7 @@ import (
 // following a pointer to every pod.
 type PodSummary struct {
 	Namespace unique.Handle[string]
+	Labels    LabelBits
 	Priority  int32
 	// CrossNamespace is the result of HasCrossNamespaceAffinity.
 	CrossNamespace bool
@@ -40,7 +41,7 @@ func summarize(info fwk.NodeInfo, first []PodSummary) []PodSummary {
 	for _, p := range info.GetPods()[len(first):] {
 		pod := p.GetPod()
 		summaries = append(summaries, PodSummary{
-			Namespace: unique.Make(pod.Namespace), Priority: corehelpers.PodPriority(pod),
+			Namespace: unique.Make(pod.Namespace), Labels: bitsOf(pod.Labels), Priority: corehelpers.PodPriority(pod),
 			CrossNamespace:       HasCrossNamespaceAffinity(pod),
 			RequiresAntiAffinity: len(p.GetRequiredAntiAffinityTerms()) > 0,
 			AffectsScores: len(p.GetRequiredAffinityTerms())+len(p.GetPreferredAffinityTerms()) > 0 ||

@@ -50,6 +50,8 @@ type nodeView struct {
 	scope unique.Handle[string]
 	// withAffinity leaves out pods that have only required anti-affinity, since only scoring reads it.
 	pods, withAffinity, withAntiAffinity []fwk.PodInfo
+	// labels has those of each of the pods.
+	labels []cluster.LabelBits
 
 	generations generations
 	// rejected is the node's first rejection, if only node-local filters came before it.
@@ -160,14 +162,14 @@ func (s *shortcuts) prepare(state *cluster.State, pod *v1.Pod, signature PodSign
 // show gives the view the pods of another scope.
 func (v *nodeView) show(scope unique.Handle[string], summaries []cluster.PodSummary) {
 	v.scope, v.spreadGeneration = scope, -1
-	v.pods, v.withAffinity, v.withAntiAffinity = v.pods[:0], v.withAffinity[:0], v.withAntiAffinity[:0]
+	v.pods, v.labels, v.withAffinity, v.withAntiAffinity = v.pods[:0], v.labels[:0], v.withAffinity[:0], v.withAntiAffinity[:0]
 	everywhere := scope.Value() == ""
 	for i, summary := range summaries {
 		if !everywhere && summary.Namespace != scope && !summary.CrossNamespace {
 			continue
 		}
 		pod := v.NodeInfo.GetPods()[i]
-		if v.pods = append(v.pods, pod); summary.AffectsScores {
+		if v.pods, v.labels = append(v.pods, pod), append(v.labels, summary.Labels); summary.AffectsScores {
 			v.withAffinity = append(v.withAffinity, pod)
 		}
 		if summary.RequiresAntiAffinity {

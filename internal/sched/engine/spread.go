@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/informers"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
+
+	"github.com/podfit/podfit/internal/sched/cluster"
 )
 
 // spreadScope is the set of pods that PodTopologySpread's scoring can count for the current pod. The plugin is shown only
@@ -18,6 +20,7 @@ import (
 type spreadScope struct {
 	namespace string
 	selectors []labels.Selector
+	required  cluster.LabelBits
 	// key is the result of domainKey.
 	key string
 	// generation goes up whenever one of those changes.
@@ -80,7 +83,7 @@ func softSpreadSelectors(pod *v1.Pod, factory informers.SharedInformerFactory) (
 
 func (s *spreadScope) set(namespace string, selectors []labels.Selector, key string) {
 	if namespace != s.namespace || key != s.key || !slices.EqualFunc(selectors, s.selectors, sameSelector) {
-		s.namespace, s.selectors, s.key = namespace, selectors, key
+		s.namespace, s.selectors, s.required, s.key = namespace, selectors, cluster.RequiredBits(selectors), key
 		s.generation++
 	}
 }
@@ -97,7 +100,10 @@ func (s *spreadScope) narrow(view *nodeView) {
 		return
 	}
 	view.spreadGeneration, view.spreadPods, view.spreadAlike = s.generation, view.spreadPods[:0], true
-	for _, info := range view.pods {
+	for i, info := range view.pods {
+		if !view.labels[i].Has(s.required) {
+			continue
+		}
 		pod := info.GetPod()
 		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) }
 		if slices.ContainsFunc(s.selectors, matches) && pod.Namespace == s.namespace {

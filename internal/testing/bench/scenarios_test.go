@@ -47,7 +47,7 @@ var scenarios = []struct {
 	{"headroom", false, func(b *testing.B, scale int) question {
 		return deploying(b, nodesWith(b, 20*scale, 0), simtest.Pod("web").CPU("1m"), 1, "--headroom")
 	}},
-	{"lost-zone", false, func(b *testing.B, scale int) question {
+	{"lost-zone", true, func(b *testing.B, scale int) question {
 		return question{cluster: nodesWith(b, 100*scale, full), flags: []string{"--lose-zone", "zone-0"}}
 	}},
 	{"lost-zone-with-owners", true, func(b *testing.B, scale int) question {
