@@ -308,12 +308,13 @@ test("commands with a step by hand between them are copied as comments", async (
 
 test("the tally counts the workloads of one event together, and the filter narrows that", async (t) => {
   const page = await open(t, "zone", "-s", scenario("zone-down.yaml"));
-  assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), ["Zone c is down: 3 workloads"]);
+  const labels = "No usable node has the labels that are selected: 1 workload";
+  assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), ["Zone c is down: 3 workloads", "Nodes are not ready, or are going away: 1 workload", labels]);
   await checkBothThemes(page, "zone");
   await page.getByLabel("Filter workloads").fill("name:batch");
   assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), ["Zone c is down: 1 workload"]);
   await page.getByLabel("Filter workloads").fill("name:unrelated");
-  assert.equal(await page.locator(".family h2:visible").count(), 0);
+  assert.deepEqual(await page.locator(".family h2:visible").allInnerTexts(), [labels]);
 });
 
 test("an edit is copied with its place, also where the browser offers no clipboard", async (t) => {
