@@ -31,7 +31,8 @@ func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 	ctx := oracle.Quiet(t.Context())
 	snap, err := snapshot.New(cluster.Objects...)
 	require.NoError(t, err)
-	sim, err := simulate.New(snap)
+	// Otherwise a cluster that has lost its only volume looks like a dump that leaves volumes out.
+	sim, err := simulate.New(snap.DeclareWhole())
 	require.NoError(t, err)
 	defer sim.Close()
 	outcome, err := sim.Inspect(ctx)

@@ -53,9 +53,10 @@ func TestDifferential(t *testing.T) {
 	})
 }
 
-// Another scheduler's nominated pod once hid the evidence for an attach limit here.
-func TestDifferentialOnASeedThatOnceFailed(t *testing.T) {
-	compare(t, oracle.Generate(1993, podsPerCluster), newStats())
+func TestDifferentialOnSeedsThatOnceFailed(t *testing.T) {
+	for name, seed := range map[string]uint64{"another scheduler's nominated pod is at an attach limit": 1993, "a Bound claim's volume is gone": 167} {
+		t.Run(name, func(t *testing.T) { compare(t, oracle.Generate(seed, podsPerCluster), newStats()) })
+	}
 }
 
 // The benchmark is worth quoting only if both sides give the same answers. Above
