@@ -31,18 +31,15 @@ func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 	ctx := oracle.Quiet(t.Context())
 	snap, err := snapshot.New(cluster.Objects...)
 	require.NoError(t, err)
-	// Otherwise a cluster that has lost its only volume looks like a dump that leaves volumes out.
 	sim, err := simulate.New(snap.DeclareWhole())
 	require.NoError(t, err)
 	defer sim.Close()
-	outcome, err := sim.Inspect(ctx)
+	whole, _ := inspectPods(ctx, t, sim)
+	// Unless declared whole, a cluster that has lost its only volume looks like a dump that leaves volumes out, and podfit must warn.
+	onDump, err := sim.On(snap)
 	require.NoError(t, err)
-	results := map[string]simulate.PodResult{}
-	for _, subject := range outcome.Subjects {
-		for _, result := range subject.Pods {
-			results[result.Namespace+"/"+result.Name] = result
-		}
-	}
+	dumped, warnings := inspectPods(ctx, t, onDump)
+	warned := slices.ContainsFunc(warnings, func(w snapshot.Warning) bool { return w.Code == simulate.WarningUnchecked })
 
 	upstream, err := oracle.New(ctx, cluster.Objects)
 	require.NoError(t, err)
@@ -53,12 +50,19 @@ func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 		require.NoError(t, err, name)
 		cells := upstream.Matrix(ctx, pod)
 		seen.addPod(want, cells)
-		if got, found := results[name]; assert.True(t, found, "no answer for %s", name) {
-			assertSameAnswer(t, want, got, terminating)
-			assertSameMatrix(t, cells, got)
-			assertEvidence(t, cells, got)
-			assertSamePredicates(t, snap, cells, got, seen)
+		exact := []map[string]simulate.PodResult{whole, dumped}
+		if warned {
+			exact = exact[:1]
+			assert.Contains(t, []simulate.Verdict{simulate.Verdict(want.Verdict), simulate.Unknown}, dumped[name].Verdict, "%s, in a dump", name)
 		}
+		for _, results := range exact {
+			if got, found := results[name]; assert.True(t, found, "no answer for %s", name) {
+				assertSameAnswer(t, want, got, terminating)
+				assertSameMatrix(t, cells, got)
+				assertEvidence(t, cells, got)
+			}
+		}
+		assertSamePredicates(t, snap, cells, whole[name], seen)
 	}
 
 	if cluster.Pinned != nil {
@@ -70,6 +74,19 @@ func compare(t reporter, cluster oracle.Cluster, seen *stats) {
 		assertSameMatrix(t, cells, *got)
 		assertEvidence(t, cells, *got)
 	}
+}
+
+// inspectPods returns each pod's result by its namespace and name.
+func inspectPods(ctx context.Context, t reporter, sim *simulate.Simulator) (map[string]simulate.PodResult, []snapshot.Warning) {
+	outcome, err := sim.Inspect(ctx)
+	require.NoError(t, err)
+	results := map[string]simulate.PodResult{}
+	for _, subject := range outcome.Subjects {
+		for _, result := range subject.Pods {
+			results[result.Namespace+"/"+result.Name] = result
+		}
+	}
+	return results, outcome.Warnings
 }
 
 func terminatingPods(objects []runtime.Object) sets.Set[string] {
